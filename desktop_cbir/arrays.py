@@ -1,0 +1,66 @@
+"""Array types, and the few operations on them that every numerical layer shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+
+NO_ROWS: Ints = np.empty(0, np.int64)
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale the last axis to length 1. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    scaled: Floats = vectors / np.maximum(lengths, 1e-9)
+    return scaled
+
+
+def best(scores: Floats, count: int | None = None) -> Ints:
+    """Return the positions of the `count` highest scores, best first; ties go to the earlier."""
+    if count is None or count >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    if count == 0:
+        return NO_ROWS
+    # The count-th best of a thinned sample is a floor for the true one, and far cheaper to find.
+    sample = scores[:: max(1, int(np.sqrt(len(scores) / count)))]
+    contenders = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    values = scores[contenders]
+    kept = values >= np.partition(values, -count)[-count]
+    return contenders[kept][np.argsort(-values[kept], kind="stable")[:count]]
+
+
+def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:
+    """Return where each wanted value stands in `among`, or -1. `order` is its argsort, if known."""
+    if len(among) == 0:
+        return np.full(len(wanted), -1)
+    order = np.argsort(among, kind="stable") if order is None else order
+    places = order[np.searchsorted(among, wanted, sorter=order).clip(max=len(among) - 1)]
+    return np.where(among[places] == wanted, places, -1)
+
+
+def squared_distances(left: Floats, right: Floats) -> Floats:
+    """Return all squared Euclidean distances between the rows of (n, d) and (m, d): (n, m)."""
+    distances: Floats = left @ right.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", left, left)[:, None]
+    distances += np.einsum("ij,ij->i", right, right)
+    return np.maximum(distances, 0, out=distances)
+
+
+def rbf(left: Floats, right: Floats, gamma: float) -> Floats:
+    """Return exp(-gamma * |a - b|^2) between rows of unit length: (n, m)."""
+    kernel: Floats = left @ right.T
+    kernel -= 1
+    kernel *= 2 * gamma
+    return np.exp(kernel, out=kernel)
+
+
+def sigmoid(values: Floats) -> Floats:
+    """Return 1 / (1 + exp(-values)), without overflow."""
+    squashed: Floats = 1 / (1 + np.exp(-np.clip(values, -60, 60)))
+    return squashed

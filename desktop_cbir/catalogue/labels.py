@@ -1,0 +1,138 @@
+"""What the user has said about photos and tags."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from desktop_cbir.arrays import Ints
+from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.records import Change, Edit
+
+# A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
+TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED = "typed", "table", "accepted", "search", "imported"
+# Not tags: the user took this one off, or turned it down. Both are evidence against it.
+REMOVED, REJECTED = "removed", "rejected"
+
+
+def is_tag(state: str | None) -> bool:
+    """Return whether a photo in this state carries the tag."""
+    return state not in (None, REMOVED, REJECTED)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """For one tag, the ids of the photos that have it and of those that were denied it."""
+
+    having: Ints
+    denied: Ints
+
+
+class Labels:
+    """Every write returns the `Change` that `revert` takes back."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def states(self, photos: Iterable[int] | Ints) -> defaultdict[int, dict[str, str]]:
+        """Return each photo's tags and refusals, in alphabetical order."""
+        states: defaultdict[int, dict[str, str]] = defaultdict(dict)
+        sql = f"SELECT photo, tag, state FROM labels WHERE photo {AMONG} ORDER BY photo, tag"
+        for photo, tag, state in self._db.stream(sql, listed(photos)):
+            states[photo][tag] = state
+        return states
+
+    def tags(self, photos: Iterable[int] | Ints) -> defaultdict[int, list[str]]:
+        """Return each photo's tags, in alphabetical order."""
+        tags = defaultdict(list)
+        sql = f"SELECT photo, tag FROM tags WHERE photo {AMONG} ORDER BY photo, tag"
+        for photo, tag in self._db.stream(sql, listed(photos)):
+            tags[photo].append(tag)
+        return tags
+
+    def counts(self, photos: Ints) -> dict[str, int]:
+        """Return how many of these photos carry each tag."""
+        sql = f"SELECT tag, count(*) FROM tags WHERE photo {AMONG} GROUP BY tag"
+        return dict(self._db.rows(sql, listed(photos)))
+
+    def names(self) -> list[str]:
+        """Return every tag in use, in any folder."""
+        return [tag for (tag,) in self._db.rows("SELECT DISTINCT tag FROM tags ORDER BY tag")]
+
+    def evidence(self, tags: Iterable[str] | None = None) -> dict[str, Evidence]:
+        """Return what is known of the named tags, or of all, in every folder."""
+        only = "" if tags is None else f"WHERE tag {AMONG}"
+        sql = f"""SELECT tag, group_concat(CASE WHEN state IN ('{REMOVED}', '{REJECTED}')
+                  THEN -photo ELSE photo END, ' ') FROM labels {only} GROUP BY tag"""
+        evidence = {}
+        for tag, text in self._db.stream(sql, *([] if tags is None else [listed(tags)])):
+            signed = np.fromstring(text, np.int64, sep=" ")
+            evidence[tag] = Evidence(signed[signed > 0], -signed[signed < 0])
+        return evidence
+
+    def branch(self, tag: str) -> list[tuple[int, str, str]]:
+        """Return (photo, tag, state) for a tag and the tags below it, in every folder."""
+        sql = """SELECT photo, tag, state FROM labels
+                 WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}')"""
+        return self._db.rows(sql, tag, tag, tag)
+
+    def add(self, pairs: Iterable[tuple[int, str]], origin: str) -> Change:
+        """Put tags on photos. An imported tag becomes the user's own."""
+        return self.decide(pairs, lambda old: old if is_tag(old) and old != IMPORTED else origin)
+
+    def remove(self, pairs: Iterable[tuple[int, str]]) -> Change:
+        """Take tags off, and remember it, so that no scan brings them back."""
+        return self.decide(pairs, lambda old: REMOVED if is_tag(old) else old)
+
+    def reject(self, pairs: Iterable[tuple[int, str]]) -> Change:
+        """Turn suggestions down. A tag that a photo has stays."""
+        return self.decide(pairs, lambda old: old or REJECTED)
+
+    def rename(self, old: str, new: str) -> Change:
+        """Rename a tag and those below it in every folder. Where the new name exists, they merge."""
+        with self._db.transaction():
+            rows = self.branch(old)
+            moved = [(photo, new + tag[len(old) :], state) for photo, tag, state in rows]
+            return [
+                *self.remove((photo, tag) for photo, tag, _ in rows),
+                *self.add(((photo, tag) for photo, tag, state in moved if is_tag(state)), TYPED),
+                *self.reject((photo, tag) for photo, tag, state in moved if not is_tag(state)),
+            ]
+
+    def delete(self, tag: str) -> Change:
+        """Take a tag and those below it off every photo, in every folder."""
+        with self._db.transaction():
+            return self.remove((photo, name) for photo, name, _ in self.branch(tag))
+
+    def revert(self, change: Change) -> Change:
+        """Take a change back, except where something newer stands. Reverting the result redoes it."""
+        with self._db.transaction():
+            states, edits = self.states({edit.photo for edit in change}), []
+            for photo, tag, before, after in reversed(change):
+                if (states[photo].get(tag) or None) == after:
+                    states[photo][tag] = before or ""
+                    edits.append(Edit(photo, tag, after, before))
+            return self.write(edits)
+
+    def decide(
+        self, pairs: Iterable[tuple[int, str]], rule: Callable[[str | None], str | None]
+    ) -> Change:
+        """Give each (photo, tag) the state that `rule` makes of its present one."""
+        unique = dict.fromkeys(pairs)
+        with self._db.transaction():
+            states = self.states({photo for photo, _ in unique})
+            befores = ((photo, tag, states[photo].get(tag)) for photo, tag in unique)
+            return self.write(Edit(photo, tag, old, rule(old)) for photo, tag, old in befores)
+
+    def write(self, edits: Iterable[Edit]) -> Change:
+        """Store the edits that change something. Call it within a transaction."""
+        change = [edit for edit in edits if edit.before != edit.after]
+        last = {(edit.photo, edit.tag): edit.after for edit in change}
+        gone = (pair for pair, state in last.items() if state is None)
+        self._db.many("DELETE FROM labels WHERE photo = ? AND tag = ?", gone)
+        kept = ((*pair, state) for pair, state in last.items() if state)
+        self._db.many("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", kept)
+        if change:
+            self._db.revise("labels")
+        return change

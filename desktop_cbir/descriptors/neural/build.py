@@ -1,0 +1,105 @@
+"""From the publisher's files to the fastest graphs that agree with float32 on this computer."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.descriptors.neural import inputs, runtime, towers
+from desktop_cbir.descriptors.neural.graph import Graph, Ranges
+from desktop_cbir.descriptors.neural.models import MANIFEST, Model
+from desktop_cbir.files import write_whole
+from desktop_cbir.media.samples import shipped_photos
+
+Samples = Sequence[Floats | Ints]
+
+MIN_MEAN_COSINE, MIN_COSINE = 0.99, 0.97
+_ACCELERATORS = (
+    *("CUDAExecutionProvider", "MIGraphXExecutionProvider"),
+    *("DmlExecutionProvider", "CoreMLExecutionProvider"),
+)
+_PHRASES = (
+    *("a photo of a dog", "a photo of snow", "sunset", "two children playing on a beach"),
+    *("a red bicycle leaning against an old brick wall in the rain", "portrait", "bridge"),
+    *("a photo of a cathedral", "bird in flight", "black and white street scene at night"),
+    *("un chat sur le toit", "a photo of wedding cake", "mountains reflected in a lake", "food"),
+    *("a photo of a tulip", "people at a market"),
+)
+
+
+@dataclass(frozen=True)
+class Built:
+    """A serialised graph, and how it is to be run."""
+
+    graph: bytes
+    precision: str
+    provider: str
+
+
+def build(model: Model, source: Path, target: Path) -> None:
+    """Write the graphs and their manifest into the empty folder `target`."""
+    weights = towers.Weights(source / "model.safetensors")
+    if model.has_text:
+        shutil.copyfile(source / "spiece.model", target / "spiece.model")
+        phrases = list(map(inputs.Tokeniser(source), _PHRASES))
+        write_whole(target / "text.onnx", fastest(towers.siglip_text, weights, phrases, []).graph)
+    pictures = [inputs.patches(model.name, photo) for photo in shipped_photos().values()]
+    offered = [name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()]
+    image = fastest(towers.IMAGE_TOWERS[model.name], weights, pictures, offered)
+    write_whole(target / "image.onnx", image.graph)
+    sizes = {path.name: path.stat().st_size for path in target.iterdir()}
+    manifest = {"precision": image.precision, "provider": image.provider, "sizes": sizes}
+    write_whole(target / MANIFEST, json.dumps(manifest).encode())
+
+
+def serialised(
+    tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None
+) -> bytes:
+    """Return a tower's graph: int8 with `ranges`, else float32."""
+    graph = Graph(ranges)
+    return graph.serialise(tower(graph, weights), integers=tower is towers.siglip_text)
+
+
+def fastest(
+    tower: towers.Tower, weights: towers.Weights, samples: Samples, accelerators: Sequence[str]
+) -> Built:
+    """Return the first that passes the check: an accelerator, int8, or else plain float32.
+
+    Half of the samples set the int8 scales, and the other half check the result.
+    """
+    ranges, exact = _calibrate(tower, weights, samples[::2], checks := samples[1::2])
+    for provider in accelerators:
+        if _agrees(graph := serialised(tower, weights), provider, checks, exact):
+            return Built(graph, "float32", provider)
+    if _agrees(graph := serialised(tower, weights, ranges), runtime.CPU, checks, exact):
+        return Built(graph, "int8", runtime.CPU)
+    return Built(serialised(tower, weights), "float32", runtime.CPU)
+
+
+def _calibrate(
+    tower: towers.Tower, weights: towers.Weights, samples: Samples, checks: Samples
+) -> tuple[Ranges, Floats]:
+    graph = Graph()
+    is_text = tower is towers.siglip_text
+    session = runtime.open_session(graph.serialise(tower(graph, weights), is_text, probed=True))
+    ranges: dict[str, tuple[Floats, Floats]] = {}
+    for sample in samples:
+        for name, seen in zip(graph.probes, session.run(None, {"input": sample})[1:], strict=True):
+            low, high = ranges.get(name, (np.inf, -np.inf))
+            ranges[name] = np.minimum(low, seen.min((0, 1))), np.maximum(high, seen.max((0, 1)))
+    return ranges, runtime.run(session, checks)
+
+
+def _agrees(graph: bytes, provider: str, checks: Samples, exact: Floats) -> bool:
+    with suppress(Exception):  # A provider without its driver fails in ways of its own.
+        session = runtime.open_session(graph, provider)
+        cosines = (runtime.run(session, checks) * exact).sum(1)
+        close = cosines.mean() >= MIN_MEAN_COSINE and cosines.min() >= MIN_COSINE
+        return bool(close) and provider in session.get_providers()
+    return False

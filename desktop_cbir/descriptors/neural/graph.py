@@ -1,0 +1,113 @@
+"""A small builder of ONNX transformers, in float32 or in smoothed int8."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from desktop_cbir.arrays import Floats
+
+# For each linear layer, the lowest and highest value that each input channel took on samples.
+Ranges = Mapping[str, tuple[Floats, Floats]]
+Affine = tuple[Floats, Floats]
+
+_FUSED = "com.microsoft"
+_SMOOTHING = 0.6
+
+
+def smoothing(low: Floats, high: Floats, weight: Floats) -> Floats:
+    """Return the per-channel scale that moves from a layer's input to its (in, out) weights.
+
+    This is SmoothQuant (Xiao and others, 2023): a few huge channels no longer set the step size
+    for all the others.
+    """
+    reach = np.maximum(np.abs(low), np.abs(high)).clip(1e-3)
+    scale: Floats = reach**_SMOOTHING / np.abs(weight).max(1).clip(1e-5) ** (1 - _SMOOTHING)
+    return scale
+
+
+class Graph:
+    """Methods add nodes and return the name of the result. With `ranges`, layers are int8."""
+
+    def __init__(self, ranges: Ranges | None = None) -> None:
+        self._ranges = ranges
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self.probes: dict[str, str] = {}
+
+    def constant(self, value: Any) -> str:
+        """Add an array. Floating-point values become float32."""
+        array = np.asarray(value)
+        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        self._constants.append(numpy_helper.from_array(array, f"c{len(self._constants)}"))
+        return str(self._constants[-1].name)
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add an operator. An input is an earlier result's name, or an array."""
+        names = [item if isinstance(item, str) else self.constant(item) for item in inputs]
+        result = f"n{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [result], **attributes))
+        return result
+
+    def norm(self, x: str, affine: Affine) -> str:
+        """Add a layer normalisation."""
+        return self.op("LayerNormalization", x, *affine, epsilon=1e-6)
+
+    def exact_linear(self, x: str, layer: Affine) -> str:
+        """Add a float32 layer with (in, out) weights."""
+        return self.op("Add", self.op("MatMul", x, layer[0]), layer[1])
+
+    def linear(self, name: str, x: str, layer: Affine, norm: Affine | None = None) -> str:
+        """Add a layer that may be quantised, after the normalisation that feeds it, if any."""
+        if self._ranges is None:
+            self.probes[name] = self.norm(x, norm) if norm else x
+            return self.exact_linear(self.probes[name], layer)
+        (weight, bias), (low, high) = layer, self._ranges[name]
+        # A normalisation can absorb both a shift and a scale at no cost.
+        shift = (low + high) / 2 if norm else np.zeros_like(low)
+        scale = smoothing(low - shift, high - shift, weight)
+        if norm:
+            x = self.norm(x, (norm[0] / scale, (norm[1] - shift) / scale))
+        else:
+            x = self.op("Mul", x, 1 / scale)
+        scaled = weight * scale[:, None]
+        step = np.abs(scaled).max(0).clip(1e-12) / 127
+        rounded = np.rint(scaled / step).astype(np.int8)
+        return self.op(
+            "DynamicQuantizeMatMul", x, rounded, step, "", bias + shift @ weight, domain=_FUSED
+        )
+
+    def attention(self, query: str, key: str, value: str, heads: int) -> str:
+        """Add attention between (1, tokens, width) tensors."""
+        return self.op("MultiHeadAttention", query, key, value, num_heads=heads, domain=_FUSED)
+
+    def gelu(self, x: str, approximate: bool) -> str:
+        """Add the activation, exact or by its tanh formula."""
+        return self.op("FastGelu" if approximate else "Gelu", x, domain=_FUSED)
+
+    def tokens(self, x: str, start: int, stop: int) -> str:
+        """Keep a run of a (1, tokens, width) tensor's tokens."""
+        return self.op("Slice", x, [start], [stop], [1])
+
+    def split(self, x: str, count: int) -> list[str]:
+        """Cut the last axis into equal parts."""
+        names = [f"n{len(self._nodes)}.{part}" for part in range(count)]
+        self._nodes.append(helper.make_node("Split", [x], names, axis=-1))
+        return names
+
+    def serialise(self, result: str, integers: bool = False, probed: bool = False) -> bytes:
+        """Return the model. Its input is "input"; if `probed`, the probes follow its output."""
+        kind = TensorProto.INT64 if integers else TensorProto.FLOAT
+        outputs = [result, *(self.probes.values() if probed else [])]
+        graph = helper.make_graph(
+            self._nodes,
+            "descriptor",
+            [helper.make_tensor_value_info("input", kind, None)],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs],
+        )
+        opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_FUSED, 1)]
+        model = helper.make_model(graph, opset_imports=opsets, ir_version=8)
+        while self._constants:  # One at a time, so that the weights are never held twice.
+            model.graph.initializer.append(self._constants.pop())
+        return bytes(model.SerializeToString())

@@ -1,0 +1,78 @@
+"""The published models, and which of them are installed."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from desktop_cbir.locations import models_folder
+
+# Raise this with any change to the graphs or the preparation of pictures: it renames the vectors.
+_BUILD = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Model:
+    """A publisher's weights at one revision. `files` maps names to their SHA-256."""
+
+    name: str
+    repository: str
+    revision: str
+    files: dict[str, str]
+    megabytes: int
+    has_text: bool
+
+    @property
+    def folder(self) -> Path:
+        """Return where the built model lives."""
+        return models_folder() / f"{self.name}-{self.revision[:8]}-{_BUILD}"
+
+
+MODELS = {
+    "siglip": Model(
+        "siglip",
+        "google/siglip-base-patch16-224",
+        "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+        {
+            "spiece.model": "1e5036bed065526c3c212dfbe288752391797c4bb1a284aa18c9a0b23fcaf8ec",
+            "model.safetensors": "2c63cb7d1f2e95ba501893cbb8faeb4ea9a3af295498d35097126228659c2af8",
+        },
+        megabytes=814,
+        has_text=True,
+    ),
+    "dinov2": Model(
+        "dinov2",
+        "facebook/dinov2-small",
+        "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+        {"model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"},
+        megabytes=88,
+        has_text=False,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Installed:
+    """A model that was built on this computer. `precision` is "int8" or "float32"."""
+
+    name: str
+    folder: Path
+    precision: str
+    provider: str
+
+    @property
+    def key(self) -> str:
+        """Return the name under which its vectors are stored."""
+        return f"{self.folder.name}-{self.precision}"
+
+
+def installed(name: str) -> Installed | None:
+    """Return the model if it is built and its files are whole."""
+    folder = MODELS[name].folder
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if any((folder / file).stat().st_size != size for file, size in manifest["sizes"].items()):
+            return None
+        return Installed(name, folder, manifest["precision"], manifest["provider"])
+    except (OSError, ValueError, KeyError):
+        return None

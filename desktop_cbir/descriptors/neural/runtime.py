@@ -1,0 +1,59 @@
+"""Running a built model. This belongs in worker processes, which keep their sessions open."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from PIL import Image
+
+from desktop_cbir.arrays import Floats, Ints, unit
+from desktop_cbir.descriptors.neural import inputs
+from desktop_cbir.descriptors.neural.models import Installed
+from desktop_cbir.errors import ModelError, reason
+
+CPU = "CPUExecutionProvider"
+
+onnxruntime.disable_telemetry_events()
+
+
+def open_session(model: bytes | Path, provider: str = CPU, threads: int = 0) -> Any:
+    """Return an ONNX Runtime session. No thread count means all cores."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    providers = list(dict.fromkeys([provider, CPU]))
+    return onnxruntime.InferenceSession(model, options, providers=providers)
+
+
+def run(session: Any, samples: Sequence[Floats | Ints]) -> Floats:
+    """Return a unit vector for each prepared picture or phrase."""
+    return unit(np.stack([session.run(None, {"input": sample})[0].ravel() for sample in samples]))
+
+
+@lru_cache(maxsize=2)
+def _session(path: Path, provider: str, threads: int) -> Any:
+    try:
+        return open_session(path, provider, threads)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise ModelError(
+            f"The model in {path.parent} cannot be loaded; delete that folder to fetch it again. "
+            f"({reason(error)})"
+        ) from error
+
+
+def describe_image(model: Installed, image: Image.Image, threads: int) -> Floats:
+    """Return one picture's vector."""
+    session = _session(model.folder / "image.onnx", model.provider, threads)
+    return run(session, [inputs.patches(model.name, image)]).ravel()
+
+
+def describe_phrases(model: Installed, phrases: Sequence[str], threads: int) -> Floats:
+    """Return (phrases, 768) vectors, which compare with pictures' vectors by the dot product."""
+    session = _session(model.folder / "text.onnx", CPU, threads)
+    return run(session, list(map(_tokeniser(model.folder), phrases)))
+
+
+_tokeniser = lru_cache(maxsize=1)(inputs.Tokeniser)

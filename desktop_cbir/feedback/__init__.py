@@ -1,0 +1,1 @@
+"""Relevance feedback on arrays alone: rows in, scores out."""

@@ -1,0 +1,96 @@
+"""Listing a folder's photos and their sidecars, without opening any."""
+
+import os
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from desktop_cbir.catalogue.ledger import Stamp
+from desktop_cbir.errors import reason
+from desktop_cbir.media import formats
+from desktop_cbir.media.sidecars import Neighbours
+from desktop_cbir.tasks import Task
+
+_SUFFIXES = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
+_SYSTEM_FOLDERS = {
+    *(b"@eadir", b"#recycle", b"#snapshot", b"@recycle", b"$recycle.bin", b"__macosx"),
+    *(b"lost+found", b"system volume information"),
+}
+
+
+@dataclass
+class Listing:
+    """Absolute paths as bytes. A folder's path ends in "/"."""
+
+    files: dict[bytes, Stamp] = field(default_factory=dict)
+    unreadable: dict[bytes, str] = field(default_factory=dict)
+
+
+def walk(root: bytes, task: Task) -> Listing:
+    """List everything under `root`. Each folder is visited once, by its real name if it has one."""
+    listing, visited, folders = Listing(), set(), deque([root])
+    links: deque[bytes] = deque()
+    while folders or links:
+        folder = folders.pop() if folders else links.popleft()
+        try:
+            status = os.stat(folder)
+            identity = (status.st_dev, status.st_ino or os.path.realpath(folder))
+            if identity not in visited:
+                visited.add(identity)
+                for entry in _list_folder(folder, listing):
+                    if not entry.is_symlink():
+                        folders.append(folder + entry.name + b"/")
+                    elif not _leads_above(entry.path, root):
+                        links.append(folder + entry.name + b"/")
+        except OSError as error:
+            listing.unreadable[folder] = f"The folder cannot be read: {reason(error)}."
+        task.report("Looking for photos", len(listing.files))
+    return listing
+
+
+def sidecar_names(stamp: Stamp) -> list[bytes]:
+    """Return the names of the sidecars that a stamp lists."""
+    return stamp[2].split(b"/")[:-1:3]
+
+
+def _leads_above(link: bytes, root: bytes) -> bool:
+    return os.path.realpath(root).startswith(os.path.join(os.path.realpath(link), b""))
+
+
+def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
+    """Add one folder's photos to the listing, and return its subfolders."""
+    photos, sidecars, subfolders = {}, {}, []
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            name = entry.name
+            if name[:1] == b".":
+                continue
+            suffix = name[name.rfind(b".") :].lower()
+            try:
+                if suffix in _SUFFIXES and entry.is_file():
+                    status = entry.stat()
+                    photos[folder + name] = (status.st_size, status.st_mtime_ns, b"")
+                elif suffix == b".xmp" and entry.is_file():
+                    status = entry.stat()
+                    stamp = b"%b/%d/%d/" % (name, status.st_size, status.st_mtime_ns)
+                    sidecars[os.fsdecode(name)] = stamp
+                elif entry.is_dir() and name.lower() not in _SYSTEM_FOLDERS and suffix != b".lrdata":
+                    subfolders.append(entry)
+            except OSError:  # Reading it will name the cause.
+                photos.update({folder + name: (0, 0, b"")} if suffix in _SUFFIXES else {})
+    if sidecars:
+        names = {os.fsdecode(path[len(folder) :]): path for path in photos}
+        neighbours = Neighbours([*names, *sidecars])
+        for text, path in names.items():
+            stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
+            photos[path] = (*photos[path][:2], stamps)
+    listing.files.update(photos)
+    return sorted(subfolders, key=lambda entry: entry.name, reverse=True)
+
+
+def current_stamp(path: bytes) -> tuple[int, int] | None:
+    """Return a file's size and time of change, or None if it is not there."""
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_size, status.st_mtime_ns
+    return None

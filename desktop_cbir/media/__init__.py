@@ -1,0 +1,1 @@
+"""The only decoder of pictures, and the reading and writing of their metadata."""

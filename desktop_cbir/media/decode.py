@@ -1,0 +1,176 @@
+"""A photo file to upright sRGB pixels, at no more than the size that is needed."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pillow_heif
+import pillow_jxl  # noqa: F401  (importing it registers the format)
+import rawpy
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from desktop_cbir.errors import InputError, reason
+from desktop_cbir.media import colour, formats
+from desktop_cbir.text import readable
+
+MAX_PIXELS = 600_000_000
+INDEX_SIDE = 256
+THUMBNAIL_SIDE = 384
+
+pillow_heif.register_heif_opener()
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "JXL")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_LIBRAW_ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Reduced RGB pixels, the full size as displayed, and what was wrong with the file."""
+
+    image: Image.Image
+    width: int
+    height: int
+    problem: str | None = None
+
+
+def decode(path: str, side: int = INDEX_SIDE) -> Picture:
+    """Return the first frame, reduced until its shorter side is `side`. Call it in a worker.
+
+    Raises `InputError` with the reason when nothing can be shown.
+    """
+    Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS stands in for it.
+    try:
+        if os.path.getsize(path) == 0:
+            raise InputError("The file is empty.")
+        kind = formats.container(path)
+        if kind in (None, "TIFF") and (picture := _decode_raw(path, side)):
+            return picture
+        return _decode_ordinary(path, kind, side)
+    except InputError:
+        raise
+    except UnidentifiedImageError:
+        raise InputError("It is not a picture in a known format, or it is damaged.") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+        raise InputError(f"It cannot be read: {reason(error).rstrip('.')}.") from error
+
+
+def thumbnail(image: Image.Image) -> bytes:
+    """Return the JPEG that the grid shows."""
+    small = image.copy()
+    small.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BICUBIC)
+    buffer = io.BytesIO()
+    small.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()
+
+
+def from_thumbnail(jpeg: bytes) -> Image.Image:
+    """Return the pixels of a stored thumbnail."""
+    return Image.open(io.BytesIO(jpeg)).convert("RGB")
+
+
+def _decode_ordinary(path: str, kind: str | None, side: int) -> Picture:
+    with open(path, "rb") as file:
+        image = Image.open(file, formats=_FORMATS)
+        named_raw = formats.suffix(path) in formats.RAW
+        if kind == "TIFF" and named_raw and ExifTags.Base.Make in _exif(image):
+            # Pillow would pass the tiny thumbnail off as the photo.
+            raise InputError("The RAW data is damaged, or from a camera that is not supported.")
+        try:
+            picture = _reduce(image, side)
+        except OSError:
+            if kind != "JPEG":
+                raise
+            file.seek(0)  # Given its end marker, libjpeg fills in what is missing with grey.
+            mended = _reduce(Image.open(io.BytesIO(file.read() + b"\xff\xd9")), side)
+            return replace(mended, problem="The file is cut short; part of it may be missing.")
+        if kind == "HEIF" and not image.info.get("icc_profile"):
+            file.seek(0)
+            return replace(picture, image=colour.apply_code_points(picture.image, file.read(65536)))
+        return picture
+
+
+def _exif(image: Image.Image) -> dict[int, Any]:
+    with suppress(SyntaxError, ValueError):  # Broken Exif does not make a broken picture.
+        return dict(image.getexif())
+    return {}
+
+
+def _require_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise InputError(
+            f"It is too large: {width:,} × {height:,} pixels, "
+            f"and the limit is {MAX_PIXELS // 10**6} megapixels."
+        )
+
+
+def _reduce(image: Image.Image, side: int, orientation: int | None = None) -> Picture:
+    _require_size(*image.size)
+    width, height = image.size
+    scale = min(1, side / min(width, height), 8 * side / max(width, height))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    image.draft(None, size)
+    image.load()
+    # Asked after loading, because the TIFF and HEIF decoders turn the picture themselves.
+    orientation = orientation or _exif(image).get(ExifTags.Base.Orientation, 1)
+    small = colour.to_eight_bits(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+    small = colour.to_srgb(small, image.info.get("icc_profile"))
+    if orientation in _TURNS:
+        small = small.transpose(_TURNS[orientation])
+    if orientation in (5, 6, 7, 8):
+        width, height = height, width
+    return Picture(small, width, height)
+
+
+@contextmanager
+def open_raw(path: str) -> Iterator[Any]:
+    """Open a RAW file with LibRaw, which reads only what it is asked for."""
+    with open(path, "rb") as file, rawpy.RawPy() as raw:
+        if readable(path) == path:
+            raw.open_file(path)
+        else:
+            raw.open_buffer(file)
+        yield raw
+
+
+def _decode_raw(path: str, side: int) -> Picture | None:
+    """Return the camera's preview if it is large enough, else develop the sensor data."""
+    with suppress(rawpy.LibRawError), open_raw(path) as raw:
+        width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
+        _require_size(width, height)
+        orientation = _LIBRAW_ORIENTATIONS.get(flip, 1)
+        half = min(width, height) >= 2 * side
+        if orientation >= 5:
+            width, height = height, width
+        preview = _raw_preview(raw, side, orientation)
+        if preview and min(preview.size) >= min(side, 0.9 * min(width, height)):
+            return Picture(preview, width, height)
+        try:
+            developed = Image.fromarray(raw.postprocess(half_size=half, use_camera_wb=True))
+        except rawpy.LibRawError:
+            problem = "The RAW data is damaged or missing."
+            if preview:
+                return Picture(preview, width, height, problem + " Only its preview is shown.")
+            raise InputError(problem) from None
+        return Picture(_reduce(developed, side, 1).image, width, height)
+    return None
+
+
+def _raw_preview(raw: Any, side: int, orientation: int) -> Image.Image | None:
+    with suppress(rawpy.LibRawError, OSError):
+        preview = raw.extract_thumb()
+        is_jpeg = preview.format == rawpy.ThumbFormat.JPEG
+        image = Image.open(io.BytesIO(preview.data)) if is_jpeg else Image.fromarray(preview.data)
+        return _reduce(image, side, orientation).image
+    return None

@@ -1,0 +1,60 @@
+"""Which files count as photos, and what a file really holds."""
+
+import hashlib
+import os
+import re
+
+PROPRIETARY_RAW = frozenset(
+    {
+        *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".erf", ".fff", ".iiq", ".kdc", ".mef"),
+        *(".mos", ".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw", ".rw2", ".rwl", ".sr2"),
+        *(".srf", ".srw", ".x3f"),
+    }
+)
+RAW = PROPRIETARY_RAW | {".dng"}
+PHOTO_SUFFIXES = RAW | {
+    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg"),
+    *(".jxl", ".mpo", ".png", ".tif", ".tiff", ".webp"),
+}
+
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG",
+    "GIF": rb"GIF8",
+    "BMP": rb"BM",
+    "WEBP": rb"RIFF....WEBP",
+    "JXL": rb"\xff\x0a|\x00\x00\x00\x0cJXL ",
+    "HEIF": rb"....ftyp(?!crx )",
+    "TIFF": rb"II[*+]\x00|MM\x00[*+]",
+}
+_SAMPLES, _SAMPLE_BYTES = 8, 32_768
+
+
+def suffix(path: str) -> str:
+    """Return the file name's ending, in lower case and with its dot."""
+    return path[path.rfind(".") :].lower()
+
+
+def container(path: str) -> str | None:
+    """Return the format by the file's first bytes. HEIF includes AVIF; TIFF includes most RAW."""
+    with open(path, "rb") as file:
+        head = file.read(16)
+    return next((name for name, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
+
+
+def content_key(*parts: bytes) -> int:
+    """Return a hash of the bytes that fits a positive SQLite integer."""
+    return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:8]) >> 1
+
+
+def fingerprint(path: str) -> int:
+    """Return a key that recognises a file after a move, from at most 256 kB of it."""
+    with open(path, "rb", buffering=0) as file:
+        size = os.fstat(file.fileno()).st_size
+        if size <= _SAMPLES * _SAMPLE_BYTES:
+            return content_key(file.readall())
+        parts = [size.to_bytes(8)]
+        for sample in range(_SAMPLES):
+            file.seek(sample * (size - _SAMPLE_BYTES) // (_SAMPLES - 1))
+            parts.append(file.read(_SAMPLE_BYTES))
+    return content_key(*parts)

@@ -1,0 +1,120 @@
+"""The date and the keywords that are stored inside a photo.
+
+exiv2 loses data when threads share it, so only worker processes may call this module.
+"""
+
+import mmap
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import exiv2
+from PIL import ExifTags, Image
+
+from desktop_cbir.errors import InputError
+from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.xmp import Packet
+from desktop_cbir.text import tidy_tag
+
+IPTC_KEYWORDS, XP_KEYWORDS = "Iptc.Application2.Keywords", "Exif.Image.XPKeywords"
+_DATES = (
+    "Exif.Photo.DateTimeOriginal",
+    "Exif.Image.DateTimeOriginal",
+    "exif:DateTimeOriginal",
+    "photoshop:DateCreated",
+    "Exif.Photo.DateTimeDigitized",
+    "xmp:CreateDate",
+)
+_DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d):(\d\d)(?::(\d\d))?)?")
+
+exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """`taken` is the camera's own clock. `keywords` is None if the file has no place for any."""
+
+    taken: datetime | None = None
+    keywords: Keywords | None = None
+
+
+def read_metadata(path: str) -> Metadata:
+    """Return what can be read. Broken metadata counts as none."""
+    # A mapped file costs only the pages that are read, and spares exiv2 the file's name.
+    with suppress(exiv2.Exiv2Error, OSError, ValueError), open(path, "rb") as file:
+        return from_exiv2(open_exiv2(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
+    with suppress(OSError, ValueError, SyntaxError), Image.open(path) as image:
+        return _from_pillow(image)  # exiv2 refuses some sound photos, over a colour profile say.
+    return Metadata()
+
+
+def open_exiv2(content: mmap.mmap | bytearray) -> Any:
+    """Return exiv2's view of a file's bytes, with the metadata read."""
+    image = exiv2.ImageFactory.open(content)
+    image.readMetadata()
+    return image
+
+
+def xmp_bytes(image: Any) -> bytes:
+    """Return the embedded packet, which is empty if there is none."""
+    return bytes(image.xmpPacket().encode("utf-8", "surrogateescape").strip(b"\0 \r\n"))
+
+
+def iptc_text(datum: Any) -> str:
+    """Return an IPTC value. The standard's character set marker is often missing or wrong."""
+    text: str = datum.toString()
+    if re.search("[\udc80-\udcff]", text):
+        return text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
+    return text
+
+
+def xp_words(datum: Any) -> list[str]:
+    """Return the words of Windows' XPKeywords."""
+    return _split_xp(bytes(int(number) & 255 for number in datum.toString().split()))
+
+
+def from_exiv2(image: Any) -> Metadata:
+    """Return the metadata of a file that exiv2 has read."""
+    exif = image.exifData()
+    found = {key: exif[key] for key in (*_DATES, XP_KEYWORDS) if "." in key and key in exif}
+    windows = xp_words(found.pop(XP_KEYWORDS)) if XP_KEYWORDS in found else []
+    iptc = [iptc_text(datum) for datum in image.iptcData() if datum.key() == IPTC_KEYWORDS]
+    dates = {key: datum.toString() for key, datum in found.items()}
+    return _combine(xmp_bytes(image), dates, iptc, windows)
+
+
+def _from_pillow(image: Image.Image) -> Metadata:
+    exif = image.getexif()
+    taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
+    windows = _split_xp(bytes(exif.get(ExifTags.Base.XPKeywords, b"")))
+    return _combine(image.info.get("xmp") or b"", {_DATES[0]: str(taken)}, [], windows)
+
+
+def _split_xp(content: bytes) -> list[str]:
+    return list(filter(None, map(tidy_tag, content.decode("utf-16-le", "ignore").split(";"))))
+
+
+def _combine(xmp: bytes, dates: dict[str, str], iptc: list[str], windows: list[str]) -> Metadata:
+    keywords = None
+    with suppress(InputError):
+        packet = Packet(xmp.rstrip(b"\0"))
+        keywords = packet.keywords()
+        dates = dates | {key: "".join(packet.values(key)) for key in _DATES if ":" in key}
+    if iptc and not keywords:
+        keywords = Keywords.of(iptc)
+    if windows:
+        keywords = keywords or Keywords()
+        # Some programs join the words with commas, which would read as one more keyword.
+        new = [w for w in windows if not {*map(tidy_tag, w.split(","))} <= {*keywords.flat}]
+        keywords |= Keywords.of(new)
+    return Metadata(next(filter(None, (_parse(dates.get(k, "")) for k in _DATES)), None), keywords)
+
+
+def _parse(text: str) -> datetime | None:
+    if match := _DATE.match(text.strip()):
+        year, month, day, hour, minute, second = map(int, match.groups("0"))
+        with suppress(ValueError):
+            return datetime(year, month, day, hour, minute, second)
+    return None

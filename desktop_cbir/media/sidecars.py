@@ -1,0 +1,80 @@
+"""Which XMP sidecars belong to a photo, and reading them."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+
+from desktop_cbir.errors import InputError, reason
+from desktop_cbir.media import formats
+from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.xmp import Packet
+from desktop_cbir.text import folded, readable
+
+MAX_SIDECAR_BYTES = 64_000_000
+
+
+def _stem(name: str) -> str:
+    return name.rpartition(".")[0]
+
+
+class Neighbours:
+    """The photos and sidecars of one folder, by name."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._photos: defaultdict[str, list[str]] = defaultdict(list)
+        self._sidecars: defaultdict[str, list[str]] = defaultdict(list)
+        for name in sorted(names):
+            if formats.suffix(name) == ".xmp":
+                self._sidecars[folded(_stem(name))].append(name)
+            elif formats.suffix(name) in formats.PHOTO_SUFFIXES:
+                self._photos[folded(_stem(name))].append(name)
+
+    def to_read(self, photo: str) -> list[str]:
+        """Return the photo's sidecars of both styles."""
+        short = self._named(_stem(photo)) if photo in self._claimants(photo) else []
+        return self._named(photo) + short
+
+    def to_write(self, photo: str, naming: str) -> list[str]:
+        """Return the sidecars that are this photo's alone, or else the name of a new one."""
+        alone = self._claimants(photo) == [photo]
+        if existing := self._named(photo) + (self._named(_stem(photo)) if alone else []):
+            return existing
+        is_raw = formats.suffix(photo) in formats.PROPRIETARY_RAW
+        short = alone and (naming == "short" or (naming == "auto" and is_raw))
+        return [(_stem(photo) if short else photo) + ".xmp"]
+
+    def _claimants(self, photo: str) -> list[str]:
+        """Return who could own `photo.xmp`. Beside a RAW file, it is the RAW file's."""
+        sharing = self._photos.get(folded(_stem(photo)), [photo])
+        return [n for n in sharing if formats.suffix(n) in formats.PROPRIETARY_RAW] or sharing
+
+    def _named(self, stem: str) -> list[str]:
+        """Return `stem.xmp` in any spelling, except one that spells another photo's name."""
+        key = folded(stem)
+        others = {*map(_stem, self._photos.get(key, [])), *self._photos.get(_stem(key), [])}
+        others.discard(stem)
+        return [name for name in self._sidecars.get(key, []) if _stem(name) not in others]
+
+
+def load(path: str) -> Packet:
+    """Parse a sidecar, or raise `InputError` with the reason."""
+    try:
+        if (size := os.path.getsize(path)) > MAX_SIDECAR_BYTES:
+            limit = MAX_SIDECAR_BYTES // 10**6
+            raise InputError(f"it has {size / 1e6:,.0f} MB, and the limit is {limit} MB")
+        with open(path, "rb") as file:
+            return Packet(file.read())
+    except (OSError, InputError) as error:
+        name = readable(os.path.basename(path))
+        raise InputError(f"The sidecar {name} cannot be read: {reason(error)}.") from error
+
+
+def read_keywords(paths: Iterable[str]) -> tuple[Keywords, str | None]:
+    """Return the keywords of all the sidecars that can be read, and why another cannot."""
+    keywords, problem = Keywords(), None
+    for path in paths:
+        try:
+            keywords |= load(path).keywords()
+        except InputError as error:
+            problem = str(error)
+    return keywords, problem

@@ -1,0 +1,56 @@
+"""The rules for the user's own text: tags, and file names that must be shown."""
+
+import os
+import re
+import unicodedata
+
+from desktop_cbir.errors import InputError
+
+MAX_TAG_LENGTH = 1000
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+def tidy_tag(text: str) -> str:
+    """Return a tag in its stored form: NFC, trimmed levels, no control characters. May be empty."""
+    plain = unicodedata.normalize("NFC", _NOT_TEXT.sub(" ", text))
+    return "|".join(filter(None, (level.strip() for level in plain.split("|"))))
+
+
+def checked_tag(text: str) -> str:
+    """Return a tag that the user gave in its stored form, or refuse it."""
+    if not isinstance(text, str):
+        raise InputError(f"A tag must be text, not {type(text).__name__}.")
+    if len(text) > MAX_TAG_LENGTH:
+        raise InputError(
+            f"The tag {text[:20]!r}... is too long: {len(text):,} characters, "
+            f"and the limit is {MAX_TAG_LENGTH:,}."
+        )
+    if not (tag := tidy_tag(text)):
+        raise InputError("A tag cannot be empty.")
+    return tag
+
+
+def leaf(tag: str) -> str:
+    """Return the last level of a tag: "Heron" for "Birds|Heron"."""
+    return tag.rpartition("|")[2]
+
+
+def ancestors(tag: str) -> list[str]:
+    """Return the tags above one, outermost first: "A" and "A|B" for "A|B|C"."""
+    levels = tag.split("|")
+    return ["|".join(levels[:depth]) for depth in range(1, len(levels))]
+
+
+def readable(path: str) -> str:
+    r"""Return a file name as valid Unicode, with each byte that is not UTF-8 spelled as \xNN."""
+    return os.fsencode(path).decode("utf-8", "backslashreplace")
+
+
+def folded(text: str) -> str:
+    """Return the form in which two spellings of a name compare equal."""
+    return unicodedata.normalize("NFC", text).casefold()
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Return "1 photo" or "1,200 photos"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -1,0 +1,72 @@
+"""Both neural descriptors against `transformers`: agreement on 50 photos and 50 phrases."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import torch
+from huggingface_hub import snapshot_download
+from PIL import Image
+from transformers import AutoModel, AutoTokenizer
+
+from desktop_cbir.arrays import unit
+from desktop_cbir.descriptors.neural import build, inputs, runtime, towers
+from desktop_cbir.descriptors.neural.install import install
+from desktop_cbir.descriptors.neural.models import MODELS
+from tests.benchmarks.measuring import DATA, Figure
+
+SUBJECTS = ["heron", "Red tram", "old man", "waterfall", "lighthouse"]
+SUBJECTS += ["wedding", "tiger", "café table", "glacier", "child's kite"]
+FRAMES = ["{}", "a photo of {}", "{} at dusk, in fog!", "close-up of a {}", "two people and a {}"]
+
+
+def published(name):
+    """Return the publisher's folder, and its model and picture preparation in `transformers`."""
+    import transformers
+
+    model = MODELS[name]
+    folder = Path(tempfile.gettempdir(), "desktop-cbir-published", name)
+    files = ["config.json", "preprocessor_config.json", *model.files]
+    files += ["tokenizer_config.json", "special_tokens_map.json"] * model.has_text
+    snapshot_download(
+        model.repository, revision=model.revision, allow_patterns=files, local_dir=folder
+    )
+    kind = "SiglipImageProcessor" if model.has_text else "BitImageProcessor"
+    kind = getattr(transformers, kind + "Pil", None) or getattr(transformers, kind)
+    return folder, AutoModel.from_pretrained(folder).eval(), kind.from_pretrained(folder)
+
+
+@torch.inference_mode()
+def reference_vectors(network, processor, images):
+    tower = getattr(network, "vision_model", network)
+    return unit(tower(**processor(images=images, return_tensors="pt")).pooler_output.numpy())
+
+
+def agreement(label, tower, folder, built, samples, expected):
+    exact = build.serialised(tower, towers.Weights(folder / "model.safetensors"))
+    cosines = [
+        (runtime.run(runtime.open_session(graph), samples) * expected).sum(1)
+        for graph in (exact, built)
+    ]
+    yield Figure(f"{label}, float32: lowest cosine", float(np.min(cosines[0])), at_least=0.9999)
+    yield Figure(f"{label}, as installed: mean cosine", float(np.mean(cosines[1])), at_least=0.99)
+
+
+def run():
+    paths = sorted((DATA / "corel10k").glob("*/*.jpg"))[::200]
+    images = [Image.open(path).convert("RGB") for path in paths]
+    for name in MODELS:
+        (folder, network, processor), ours = published(name), install(name)
+        samples = [inputs.patches(name, image) for image in images]
+        expected = reference_vectors(network, processor, images)
+        tower, built = towers.IMAGE_TOWERS[name], ours.folder / "image.onnx"
+        yield from agreement(f"{name} photos", tower, folder, built, samples, expected)
+        if MODELS[name].has_text:
+            phrases = [frame.format(subject) for frame in FRAMES for subject in SUBJECTS]
+            tokeniser = AutoTokenizer.from_pretrained(folder)
+            tokens = tokeniser(phrases, padding="max_length", max_length=64, return_tensors="pt")
+            with torch.inference_mode():
+                expected = unit(network.text_model(tokens.input_ids).pooler_output.numpy())
+            samples = list(map(inputs.Tokeniser(folder), phrases))
+            built = ours.folder / "text.onnx"
+            yield from agreement("phrases", towers.siglip_text, folder, built, samples, expected)
