@@ -13,7 +13,7 @@ Ranges = Mapping[str, tuple[Floats, Floats]]
 Affine = tuple[Floats, Floats]
 
 _FUSED = "com.microsoft"
-_SMOOTHING = 0.6
+_SMOOTHING = 0.5
 
 
 def smoothing(low: Floats, high: Floats, weight: Floats) -> Floats:
@@ -74,9 +74,15 @@ class Graph:
         scaled = weight * scale[:, None]
         step = np.abs(scaled).max(0).clip(1e-12) / 127
         rounded = np.rint(scaled / step).astype(np.int8)
-        return self.op(
-            "DynamicQuantizeMatMul", x, rounded, step, "", bias + shift @ weight, domain=_FUSED
-        )
+        if not name.endswith("narrow"):
+            bias = bias + shift @ weight
+            return self.op("DynamicQuantizeMatMul", x, rounded, step, "", bias, domain=_FUSED)
+        # After the activation a few tokens dwarf the rest, so each token gets a scale of its own.
+        floor = np.abs(low / scale).max() + 1e-6
+        peak = self.op("Max", self.op("ReduceMax", x, axes=[-1]), floor)
+        x = self.op("Mul", x, self.op("Reciprocal", peak))
+        product = self.op("DynamicQuantizeMatMul", x, rounded, step, domain=_FUSED)
+        return self.op("Add", self.op("Mul", product, peak), bias)
 
     def attention(self, query: str, key: str, value: str, heads: int) -> str:
         """Add attention between (1, tokens, width) tensors."""
