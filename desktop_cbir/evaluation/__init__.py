@@ -1,0 +1,1 @@
+"""Measuring retrieval and annotation against a known truth."""

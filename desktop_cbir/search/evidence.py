@@ -1,0 +1,102 @@
+"""From a query's photo ids, pictures, words and tag to the arrays that a learner takes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.catalogue.labels import is_tag
+from desktop_cbir.errors import InputError
+from desktop_cbir.feedback.marks import Marks
+from desktop_cbir.feedback.words import word_scores
+from desktop_cbir.search.pictures import picture_vector
+from desktop_cbir.search.query import Query
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import leaf, tidy_tag
+from desktop_cbir.workspace import Snapshot, Workspace
+
+# A tag may be on thousands of photos. More than this many of a class slow a round for little gain.
+MOST_OF_A_CLASS = 300
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The ids of the photos whose relevance is known, the examples first."""
+
+    relevant: Ints
+    irrelevant: Ints
+
+
+def judged_photos(workspace: Workspace, query: Query) -> Judged:
+    """Return the examples, the marks and the tag's photos. A mark overrules the other two."""
+    if query.relevant & query.irrelevant:
+        raise InputError("A photo cannot be marked both relevant and irrelevant.")
+    tag = tidy_tag(query.tag)
+    labels = workspace.catalogue.labels.branch(tag) if tag else []
+    having = {photo for photo, _, state in labels if is_tag(state)}
+    denied = {photo for photo, name, _ in labels if name == tag} - having
+    liked = dict.fromkeys([*query.examples, *sorted(query.relevant | having)])
+    return Judged(
+        np.array([photo for photo in liked if photo not in query.irrelevant], np.int64),
+        np.array(list(query.irrelevant | (denied - liked.keys())), np.int64),
+    )
+
+
+def gather_marks(
+    workspace: Workspace, snapshot: Snapshot, query: Query, judged: Judged, task: Task
+) -> Marks:
+    """Return what the learner is told. Judged photos of other folders teach it too."""
+    space, descriptor = snapshot.space, snapshot.descriptor
+    phrase = _phrase_vector(workspace, snapshot, query, task)
+    unmarked = np.ones(len(space), bool)
+    if len(space) == 0:
+        return Marks(np.empty((0, 1), np.float32), unmarked, snapshot.ids, unmarked)
+    by_hand = snapshot.known_rows([*query.examples, *query.relevant, *query.irrelevant])
+    vectors, relevant, rows = [], [], []
+    for photos, liked in (judged.relevant, True), (judged.irrelevant, False):
+        places = snapshot.rows(photos)
+        inside = np.sort(places[places >= 0])
+        unmarked[inside] = False
+        inside = _thinned(inside, by_hand)
+        outside = _vectors_elsewhere(workspace, snapshot, photos[places < 0])
+        if liked:
+            outside += [picture_vector(workspace, descriptor, jpeg) for jpeg in query.pictures]
+        vectors += [space.take(inside), *(space.place(raw[None]) for raw in outside)]
+        rows += [*inside, *[-1] * len(outside)]
+        relevant += [liked] * (len(inside) + len(outside))
+    words = None if phrase is None else word_scores(space, phrase)
+    return Marks(
+        np.vstack(vectors), np.array(relevant, bool), np.array(rows, np.int64), unmarked, words
+    )
+
+
+def _thinned(rows: Ints, first: Ints) -> Ints:
+    """Keep at most `MOST_OF_A_CLASS` rows. They are in order of content, so in no real order."""
+    order = np.argsort(~np.isin(rows, first), kind="stable")
+    return np.sort(rows[order[:MOST_OF_A_CLASS]])
+
+
+def _vectors_elsewhere(workspace: Workspace, snapshot: Snapshot, photos: Ints) -> list[Floats]:
+    photos = photos[~np.isin(photos, snapshot.without_vectors)]
+    if len(photos) == 0:
+        return []
+    found = workspace.catalogue.photos.rows(photos).values()
+    pictures = np.unique([row.picture for row in found if row.picture is not None])
+    pictures = pictures[:MOST_OF_A_CLASS].astype(np.int64)
+    other = workspace.snapshot_of(snapshot.descriptor, pictures, pictures).space
+    return list(other.raw(np.arange(len(other))))
+
+
+def _phrase_vector(
+    workspace: Workspace, snapshot: Snapshot, query: Query, task: Task
+) -> Floats | None:
+    descriptor, text = snapshot.descriptor, query.text.strip()
+    if text and not descriptor.has_text:
+        raise InputError(
+            f"The {descriptor.name} descriptor cannot search by words. Choose siglip, which can."
+        )
+    text = text or leaf(tidy_tag(query.tag))
+    if not (text and descriptor.has_text):
+        return None
+    vector: Floats = workspace.phrase_vectors(descriptor, [text], task)[0]
+    return vector
