@@ -1,1 +1,62 @@
+"""Find and tag photos with a program that learns your own words. Start with `Library.open`."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from desktop_cbir.errors import (
+    Cancelled,
+    CatalogueError,
+    CbirError,
+    FolderError,
+    InputError,
+    ModelError,
+)
+from desktop_cbir.records import (
+    ExportReport,
+    Filter,
+    ImportReport,
+    IndexReport,
+    Match,
+    Photo,
+    Progress,
+    Remaining,
+    Suggestion,
+)
+
+if TYPE_CHECKING:
+    from desktop_cbir.library import Library
+    from desktop_cbir.search import Search
+
+__version__ = "1.0.0"
+__all__ = [
+    "Cancelled",
+    "CatalogueError",
+    "CbirError",
+    "ExportReport",
+    "Filter",
+    "FolderError",
+    "ImportReport",
+    "IndexReport",
+    "InputError",
+    "Library",
+    "Match",
+    "ModelError",
+    "Photo",
+    "Progress",
+    "Remaining",
+    "Search",
+    "Suggestion",
+]
+
+# These need the numerical libraries, which `--help` should not wait for.
+_LOADED_ON_USE = {"Library": "desktop_cbir.library", "Search": "desktop_cbir.search"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LOADED_ON_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LOADED_ON_USE[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -11,13 +11,13 @@ from typing import BinaryIO
 
 
 @contextmanager
-def written_aside(destination: str | Path) -> Iterator[BinaryIO]:
-    """Yield a file that replaces `destination` once the block has ended well."""
+def written_aside(destination: str | Path, replace: bool = True) -> Iterator[BinaryIO]:
+    """Yield a file that becomes `destination` once the block has ended well.
+
+    Without `replace`, a file of that name raises `FileExistsError`, however late it appears.
+    """
     target = Path(os.path.realpath(destination))
-    if target.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "It is a folder")
-    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-        raise PermissionError(errno.EACCES, "It is read-only, or not an ordinary file")
+    require_writable_file(target)
     aside = target.with_name(f".desktop-cbir-{os.urandom(6).hex()}.tmp")
     nameless = _open_nameless(target.parent)
     try:
@@ -26,10 +26,14 @@ def written_aside(destination: str | Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
             if nameless:
-                _give_name(file, aside)
-        with suppress(OSError):  # There may be no old file, or no modes on this file system.
-            shutil.copymode(target, aside)
-        os.replace(aside, target)
+                _give_name(file, aside if replace else target)
+        if replace:
+            _inherit_attributes(target, aside)
+            os.replace(aside, target)
+        elif not nameless:
+            if os.path.lexists(target):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+            os.rename(aside, target)
     finally:
         aside.unlink(missing_ok=True)
 
@@ -38,6 +42,37 @@ def write_whole(destination: str | Path, content: bytes) -> None:
     """Replace or create `destination` in one step."""
     with written_aside(destination) as file:
         file.write(content)
+
+
+def require_writable_file(path: Path) -> None:
+    """Raise the error that writing this file would meet, without writing."""
+    if path.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "It is a folder")
+    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+        raise PermissionError(errno.EACCES, "It is read-only, or not an ordinary file")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "Its folder does not exist")
+    require_writable_folder(path.parent)
+
+
+def require_writable_folder(path: Path) -> None:
+    """Raise the error that making this folder and writing in it would meet, without writing."""
+    nearest = next(folder for folder in (path, *path.absolute().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise NotADirectoryError(errno.ENOTDIR, f"{nearest.name} is a file, not a folder")
+    if not os.access(nearest, os.W_OK):
+        raise PermissionError(errno.EACCES, "The folder is read-only")
+
+
+def _inherit_attributes(old: Path, new: Path) -> None:
+    """Keep the owner, permissions and extended attributes, where the file system has them."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(new, old.stat().st_uid, old.stat().st_gid)
+    with suppress(OSError):
+        shutil.copystat(old, new)
+    with suppress(OSError):
+        os.utime(new)  # Other programs notice a change by its time.
 
 
 def _open_nameless(folder: Path) -> BinaryIO | None:

@@ -9,6 +9,7 @@ DESCRIPTORS = ("classic", "siglip", "dinov2")
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
+EXPORT_FORMATS = ("csv", "json", "copies", "xmp", "embed")
 SORTS = ("name", "date")
 
 

@@ -1,6 +1,5 @@
 """The rules for the user's own text: tags, and file names that must be shown."""
 
-import os
 import re
 import unicodedata
 
@@ -8,6 +7,8 @@ from desktop_cbir.errors import InputError
 
 MAX_TAG_LENGTH = 1000
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+_NOT_UNICODE = re.compile("[\ud800-\udfff]")
+_SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
 def tidy_tag(text: str) -> str:
@@ -43,7 +44,17 @@ def ancestors(tag: str) -> list[str]:
 
 def readable(path: str) -> str:
     r"""Return a file name as valid Unicode, with each byte that is not UTF-8 spelled as \xNN."""
-    return os.fsencode(path).decode("utf-8", "backslashreplace")
+    return path if path.isascii() else _NOT_UNICODE.sub(_spell, path)
+
+
+def from_readable(name: str) -> str:
+    """Return the file name for which `readable` gives `name`."""
+    return _SPELLED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), name)
+
+
+def _spell(found: re.Match[str]) -> str:
+    code = ord(found[0])
+    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
 
 
 def folded(text: str) -> str:

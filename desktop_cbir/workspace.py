@@ -4,7 +4,8 @@ import os
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -19,9 +20,9 @@ from desktop_cbir.errors import FolderError, InputError, explained, require_choi
 from desktop_cbir.feedback.space import Space
 from desktop_cbir.media import formats
 from desktop_cbir.processes import Pool, cores
-from desktop_cbir.records import DESCRIPTORS, Photo
+from desktop_cbir.records import DESCRIPTORS, Filter, Photo
 from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import readable
+from desktop_cbir.text import from_readable, readable
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -111,13 +112,31 @@ class Workspace:
 
     def find(self, path: AnyPath) -> int | None:
         """Return the id of the folder's photo at a relative or absolute path."""
-        if "\0" in os.fspath(path):
-            return None
-        for spelling in self._spellings(path):
-            encoded = os.fsencode(spelling)
-            if encoded.startswith(self.root) and (photo := self.catalogue.photos.find(encoded)):
-                return photo
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"A photo is named by its path, not by a {type(path).__name__}.")
+        for name in dict.fromkeys([os.fspath(path), from_readable(os.fspath(path))]):
+            with suppress(OSError, ValueError):  # No file can have such a name.
+                for spelling in map(os.fsencode, self._spellings(name)):
+                    if spelling.startswith(self.root) and (
+                        photo := self.catalogue.photos.find(spelling)
+                    ):
+                        return photo
         return None
+
+    def checked(self, where: Filter | None) -> Filter | None:
+        """Return a filter with its folder in the library's spelling, or refuse it."""
+        if where is None:
+            return None
+        if where.since and where.until and where.since.isoformat() > where.until.isoformat():
+            raise InputError(f"The dates are in the wrong order: {where.since} to {where.until}.")
+        if not where.folder or self.absolute(where.folder) == self.folder:
+            return replace(where, folder="")
+        for spelling in self._spellings(from_readable(os.fspath(where.folder)).rstrip("/")):
+            inner = os.fsencode(spelling + "/")
+            if inner.startswith(self.root) and len(self.catalogue.photos.ids(inner, limit=1)):
+                return replace(where, folder=self.relative(spelling))
+        name = readable(os.fspath(where.folder))
+        raise InputError(f"Unknown subfolder: {name} holds none of the indexed photos.")
 
     def require(self, paths: Iterable[AnyPath] | AnyPath) -> list[int]:
         """Return the ids of photos, or refuse the first that is unknown."""
@@ -162,6 +181,22 @@ class Workspace:
         space = Space(store, slots[slots >= 0], descriptor.parts)
         return Snapshot(descriptor, ids[has], pictures[has], space, ids[np.sort(order[slots < 0])])
 
+    def disk_use(self) -> dict[str, int]:
+        """Return the bytes that the program keeps for all folders, by what they are."""
+        work, cache = self.catalogue.database.path, self.catalogue.cache.database.path
+        return {
+            "Tags and searches": _size(work.parent.glob(f"{work.stem}.*")),
+            "Thumbnails and regions": _size(cache.parent.glob(f"{cache.stem}.*")),
+            "Search index": _size(cache.parent.glob("*.vectors")),
+            "Models": _size(locations.models_folder().rglob("*")),
+        }
+
+    def clear_cache(self, everything: bool) -> None:
+        """Forget what indexing can rebuild, for all folders or for what only this one holds."""
+        self._snapshot = None
+        only_here = None if everything else self.catalogue.photos.exclusive_pictures(self.root)
+        self.catalogue.cache.clear(only_here)
+
     def in_helper(self, function: Callable[[Job], Result], job: Job) -> Result:
         """Run a short job that decodes a file or uses a model, in a process that may crash."""
         with self._helper_lock:
@@ -197,6 +232,14 @@ class Workspace:
 
 def _describe_phrases(job: tuple[Descriptor, list[str]]) -> Floats:
     return job[0].describe_phrases(job[1], cores())
+
+
+def _size(paths: Iterable[Path]) -> int:
+    total = 0
+    for path in paths:
+        with suppress(OSError):  # Files come and go while they are counted.
+            total += path.stat().st_size if path.is_file() else 0
+    return total
 
 
 def _home(path: AnyPath) -> Path:

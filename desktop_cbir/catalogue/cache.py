@@ -24,7 +24,9 @@ class Cache:
 
     def thumbnail(self, picture: int) -> bytes | None:
         """Return a picture's small JPEG."""
-        jpeg: bytes | None = self._db.value("SELECT jpeg FROM thumbnails WHERE picture = ?", picture)
+        jpeg: bytes | None = self._db.value(
+            "SELECT jpeg FROM thumbnails WHERE picture = ?", picture
+        )
         return jpeg
 
     def add_thumbnails(self, thumbnails: Mapping[int, bytes]) -> None:
@@ -49,12 +51,14 @@ class Cache:
 
     def clear(self, pictures: Ints | None = None) -> None:
         """Forget these pictures, or everything, and give the space back."""
-        [stored] = self._db.columns("picture", "SELECT DISTINCT picture FROM slots")
-        self.vectors.keep_only(np.setdiff1d(stored, stored if pictures is None else pictures))
+        # One transaction, because a picture that has a vector is taken to have a thumbnail.
         with self._db.transaction():
+            [stored] = self._db.columns("picture", "SELECT DISTINCT picture FROM slots")
+            self.vectors.keep_only(np.setdiff1d(stored, stored if pictures is None else pictures))
             for table, column in ("thumbnails", "picture"), ("items", "key"):
                 if pictures is None:
                     self._db.rows(f"DELETE FROM {table}")
                 else:
                     self._db.rows(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(pictures))
+        self.vectors.delete_unused_files()
         self._db.shrink()

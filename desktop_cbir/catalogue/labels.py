@@ -77,6 +77,10 @@ class Labels:
                  WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}')"""
         return self._db.rows(sql, tag, tag, tag)
 
+    def count_branch(self, tag: str) -> int:
+        """Return how many photos, in every folder, renaming or deleting a tag would change."""
+        return len({photo for photo, _, state in self.branch(tag) if is_tag(state)})
+
     def add(self, pairs: Iterable[tuple[int, str]], origin: str) -> Change:
         """Put tags on photos. An imported tag becomes the user's own."""
         return self.decide(pairs, lambda old: old if is_tag(old) and old != IMPORTED else origin)

@@ -60,6 +60,12 @@ class Photos:
         sql += " ORDER BY path"
         return self._db.columns("id picture", sql, *span(folder))
 
+    def exclusive_pictures(self, folder: bytes) -> Ints:
+        """Return the keys of the pictures that were seen in a folder, and are nowhere else."""
+        sql = """SELECT picture FROM photos WHERE path > ?1 AND path < ?2 AND picture IS NOT NULL
+                 EXCEPT SELECT picture FROM photos WHERE present AND NOT (path > ?1 AND path < ?2)"""
+        return self._db.columns("picture", sql, *span(folder))[0]
+
     def labelled_pictures(self) -> list[Ints]:
         """Return the ids and picture keys of the photos with labels, in every folder."""
         sql = """SELECT id, picture FROM photos
@@ -93,7 +99,9 @@ class Photos:
 
     def find(self, path: bytes) -> int | None:
         """Return the id of the photo at an absolute path."""
-        found: int | None = self._db.value("SELECT id FROM photos WHERE path = ? AND +present", path)
+        found: int | None = self._db.value(
+            "SELECT id FROM photos WHERE path = ? AND +present", path
+        )
         return found
 
     def problems(self, folder: bytes) -> dict[bytes, str]:

@@ -32,7 +32,9 @@ class Vectors:
     def pictures(self, descriptor: str) -> Ints:
         """Return the keys of the pictures that have a vector."""
         sql = "SELECT picture FROM slots WHERE descriptor = ?"
-        return self._db.columns("picture", sql, descriptor)[0] if self.state(descriptor) else NO_ROWS
+        return (
+            self._db.columns("picture", sql, descriptor)[0] if self.state(descriptor) else NO_ROWS
+        )
 
     def open(self, descriptor: str, pictures: Ints) -> tuple[Packed, Ints]:
         """Return all the rows, read-only, and each picture's row among them or -1."""
@@ -68,6 +70,9 @@ class Vectors:
                     part = slice(at, at + _CHUNK)
                     self._append(descriptor, file, at, kept[part].tolist(), rows[slots[part]])
                 del rows
+
+    def delete_unused_files(self) -> None:
+        """Remove the files that the database no longer names. Call it outside a transaction."""
         with self._db.transaction():
             current = {file for (file,) in self._db.rows("SELECT file FROM vector_files")}
             for path in self._db.path.parent.glob("*.vectors"):

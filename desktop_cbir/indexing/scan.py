@@ -58,7 +58,9 @@ def _record(
     with catalogue.database.transaction():
         catalogue.ledger.set_absent(vanished)
         catalogue.ledger.move(moves)
-        catalogue.ledger.restamp({id_: stamp for id_, stamp in changed.values() if id_ not in moves})
+        catalogue.ledger.restamp(
+            {id_: stamp for id_, stamp in changed.values() if id_ not in moves}
+        )
         catalogue.database.revise("photos")
     arrivals = iter(new.items())
     while batch := list(islice(arrivals, _BATCH)):

@@ -74,7 +74,9 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
                     status = entry.stat()
                     stamp = b"%b/%d/%d/" % (name, status.st_size, status.st_mtime_ns)
                     sidecars[os.fsdecode(name)] = stamp
-                elif entry.is_dir() and name.lower() not in _SYSTEM_FOLDERS and suffix != b".lrdata":
+                elif (
+                    entry.is_dir() and name.lower() not in _SYSTEM_FOLDERS and suffix != b".lrdata"
+                ):
                     subfolders.append(entry)
             except OSError:  # Reading it will name the cause.
                 photos.update({folder + name: (0, 0, b"")} if suffix in _SUFFIXES else {})

@@ -1,0 +1,120 @@
+"""What the commands share: an indexed folder, progress, and the two kinds of output."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from desktop_cbir.errors import FolderError, require_choice
+from desktop_cbir.records import DESCRIPTORS, IndexReport, Progress
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import counted, readable
+
+if TYPE_CHECKING:
+    from desktop_cbir.workspace import AnyPath, Workspace
+
+_SECONDS_BETWEEN_LOG_LINES = 10
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+def one_line(text: str) -> str:
+    """Return text that a terminal shows as it is, whatever a file's name holds."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], readable(text))
+
+
+def print_row(*cells: str) -> None:
+    """Print one result, with tabs between its cells."""
+    sys.stdout.write("\t".join(map(one_line, cells)) + "\n")
+
+
+def print_json(fields: Mapping[str, Any]) -> None:
+    """Print one object on one line."""
+    spelled = {key: readable(v) if isinstance(v, str) else v for key, v in fields.items()}
+    sys.stdout.write(json.dumps(spelled) + "\n")
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not a result."""
+    click.echo(one_line(message), err=True)
+
+
+class _Meter:
+    """A bar on a terminal. In a log, a plain line now and then."""
+
+    def __init__(self) -> None:
+        self._bar: Any = None
+        self._stage = ""
+        self._logged = time.monotonic()
+
+    def show(self, progress: Progress) -> None:
+        if sys.stderr.isatty():
+            self._draw(progress)
+        elif time.monotonic() - self._logged > _SECONDS_BETWEEN_LOG_LINES:
+            self._logged = time.monotonic()
+            total = f" of {progress.total:,}" if progress.total else ""
+            left = f", {progress.seconds_left:.0f} s left" if progress.seconds_left else ""
+            note(f"{progress.stage}: {progress.done:,}{total}{left}")
+
+    def _draw(self, progress: Progress) -> None:
+        from tqdm import tqdm
+
+        if self._bar is None or progress.stage != self._stage or progress.done < self._bar.n:
+            self.close()
+            self._stage = progress.stage
+            self._bar = tqdm(desc=progress.stage, leave=False, delay=0.3, unit="", miniters=0)
+        self._bar.total = progress.total or None
+        self._bar.update(progress.done - self._bar.n)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+
+@contextmanager
+def terminal_task() -> Iterator[Task]:
+    """Yield a task that shows its progress on standard error."""
+    with closing(_Meter()) as meter:
+        yield Task(meter.show)
+
+
+@contextmanager
+def indexed(
+    folder: "AnyPath", descriptor: str | None = None, model_from: "AnyPath | None" = None
+) -> Iterator[tuple["Workspace", IndexReport]]:
+    """Yield a folder that is up to date, and what indexing found. It has at least one photo."""
+    from desktop_cbir.indexing import Indexer
+    from desktop_cbir.workspace import Workspace
+
+    if descriptor is not None:
+        require_choice("descriptor", descriptor, DESCRIPTORS)
+    with closing(Workspace(folder)) as workspace:
+        with terminal_task() as task:
+            if descriptor is not None:
+                workspace.use(descriptor, Path(model_from) if model_from else None, task)
+            report = Indexer(workspace.catalogue, workspace.root, task).run(workspace.descriptor)
+        if not report.photos:
+            raise FolderError(f"There are no photos in {workspace.folder} or its subfolders.")
+        yield workspace, report
+
+
+def offline_message(workspace: "Workspace") -> str:
+    """Say what it means that a known folder is empty."""
+    return f"{workspace.folder} is offline: it shows none of its photos. Their tags are safe."
+
+
+@contextmanager
+def opened(folder: "AnyPath", descriptor: str | None = None) -> Iterator["Workspace"]:
+    """Yield a folder that is up to date, after a word on any new trouble in it."""
+    with indexed(folder, descriptor) as (workspace, report):
+        if report.offline:
+            note(offline_message(workspace))
+        elif report.problems and report.read:
+            files = counted(len(report.problems), "file")
+            note(f"{files} could not be fully read. The index command lists why.")
+        yield workspace

@@ -1,0 +1,100 @@
+"""Copies of photos, with their keywords inside or beside them. Nothing is ever overwritten."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
+
+from desktop_cbir.errors import InputError, explained
+from desktop_cbir.export.keywording import Tally, Wanted, embedded, wanted
+from desktop_cbir.files import require_writable_folder, written_aside
+from desktop_cbir.media.sidecars import Neighbours
+from desktop_cbir.media.xmp import Packet
+from desktop_cbir.processes import Failure, Pool
+from desktop_cbir.records import ExportReport
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import readable
+from desktop_cbir.workspace import Workspace
+
+
+def write_copies(
+    workspace: Workspace,
+    destination: Path,
+    ids: Sequence[int],
+    naming: str,
+    dry_run: bool,
+    task: Task,
+) -> ExportReport:
+    """Copy photos into the same subfolders under `destination`."""
+    action = f"write to {readable(str(destination))}"
+    with explained(action):
+        if destination.resolve() == workspace.folder:
+            raise InputError("The copies need a folder other than that of the originals.")
+        require_writable_folder(destination)
+    arriving = defaultdict(list)
+    for name in workspace.paths(ids).values():
+        arriving[(destination / name).parent].append(Path(name).name)
+
+    @cache
+    def neighbours(folder: Path) -> Neighbours:
+        return Neighbours({*arriving[folder], *(os.listdir(folder) if folder.is_dir() else [])})
+
+    tally = Tally(workspace)
+    with Pool() as pool:
+        outcomes = pool.map(embedded, wanted(workspace, ids), task)
+        for job, outcome in task.track("Copying", outcomes, len(ids)):
+            with tally.skipping(job.path):
+                content = None if isinstance(outcome, Failure) else outcome.content
+                content = content or Path(job.path).read_bytes()
+                sidecar = _sidecar(job) if isinstance(outcome, Failure) else None
+                target = destination / workspace.relative(job.path)
+                with explained(action):
+                    new = _place(target, content, sidecar, neighbours(target.parent), naming)
+                    for path in () if dry_run else new:
+                        _write(path, new[path], job.path)
+                tally.written += map(str, new)
+                tally.unchanged += not new
+    return tally.report()
+
+
+def _sidecar(job: Wanted) -> bytes | None:
+    packet = Packet()
+    return bytes(packet) if packet.merge(job.tags, ()) else None
+
+
+def _names(target: Path) -> Iterator[Path]:
+    yield target
+    yield from (target.with_stem(f"{target.stem} ({number})") for number in count(2))
+
+
+def _place(
+    target: Path, content: bytes, sidecar: bytes | None, neighbours: Neighbours, naming: str
+) -> dict[Path, bytes]:
+    """Return the files to create, under the first name at which nothing different stands."""
+
+    def files(path: Path) -> dict[Path, bytes]:
+        if sidecar is None:
+            return {path: content}
+        # A numbered name may be given to a second RAW file too, so it never takes `photo.xmp`.
+        name = neighbours.to_write(path.name, naming if path == target else "long")[0]
+        return {path: content, path.with_name(name): sidecar}
+
+    def fits(path: Path, wished: bytes) -> bool:
+        if not os.path.lexists(path):
+            return True
+        return path.is_file() and path.stat().st_size == len(wished) and path.read_bytes() == wished
+
+    chosen = next(f for f in map(files, _names(target)) if all(fits(*each) for each in f.items()))
+    return {path: wished for path, wished in chosen.items() if not path.exists()}
+
+
+def _write(path: Path, content: bytes, original: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with written_aside(path, replace=False) as file:
+        file.write(content)
+    with suppress(OSError):  # The file's date is the only one that some photos have.
+        status = os.stat(original)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -1,0 +1,78 @@
+"""One entry point for every kind of export."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from desktop_cbir.arrays import Ints
+from desktop_cbir.errors import FolderError, InputError, explained, require_choice
+from desktop_cbir.export.copies import write_copies
+from desktop_cbir.export.listing import Suggestions, listing_text
+from desktop_cbir.export.originals import embed_in_originals
+from desktop_cbir.export.sidecars import write_sidecars
+from desktop_cbir.files import require_writable_file, written_aside
+from desktop_cbir.media import formats
+from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
+from desktop_cbir.tasks import UNWATCHED, Task
+from desktop_cbir.text import readable
+from desktop_cbir.workspace import Workspace
+
+
+def export_photos(
+    workspace: Workspace,
+    format: str,
+    destination: Path | None,
+    ids: Iterable[int] | Ints | None = None,
+    *,
+    naming: str = "auto",
+    dry_run: bool = False,
+    suggestions: Suggestions | None = None,
+    task: Task = UNWATCHED,
+) -> ExportReport:
+    """Export photos, or else all the tagged ones. `xmp` and `embed` take no destination."""
+    require_choice("format", format, EXPORT_FORMATS)
+    require_choice("sidecar naming", naming, SIDECAR_NAMINGS)
+    chosen = chosen_photos(workspace, format, ids)
+    if suggestions is not None and format not in ("csv", "json"):
+        raise InputError("Suggestions can be exported as csv or json only.")
+    if format in ("xmp", "embed"):
+        if destination is not None:
+            raise InputError(
+                f"The {format} export writes where the photos are: name no destination."
+            )
+        if format == "xmp":
+            return write_sidecars(workspace, chosen, naming, dry_run, task)
+        return embed_in_originals(workspace, chosen, dry_run, task)
+    if destination is None:
+        raise InputError(f"The {format} export needs a destination.")
+    destination = destination.expanduser().absolute()
+    if format == "copies":
+        return write_copies(workspace, destination, chosen, naming, dry_run, task)
+    with explained(f"write {readable(str(destination))}"):
+        require_writable_file(destination)
+        _refuse_precious(destination)
+        if not dry_run:
+            with written_aside(destination) as file:
+                # Without this mark, Excel does not read the file as UTF-8.
+                file.write("\ufeff".encode() if format == "csv" else b"")
+                for piece in listing_text(workspace, format, chosen, suggestions, task):
+                    file.write(piece.encode())
+    return ExportReport([str(destination)])
+
+
+def chosen_photos(workspace: Workspace, format: str, ids: Iterable[int] | Ints | None) -> list[int]:
+    """Return the photos that an export covers, each once."""
+    if ids is None:
+        # A photo's last tag, once removed, must leave its files too.
+        table = "labels" if format in ("xmp", "embed") else "tags"
+        ids = workspace.catalogue.photos.labelled(workspace.root, table)
+    return list(dict.fromkeys(map(int, ids)))
+
+
+def _refuse_precious(destination: Path) -> None:
+    real = destination.resolve()
+    protected = formats.PHOTO_SUFFIXES | {".xmp", ".sqlite"}
+    if formats.suffix(real.name) in protected or (real.exists() and formats.container(str(real))):
+        raise FolderError(
+            f"Cannot write {readable(str(destination))}: an export never takes the place of "
+            "a photo, a sidecar or a catalogue. Choose another name."
+        )

@@ -1,0 +1,98 @@
+"""What the exports that write keywords into files have in common."""
+
+import errno
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from desktop_cbir.catalogue.labels import REMOVED, is_tag
+from desktop_cbir.errors import FolderError, InputError, reason
+from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.records import ExportReport
+from desktop_cbir.text import readable
+from desktop_cbir.workspace import Workspace
+
+_PHOTOS_AT_ONCE = 500
+_NO_WRITE_CAN_WORK = (errno.ENOSPC, errno.EROFS, errno.EDQUOT)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The keywords that one photo's files should hold, and those that they should not."""
+
+    photo: int
+    path: str
+    tags: frozenset[str]
+    removed: frozenset[str]
+
+
+def wanted(workspace: Workspace, ids: Sequence[int]) -> Iterator[Wanted]:
+    """Yield the user's present wishes for each photo."""
+    for start in range(0, len(ids), _PHOTOS_AT_ONCE):
+        some = ids[start : start + _PHOTOS_AT_ONCE]
+        paths = workspace.catalogue.photos.paths(some)
+        states = workspace.catalogue.labels.states(some)
+        for photo in filter(paths.__contains__, some):
+            tags = frozenset(tag for tag, state in states[photo].items() if is_tag(state))
+            removed = frozenset(tag for tag, state in states[photo].items() if state == REMOVED)
+            yield Wanted(photo, os.fsdecode(paths[photo]), tags, removed)
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A file's new bytes, or None if it says the right thing already, and its state when read."""
+
+    content: bytes | None
+    stamp: tuple[int, int]
+
+
+def file_stamp(path: str) -> tuple[int, int]:
+    """Return a file's size and time of change."""
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns
+
+
+def embedded(job: Wanted) -> Embedded:
+    """Return a photo with its keywords inside. For workers only; nothing is written."""
+    from desktop_cbir.media import embed, metadata
+
+    stamp = file_stamp(job.path)
+    inside = metadata.read_metadata(job.path).keywords or Keywords()
+    if inside.tags() == job.tags:
+        return Embedded(None, stamp)
+    # New XMP would hide any IPTC keyword that arrived after the last scan.
+    tags = job.tags | (inside | Keywords.of(paths=job.tags)).tags(job.removed)
+    return Embedded(embed.with_keywords(job.path, tags, job.removed), stamp)
+
+
+@dataclass
+class Tally:
+    """An `ExportReport` in the making."""
+
+    workspace: Workspace
+    written: list[str] = field(default_factory=list)
+    unchanged: int = 0
+    skipped: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def skipping(self, photo: str) -> Iterator[None]:
+        """Let trouble with one photo cost only that photo. A full or read-only disk ends all."""
+        name = self.workspace.relative(photo)
+        try:
+            yield
+        except InputError as error:
+            self.skipped[name] = str(error)
+        except FolderError:
+            raise
+        except OSError as error:
+            if error.errno in _NO_WRITE_CAN_WORK:
+                message = f"Cannot write the keywords of {readable(name)}: {reason(error)}."
+                raise FolderError(message) from error
+            self.skipped[name] = f"{reason(error).rstrip('.')}."
+
+    def report(self) -> ExportReport:
+        """Return the outcome, in order of name."""
+        return ExportReport(
+            sorted(self.written), self.unchanged, dict(sorted(self.skipped.items()))
+        )

@@ -1,0 +1,34 @@
+"""Tags into the user's own files: the only code that ever changes a photo."""
+
+from collections.abc import Sequence
+
+from desktop_cbir.errors import InputError
+from desktop_cbir.export.keywording import Tally, embedded, file_stamp, wanted
+from desktop_cbir.files import written_aside
+from desktop_cbir.processes import Failure, Pool
+from desktop_cbir.records import ExportReport
+from desktop_cbir.tasks import Task
+from desktop_cbir.workspace import Workspace
+
+
+def embed_in_originals(
+    workspace: Workspace, ids: Sequence[int], dry_run: bool, task: Task
+) -> ExportReport:
+    """Replace each file whose new bytes are proven to differ in keywords alone."""
+    tally = Tally(workspace)
+    with Pool() as pool:
+        outcomes = pool.map(embedded, wanted(workspace, ids), task)
+        for job, outcome in task.track("Embedding keywords", outcomes, len(ids)):
+            with tally.skipping(job.path):
+                if isinstance(outcome, Failure):
+                    raise InputError(outcome.reason)
+                if outcome.content is None:
+                    tally.unchanged += 1
+                    continue
+                if not dry_run:
+                    with written_aside(job.path) as file:
+                        file.write(outcome.content)
+                        if file_stamp(job.path) != outcome.stamp:
+                            raise InputError("Another program changed it meanwhile.")
+                tally.written.append(workspace.relative(job.path))
+    return tally.report()

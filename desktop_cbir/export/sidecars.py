@@ -1,0 +1,70 @@
+"""Tags into XMP sidecars, keeping all that other programs wrote there."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+
+from desktop_cbir.errors import InputError
+from desktop_cbir.export.keywording import Tally, Wanted, wanted
+from desktop_cbir.files import written_aside
+from desktop_cbir.media import sidecars
+from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.sidecars import Neighbours
+from desktop_cbir.media.xmp import Packet
+from desktop_cbir.records import ExportReport
+from desktop_cbir.tasks import Task
+from desktop_cbir.workspace import Workspace
+
+
+def write_sidecars(
+    workspace: Workspace, ids: Sequence[int], naming: str, dry_run: bool, task: Task
+) -> ExportReport:
+    """Write the sidecars of the photos whose files do not say their tags already."""
+    tally, paths = Tally(workspace), workspace.catalogue.photos.paths(ids)
+    neighbours = lru_cache(maxsize=1)(lambda folder: Neighbours(os.listdir(folder)))
+    by_folder = sorted(paths, key=lambda photo: os.path.split(paths[photo]))
+    for photo in task.track("Writing sidecars", by_folder, len(paths)):
+        path = os.fsdecode(paths[photo])
+        folder, name = os.path.split(path)
+        with tally.skipping(path):
+            os.stat(path)  # A photo that has gone gets no sidecar.
+            sources = [f"{folder}/{each}" for each in neighbours(folder).to_read(name)]
+            said, problem = _catch_up(workspace, photo, sources)
+            [job] = wanted(workspace, [photo])
+            if said.tags() == job.tags and not problem:
+                tally.unchanged += 1
+                continue
+            targets = [f"{folder}/{each}" for each in neighbours(folder).to_write(name, naming)]
+            changed = _update(targets, job, dry_run)
+            tally.written += map(workspace.relative, changed)
+            tally.unchanged += not changed
+    return tally.report()
+
+
+def _catch_up(workspace: Workspace, photo: int, sources: list[str]) -> tuple[Keywords, str | None]:
+    """Take in what other programs changed since the last scan, and return what the files say."""
+    ledger = workspace.catalogue.ledger
+    own, known = ledger.keywords(photo)
+    beside, problem = sidecars.read_keywords(sources)
+    if sources and beside != known:
+        with workspace.catalogue.database.transaction():
+            ledger.record_sidecars(photo, beside, problem or beside.problem)
+            ledger.import_keywords([photo])
+    return own | beside, problem
+
+
+def _update(targets: list[str], job: Wanted, dry_run: bool) -> list[str]:
+    """Merge the tags into each sidecar, and return those that changed."""
+    packets = {path: sidecars.load(path) for path in targets if os.path.lexists(path)}
+    changed = []
+    for path in targets:
+        packet = packets.get(path) or Packet()
+        if packet.merge(job.tags, job.removed):
+            if not dry_run:
+                try:
+                    with written_aside(path, replace=path in packets) as file:
+                        file.write(bytes(packet))
+                except PermissionError:
+                    raise InputError("Its sidecar or its folder is read-only.") from None
+            changed.append(path)
+    return changed

@@ -1,0 +1,137 @@
+"""Fixtures for every test. No test sees the user's catalogue, or a model that it did not ask for."""
+
+import os
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+
+from desktop_cbir import locations
+from desktop_cbir.errors import ModelError
+from tests import pictures
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+DATA = Path(os.environ.get("DESKTOP_CBIR_DATA", Path(__file__).parents[2] / "shared" / "data"))
+_USERS_CACHE = os.environ.get("XDG_CACHE_HOME")
+
+
+def _isolate(patch, scratch):
+    patch.setenv("DESKTOP_CBIR_HOME", str(scratch / "home"))
+    patch.setenv("XDG_CACHE_HOME", str(scratch / "user-cache"))
+    return scratch / "home"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_session(tmp_path_factory):
+    """Cover the fixtures that outlive one test."""
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, tmp_path_factory.mktemp("session"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(_isolated_session, tmp_path_factory):
+    """This test's own DESKTOP_CBIR_HOME, which does not exist yet."""
+    with pytest.MonkeyPatch.context() as patch:
+        yield _isolate(patch, tmp_path_factory.mktemp("user"))
+
+
+@pytest.fixture(scope="session")
+def _template(tmp_path_factory):
+    return pictures.fill(tmp_path_factory.mktemp("template"))
+
+
+@pytest.fixture
+def folder(_template, tmp_path):
+    """36 different pictures: red/0.jpg to red/11.jpg, and likewise green and blue."""
+    return shutil.copytree(_template, tmp_path / "photos")
+
+
+@pytest.fixture(scope="session")
+def _indexed_home(_template, tmp_path_factory):
+    """A catalogue of the same pictures, gone from their place: a scan follows them undecoded."""
+    from desktop_cbir import Library
+
+    scratch = tmp_path_factory.mktemp("indexed")
+    with pytest.MonkeyPatch.context() as patch:
+        home = _isolate(patch, scratch)
+        with Library.open(shutil.copytree(_template, scratch / "photos")) as library:
+            library.index()
+    shutil.rmtree(scratch / "photos")
+    return home
+
+
+@pytest.fixture
+def library(folder, home, _indexed_home):
+    """`folder`, open and indexed with `classic`."""
+    from desktop_cbir import Library
+
+    if not home.exists():
+        shutil.copytree(_indexed_home, home)
+    with Library.open(folder, descriptor="classic") as library:
+        library.index()
+        yield library
+
+
+def _installed_for_the_user(name):
+    from desktop_cbir.descriptors.neural.install import install
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("XDG_CACHE_HOME")
+        if _USERS_CACHE:
+            patch.setenv("XDG_CACHE_HOME", _USERS_CACHE)
+        try:
+            return install(name).folder
+        except ModelError as error:
+            if str(error).startswith("Cannot download"):
+                pytest.skip(str(error))
+            raise
+
+
+def _reveal(name, built):
+    from desktop_cbir.descriptors.descriptor import on_disk
+
+    locations.models_folder().mkdir(parents=True, exist_ok=True)
+    if not (link := locations.models_folder() / built.name).exists():
+        link.symlink_to(built, target_is_directory=True)
+    return on_disk(name)
+
+
+@pytest.fixture(scope="session")
+def _siglip_folder():
+    return _installed_for_the_user("siglip")
+
+
+@pytest.fixture(scope="session")
+def _dinov2_folder():
+    return _installed_for_the_user("dinov2")
+
+
+@pytest.fixture
+def siglip(home, _siglip_folder):
+    """The real model's `Descriptor`, which this test now finds on disk."""
+    return _reveal("siglip", _siglip_folder)
+
+
+@pytest.fixture
+def dinov2(home, _dinov2_folder):
+    """The real model's `Descriptor`, which this test now finds on disk."""
+    return _reveal("dinov2", _dinov2_folder)
+
+
+def copy_of_wild(destination):
+    """Return a writable copy of the real camera files, or skip the test."""
+    if not (DATA / "wild").is_dir():
+        pytest.skip(f"The real camera files are not in {DATA / 'wild'}; see DESKTOP_CBIR_DATA.")
+    shutil.copytree(DATA / "wild", destination)
+    for path in destination, *destination.rglob("*"):
+        path.chmod(path.stat().st_mode | stat.S_IWUSR)
+    return destination
+
+
+@pytest.fixture
+def wild(tmp_path):
+    """A writable copy of the real camera files and sidecars."""
+    return copy_of_wild(tmp_path / "wild")

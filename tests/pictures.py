@@ -1,0 +1,38 @@
+"""Made-up pictures for tests."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+COLOURS = {"red": (200, 40, 40), "green": (40, 170, 60), "blue": (40, 70, 200)}
+
+
+def picture(colour="red", seed=0, size=(96, 72)):
+    """Return shapes in shades of one colour. No two seeds give the same picture."""
+    random = np.random.default_rng([seed, *COLOURS[colour]])
+
+    def shade(spread):
+        values = COLOURS[colour] + random.integers(-spread, spread + 1, 3)
+        return tuple(values.clip(0, 255).tolist())
+
+    image = Image.new("RGB", size, shade(12))
+    draw = ImageDraw.Draw(image)
+    shape = {"red": draw.ellipse, "green": draw.rectangle, "blue": draw.ellipse}[colour]
+    for _ in range(8):
+        corner, extent = random.random(2) * size * 0.8, (0.1 + 0.3 * random.random(2)) * size
+        shape([*corner, *(corner + extent)], fill=shade(35))
+    return image
+
+
+def save(path, colour="red", seed=0, size=(96, 72), **options):
+    """Write a picture in the format that its name, or `format`, says."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    picture(colour, seed, size).save(path, **options)
+    return path
+
+
+def fill(folder):
+    """Write red/0.jpg to red/11.jpg, and likewise green and blue."""
+    for colour in COLOURS:
+        for seed in range(12):
+            save(folder / colour / f"{seed}.jpg", colour, seed, quality=90)
+    return folder
