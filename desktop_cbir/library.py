@@ -1,6 +1,5 @@
 """The public entry point: one folder of photos, addressed by path."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -34,7 +33,10 @@ TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
 
 
 class Library:
-    """A folder of photos. Paths are relative to it, with "/"; arguments may also be absolute."""
+    """A folder of photos. Paths are relative to it, with "/"; arguments may also be absolute.
+
+    A method that changes tags returns the number of photos that it changed.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
@@ -82,9 +84,7 @@ class Library:
         """Start a search from example pictures, from words, or from the photos with a tag."""
         from desktop_cbir.search import start_search
 
-        examples = [like] if isinstance(like, str | os.PathLike) else list(like)
-        where = self.workspace.checked(where)
-        return start_search(self.workspace, examples, text, tag, method, where)
+        return start_search(self.workspace, like, text, tag, method, self.workspace.checked(where))
 
     def saved_searches(self) -> list[str]:
         """Return the names of this folder's saved searches."""
@@ -118,24 +118,24 @@ class Library:
         """Return how many photos carry each tag or one below it, for every level."""
         return self.workspace.catalogue.photos.tag_counts(self.workspace.root)
 
-    def add_tags(self, tags: TagsByPath) -> None:
+    def add_tags(self, tags: TagsByPath) -> int:
         """Put tags on photos: on all of them or, after an error, on none."""
-        self._remember(self._labels.add(self._pairs(tags), TYPED))
+        return self._remember(self._labels.add(self._pairs(tags), TYPED))
 
-    def remove_tags(self, tags: TagsByPath) -> None:
+    def remove_tags(self, tags: TagsByPath) -> int:
         """Take tags off photos. No later scan brings them back from the files."""
-        self._remember(self._labels.remove(self._pairs(tags)))
+        return self._remember(self._labels.remove(self._pairs(tags)))
 
-    def reject_tags(self, tags: TagsByPath) -> None:
+    def reject_tags(self, tags: TagsByPath) -> int:
         """Turn suggestions down, so that they are not made again and the tagger learns."""
-        self._remember(self._labels.reject(self._pairs(tags)))
+        return self._remember(self._labels.reject(self._pairs(tags)))
 
     def rename_tag(self, old: str, new: str) -> int:
-        """Rename, move or merge a tag with those below it, in every folder. Count the photos."""
+        """Rename, move or merge a tag with those below it, in every folder."""
         return self._remember(self._labels.rename(self._existing(old), checked_tag(new)))
 
     def delete_tag(self, tag: str) -> int:
-        """Take a tag and those below it off the photos of every folder. Count those photos."""
+        """Take a tag and those below it off the photos of every folder."""
         return self._remember(self._labels.delete(self._existing(tag)))
 
     def import_tags(self, table: AnyPath) -> ImportReport:

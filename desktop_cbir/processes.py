@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO, Any, Self, TypeVar, cast
+from typing import IO, Any, NoReturn, Self, TypeVar, cast
 
 from desktop_cbir.errors import CbirError, reason
 from desktop_cbir.tasks import UNWATCHED, Task
@@ -174,7 +174,7 @@ class Pool:
         return "The process that was reading it crashed."
 
 
-def serve() -> None:
+def serve() -> NoReturn:
     """Be a worker: answer jobs from standard input until the parent closes it or dies."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.

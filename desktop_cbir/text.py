@@ -26,6 +26,8 @@ def checked_tag(text: str) -> str:
             f"The tag {text[:20]!r}... is too long: {len(text):,} characters, "
             f"and the limit is {MAX_TAG_LENGTH:,}."
         )
+    if _NOT_UNICODE.search(text):
+        raise InputError(f"The tag {readable(text)} is not valid UTF-8 text.")
     if not (tag := tidy_tag(text)):
         raise InputError("A tag cannot be empty.")
     return tag

@@ -1,4 +1,4 @@
-"""Fixtures for every test. No test sees the user's catalogue, or a model that it did not ask for."""
+"""Shared fixtures. No test sees the user's catalogue, or a model that it did not ask for."""
 
 import os
 import shutil

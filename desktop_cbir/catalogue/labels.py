@@ -94,7 +94,7 @@ class Labels:
         return self.decide(pairs, lambda old: old or REJECTED)
 
     def rename(self, old: str, new: str) -> Change:
-        """Rename a tag and those below it in every folder. Where the new name exists, they merge."""
+        """Rename a tag and those below it in every folder. An existing name is merged into."""
         with self._db.transaction():
             rows = self.branch(old)
             moved = [(photo, new + tag[len(old) :], state) for photo, tag, state in rows]
@@ -110,7 +110,7 @@ class Labels:
             return self.remove((photo, name) for photo, name, _ in self.branch(tag))
 
     def revert(self, change: Change) -> Change:
-        """Take a change back, except where something newer stands. Reverting the result redoes it."""
+        """Take a change back, except where a newer one stands. Reverting the result redoes it."""
         with self._db.transaction():
             states, edits = self.states({edit.photo for edit in change}), []
             for photo, tag, before, after in reversed(change):

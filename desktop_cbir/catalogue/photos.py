@@ -63,7 +63,8 @@ class Photos:
     def exclusive_pictures(self, folder: bytes) -> Ints:
         """Return the keys of the pictures that were seen in a folder, and are nowhere else."""
         sql = """SELECT picture FROM photos WHERE path > ?1 AND path < ?2 AND picture IS NOT NULL
-                 EXCEPT SELECT picture FROM photos WHERE present AND NOT (path > ?1 AND path < ?2)"""
+                 EXCEPT
+                 SELECT picture FROM photos WHERE present AND NOT (path > ?1 AND path < ?2)"""
         return self._db.columns("picture", sql, *span(folder))[0]
 
     def labelled_pictures(self) -> list[Ints]:

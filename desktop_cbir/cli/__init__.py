@@ -1,1 +1,59 @@
-"""The commands: parse, call the library, print."""
+"""The commands: parse, call the library, print. Importing them loads no Qt and no numerics."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from multiprocessing import freeze_support
+from typing import NoReturn
+
+import click
+
+from desktop_cbir import processes
+from desktop_cbir.cli.common import note
+from desktop_cbir.cli.groups import program
+from desktop_cbir.errors import CbirError, reason
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main() -> NoReturn:
+    """Be the `desktop-cbir` command."""
+    freeze_support()
+    if sys.argv[1:2] == [processes.WORKER_FLAG]:  # A bundle has no Python to start but itself.
+        processes.serve()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    if status and sys.stdout:
+        # Output that could not be written would fail once more, and loudly, when Python exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status. A user's mistake costs one line."""
+    try:
+        try:
+            with program.make_context("desktop-cbir", list(arguments)) as context:
+                program.invoke(context)
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        note(f"Error: {' '.join(error.format_message().split())}")
+        return error.exit_code
+    except KeyboardInterrupt:
+        note("Stopped. What was finished is saved.")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except (CbirError, OSError) as error:
+        note(f"Error: {reason(error)}")
+        return 1
+    return 0

@@ -26,7 +26,7 @@ def shipped_photos() -> dict[str, Image.Image]:
 
 
 def make_sample_folder(folder: Path) -> Path:
-    """Fill a folder with several views of each shipped photo, so that there is something to find."""
+    """Fill a folder with several views of each shipped photo, so that searches find some."""
     folder.mkdir(parents=True, exist_ok=True)
     views = [(0, 0, 1, 1), (0, 0, 0.8, 0.7), (0.2, 0, 1, 0.7), (0, 0.3, 0.8, 1), (0.2, 0.3, 1, 1)]
     views += [(0.15, 0.1, 0.85, 0.75), (0.25, 0.1, 0.75, 0.9), (0.1, 0.25, 0.9, 0.8)]

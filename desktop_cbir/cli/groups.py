@@ -1,0 +1,85 @@
+"""The tree of commands, and the window as the default one."""
+
+import os
+
+import click
+
+from desktop_cbir import __version__
+from desktop_cbir.cli.browse import index, list_photos, search
+from desktop_cbir.cli.storage import cache
+from desktop_cbir.cli.tagging import export, suggest, tag
+from desktop_cbir.errors import FolderError
+
+
+class _Program(click.Group):
+    """Takes a first word that is no command as the folder to open."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands and len(args) == 1:
+            return window.name, window, ["--", *args]
+        return super().resolve_command(ctx, args)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+class _Evaluations(click.Group):
+    """Loads its commands on use, because they need the numerical libraries."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return ["retrieval", "annotation"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "retrieval":
+            from desktop_cbir.cli.evaluate_retrieval import retrieval
+
+            return retrieval
+        if cmd_name == "annotation":
+            from desktop_cbir.cli.evaluate_annotation import annotation
+
+            return annotation
+        return None
+
+
+@click.command()
+@click.argument("folder", required=False)
+def window(folder: str | None) -> None:
+    """Open the window."""
+    if folder is not None and not os.path.isdir(os.path.expanduser(folder)):
+        raise FolderError(f"{folder} is neither an existing folder nor a command. Try --help.")
+    from desktop_cbir.gui.app import run
+
+    raise click.exceptions.Exit(run(folder))
+
+
+@click.group(
+    cls=_Program,
+    invoke_without_command=True,
+    subcommand_metavar="[FOLDER | COMMAND ...]",
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, prog_name="desktop-cbir")
+@click.pass_context
+def program(context: click.Context) -> None:
+    """Find and tag photos with a program that learns your own words.
+
+    With no command, it opens the window, on FOLDER if you name one. Every command first catches up
+    with the changes in its folder. Add --help to a command to learn more.
+
+    \b
+    For example:
+      desktop-cbir ~/Pictures
+      desktop-cbir search ~/Pictures --like 2024/heron.jpg
+      desktop-cbir tag ~/Pictures --add "Birds|Heron" 2024/heron.jpg
+      desktop-cbir export ~/Pictures --format csv --to tags.csv
+    """
+    if context.invoked_subcommand is None:
+        context.invoke(window)
+
+
+evaluate = _Evaluations("evaluate", help="Measure searches or suggestions against known answers.")
+
+for command in index, list_photos, search, tag, suggest, export, evaluate, cache:
+    program.add_command(command)

@@ -1,0 +1,67 @@
+"""Arguments and options that several commands take."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from desktop_cbir.records import DESCRIPTORS, Filter
+
+if TYPE_CHECKING:
+    from desktop_cbir.workspace import Workspace
+
+# A photo's name may start with a dash, so these commands have no short options.
+TAKES_PHOTOS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+
+folder_argument = click.argument("folder")
+photos_argument = click.argument("photos", nargs=-1, metavar="[PHOTO]...")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+descriptor_option = click.option(
+    "--descriptor",
+    type=click.Choice(DESCRIPTORS),
+    help="How pictures are compared, from now on. The first use of siglip (814 MB; it also "
+    "understands words) or dinov2 (88 MB) downloads it. Default: as last time.",
+)
+
+
+def _day_option(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(name, type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help=text)
+
+
+def filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that narrow photos down, and pass them on as `where`."""
+
+    @click.option("--in", "inside", default="", metavar="SUBFOLDER", help="Only in this subfolder.")
+    @click.option(
+        "--tagged", multiple=True, metavar="TAG", help="Only with this tag, or one below."
+    )
+    @click.option("--untagged", is_flag=True, help="Only photos without any tag.")
+    @_day_option("--since", "Only taken on or after this day.")
+    @_day_option("--until", "Only taken on or before this day.")
+    @click.option("--name", default="", metavar="TEXT", help="Only file names that contain this.")
+    @functools.wraps(command)
+    def narrowed(
+        inside: str,
+        tagged: tuple[str, ...],
+        untagged: bool,
+        since: datetime | None,
+        until: datetime | None,
+        name: str,
+        **others: Any,
+    ) -> None:
+        days = (day.date() if day else None for day in (since, until))
+        where = Filter(inside, tagged, next(days), next(days), untagged, name)
+        command(where=None if where == Filter() else where, **others)
+
+    return narrowed
+
+
+def located(workspace: "Workspace", names: Iterable[str]) -> list[str]:
+    """Read each name from the folder or, as a shell completes it, from the working directory."""
+    return [
+        os.path.abspath(name) if os.path.exists(name) and not workspace.find(name) else name
+        for name in names
+    ]
