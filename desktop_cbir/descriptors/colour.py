@@ -60,5 +60,7 @@ def grid_cells(planes: Floats, across: int) -> Floats:
     """Cut (..., side, side) planes into a grid: (..., across * across, pixels of a cell)."""
     *leading, side, _ = planes.shape
     cell = side // across
-    cut = planes[..., : cell * across, : cell * across].reshape(*leading, across, cell, across, cell)
+    cut = planes[..., : cell * across, : cell * across].reshape(
+        *leading, across, cell, across, cell
+    )
     return cut.swapaxes(-3, -2).reshape(*leading, across * across, cell * cell)

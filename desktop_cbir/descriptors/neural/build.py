@@ -58,9 +58,7 @@ def build(model: Model, source: Path, target: Path) -> None:
     write_whole(target / MANIFEST, json.dumps(manifest).encode())
 
 
-def serialised(
-    tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None
-) -> bytes:
+def serialised(tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None) -> bytes:
     """Return a tower's graph: int8 with `ranges`, else float32."""
     graph = Graph(ranges)
     return graph.serialise(tower(graph, weights), integers=tower is towers.siglip_text)

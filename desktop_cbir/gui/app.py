@@ -1,0 +1,58 @@
+"""Starting the window, and keeping it alive through an unexpected error."""
+
+import gc
+import logging
+import signal
+import sys
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from types import TracebackType
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from desktop_cbir.errors import CbirError, reason
+from desktop_cbir.gui.window import MainWindow
+from desktop_cbir.locations import data_folder
+
+
+def run(folder: str | None) -> int:
+    """Show the window until it is closed, and return the exit status."""
+    application = QApplication(["desktop-cbir"])
+    application.setApplicationName("Desktop CBIR")
+    application.setDesktopFileName("desktop-cbir")
+    # Painting takes Python's lock many times, and by default waits 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
+    window = MainWindow()
+    report_errors_in(window)
+    window.show()
+    if folder:
+        window.open_folder(folder)
+    gc.freeze()  # Or each full collection would walk every module, and stall the window.
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
+    heartbeat = QTimer(application, interval=500)  # Python sees signals only while it runs.
+    heartbeat.timeout.connect(lambda: None)
+    heartbeat.start()
+    return application.exec()
+
+
+def report_errors_in(window: MainWindow) -> None:
+    """Send uncaught errors to the log, and tell the user where it is."""
+    path, log = data_folder() / "desktop-cbir.log", logging.getLogger("desktop_cbir")
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(path, "a", 10**6, 1, "utf-8", True, "backslashreplace")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        log.addHandler(handler)
+
+    def report(_: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if isinstance(error, CbirError):
+            window.banner.say(str(error))
+        else:
+            log.error("Unexpected error", exc_info=error)
+            window.banner.say(
+                f"Something went wrong: {reason(error)[:200]}. Details are in {path}."
+            )
+
+    sys.excepthook = report

@@ -1,0 +1,185 @@
+"""Choosing what to export, and in which form for which program."""
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
+
+from desktop_cbir.arrays import Ints
+from desktop_cbir.export import export_photos
+from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
+from desktop_cbir.records import ExportReport, Suggestion
+from desktop_cbir.stacks import with_companions
+from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import counted, readable
+
+_FORMATS = {
+    "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
+    "json": ("JSON", "For scripts."),
+    "xmp": (
+        "Sidecar files (XMP) beside the photos",
+        "For digiKam, darktable and Immich, and for RAW files in Lightroom.",
+    ),
+    "copies": ("Copies with the keywords inside", "For sharing, and for any program."),
+    "embed": (
+        "Keywords inside the original files",
+        "For JPEG, TIFF and DNG in Lightroom. This alone changes your photo files.",
+    ),
+}
+_NAMINGS = {
+    "auto": "Name new sidecars to suit each photo",
+    "short": "Name them photo.xmp (Lightroom)",
+    "long": "Name them photo.ext.xmp (darktable, digiKam)",
+}
+
+
+def _unused_name(ending: str) -> Path:
+    documents = Path(
+        QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    )
+    home = documents if documents.is_dir() else Path.home()
+    names = (home / f"photos{f'-{n}' if n > 1 else ''}{ending}" for n in count(1))
+    return next(name for name in names if not name.exists())
+
+
+class ExportDialog(Dialog):
+    """`scopes` maps what can be exported, in words, to its photos; None is all tagged photos."""
+
+    def __init__(
+        self, parent: QWidget, session: Session, scopes: Mapping[str, Ints | None]
+    ) -> None:
+        super().__init__(parent, "Export", "Export")
+        self._owner, self._session, self._scopes = parent, session, scopes
+        self.scope = choice("Photos to export", {text: text for text in scopes})
+        self.formats = {name: QRadioButton(title) for name, (title, _) in _FORMATS.items()}
+        self.destination = line_edit("Destination")
+        self.naming = choice("Sidecar names", _NAMINGS)
+        self.suggestions = QCheckBox("Include suggested tags, listed apart")
+        self.dry_run = QCheckBox("Only list what would be written")
+        self._place = panel(row(label("To"), self.destination, button("Choose…", self._choose)))
+        options, group = column(gap=2), QButtonGroup(self)
+        for name, option in self.formats.items():
+            hint = label(_FORMATS[name][1], "quiet")
+            hint.setContentsMargins(23, 0, 0, 6)
+            options.addWidget(option)
+            options.addWidget(hint)
+            group.addButton(option)
+        group.buttonToggled.connect(self._follow_format)
+        self.present(
+            self.scope, options, self._place, self.naming, self.suggestions, self.dry_run, None
+        )
+        self.formats["csv"].setChecked(True)
+        self.accepted.connect(self._check)
+
+    @property
+    def _format(self) -> str:
+        return next(name for name, option in self.formats.items() if option.isChecked())
+
+    def _follow_format(self) -> None:
+        is_table = self._format in ("csv", "json")
+        self._place.setVisible(is_table or self._format == "copies")
+        self.naming.setVisible(self._format == "xmp")
+        self.suggestions.setVisible(is_table)
+        self.dry_run.setVisible(not is_table)
+        self.destination.setText(str(_unused_name(f".{self._format}" if is_table else "")))
+
+    def _choose(self) -> None:
+        kind, pattern = (
+            ("folder", "") if self._format == "copies" else ("save", f"*.{self._format}")
+        )
+        choose_path(self, "Export to", kind, lambda to: self.destination.setText(str(to)), pattern)
+
+    def _check(self) -> None:
+        is_table = self._format in ("csv", "json")
+        to = Path.home() / Path(self.destination.text().strip()).expanduser()
+        export = _Export(
+            *(self._owner, self._session, self._format, self._scopes[self.scope.currentData()]),
+            to if is_table or self._format == "copies" else None,
+            self.naming.currentData(),
+            self.dry_run.isChecked() and not is_table,
+        )
+        start = (
+            export.with_suggestions if is_table and self.suggestions.isChecked() else export.start
+        )
+        if self._format == "embed" and not self.dry_run.isChecked():
+            text = (
+                "Write keywords into your original files? Pixels are not encoded again, and a "
+                "file is skipped if anything but its keywords would change."
+            )
+            confirm(self._owner, "Change Originals", text, "Change originals", start)
+        elif is_table and to.is_file():
+            confirm(self._owner, "Replace File", f"Replace {readable(str(to))}?", "Replace", start)
+        else:
+            start()
+
+
+class _Export:
+    """One export, which outlives the dialog."""
+
+    def __init__(
+        self,
+        owner: QWidget,
+        session: Session,
+        form: str,
+        ids: Ints | None,
+        destination: Path | None,
+        naming: str,
+        dry_run: bool,
+    ) -> None:
+        self._owner, self._session, self._form, self._ids = owner, session, form, ids
+        self._destination, self._naming, self._dry_run = destination, naming, dry_run
+
+    def with_suggestions(self) -> None:
+        workspace = self._session.workspace
+
+        def suggest(suggester: Suggester, tagger: str, task: Task) -> dict[int, list[Suggestion]]:
+            ids = (
+                workspace.catalogue.photos.labelled(workspace.root)
+                if self._ids is None
+                else self._ids
+            )
+            found = suggester.suggest(ids.tolist(), 5, tagger, None, task)
+            return {
+                i: [s for s in some if s.confidence >= SHOWN_CONFIDENCE]
+                for i, some in found.items()
+            }
+
+        self._session.tagging.ask(suggest, self.start, self._session.failed.emit, "export", 3)
+
+    def start(self, suggestions: Mapping[int, list[Suggestion]] | None = None) -> None:
+        session, workspace = self._session, self._session.workspace
+
+        def work(task: Task) -> ExportReport:
+            ids = None if self._ids is None else with_companions(workspace, self._ids).tolist()
+            return export_photos(
+                *(workspace, self._form, self._destination, ids),
+                naming=self._naming,
+                dry_run=self._dry_run,
+                suggestions=suggestions,
+                task=task,
+            )
+
+        # Going by way of the clerk lets tags that are still being saved arrive first.
+        session.clerk.submit(
+            lambda _: None, lambda _: session.exporter.submit(work, self._tell, "export")
+        )
+
+    def _tell(self, report: ExportReport) -> None:
+        summary = (
+            f"{'Would write' if self._dry_run else 'Wrote'} {counted(len(report.written), 'file')}"
+        )
+        if self._destination:
+            summary = summary if self._form == "copies" else "Exported"
+            summary += f" to {readable(str(self._destination))}"
+        summary += f"; {report.unchanged:,} needed no change" * bool(report.unchanged)
+        summary += f"; skipped {len(report.skipped):,}" * bool(report.skipped) + "."
+        rows = [(readable(path), why) for path, why in report.skipped.items()]
+        rows += [(readable(path), "Would be written") for path in report.written * self._dry_run]
+        if rows:
+            show_list(self._owner, "Export", summary, ["File", "Outcome"], rows)
+        self._session.noticed.emit(summary)

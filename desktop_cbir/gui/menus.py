@@ -1,0 +1,186 @@
+"""The menus, and with them every shortcut."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
+
+from desktop_cbir.gui import desktop
+from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
+from desktop_cbir.gui.dialogs.settings import SettingsDialog
+from desktop_cbir.gui.views.folder_view import FolderView
+from desktop_cbir.gui.widgets import label, literal
+from desktop_cbir.locations import data_folder
+from desktop_cbir.text import readable
+
+if TYPE_CHECKING:
+    from desktop_cbir.gui.window import MainWindow
+
+Standard = QKeySequence.StandardKey
+_GRID_KEYS = [
+    ("Arrows", "Move; with Shift, select a run of photos"),
+    ("P, X, U", "Mark yes, mark no or clear the mark, then move on"),
+    ("Enter", "Run the next round; in Review, accept the batch"),
+    ("Space", "Enlarge; there, + and − zoom, and Shift with an arrow pans"),
+    ("L", "End the matches after this photo"),
+    ("Tab", "Go to the next panel or control"),
+]
+_COPIES = {"show": "Show All", "collapse": "Collapse Duplicates", "only": "List Only Duplicates"}
+
+
+def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | Standard) -> QAction:
+    action = menu.addAction(text)
+    standard = (
+        QKeySequence.keyBindings(k) if isinstance(k, Standard) else [QKeySequence(k)] for k in keys
+    )
+    action.setShortcuts(list(dict.fromkeys(key for some in standard for key in some)))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _switch(menu: QMenu, text: str, act: Callable[[bool], object], on: bool = False) -> None:
+    action = menu.addAction(text)
+    action.setCheckable(True)
+    action.setChecked(on)
+    action.toggled.connect(act)
+
+
+def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
+    """Return the menu bar for an open folder, or for none."""
+    bar = QMenuBar(window)
+    file = bar.addMenu("&File")
+    _add(file, "&Open Folder…", window.ask_for_folder, Standard.Open)
+    recent = file.addMenu("Open &Recent")
+    for folder in window.preferences["recent"]:
+        _add(recent, literal(readable(folder)), partial(window.open_folder, folder))
+    recent.setEnabled(not recent.isEmpty())
+    if view:
+        _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
+        file.addSeparator()
+        _add(file, "&Import Tags…", view.ask_to_import)
+        _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
+        _add(file, "Save &Plots as a Picture…", view.save_plots)
+        _edit_menu(bar.addMenu("&Edit"), view)
+        _search_menu(bar.addMenu("&Search"), view)
+        _photo_menu(bar.addMenu("&Photo"), view)
+        _view_menu(bar.addMenu("&View"), view)
+    file.addSeparator()
+    _add(file, "&Quit", window.close, Standard.Quit, "Ctrl+Q")
+    help_menu = bar.addMenu("&Help")
+    _add(help_menu, "&Keys", lambda: _list_keys(window, bar), "?", Standard.HelpContents)
+    _add(help_menu, "&About Desktop CBIR", lambda: _about(window))
+    return bar
+
+
+class _HistoryLabels(QObject):
+    """Names what undo and redo would do. As the menu's child, it goes when the menu does."""
+
+    def __init__(self, menu: QMenu, view: FolderView) -> None:
+        super().__init__(menu)
+        self._history = history = view.session.history
+        self._undo = _add(menu, "", history.undo, Standard.Undo)
+        self._redo = _add(menu, "", history.redo, Standard.Redo, "Ctrl+Shift+Z")
+        history.changed.connect(self._show)
+        self._show()
+
+    def _show(self) -> None:
+        for action, verb, steps in [
+            (self._undo, "&Undo", self._history.done),
+            (self._redo, "&Redo", self._history.undone),
+        ]:
+            action.setText(f"{verb} {steps[-1].label}" if steps else verb)
+            action.setEnabled(bool(steps))
+
+
+def _edit_menu(menu: QMenu, view: FolderView) -> None:
+    _HistoryLabels(menu, view)
+    menu.addSeparator()
+    _add(menu, "Select &All", lambda: view.active.select_all(), Standard.SelectAll)
+    _add(menu, "&Paste a Picture to Search For", view.bar.paste, Standard.Paste)
+    menu.addSeparator()
+    _add(menu, "&Settings…", lambda: SettingsDialog(view, view.session), "Ctrl+,")
+
+
+def _search_menu(menu: QMenu, view: FolderView) -> None:
+    def focus_words() -> None:
+        view.bar.words.setFocus()
+        view.bar.words.selectAll()
+
+    def ask_for_picture() -> None:
+        choose_path(view, "Search for a Picture", "open", lambda to: view.bar.search_file(str(to)))
+
+    finder = view.session.finder
+    _add(menu, "By &Words", focus_words, Standard.Find)
+    _add(menu, "By a &Picture…", ask_for_picture)
+    _add(menu, "&Next Round", view.bar.go, "Ctrl+Return")
+    _add(menu, "&Reset the Line", lambda: finder.move_line(None))
+    _add(menu, "Start &Over", finder.start, Standard.New)
+    menu.addSeparator()
+    _add(menu, "&Tag All Matches…", view.results.ask_to_tag_all, "Ctrl+Shift+K")
+    _add(menu, "&Save Search…", view.sidebar.ask_to_save, Standard.Save)
+
+
+def _photo_menu(menu: QMenu, view: FolderView) -> None:
+    _add(menu, "Find &Similar", view.find_similar, "S")
+    _add(menu, "&Tag", view.start_tagging, "Ctrl+K")
+    _add(menu, "&Enlarge\tSpace", view.enlarge)
+    _add(menu, "Mark &Yes\tP", lambda: view.active.mark_and_advance(True))
+    _add(menu, "Mark &No\tX", lambda: view.active.mark_and_advance(False))
+    _add(menu, "C&lear Mark\tU", lambda: view.active.mark_and_advance(None))
+    menu.addSeparator()
+    _add(menu, "Show in &File Manager", lambda: view.hand_over(desktop.show_in_file_manager))
+    _add(menu, "&Open", lambda: view.hand_over(desktop.open_with_default))
+    _add(menu, "Open &With…", view.ask_for_program)
+    _add(menu, "&Copy Path", view.copy_paths, Standard.Copy)
+    for grid in view.grids:
+        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        grid.addActions(menu.actions())
+
+
+def _view_menu(menu: QMenu, view: FolderView) -> None:
+    def show_tab(index: int) -> None:
+        view.sidebar.tabs.setCurrentIndex(index)
+        view.sidebar.trees[index].setFocus()
+
+    zoom, session = view.results.zoom, view.session
+    _add(menu, "&Photos", view.focus_photos, "Ctrl+0", "Esc")
+    _add(menu, "&Questions", view.results.questions.setFocus, "Q")
+    for index in range(view.sidebar.tabs.count()):
+        _add(menu, view.sidebar.tabs.tabText(index), partial(show_tab, index), f"Ctrl+{index + 1}")
+    menu.addSeparator()
+    _add(
+        menu,
+        "&Larger Thumbnails",
+        lambda: zoom.setValue(zoom.value() + 30),
+        Standard.ZoomIn,
+        "Ctrl+=",
+    )
+    _add(menu, "S&maller Thumbnails", lambda: zoom.setValue(zoom.value() - 30), Standard.ZoomOut)
+    copies = menu.addMenu("&Duplicates")
+    group = QActionGroup(copies)
+    for mode, text in _COPIES.items():
+        action = group.addAction(_add(copies, text, partial(session.browser.treat_copies, mode)))
+        action.setCheckable(True)
+        action.setChecked(mode == "show")
+    _switch(menu, "Show the Program’s &Guesses", view.results.show_guesses)
+    _switch(menu, "Show Pl&ots", view.show_plots, session.preferences["plots"])
+
+
+def _list_keys(window: QWidget, bar: QMenuBar) -> None:
+    native = QKeySequence.SequenceFormat.NativeText
+    actions = (action for action in bar.findChildren(QAction) if not action.shortcut().isEmpty())
+    rows = [(a.shortcut().toString(native), a.text().replace("&", "").rstrip("…")) for a in actions]
+    show_list(window, "Keys", "Everything works by keyboard.", ["Key", "Action"], _GRID_KEYS + rows)
+
+
+def _about(window: QWidget) -> None:
+    text = (
+        "Finds and tags photos by learning from you. Nothing leaves this computer.\n\n"
+        f"Your tags are kept in {readable(str(data_folder()))}."
+    )
+    title = label(f"Desktop CBIR {version('desktop-cbir')}", "heading")
+    Dialog(window, "About").present(title, label(text, wrap=True))

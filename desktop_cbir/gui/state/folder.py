@@ -1,0 +1,79 @@
+"""An open folder: its workspace, and the threads that work on it."""
+
+import sys
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from desktop_cbir.gui.state.history import History
+from desktop_cbir.gui.state.preferences import Preferences
+from desktop_cbir.gui.state.worker import Worker
+from desktop_cbir.tasks import Task
+from desktop_cbir.workspace import Workspace
+
+_POLL_MILLISECONDS = 1000
+
+
+class OpenFolder(QObject):
+    """Each kind of work has a thread of its own, so that none waits for another kind."""
+
+    photos_changed = Signal()
+    tags_changed = Signal()
+    failed = Signal(str)
+    noticed = Signal(str)
+
+    def __init__(self, workspace: Workspace, preferences: Preferences, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workspace, self.preferences = workspace, preferences
+        self.history = History(self)
+        self.workers = [Worker(self) for _ in range(7)]
+        (
+            self.learner,  # Feedback and annotation
+            self.clerk,  # Edits and lists, in the order in which they were asked for
+            self.indexer,
+            self.installer,
+            self.exporter,
+            self.thumbnailer,
+            self.previewer,
+        ) = self.workers
+        for worker in self.workers:
+            worker.failed.connect(self.failed)
+            worker.crashed.connect(self._report_crash)
+        self._revisions = self._read_revisions()
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+
+    def is_busy(self) -> bool:
+        """Return whether any thread still owes a result."""
+        return any(worker.is_busy() for worker in self.workers)
+
+    def look_for_changes(self) -> None:
+        """Announce what this or another program has changed in the catalogue."""
+        self.clerk.submit(self._read_revisions, self._compare, "revisions")
+
+    def stop(self) -> None:
+        """Cancel what can be cancelled, finish saving, and wait for every thread."""
+        for timer in self.findChildren(QTimer):
+            timer.stop()
+        for worker in self.workers:
+            worker.stop()
+        for worker in self.workers:
+            worker.wait()
+
+    def _poll(self) -> None:
+        if not self.clerk.is_busy():
+            self.look_for_changes()
+
+    def _read_revisions(self, _: Task | None = None) -> tuple[int, int]:
+        database = self.workspace.catalogue.database
+        return database.revision("photos"), database.revision("labels")
+
+    def _compare(self, revisions: tuple[int, int]) -> None:
+        before, self._revisions = self._revisions, revisions
+        if revisions[0] != before[0]:
+            self.photos_changed.emit()
+        if revisions[1] != before[1]:
+            self.tags_changed.emit()
+
+    def _report_crash(self, error: Exception) -> None:
+        sys.excepthook(type(error), error, error.__traceback__)

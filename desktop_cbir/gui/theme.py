@@ -1,0 +1,88 @@
+"""The light and the dark look."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+
+
+@dataclass(frozen=True)
+class Colours:
+    """Every colour that the window uses."""
+
+    window: str
+    base: str
+    cell: str
+    line: str
+    text: str
+    quiet: str
+    accent: str
+    tint: str
+    yes: str = "#1d8a50"
+    no: str = "#d1453b"
+
+
+_LIGHT = Colours(
+    "#f4f5f7", "#ffffff", "#eceef1", "#d3d7dd", "#1c2026", "#626a76", "#2563d9", "#dfe9fc"
+)
+_DARK = Colours(
+    "#24272c", "#1a1c20", "#2a2d33", "#41464e", "#e6e8eb", "#9ba3ae", "#4381ee", "#26385a"
+)
+
+_SHEET = """
+QPushButton, QToolButton {{ border: 1px solid {line}; border-radius: 5px; background: {base}; }}
+QPushButton {{ padding: 5px 12px; }}
+QToolButton {{ padding: 2px 5px; }}
+QPushButton:hover, QToolButton:hover, QToolButton:checked {{ background: {tint}; }}
+QPushButton:focus, QToolButton:focus, QLineEdit:focus {{ border-color: {accent}; }}
+QPushButton[primary=true] {{ background: {accent}; border-color: {accent}; color: white; }}
+QPushButton[primary=true]:focus {{ border-color: {text}; }}
+QPushButton:disabled {{ background: {window}; border-color: {line}; color: {quiet}; }}
+QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
+QLabel[style=quiet] {{ color: {quiet}; }}
+QLabel[style=heading] {{ font-weight: 600; }}
+QLabel[style=title] {{ font-size: 20pt; font-weight: 600; }}
+QFrame#banner {{ background: {tint}; }}
+QFrame#banner[problem=true] {{ background: {window}; border: 2px solid {no}; }}
+QTreeView, QScrollArea, QTabWidget::pane {{ border: none; }}
+QTreeView {{ background: {window}; }}
+QTreeView::item {{ padding: 3px 0; }}
+QTabBar::tab {{ padding: 7px 6px; border: none; border-bottom: 2px solid {line}; color: {quiet}; }}
+QTabBar::tab:selected {{ border-bottom-color: {accent}; color: {text}; }}
+QTabBar::tab:focus {{ background: {tint}; }}
+QSplitter::handle {{ background: {line}; }}
+QProgressBar {{ border: none; border-radius: 3px; background: {line}; max-height: 6px; }}
+QProgressBar::chunk {{ border-radius: 3px; background: {accent}; }}
+"""
+
+
+def colours() -> Colours:
+    """Return the colours in force."""
+    return _DARK if QApplication.palette().window().color().lightness() < 128 else _LIGHT
+
+
+def apply_theme(theme: str) -> None:
+    """Give the whole application one of `THEMES`."""
+    system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    chosen = _DARK if theme == "dark" or (theme == "system" and system_dark) else _LIGHT
+    role, palette = QPalette.ColorRole, QPalette(QColor(chosen.cell), QColor(chosen.window))
+    for colour, roles in [
+        (chosen.base, [role.Base, role.ToolTipBase, role.Button]),
+        (chosen.text, [role.Text, role.WindowText, role.ButtonText, role.ToolTipText]),
+        (chosen.quiet, [role.PlaceholderText]),
+        (chosen.accent, [role.Highlight, role.Accent, role.Link]),
+        ("#ffffff", [role.HighlightedText]),
+    ]:
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in role.Text, role.WindowText, role.ButtonText:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.quiet))
+    application, sheet = QApplication.instance(), _SHEET.format(**vars(chosen))
+    if isinstance(application, QApplication) and application.styleSheet() != sheet:
+        application.setStyleSheet("")
+        application.setStyle("Fusion")
+        application.setPalette(palette)
+        application.setStyleSheet(sheet)

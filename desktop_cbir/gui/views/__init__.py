@@ -1,0 +1,1 @@
+"""The panels of the window. They show the state and call it; they do no slow work."""

@@ -1,0 +1,240 @@
+"""All the panels of one open folder, and what connects them."""
+
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, Qt, QTimer
+from PySide6.QtGui import QDrag
+from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
+
+from desktop_cbir.arrays import Ints
+from desktop_cbir.gui import desktop
+from desktop_cbir.gui.dialogs.export import ExportDialog
+from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
+from desktop_cbir.gui.dialogs.viewer import Viewer
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.grid import PhotoGrid
+from desktop_cbir.gui.views.inspector import Inspector
+from desktop_cbir.gui.views.results import Results
+from desktop_cbir.gui.views.review import Review
+from desktop_cbir.gui.views.searchbar import SearchBar
+from desktop_cbir.gui.views.sidebar import Sidebar
+from desktop_cbir.gui.views.status import ModelOffer, Status
+from desktop_cbir.gui.widgets import column, splitter
+from desktop_cbir.records import ImportReport
+from desktop_cbir.text import counted, readable
+
+if TYPE_CHECKING:
+    from desktop_cbir.gui.views.plots import Plots
+
+_MOST_EXAMPLES, _MOST_DRAGGED = 200, 5000
+_PATIENCE_MILLISECONDS = 500
+
+
+class FolderView(QWidget):
+    """`active` is the grid that the user touched last; commands act on its selection."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session, self._begun = session, False
+        self.bar, self.offer = SearchBar(session), ModelOffer(session)
+        self.sidebar, self.results, self.review = (
+            Sidebar(session),
+            Results(session),
+            Review(session),
+        )
+        self.inspector = Inspector(session)
+        self.status = Status(session, self.results.view_controls)
+        self.plots: Plots | None = None
+        self.pages = QStackedWidget()
+        self.pages.addWidget(self.results)
+        self.pages.addWidget(self.review)
+        self._down = splitter(Qt.Orientation.Vertical, self.pages)
+        self._across = splitter(Qt.Orientation.Horizontal, self.sidebar, self._down, self.inspector)
+        self._across.setStretchFactor(1, 1)
+        self._across.setSizes([230, 780, 270])
+        self._across.restoreState(
+            QByteArray.fromHex((session.preferences["panels"] or "").encode())
+        )
+        self.setLayout(
+            column(self.bar, self.offer, self._across, self.status, grow=self._across, gap=0)
+        )
+        self.active = self.results.grid
+        self.grids = self.results.grid, self.results.questions, self.review.grid
+        self._connect()
+        session.browser.open()
+        QTimer.singleShot(_PATIENCE_MILLISECONDS, self, self._begin)
+
+    def remember_layout(self) -> None:
+        """Keep the panels' sizes for the next run."""
+        self.session.preferences["panels"] = bytes(self._across.saveState().toHex().data()).decode()
+
+    def show_plots(self, wanted: bool) -> None:
+        """Show or hide the plots. They appear only in a search that has marks."""
+        self.session.preferences["plots"] = wanted
+        finder = self.session.finder
+        shown = wanted and finder.number > 0 and self.pages.currentWidget() is self.results
+        if shown and self.plots is None:
+            from desktop_cbir.gui.views.plots import Plots  # pyqtgraph is slow to import.
+
+            self.plots = Plots(self.session)
+            self._down.addWidget(self.plots)
+            self._down.setStretchFactor(0, 1)
+            self._down.setSizes([self._down.height() - 170, 170])
+        if self.plots:
+            self.plots.setVisible(shown)
+
+    def save_plots(self) -> None:
+        """Save the plots as a picture."""
+        if self.plots and self.plots.isVisible():
+            self.plots.ask_to_save()
+        else:
+            self.session.noticed.emit("The plots appear after a round of marks.")
+
+    def find_similar(self) -> None:
+        """Start a search from the selection."""
+        if len(selected := self._selection()):
+            self.session.finder.start(examples=tuple(selected[:_MOST_EXAMPLES].tolist()))
+            self._show_results()
+
+    def focus_photos(self) -> None:
+        """Give the keys to the grid on show."""
+        (self.review if self.review.isVisible() else self.results).grid.setFocus()
+
+    def start_tagging(self) -> None:
+        """Move to the tag field."""
+        if len(self._selection()):
+            self.inspector.entry.setFocus()
+
+    def enlarge(self) -> None:
+        """Open the large view."""
+        if len(self._selection()):
+            Viewer(self.session, self.active)
+
+    def ask_to_export(self) -> None:
+        """Open the export dialog."""
+        matches, selected = self.session.browser.matches(), self.active.selection()
+        scopes: dict[str, Ints | None] = {}
+        if len(matches) and self.session.finder.round:
+            scopes[f"The {counted(len(matches), 'match', 'matches')}"] = matches
+        chosen = (
+            {f"The {counted(len(selected), 'selected photo')}": selected} if len(selected) else {}
+        )
+        scopes |= (chosen if len(selected) > 1 else {}) | {"All tagged photos": None} | chosen
+        ExportDialog(self, self.session, scopes)
+
+    def ask_to_import(self) -> None:
+        """Ask for a table of tags."""
+        pattern = "Tables (*.csv *.tsv *.txt);;All files (*)"
+        choose_path(self, "Import Tags", "open", self.session.tagging.import_table, pattern)
+
+    def copy_paths(self) -> None:
+        """Put the selected files on the clipboard, as files and as text."""
+        self._with_paths(
+            lambda paths: QApplication.clipboard().setMimeData(desktop.as_files(paths))
+        )
+
+    def hand_over(self, opener: Callable[[str], bool]) -> None:
+        """Give the first selected file to another program."""
+
+        def start(paths: list[str]) -> None:
+            if not opener(paths[0]):
+                self.session.failed.emit(f"No program could open {os.path.basename(paths[0])}.")
+
+        self._with_paths(start, most=1)
+
+    def ask_for_program(self) -> None:
+        """Open the selected file in a program of the user's choice."""
+        choose_path(
+            *(self, "Open With", "open"),
+            lambda program: self.hand_over(lambda path: desktop.open_with(str(program), path)),
+        )
+
+    def _connect(self) -> None:
+        session = self.session
+        for grid in self.grids:
+            grid.selection_changed.connect(self._activate)
+            grid.enlarged.connect(self.enlarge)
+            grid.dragged.connect(self._drag)
+        self.results.grid.drawn.connect(self._begin_once_listed)
+        self.results.export_wanted.connect(self.ask_to_export)
+        self.inspector.similar_wanted.connect(self.find_similar)
+        self.inspector.preview.cropped.connect(self._search_crop)
+        self.sidebar.review_wanted.connect(self._show_review)
+        self.sidebar.tabs.currentChanged.connect(self._leave_review)
+        self.review.finished.connect(self._show_results)
+        self.bar.searched.connect(self._show_results)
+        session.finder.round_changed.connect(self._follow_round)
+        session.tagging.imported.connect(self._report_import)
+
+    def _begin_once_listed(self) -> None:
+        if self.session.browser.loaded and not self._begun:
+            QTimer.singleShot(0, self, self._begin)
+
+    def _begin(self) -> None:
+        if not self._begun:
+            self._begun = True
+            self.session.begin()
+            self.sidebar.refresh()
+
+    def _selection(self) -> Ints:
+        if not len(selected := self.active.selection()):
+            self.session.noticed.emit("Select a photo first.")
+        return selected
+
+    def _with_paths(self, act: Callable[[list[str]], object], most: int = _MOST_DRAGGED) -> None:
+        selected, photos = self._selection(), self.session.workspace.catalogue.photos
+        if len(selected) > most > 1:
+            self.session.failed.emit(f"At most {most:,} files can go at once. Export them instead.")
+        elif paths := photos.paths(selected[:most]):
+            act(sorted(map(os.fsdecode, paths.values())))
+
+    def _drag(self, grid: PhotoGrid) -> None:
+        def carry(paths: list[str]) -> None:
+            drag = QDrag(grid)
+            drag.setMimeData(desktop.as_files(paths))
+            if grid.place >= 0 and (tile := grid.tile(grid.place)):
+                drag.setPixmap(tile.pixmap)
+            drag.exec(Qt.DropAction.CopyAction)  # Never a move: the photos stay where they are.
+
+        self._with_paths(carry)
+
+    def _activate(self, grid: PhotoGrid) -> None:
+        if grid.chosen.any() or grid is self.active:
+            self.active = grid
+            self.inspector.follow(grid)
+            for other in self.grids:
+                if other is not grid and other.chosen.any():
+                    other.chosen[:] = False
+                    other.repaint_cells()
+
+    def _search_crop(self, box: tuple[float, float, float, float]) -> None:
+        if self.inspector.photo:
+            self.bar.search_file(self.inspector.photo.path, box)
+
+    def _follow_round(self) -> None:
+        self.show_plots(self.session.preferences["plots"])
+
+    def _show_review(self, tag: str) -> None:
+        self.pages.setCurrentWidget(self.review)
+        self._follow_round()
+        self.review.review(tag)
+        if QApplication.mouseButtons():  # By keyboard, the arrows go on through the list.
+            QTimer.singleShot(0, self, self.focus_photos)
+
+    def _leave_review(self) -> None:
+        self.sidebar.reviews.clearSelection()
+        self.pages.setCurrentWidget(self.results)
+        self._follow_round()
+
+    def _show_results(self) -> None:
+        self._leave_review()
+        self.results.grid.setFocus()
+
+    def _report_import(self, report: ImportReport) -> None:
+        summary = f"Imported tags for {counted(report.photos, 'photo')}."
+        self.session.noticed.emit(summary)
+        if report.unknown:
+            text = f"{summary} These paths are not in this folder, and were left out."
+            show_list(self, "Import Tags", text, ["Path"], ([readable(p)] for p in report.unknown))

@@ -1,0 +1,226 @@
+"""The current photo: its preview, its facts, its tags, and the tags that it may lack."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
+
+from desktop_cbir.arrays import NO_ROWS, Ints
+from desktop_cbir.catalogue.labels import ACCEPTED
+from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.grid import PhotoGrid
+from desktop_cbir.gui.views.preview import Preview
+from desktop_cbir.gui.widgets import (
+    button,
+    column,
+    label,
+    panel,
+    pretty,
+    row,
+    sign_button,
+    tag_edit,
+    tooltip,
+    yielding,
+)
+from desktop_cbir.records import Suggestion
+from desktop_cbir.stacks import with_companions
+from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import counted, leaf, readable
+
+_MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
+
+
+@dataclass(frozen=True)
+class _Details:
+    photo: PhotoRow | None
+    tags: dict[str, int]
+    files: int
+    alike: list[int]
+
+
+class TagRows(QWidget):
+    """A list of tags, each with a note and small buttons. A row stays while its tag does."""
+
+    def __init__(self, buttons: dict[str, tuple[str, Callable[[str], object]]]) -> None:
+        super().__init__()
+        self._buttons, self._layout = buttons, column(gap=2)
+        self.setLayout(self._layout)
+        self.rows: dict[tuple[str, str], QWidget] = {}
+
+    def show_tags(self, notes: dict[str, str]) -> None:
+        """Show these tags in place of the last ones."""
+        for entry in self.rows.keys() - notes.items():
+            self.rows[entry].hide()
+            self.rows.pop(entry).deleteLater()
+        for place, entry in enumerate(notes.items()):
+            self.rows[entry] = self.rows.get(entry) or self._row(*entry)
+            self._layout.insertWidget(place, self.rows[entry])
+
+    def _row(self, tag: str, note: str) -> QWidget:
+        name = yielding(label(pretty(tag) if len(tag) < 26 else "… › " * ("|" in tag) + leaf(tag)))
+        name.setToolTip(tooltip(pretty(tag)))
+        line = row(name, label(note, "quiet"), grow=name)
+        line.setSpacing(4)
+        for sign, (verb, act) in self._buttons.items():
+            line.addWidget(sign_button(sign, f"{verb} {tag}", lambda act=act: act(tag)))  # type: ignore[misc]
+        return panel(line)
+
+
+class Inspector(QScrollArea):
+    """Follows the selection of whichever grid the user last touched."""
+
+    similar_wanted = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setMinimumWidth(240)
+        self._session, tagging = session, session.tagging
+        self.selected: Ints = NO_ROWS
+        self.photo: PhotoRow | None = None
+        self._current: int | None = None
+        self.preview = Preview()
+        self.name, self.facts = label(style="heading", wrap=True), label(style="quiet", wrap=True)
+        self.tags = TagRows({"×": ("Remove", lambda tag: tagging.remove(self.selected, tag))})
+        self.entry = tag_edit(session.tag_names, "Add a tag, such as Birds|Heron")
+        self.suggestions = TagRows(
+            {
+                "+": ("Accept", lambda tag: tagging.add(self.selected, tag, ACCEPTED)),
+                "×": ("Reject", lambda tag: tagging.reject(self.selected, tag)),
+            }
+        )
+        self.hint, self.regions = label(style="quiet", wrap=True), QCheckBox("Show regions")
+        self.alike = PhotoGrid(session.pictures, "Marked photos most like this one", strip=3)
+        self.alike.mark_of = session.finder.mark_of
+        self.alike.marked.connect(lambda mark: session.finder.mark(*mark))
+        self._why = panel(column(label("Most like these marks", "heading"), self.alike))
+        self._nothing = label("Select a photo to see its tags.", "quiet", wrap=True)
+        similar = button(
+            "Find similar", self.similar_wanted.emit, "Search for photos like this (S)"
+        )
+        self._body = panel(
+            column(
+                *(self.preview, self.name, self.facts, similar, self.regions),
+                *(label("Tags", "heading"), self.tags, self.entry),
+                *(label("Suggested", "heading"), self.suggestions, self.hint, self._why),
+            )
+        )
+        self.setWidget(panel(column(self._nothing, self._body, None, margin=10)))
+        self._body.hide()
+        self.entry.returnPressed.connect(self._add_typed)
+        self.regions.toggled.connect(self._suggest)
+        for signal in session.tags_changed, tagging.tagger_changed, session.finder.round_changed:
+            signal.connect(self._refresh)
+        session.photos_changed.connect(self._refresh_if_waiting)
+        session.indexing.changed.connect(self._refresh_if_waiting)
+
+    def follow(self, grid: PhotoGrid) -> None:
+        """Show a grid's selection."""
+        selected = grid.selection()
+        current = grid.current if len(selected) > 1 else next(iter(selected.tolist()), None)
+        if current == self._current and np.array_equal(selected, self.selected):
+            return
+        self.selected, self._current, self.photo = selected, current, None
+        self.tags.show_tags({})
+        self.suggestions.show_tags({})
+        self.preview.show_regions(None, [])
+        self._nothing.setVisible(not len(selected))
+        self._body.setVisible(bool(len(selected)))
+        self._refresh()
+
+    def _add_typed(self) -> None:
+        if text := self.entry.text().strip():
+            self._session.tagging.add(self.selected, text)
+            self.entry.clear()
+            QTimer.singleShot(0, self.entry, self.entry.clear)  # The completer writes after us.
+
+    def _refresh_if_waiting(self) -> None:
+        waiting = not self.suggestions.rows or not self.preview.pixmap
+        if waiting and not self._session.learner.is_busy("suggestions"):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        selected, current, result = self.selected, self._current or 0, self._session.finder.round
+        workspace = self._session.workspace
+
+        def read(_: Task) -> _Details:
+            photo = workspace.catalogue.photos.rows([current]).get(current)
+            files = len(with_companions(workspace, selected)) if len(selected) == 1 else 0
+            alike = result.resembles(current) if result and photo else []
+            return _Details(photo, workspace.catalogue.labels.counts(selected), files, alike)
+
+        self._session.clerk.submit(read, self._show, "details")
+
+    def _show(self, details: _Details) -> None:
+        photo, count = details.photo, len(self.selected)
+        if photo is None:
+            return
+        if photo != self.photo or not self.preview.pixmap:
+            self.preview.show_image(QImage())
+            side = round(400 * self.devicePixelRatioF())
+            self._session.pictures.preview(photo, side, self.preview.show_image, "preview")
+        self.photo = photo
+        name = readable(os.path.basename(photo.path))
+        self.name.setText(name if count == 1 else f"{counted(count, 'photo')} selected")
+        self.name.setToolTip(tooltip(readable(photo.path)))
+        self.facts.setText(
+            _facts(photo, details.files) if count == 1 else "Tags go on all of them."
+        )
+        common = sorted(details.tags.items(), key=lambda pair: -pair[1])[:_MOST_TAGS]
+        self.tags.show_tags({tag: "" if n == count else f"{n:,} of {count:,}" for tag, n in common})
+        self.alike.show_photos(np.array(details.alike, np.int64))
+        self._why.setVisible(bool(details.alike) and count == 1)
+        self.regions.setVisible(self._session.preferences["tagger"] == "regions")
+        self._suggest()
+
+    def _suggest(self) -> None:
+        photo, ask = self._current or 0, self._session.tagging.ask
+        if len(self.selected) != 1:
+            self._session.learner.cancel("suggestions")
+            self.hint.setText("Select one photo to see suggestions, or use Review.")
+            return
+
+        def suggest(suggester: Suggester, tagger: str, task: Task) -> list[Suggestion]:
+            return suggester.suggest([photo], 2 * _MOST_SUGGESTIONS, tagger, None, task)[photo]
+
+        def show(found: list[Suggestion]) -> None:
+            if photo == self._current:
+                self._show_suggestions(found)
+
+        if not self.suggestions.rows and not self.hint.text():
+            self.hint.setText("Thinking…")
+        ask(suggest, show, self.hint.setText, "suggestions", priority=5)
+        self._session.learner.cancel("regions")
+        if self.regions.isVisible() and self.regions.isChecked():
+            ask(
+                lambda suggester, _, task: suggester.regions(photo, task),
+                lambda found: self.preview.show_regions(found.labels, found.words),
+                *(self.hint.setText, "regions", 4),
+            )
+        else:
+            self.preview.show_regions(None, [])
+
+    def _show_suggestions(self, found: list[Suggestion]) -> None:
+        likely = [one for one in found if one.confidence >= SHOWN_CONFIDENCE][:_MOST_SUGGESTIONS]
+        likely.sort(key=lambda one: -one.confidence)
+        self.suggestions.show_tags({one.tag: f"{min(one.confidence, 0.99):.0%}" for one in likely})
+        idle = (
+            "Nothing likely for this photo."
+            if found
+            else "Tag a few photos to teach it your words."
+        )
+        self.hint.setText("" if likely else idle)
+
+
+def _facts(photo: PhotoRow, files: int) -> str:
+    size = f"{photo.size / 1e6:.1f} MB" if photo.size >= 1e6 else f"{photo.size / 1e3:.0f} kB"
+    pixels = f"{photo.width} × {photo.height}  ·  " if photo.width else ""
+    lines = [f"{photo.taken:%d %b %Y, %H:%M}" if photo.taken else "", pixels + size, photo.problem]
+    return "\n".join(filter(None, [*lines, "RAW + JPEG, tagged together" if files > 1 else ""]))

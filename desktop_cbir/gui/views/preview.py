@@ -1,0 +1,101 @@
+"""The preview of the current photo, on which the user can draw a rectangle to search for."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from desktop_cbir.arrays import Ints
+from desktop_cbir.gui.theme import colours
+from desktop_cbir.text import leaf
+
+_SMALLEST_CROP = 12
+
+
+class Preview(QWidget):
+    """`cropped` carries (left, top, right, bottom) as fractions of the photo."""
+
+    cropped = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Preview")
+        self.setToolTip("Drag a rectangle to search for that part of the photo")
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setFixedHeight(200)
+        self.pixmap, self._overlay = QPixmap(), QImage()
+        self.words: list[tuple[QPointF, str]] = []
+        self._corners: tuple[QPointF, QPointF] | None = None
+
+    def sizeHint(self) -> QSize:
+        return QSize(260, 200)
+
+    def show_image(self, image: QImage) -> None:
+        """Show a picture."""
+        side = QSize(2 * self.width(), self.height()) * self.devicePixelRatioF()
+        fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        self.pixmap = QPixmap.fromImage(image.scaled(side, fit, smooth) if image.width() else image)
+        self.update()
+
+    def show_regions(self, labels: Ints | None, words: list[str]) -> None:
+        """Tint each region, and name the word that it supports. None shows no regions."""
+        self._overlay, self.words = QImage(), []
+        if labels is not None:
+            height, width = labels.shape
+            tints = [QColor.fromHsv(137 * n % 360, 230, 255, 105).rgba() for n in range(len(words))]
+            pixels = np.array([*tints, 0], np.uint32)[labels].tobytes()
+            self._overlay = QImage(pixels, width, height, QImage.Format.Format_ARGB32).copy()
+            for region, word in enumerate(words):
+                inside = np.argwhere(labels == region)
+                if word and len(inside):
+                    y, x = inside[np.abs(inside - inside.mean(0)).sum(1).argmin()]
+                    self.words.append((QPointF((x + 0.5) / width, (y + 0.5) / height), leaf(word)))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        frame = self._frame()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(self.rect(), QColor(colours().cell))
+            painter.drawPixmap(frame.toRect(), self.pixmap)
+            painter.drawImage(frame, self._overlay)
+            painter.setPen(QColor("white"))
+            for at, word in self.words:
+                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(word) + 8, 17)
+                box.moveCenter(
+                    frame.topLeft() + QPointF(at.x() * frame.width(), at.y() * frame.height())
+                )
+                painter.fillRect(box, QColor(0, 0, 0, 160))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)
+            if self._corners:
+                painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DashLine))
+                painter.setBrush(QColor(255, 255, 255, 50))
+                painter.drawRect(self._crop())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.pixmap:
+            self._corners = event.position(), event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._corners:
+            self._corners = self._corners[0], event.position()
+            self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        crop, frame = self._crop().translated(-self._frame().topLeft()), self._frame()
+        self._corners = None
+        if min(crop.width(), crop.height()) >= _SMALLEST_CROP:
+            edges = np.array([crop.left(), crop.top(), crop.right(), crop.bottom()])
+            self.cropped.emit(
+                tuple((edges / ([frame.width(), frame.height()] * 2)).clip(0, 1).tolist())
+            )
+
+    def _frame(self) -> QRectF:
+        size = self.pixmap.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        frame = QRectF(QPointF(), size.toSizeF())
+        frame.moveCenter(QRectF(self.rect()).center())
+        return frame
+
+    def _crop(self) -> QRectF:
+        return QRectF(*self._corners).normalized() & self._frame() if self._corners else QRectF()

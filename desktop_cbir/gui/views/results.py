@@ -1,0 +1,139 @@
+"""The middle of the window: this round's questions, and the photos."""
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSlider, QWidget
+
+from desktop_cbir.catalogue.labels import SEARCH
+from desktop_cbir.gui.dialogs.prompts import ask_text
+from desktop_cbir.gui.state.browser import QUESTIONS, Listing
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.grid import PhotoGrid
+from desktop_cbir.gui.widgets import button, choice, column, label, panel, row, tag_edit, yielding
+from desktop_cbir.records import Filter
+from desktop_cbir.text import counted
+
+_SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
+
+
+def outlook(listing: Listing) -> str:
+    """Return how far a search has come, in a few words."""
+    parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
+    if left := listing.remaining:
+        reach = f"about {left.expected:,} more to find ({left.low:,} to {left.high:,})"
+        parts.append(reach if left.expected else "probably complete")
+    return "  ·  ".join(parts)
+
+
+class Results(QWidget):
+    """Shows the browser's listing."""
+
+    export_wanted = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, finder = session, session.finder
+        self._guesses: dict[int, bool] = {}
+        self._show_guesses = False
+        self.questions = PhotoGrid(session.pictures, "Questions", strip=QUESTIONS)
+        self.grid = PhotoGrid(session.pictures, "Photos")
+        for grid in self.questions, self.grid:
+            grid.mark_of, grid.caption_of = finder.mark_of, self._caption
+            grid.marked.connect(lambda mark: finder.mark(*mark))
+            grid.confirmed.connect(finder.next_round)
+            finder.query_changed.connect(grid.repaint_cells)
+        self.grid.line_moved.connect(session.browser.end_matches_at)
+        self.grid.shown.connect(self._index_first)
+        self.count, self.note = label(style="heading"), yielding(label(style="quiet"))
+        self.sort = choice("Order", _SORTS)
+        self.sort.currentIndexChanged.connect(
+            lambda: session.browser.sort_by(self.sort.currentData())
+        )
+        self.zoom = QSlider(Qt.Orientation.Horizontal)
+        self.zoom.setRange(70, 260)
+        self.zoom.setSingleStep(20)
+        self.zoom.setAccessibleName("Thumbnail size")
+        self.zoom.setToolTip("Thumbnail size")
+        self.zoom.setFixedWidth(90)
+        self.zoom.valueChanged.connect(self._resize_cells)
+        self.zoom.setValue(session.preferences["thumbnail_size"])
+        self.tag_all = button("Tag all…", self.ask_to_tag_all, "Give every match a tag")
+        self.export = button("Export…", self.export_wanted.emit)
+        asking = row(
+            label("Is this what you want?", "heading"),
+            hint := yielding(label("Answer what you can, then press Next round.", "quiet")),
+            margin=6,
+            grow=hint,
+        )
+        self._asking = panel(column(asking, self.questions, gap=0))
+        self._asking.hide()
+        header = row(self.count, self.note, self.tag_all, self.export, margin=6, grow=self.note)
+        self.view_controls = panel(row(self.sort, self.zoom))
+        self.setLayout(column(self._asking, header, self.grid, grow=self.grid, gap=0))
+        session.browser.changed.connect(self._show)
+        session.indexing.changed.connect(self._explain_emptiness)
+
+    def show_guesses(self, shown: bool) -> None:
+        """Label the photos that the program marked by itself."""
+        self._show_guesses = shown
+        self.grid.repaint_cells()
+
+    def ask_to_tag_all(self) -> None:
+        """Ask for a tag for every match. Photos marked no teach the tagger what it is not."""
+        session, query = self._session, self._session.finder.query
+        matches, denied = session.browser.matches(), np.array(sorted(query.irrelevant), np.int64)
+        if len(matches):
+            field = tag_edit(session.tag_names)
+            field.setText(query.tag or query.text)
+            text = f"The tag for {counted(len(matches), 'match', 'matches')} above the line:"
+            ask_text(
+                self,
+                "Tag All",
+                text,
+                field,
+                lambda t: session.tagging.add(matches, t, SEARCH, denied),
+            )
+
+    def _caption(self, photo: int) -> str:
+        if self._show_guesses and photo in self._guesses:
+            return "Guessed yes" if self._guesses[photo] else "Guessed no"
+        return "New" if photo > self._session.finder.query.seen_up_to > 0 else ""
+
+    def _index_first(self, photos: list[int]) -> None:
+        self._session.indexing.on_screen = photos
+
+    def _resize_cells(self, side: int) -> None:
+        self._session.preferences["thumbnail_size"] = side
+        self.grid.set_side(side)
+
+    def _show(self) -> None:
+        listing, result = self._session.browser.listing, self._session.finder.round
+        self._guesses = {p.photo: p.relevant for p in result.pseudo_labels} if result else {}
+        self.questions.show_photos(listing.questions, from_top=listing.from_top)
+        self.grid.show_photos(listing.ids, listing.cut, listing.from_top)
+        self._asking.setVisible(bool(len(listing.questions)))
+        self.tag_all.setVisible(listing.cut is not None)
+        self.tag_all.setEnabled(bool(listing.cut))
+        if listing.cut is None:
+            self.count.setText(counted(len(listing.ids), "photo"))
+            self.note.setText(
+                "Tick a photo that you like, then press Search." * bool(len(listing.ids))
+            )
+        else:
+            self.count.setText(counted(listing.cut, "match", "matches"))
+            self.note.setText(outlook(listing))
+        self._explain_emptiness()
+
+    def _explain_emptiness(self) -> None:
+        how, report = self._session.browser.how, self._session.indexing.report
+        if how.copies == "only":
+            text = "No duplicates here. View › Duplicates › Show All brings the photos back."
+        elif how.where != Filter():
+            text = "No photo passes these filters. Press “Clear filters” to see them all."
+        elif report is None or report.photos:
+            text = "Looking for photos…"
+        else:
+            text = "There are no photos in this folder. Add some, or open another folder."
+        if text != self.grid.empty_text:
+            self.grid.empty_text = text
+            self.grid.repaint_cells()

@@ -1,0 +1,156 @@
+"""Finishing one tag: strike the wrong photos, accept the rest, and the next batch learns."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from desktop_cbir.arrays import NO_ROWS, Floats, Ints
+from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
+from desktop_cbir.gui.dialogs.prompts import confirm
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.grid import PhotoGrid
+from desktop_cbir.gui.widgets import button, choice, column, label, panel, pretty, row, yielding
+from desktop_cbir.suggesting import Suggester
+from desktop_cbir.tasks import Task
+from desktop_cbir.text import counted
+
+_MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
+_LIKELY = 0.5
+
+
+class Review(QWidget):
+    """A batch is never larger than the screen, so one key cannot accept what was not seen."""
+
+    finished = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.tag = session, ""
+        self._ids: Ints = NO_ROWS
+        self._confidences: Floats = np.empty(0)
+        self._shown: dict[int, float] = {}
+        self.struck: set[int] = set()
+        self._vouched: set[tuple[str, int]] = set()
+        self.title, self.hint = yielding(label(style="heading")), label(style="quiet", wrap=True)
+        self.mode = choice("What to review", _MODES)
+        self.mode.currentIndexChanged.connect(self._start)
+        self.grid = PhotoGrid(session.pictures, "Photos to review")
+        self.grid.toggles = (False,)
+        self.grid.mark_of = lambda photo: False if photo in self.struck else None
+        self.grid.caption_of = lambda photo: f"{min(self._shown.get(photo, 0), 0.99):.0%}"
+        self.grid.marked.connect(self._strike)
+        self.grid.confirmed.connect(self.accept_batch)
+        self.accept = button("", self.accept_batch, "Enter", primary=True)
+        self.level = QSpinBox(minimum=50, maximum=99, value=90, suffix="%", singleStep=5)
+        self.level.setAccessibleName("Lowest confidence")
+        self._bulk = panel(row(button("Accept all above", self._ask_to_accept_above), self.level))
+        top = row(
+            self.title, self.mode, button("Done", self.finished.emit), margin=6, grow=self.title
+        )
+        bottom = row(self._bulk, None, self.accept, margin=6)
+        self.setLayout(
+            column(top, row(self.hint, margin=6), self.grid, bottom, grow=self.grid, gap=0)
+        )
+        session.tags_changed.connect(self._refresh)
+        session.tagging.tagger_changed.connect(self._refresh)
+
+    def review(self, tag: str) -> None:
+        """Begin with a tag."""
+        self.tag = tag
+        self.title.setText(f"Review “{pretty(tag)}”")
+        self.grid.set_side(self._session.preferences["thumbnail_size"])
+        self._start()
+
+    def accept_batch(self) -> None:
+        """Carry out the batch on screen, as one step to undo."""
+        batch, tagging = self.grid.ids[: self._capacity()], self._session.tagging
+        struck = np.isin(batch, list(self.struck))
+        if len(batch):
+            origin = ACCEPTED if self._missing else TYPED
+            tagging.review(self.tag, batch[~struck], batch[struck], origin)
+            if self._missing:
+                self._clear("Learning from your answers…")
+            else:
+                self._vouched |= {(self.tag, photo) for photo in batch[~struck].tolist()}
+                self._start()
+
+    @property
+    def _missing(self) -> bool:
+        return bool(self.mode.currentData() == "missing")
+
+    def _capacity(self) -> int:
+        cells = self.grid.cells
+        return cells.columns * max(1, self.grid.viewport().height() // cells.step)
+
+    def _start(self) -> None:
+        self._bulk.setVisible(self._missing)
+        self.hint.setText(
+            "Strike the photos that do not show it, then accept the rest."
+            if self._missing
+            else "These have the tag but look unlike the others. Strike those that should lose it."
+        )
+        self._clear("Looking…")
+        self._refresh()
+
+    def _clear(self, text: str) -> None:
+        self.struck, self.grid.empty_text = set(), text
+        self._show_batch(NO_ROWS, np.empty(0))
+
+    def _refresh(self) -> None:
+        tag, missing = self.tag, self._missing
+
+        def find(suggester: Suggester, tagger: str, task: Task) -> tuple[Ints, Floats]:
+            return (suggester.candidates if missing else suggester.doubtful)(tag, tagger, task)
+
+        def show(found: tuple[Ints, Floats]) -> None:
+            self.grid.empty_text = (
+                "Nothing more to review for this tag. Choose another on the left."
+            )
+            unseen = ~np.isin(found[0], [p for t, p in self._vouched if t == tag and not missing])
+            self._show_batch(found[0][unseen], found[1][unseen])
+
+        if self.isVisible():
+            self._session.tagging.ask(find, show, self._clear, "review", priority=6)
+
+    def _show_batch(self, ids: Ints, confidences: Floats) -> None:
+        self._ids, self._confidences = ids, confidences
+        # Likely photos get a batch of their own, which is then mostly right and quick to check.
+        likely = int((confidences >= _LIKELY).sum()) if self._missing else 0
+        size = min(likely or len(ids), self._capacity())
+        self._shown = dict(zip(ids[:size].tolist(), confidences[:size].tolist(), strict=True))
+        self.struck &= self._shown.keys()
+        if self._missing and not likely and size:
+            self.struck = set(self._shown)
+            self.hint.setText(
+                "No likely ones are left, so these start struck. Clear any that show it."
+            )
+        self.grid.show_photos(ids[:size], from_top=True)
+        self._label_button()
+
+    def _strike(self, mark: tuple[list[int], bool | None]) -> None:
+        photos, relevant = mark
+        (self.struck.update if relevant is False else self.struck.difference_update)(photos)
+        self.grid.repaint_cells()
+        self._label_button()
+
+    def _label_button(self) -> None:
+        kept, struck = len(self.grid.ids) - len(self.struck), len(self.struck)
+        verbs = ("Accept", "reject") if self._missing else ("Keep", "remove")
+        self.accept.setText(f"{verbs[0]} {kept}" + f", {verbs[1]} {struck}" * bool(struck))
+        self.accept.setEnabled(bool(len(self.grid.ids)))
+
+    def _ask_to_accept_above(self) -> None:
+        above = self._ids[self._confidences >= self.level.value() / 100]
+        struck, tag = np.isin(above, list(self.struck)), self.tag
+        if not len(above):
+            self._session.noticed.emit(f"No photo reaches {self.level.value()}%.")
+            return
+        text = f"Tag {counted(int((~struck).sum()), 'photo')} with “{pretty(tag)}”?"
+        review = self._session.tagging.review
+        confirm(
+            self,
+            "Accept All",
+            text,
+            "Tag",
+            lambda: review(tag, above[~struck], above[struck], ACCEPTED),
+        )

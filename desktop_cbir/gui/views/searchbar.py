@@ -1,0 +1,133 @@
+"""The top of the window: what to look for, and the next round."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt, Signal
+from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPixmap
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+
+from desktop_cbir.errors import explained
+from desktop_cbir.gui.dialogs.settings import ask_for_model
+from desktop_cbir.gui.state.finder import ROUND_PRIORITY, is_blank
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.widgets import button, label, named, pretty, row
+from desktop_cbir.search import picture_from_file
+from desktop_cbir.text import tidy_tag
+
+
+def local_file(content: QMimeData) -> str | None:
+    """Return the first local file that is dragged or pasted. Web addresses are never fetched."""
+    return next((url.toLocalFile() for url in content.urls() if url.isLocalFile()), None)
+
+
+class _Words(QLineEdit):
+    picture_pasted = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        content = (
+            QApplication.clipboard().mimeData()
+            if event.matches(QKeySequence.StandardKey.Paste)
+            else None
+        )
+        if content and (content.hasImage() or local_file(content)):
+            self.picture_pasted.emit()
+        else:
+            super().keyPressEvent(event)
+
+
+class SearchBar(QWidget):
+    """Words, pictures from outside, and the state of the search."""
+
+    open_wanted = Signal()
+    searched = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._finder, self._typed = session, session.finder, ""
+        self.words = named(_Words(maxLength=1000), "Search")
+        self.words.setAcceptDrops(False)
+        self.words.setPlaceholderText("Describe a photo, or drop one here")
+        self.words.returnPressed.connect(self.go)
+        self.words.picture_pasted.connect(self.paste)
+        self.picture, self.state = label(), label(style="quiet")
+        self.picture.setToolTip("The picture that is being searched for")
+        self.next = button("Search", self.go, "Learn from your marks (Enter)", primary=True)
+        self.reset = button("Start over", self._finder.start, "Clear the search and its marks")
+        opener = button("Open…", self.open_wanted.emit, "Open another folder")
+        items = opener, self.picture, self.words, self.state, self.reset, self.next
+        self.setLayout(row(*items, margin=8, grow=self.words))
+        self._finder.query_changed.connect(self._show)
+        self._show()
+
+    def go(self) -> None:
+        """Search for the words if they have changed, or else run the next round."""
+        text, query = self.words.text().strip(), self._finder.query
+        tags = {tag.casefold(): tag for tag in self._session.tag_names.stringList()}
+        if text == query.text:
+            if is_blank(query):
+                self._session.noticed.emit("Tick a photo like the ones that you want, then search.")
+            self._finder.next_round()
+        elif not text or self._session.indexing.chosen.has_text:
+            # New words replace an old search by words, but join example photos and first marks.
+            (self._finder.start if query.text else self._finder.refine)(text=text)
+        elif tag := tags.get(tidy_tag(text).casefold()):
+            self.words.clear()
+            self._finder.start(tag=tag)
+        else:
+            self._session.noticed.emit("Searching by words needs the SigLIP model.")
+            ask_for_model(self, self._session, "siglip")
+            return
+        self.searched.emit()
+
+    def paste(self) -> None:
+        """Search for the picture on the clipboard."""
+        self.search_for(QApplication.clipboard().mimeData())
+
+    def search_for(self, content: QMimeData) -> None:
+        """Search for a picture that was dropped or pasted."""
+        if path := local_file(content):
+            self.search_file(path)
+        elif content.hasImage():
+            image = QImage(content.imageData())
+            self._search_picture(lambda: self._encode(image))
+        else:
+            self._session.failed.emit("That is not a picture. Copy or drop an image or a file.")
+
+    def search_file(self, path: str, box: tuple[float, float, float, float] | None = None) -> None:
+        """Search for a file, or a part of it."""
+        self._search_picture(lambda: picture_from_file(self._session.workspace, path, box))
+
+    def _search_picture(self, read: Callable[[], bytes]) -> None:
+        def search(jpeg: bytes) -> None:
+            self._finder.start(pictures=(jpeg,))
+            self.searched.emit()
+
+        self._session.learner.submit(lambda _: read(), search, "picture", ROUND_PRIORITY)
+
+    def _encode(self, image: QImage) -> bytes:
+        with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
+            image.save(str(path := Path(folder, "pasted.png")), quality=90)
+            return picture_from_file(self._session.workspace, path)
+
+    def _show(self) -> None:
+        finder, query = self._finder, self._finder.query
+        if query.text != self._typed:
+            self._typed = query.text
+            self.words.setText(query.text)
+        pixmap = QPixmap()
+        if query.pictures and pixmap.loadFromData(query.pictures[0]):
+            ratio = self.devicePixelRatioF()
+            pixmap = pixmap.scaledToHeight(
+                round(28 * ratio), Qt.TransformationMode.SmoothTransformation
+            )
+            pixmap.setDevicePixelRatio(ratio)
+        self.picture.setPixmap(pixmap)
+        self.picture.setVisible(bool(pixmap))
+        yes, no = len({*query.relevant, *query.examples}), len(query.irrelevant)
+        parts = [finder.name or pretty(query.tag), f"Round {finder.number}" * bool(finder.number)]
+        parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), "searching…" * finder.searching]
+        self.state.setText("  ·  ".join(part[:40] for part in parts if part))
+        self.next.setText("Next round" if finder.round else "Search")
+        self.reset.setVisible(not is_blank(query))

@@ -1,0 +1,143 @@
+"""The strips above and below the photos: messages, the offer of a model, and progress."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+
+from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.gui.dialogs.prompts import show_list
+from desktop_cbir.gui.dialogs.settings import ask_for_model
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.state.worker import Worker
+from desktop_cbir.gui.widgets import button, label, named, row, sign_button, tooltip, yielding
+from desktop_cbir.records import Progress
+from desktop_cbir.text import counted, readable
+
+_NOTICE_MILLISECONDS = 8000
+
+
+def describe(progress: Progress) -> str:
+    """Return progress as a phrase: "Indexing 120 of 480 · 9 min left"."""
+    text = progress.stage + (f" {progress.done:,} of {progress.total:,}" if progress.total else "…")
+    if (left := progress.seconds_left) is not None and left >= 5:
+        size, name = (3600, "h") if left > 6000 else (60, "min") if left > 90 else (1, "s")
+        text += f"  ·  {round(left / size)} {name} left"
+    return text
+
+
+class Banner(QFrame):
+    """A problem, which stays until it is dismissed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("problem", True)
+        self.text = label(wrap=True)
+        self.setLayout(
+            row(self.text, sign_button("×", "Dismiss", self.hide), margin=8, grow=self.text)
+        )
+        self.hide()
+
+    def say(self, message: str) -> None:
+        """Show a message."""
+        self.text.setText(readable(message))
+        self.show()
+
+
+class ModelOffer(QFrame):
+    """Offers the better model while `classic` is in use."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self._session = session
+        text = label(
+            "Search by words, get tags suggested from the start and find far better matches, "
+            f"with a model that runs on this computer ({MODELS['siglip'].megabytes} MB).",
+            wrap=True,
+        )
+        self.get = button("Get the model…", lambda: ask_for_model(self, session, "siglip"))
+        self.setLayout(row(text, self.get, button("Not now", self._decline), margin=6, grow=text))
+        self.hide()
+        for signal in session.indexing.changed, session.installer.progressed, session.failed:
+            signal.connect(self._follow)
+
+    def _follow(self) -> None:
+        session = self._session
+        wanted = session.indexing.chosen.name == "classic" and session.preferences["offer_model"]
+        self.setVisible(wanted and not session.installer.is_busy())
+
+    def _decline(self) -> None:
+        self._session.preferences["offer_model"] = False
+        self._session.noticed.emit("You can get the model later, under Settings.")
+        self.hide()
+
+
+class _Activity(QWidget):
+    """One thread's progress, shown only while it has some."""
+
+    def __init__(self, worker: Worker, cancels: str = "") -> None:
+        super().__init__()
+        self.text, self._bar = label(), named(QProgressBar(textVisible=False), "Progress")
+        self._bar.setFixedWidth(80)
+        self.setLayout(layout := row(self._bar, self.text))
+        if cancels:
+            self.cancel = button("Cancel", lambda: worker.cancel(cancels))
+            layout.addWidget(self.cancel)
+        self.hide()
+        worker.progressed.connect(self._show)
+
+    def _show(self, progress: Progress | None) -> None:
+        self.setVisible(progress is not None and progress.stage != "Looking for photos")
+        if progress:
+            self.text.setText(describe(progress))
+            self._bar.setValue(100 * progress.done // max(progress.total, 1))
+
+
+class Status(QWidget):
+    """The bottom line."""
+
+    def __init__(self, session: Session, view_controls: QWidget) -> None:
+        super().__init__()
+        self._session, indexing = session, session.indexing
+        self.notice, self.coverage = yielding(label()), label(style="quiet")
+        self.indexing = _Activity(session.indexer)
+        self.download = _Activity(session.installer, "install")
+        self.pause = button(
+            "Pause", lambda: indexing.start() if indexing.paused else indexing.pause()
+        )
+        self.problems = button("", self._list_problems, "Files that could not be fully read")
+        self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
+        self._fade.timeout.connect(self._show)
+        items = self.indexing, self.pause, self.download, _Activity(session.exporter, "export")
+        rest = _Activity(session.learner), self.notice, self.coverage, self.problems, view_controls
+        self.setLayout(row(*items, *rest, margin=5, grow=self.notice))
+        session.noticed.connect(self._tell)
+        indexing.changed.connect(self._show)
+        session.indexer.progressed.connect(self._show)
+        self._show()
+
+    def _tell(self, message: str) -> None:
+        self.notice.setText(message)
+        self.notice.setToolTip(message and tooltip(message))
+        self._fade.start()
+
+    def _show(self) -> None:
+        indexing, report = self._session.indexing, self._session.indexing.report
+        if not self._fade.isActive():
+            offline = "Offline: the folder shows no photos. Is its drive plugged in? Tags are kept."
+            self.notice.setText(offline if report and report.offline else "")
+        self.pause.setText("Resume indexing" if indexing.paused else "Pause")
+        self.pause.setVisible(indexing.paused or not self.indexing.isHidden())
+        covered = indexing.coverage
+        share = 100 * covered.described // max(covered.photos, 1)
+        self.coverage.setText(f"The model has seen {share}% of the folder")
+        self.coverage.setVisible(covered.described < covered.photos)
+        count = len(report.problems) if report else 0
+        self.problems.setText(f"{counted(count, 'file')} with problems")
+        self.problems.setVisible(bool(count))
+
+    def _list_problems(self) -> None:
+        if report := self._session.indexing.report:
+            rows = ((readable(path), why) for path, why in report.problems.items())
+            text = "These files could not be fully read. They were left as they are."
+            show_list(self, "Files with Problems", text, ["File", "Reason"], rows)

@@ -1,0 +1,151 @@
+"""Small widgets and layouts in which the user's text is always plain text."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QCompleter,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from desktop_cbir.text import MAX_TAG_LENGTH
+
+Box = TypeVar("Box", bound=QBoxLayout)
+Widget = TypeVar("Widget", bound=QWidget)
+Item = QWidget | QLayout | None
+
+
+def tooltip(text: str) -> str:
+    """Return a tooltip that shows the text as it is."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+
+
+def literal(text: str) -> str:
+    """Return text for a button or a menu, where one ampersand would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+def pretty(tag: str) -> str:
+    """Return a tag with its levels set apart for reading."""
+    return tag.replace("|", " › ")
+
+
+def named(widget: Widget, name: str) -> Widget:
+    """Give a control the name that a screen reader says."""
+    widget.setAccessibleName(name)
+    return widget
+
+
+def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
+    """Return a label. `style` is "quiet", "heading" or "title"."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("style", style)
+    if wrap:  # A long unbroken name must not widen the window.
+        widget.setMinimumWidth(1)
+    return widget
+
+
+def yielding(widget: QLabel) -> QLabel:
+    """Let a label take the spare width, and be cut short when there is none."""
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def button(
+    text: str, act: Callable[[], object], tip: str = "", primary: bool = False
+) -> QPushButton:
+    """Return a push button."""
+    widget = QPushButton(text, autoDefault=False)
+    widget.setToolTip(tip and tooltip(tip))
+    widget.setProperty("primary", primary)
+    widget.clicked.connect(lambda: act())
+    return widget
+
+
+def sign_button(sign: str, name: str, act: Callable[[], object]) -> QToolButton:
+    """Return a small button that shows one character, and says what it does to a screen reader."""
+    widget = named(QToolButton(), name)
+    widget.setText(sign)
+    widget.setToolTip(tooltip(name))
+    widget.clicked.connect(lambda: act())
+    return widget
+
+
+def choice(name: str, options: Mapping[str, str], current: str = "") -> QComboBox:
+    """Return a list of the options' texts, whose `currentData` is the chosen key."""
+    widget = named(QComboBox(), name)
+    for key, text in options.items():
+        widget.addItem(text, key)
+    widget.setCurrentIndex(max(0, widget.findData(current)))
+    return widget
+
+
+def line_edit(name: str, placeholder: str = "") -> QLineEdit:
+    """Return a field for one line of text."""
+    return named(QLineEdit(placeholderText=placeholder), name)
+
+
+def tag_edit(names: QStringListModel, placeholder: str = "") -> QLineEdit:
+    """Return a field that completes any part of a known tag."""
+    widget = line_edit("Tag", placeholder)
+    widget.setMaxLength(MAX_TAG_LENGTH + 1)
+    completer = QCompleter(names, widget)
+    completer.setFilterMode(Qt.MatchFlag.MatchContains)
+    completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+    widget.setCompleter(completer)
+    return widget
+
+
+def row(*items: Item, margin: int = 0, grow: Widget = TypeVar("Widget", bound=QWidget)
+Item = None) -> QHBoxLayout:
+    """Lay items side by side. None is empty space, and `grow` takes what is spare."""
+    return _fill(QHBoxLayout(), items, margin, grow)
+
+
+def column(*items: Item, margin: int = 0, grow: Widget = TypeVar("Widget", bound=QWidget)
+Item = None, gap: int = 8) -> QVBoxLayout:
+    """Lay items one under another."""
+    layout = _fill(QVBoxLayout(), items, margin, grow)
+    layout.setSpacing(gap)
+    return layout
+
+
+def panel(layout: QLayout) -> QWidget:
+    """Return a widget that holds a layout."""
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def _fill(layout: Box, items: tuple[Item, ...], margin: int, grow: Item) -> Box:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(8)
+    for item in items:
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, int(item is grow))
+        else:
+            layout.addWidget(item, int(item is grow))
+    return layout
+
+
+def splitter(orientation: Qt.Orientation, *panels: QWidget) -> QSplitter:
+    """Return panels whose sizes the user can change."""
+    widget = QSplitter(orientation, handleWidth=1, childrenCollapsible=False)
+    for each in panels:
+        widget.addWidget(each)
+    return widget

@@ -1,0 +1,118 @@
+"""The main window: it opens and closes folders."""
+
+import os
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
+
+from desktop_cbir.errors import CbirError, explained
+from desktop_cbir.gui.dialogs.prompts import choose_path
+from desktop_cbir.gui.menus import build_menus
+from desktop_cbir.gui.state.preferences import Preferences
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.theme import apply_theme
+from desktop_cbir.gui.views.folder_view import FolderView
+from desktop_cbir.gui.views.searchbar import local_file
+from desktop_cbir.gui.views.status import Banner
+from desktop_cbir.gui.views.welcome import Welcome, icon
+from desktop_cbir.gui.widgets import column, panel
+from desktop_cbir.locations import data_folder
+from desktop_cbir.media.samples import make_sample_folder
+from desktop_cbir.text import readable
+from desktop_cbir.workspace import AnyPath, Workspace
+
+_MOST_RECENT = 10
+
+
+class MainWindow(QMainWindow):
+    """Shows the welcome page, or one folder's `view`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.preferences, self.banner = Preferences(), Banner()
+        self._follow_theme()
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
+        self.view: FolderView | None = None
+        self.page: QWidget = Welcome(
+            self.ask_for_folder, self.open_sample, self.open_folder, self.preferences["recent"]
+        )
+        self._layout = column(self.banner, self.page, grow=self.page, gap=0)
+        self.setCentralWidget(panel(self._layout))
+        self.setMenuBar(build_menus(self, None))
+        self.setWindowTitle("Desktop CBIR")
+        self.setWindowIcon(icon())
+        self.setAcceptDrops(True)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
+        self.restoreGeometry(QByteArray.fromHex((self.preferences["geometry"] or "").encode()))
+
+    def ask_for_folder(self) -> None:
+        """Let the user choose a folder."""
+        choose_path(self, "Open a Photo Folder", "folder", self.open_folder)
+
+    def open_sample(self) -> None:
+        """Make the sample folder, and open it."""
+        try:
+            with explained("make the sample folder"):
+                self.open_folder(make_sample_folder(data_folder() / "Sample photos"))
+        except CbirError as error:
+            self.banner.say(str(error))
+
+    def open_folder(self, folder: AnyPath) -> None:
+        """Show a folder. If it cannot be opened, say why and keep what is on show."""
+        try:
+            workspace = Workspace(folder)
+        except CbirError as error:
+            self.banner.say(str(error))
+            return
+        self._close_folder()
+        self.banner.hide()
+        session = Session(workspace, self.preferences, self)
+        session.failed.connect(self.banner.say)
+        self.page.hide()
+        self.page.deleteLater()
+        self.page = self.view = FolderView(session)
+        self.view.bar.open_wanted.connect(self.ask_for_folder)
+        self._layout.addWidget(self.view, 1)
+        recent = dict.fromkeys([str(workspace.folder), *self.preferences["recent"]])
+        self.preferences["recent"] = list(recent)[:_MOST_RECENT]
+        self.setMenuBar(build_menus(self, self.view))
+        self.setWindowTitle(f"{readable(workspace.folder.name)} – Desktop CBIR")
+        self.view.focus_photos()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self.preferences["geometry"] = bytes(self.saveGeometry().toHex().data()).decode()
+        self._close_folder()
+        self.preferences.save()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasImage() or local_file(event.mimeData()):
+            event.setDropAction(Qt.DropAction.CopyAction)
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = local_file(event.mimeData())
+        if path and os.path.isdir(path):
+            self.open_folder(Path(path))
+        elif self.view and (event.source() is None or self._on_search_bar(event)):
+            self.view.bar.search_for(event.mimeData())
+        event.setDropAction(Qt.DropAction.CopyAction)
+
+    def _on_search_bar(self, event: QDropEvent) -> bool:
+        """Return whether a drop is meant: a photo let go over its own grid is a slip."""
+        point = event.position().toPoint()
+        return bool(self.view and self.view.bar.rect().contains(self.view.bar.mapFrom(self, point)))
+
+    def _follow_theme(self) -> None:
+        apply_theme(self.preferences["theme"])
+
+    def _close_folder(self) -> None:
+        if view := self.view:
+            self.view = None
+            for dialog in self.findChildren(QDialog):
+                if not isinstance(dialog, QFileDialog):  # One of those may be what called us.
+                    dialog.close()
+            view.remember_layout()
+            view.session.close()
+            view.session.deleteLater()

@@ -1,0 +1,71 @@
+"""Files that show one photo: a RAW file and its JPEG, exact copies, and near-duplicates."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from desktop_cbir.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.descriptors.descriptor import CLASSIC
+from desktop_cbir.feedback.space import Space
+from desktop_cbir.tasks import UNWATCHED, Task
+from desktop_cbir.workspace import Workspace
+
+# Colour and texture tell frames apart that a neural model, which sees the subject, would join.
+_NEAR_COSINE = 0.9
+_AXES, _NEIGHBOURS, _CHUNK = 10, 6, 512
+
+
+def with_companions(workspace: Workspace, ids: Ints) -> Ints:
+    """Return the photos, and the other files of each RAW and JPEG pair among them."""
+    raws, covers = workspace.catalogue.photos.stacks(workspace.root)
+    touched = np.isin(covers, covers[np.isin(raws, ids) | np.isin(covers, ids)])
+    return np.concatenate([ids, np.setdiff1d(np.r_[raws[touched], covers[touched]], ids)])
+
+
+def fold_stacks(workspace: Workspace, ids: Ints) -> Ints:
+    """Return each photo's stand-in: a RAW file's JPEG if that is listed too, else itself."""
+    raws, covers = workspace.catalogue.photos.stacks(workspace.root)
+    listed = np.isin(covers, ids)
+    places = locate(ids, raws[listed])
+    return np.where(places >= 0, np.r_[covers[listed], 0][places], ids)
+
+
+class Duplicates:
+    """The groups of photos in a folder that are the same picture, or nearly."""
+
+    def __init__(self, workspace: Workspace, task: Task = UNWATCHED) -> None:
+        snapshot = workspace.snapshot_of(
+            CLASSIC, *workspace.catalogue.photos.pictures(workspace.root)
+        )
+        same = np.flatnonzero(snapshot.pictures[1:] == snapshot.pictures[:-1])
+        left, right = _near_pairs(snapshot.space, task)
+        pairs = np.r_[same, left], np.r_[same + 1, right]
+        links = coo_array((np.ones(len(pairs[0])), pairs), shape=(len(snapshot.ids),) * 2)
+        self._ids = snapshot.ids
+        self._leaders = np.r_[connected_components(links, directed=False)[1], 0]
+
+    def groups(self, ids: Ints) -> Ints:
+        """Return a number for each photo that it shares with its duplicates alone."""
+        places = locate(ids, self._ids)
+        return np.where(places >= 0, self._leaders[places], -ids)
+
+
+def _near_pairs(space: Space, task: Task) -> tuple[Ints, Ints]:
+    """Find neighbours along the few main axes, and keep those that are close in all."""
+    if len(space) < 2:
+        return NO_ROWS, NO_ROWS
+    rows = np.arange(len(space))
+    axes = np.linalg.svd(space.take(rows[:: len(rows) // 500 + 1]), full_matrices=False)[2][:_AXES]
+    points = np.stack([space.project(axis) for axis in axes], axis=1)
+    tree, left, right = KDTree(points), [], []
+    for start in range(0, len(rows), _CHUNK):
+        task.report("Looking for duplicates", start, len(rows))
+        some = rows[start : start + _CHUNK]
+        near = tree.query(points[some], _NEIGHBOURS, distance_upper_bound=0.25)[1]
+        at, rank = np.nonzero((near < len(rows)) & (near != some[:, None]))
+        one, other = some[at], near[at, rank]
+        close = (space.take(one) * space.take(other)).sum(1) >= _NEAR_COSINE
+        left.append(one[close])
+        right.append(other[close])
+    return np.concatenate(left), np.concatenate(right)
