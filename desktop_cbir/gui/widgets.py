@@ -109,14 +109,12 @@ def tag_edit(names: QStringListModel, placeholder: str = "") -> QLineEdit:
     return widget
 
 
-def row(*items: Item, margin: int = 0, grow: Widget = TypeVar("Widget", bound=QWidget)
-Item = None) -> QHBoxLayout:
+def row(*items: Item, margin: int = 0, grow: Item = None) -> QHBoxLayout:
     """Lay items side by side. None is empty space, and `grow` takes what is spare."""
     return _fill(QHBoxLayout(), items, margin, grow)
 
 
-def column(*items: Item, margin: int = 0, grow: Widget = TypeVar("Widget", bound=QWidget)
-Item = None, gap: int = 8) -> QVBoxLayout:
+def column(*items: Item, margin: int = 0, grow: Item = None, gap: int = 8) -> QVBoxLayout:
     """Lay items one under another."""
     layout = _fill(QVBoxLayout(), items, margin, grow)
     layout.setSpacing(gap)

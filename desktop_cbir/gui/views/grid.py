@@ -132,6 +132,7 @@ class PhotoGrid(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.on_sheet(event.position().toPoint())
+        travelled = (point - (self._pressed_at or point)).manhattanLength()
         on_line = self.line_target is not None or self.cells.line().contains(point)
         self.viewport().setCursor(
             Qt.CursorShape.SizeVerCursor if on_line else Qt.CursorShape.ArrowCursor
@@ -142,9 +143,7 @@ class PhotoGrid(Canvas):
             bar = self.verticalScrollBar()
             bar.setValue(bar.value() + min(y, 0) + max(y - self.viewport().height(), 0))
             self.repaint_cells()
-        elif (
-            point - (self._pressed_at or point)
-        ).manhattanLength() > QApplication.startDragDistance():
+        elif travelled > QApplication.startDragDistance():
             self._pressed_at = None
             self.dragged.emit(self)
 
