@@ -96,6 +96,7 @@ class Pool:
         self._size = size or cores()
         self._patience = seconds_per_job or SECONDS_PER_JOB
         self._workers: list[_Worker] = []
+        self._watched = time.monotonic()
         self._answers: queue.Queue[tuple[_Worker, Any]] = queue.Queue()
 
     def __enter__(self) -> Self:
@@ -151,18 +152,16 @@ class Pool:
 
     def _next_answer(self, task: Task) -> tuple[_Worker, Any]:
         while True:
-            before = time.monotonic()
             task.check()
+            self._kill_hung()
             with suppress(queue.Empty):
-                answer = self._answers.get(timeout=0.05)
-                self._kill_hung(before)
-                return answer
-            self._kill_hung(before)
+                return self._answers.get(timeout=0.05)
 
-    def _kill_hung(self, before: float) -> None:
-        now = time.monotonic()
+    def _kill_hung(self) -> None:
+        before, now = self._watched, time.monotonic()
+        self._watched = now
         for worker in self._workers:
-            if now - before > 1:  # This thread was paused, or the computer slept.
+            if now - before > 1:  # The caller paused, or the computer slept.
                 worker.since = now
             elif worker.jobs and now - worker.since > self._patience:
                 worker.hung = True

@@ -108,7 +108,9 @@ class Workspace:
     def absolute(self, path: AnyPath) -> Path:
         """Return where an argument points. A relative path starts at the folder."""
         inside = self.folder / path
-        return Path(os.path.abspath(inside if inside.exists() else self.folder / _home(path)))
+        return Path(
+            os.path.abspath(inside if os.path.exists(inside) else self.folder / _home(path))
+        )
 
     def find(self, path: AnyPath) -> int | None:
         """Return the id of the folder's photo at a relative or absolute path."""
@@ -127,7 +129,7 @@ class Workspace:
         """Return a filter with its folder in the library's spelling, or refuse it."""
         if where is None:
             return None
-        if where.since and where.until and where.since.isoformat() > where.until.isoformat():
+        if where.since and where.until and where.since.toordinal() > where.until.toordinal():
             raise InputError(f"The dates are in the wrong order: {where.since} to {where.until}.")
         if not where.folder or self.absolute(where.folder) == self.folder:
             return replace(where, folder="")
@@ -247,6 +249,8 @@ def _home(path: AnyPath) -> Path:
 
 
 def _existing_folder(folder: AnyPath) -> Path:
+    if not os.fspath(folder):
+        raise FolderError("The folder's name is empty.")
     path = _home(folder)
     name = readable(str(path))
     with explained(f"read the folder {name}"):

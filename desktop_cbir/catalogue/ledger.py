@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from desktop_cbir.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
@@ -17,6 +16,7 @@ from desktop_cbir.records import Edit
 from desktop_cbir.text import folded, readable
 
 READ, SIDECARS_UNREAD, FILE_UNREAD = 0, 1, 2
+_MOST_TWINS = 16
 
 # A file's size, its time of change, and the same for its sidecars.
 Stamp = tuple[int, int, bytes]
@@ -130,8 +130,8 @@ class Ledger:
             sql = f"UPDATE photos SET problem = ?, unread = {FILE_UNREAD} WHERE id = ?"
             self._db.rows(sql, facts.problem, photo.id)
             return
-        if photo.picture is None and facts.picture is not None:
-            self._inherit(photo.id, facts.picture)
+        if photo.picture is None:
+            self._inherit(photo, facts)
         self._db.rows(
             """UPDATE photos SET fingerprint = ?, picture = ?, width = ?, height = ?, taken = ?,
                problem = ?, file_keywords = coalesce(?, file_keywords), unread = min(unread, ?)
@@ -140,6 +140,10 @@ class Ledger:
             *(facts.taken and facts.taken.isoformat(), facts.problem, _dump(facts.keywords)),
             *(SIDECARS_UNREAD, photo.id, *photo.stamp[:2]),
         )
+
+    def record_embedded(self, photo: int, keywords: Keywords | None) -> None:
+        """Store the keywords that this program has just written into a file."""
+        self._db.rows("UPDATE photos SET file_keywords = ? WHERE id = ?", _dump(keywords), photo)
 
     def record_sidecars(self, photo: int, found: Keywords | None, problem: str | None) -> None:
         """Store the sidecars' keywords. A missing or unreadable sidecar takes none away."""
@@ -164,29 +168,35 @@ class Ledger:
                   AND coalesce(file_keywords, sidecar_keywords) IS NOT NULL"""
         states, edits = self._labels.states(photos), []
         for photo, own, beside in self._db.rows(sql, listed(photos)):
-            old = states[photo]
-            tags = (_load(own) | _load(beside)).tags(t for t in old if old[t] == REMOVED)
+            old, said = states[photo], _load(own) | _load(beside)
+            tags = said.tags(tag for tag in old if old[tag] == REMOVED)
             arrived = (tag for tag in tags if old.get(tag) in (None, REJECTED))
             edits += [Edit(photo, tag, old.get(tag), IMPORTED) for tag in arrived]
-            left = (tag for tag in old.keys() - tags if old[tag] == IMPORTED)
+            left = (tag for tag in old.keys() - said.tags() if old[tag] == IMPORTED)
             edits += [Edit(photo, tag, IMPORTED, None) for tag in left]
         self._labels.write(edits)
 
-    def _inherit(self, photo: int, picture: int) -> None:
-        """Give a new file the labels of one with the same pixels: a copy, or a rewritten move."""
-        sql = """SELECT id, present, file_keywords, sidecar_keywords FROM photos
-                 WHERE picture = ? AND id != ? AND EXISTS (SELECT 1 FROM labels WHERE photo = id)
-                 ORDER BY present DESC, id DESC LIMIT 1"""
-        twin: Any = next(iter(self._db.rows(sql, picture, photo)), None)
-        if twin is None:
+    def _inherit(self, photo: Pending, facts: FileFacts) -> None:
+        """Give a new file the labels of those with its pixels: a copy, or a rewritten move."""
+        if facts.picture is not None:
+            same, values = "picture = ?", [facts.picture]
+        elif facts.fingerprint and photo.stamp[0]:
+            same, values = "size = ? AND fingerprint = ?", [photo.stamp[0], facts.fingerprint]
+        else:
             return
-        other, present, *keywords = twin
-        if not present:
+        sql = f"""SELECT id, present, file_keywords, sidecar_keywords FROM photos
+                  WHERE {same} AND id != ? AND EXISTS (SELECT 1 FROM labels WHERE photo = id)
+                  ORDER BY present DESC, id DESC LIMIT {_MOST_TWINS}"""
+        if not (twins := self._db.rows(sql, *values, photo.id)):
+            return
+        if not twins[0][1]:
             sql = "UPDATE photos SET file_keywords = ?, sidecar_keywords = ? WHERE id = ?"
-            self._db.rows(sql, *keywords, photo)
-        states = self._labels.states([photo, other])
-        self._labels.write(
-            Edit(photo, tag, None, state)
-            for tag, state in states[other].items()
-            if state != IMPORTED and tag not in states[photo]
-        )
+            self._db.rows(sql, *twins[0][2:], photo.id)
+        states = self._labels.states([photo.id, *(twin[0] for twin in twins)])
+        decided = {
+            tag: state
+            for twin in reversed(twins)
+            for tag, state in states[twin[0]].items()
+            if state != IMPORTED and tag not in states[photo.id]
+        }
+        self._labels.write(Edit(photo.id, tag, None, state) for tag, state in decided.items())

@@ -117,10 +117,10 @@ def search(
     descriptor: str | None,
     as_json: bool,
 ) -> None:
-    """Rank photos by an example, by words or by a tag: path and score, best first.
+    """Rank photos by an example, by words or by a tag.
 
-    Run it again with some results named as --relevant and --irrelevant, and it learns what you
-    mean. Repeat an option to give several photos.
+    It prints path and score, best first. Run it again with some results named as --relevant and
+    --irrelevant, and it learns what you mean. Repeat an option to give several photos.
     """
     from desktop_cbir import Library
 

@@ -169,7 +169,7 @@ def export(
     top: int,
     dry_run: bool,
 ) -> None:
-    """Write tags out, for the named photos or else for every tagged one.
+    """Write out the tags of the named photos, or of all.
 
     \b
     csv, json  a list, in the file given by --to or else on standard output

@@ -45,6 +45,7 @@ class Embedded:
 
     content: bytes | None
     stamp: tuple[int, int]
+    keywords: Keywords | None = None
 
 
 def file_stamp(path: str) -> tuple[int, int]:
@@ -63,7 +64,10 @@ def embedded(job: Wanted) -> Embedded:
         return Embedded(None, stamp)
     # New XMP would hide any IPTC keyword that arrived after the last scan.
     tags = job.tags | (inside | Keywords.of(paths=job.tags)).tags(job.removed)
-    return Embedded(embed.with_keywords(job.path, tags, job.removed), stamp)
+    if (content := embed.with_keywords(job.path, tags, job.removed)) is None:
+        return Embedded(None, stamp)
+    written = metadata.from_exiv2(metadata.open_exiv2(bytearray(content)))
+    return Embedded(content, stamp, written.keywords)
 
 
 @dataclass

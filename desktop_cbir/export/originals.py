@@ -30,5 +30,6 @@ def embed_in_originals(
                         file.write(outcome.content)
                         if file_stamp(job.path) != outcome.stamp:
                             raise InputError("Another program changed it meanwhile.")
+                    workspace.catalogue.ledger.record_embedded(job.photo, outcome.keywords)
                 tally.written.append(workspace.relative(job.path))
     return tally.report()

@@ -62,7 +62,9 @@ def read(job: Job) -> Reading:
     try:
         picture = decode.decode(job.path)
     except InputError as error:
-        reading.facts = FileFacts(fingerprint, None, 0, 0, found.taken, found.keywords, str(error))
+        reading.facts = FileFacts(
+            fingerprint, None, *found.size, found.taken, found.keywords, str(error)
+        )
         return reading
     key = formats.content_key(picture.image.width.to_bytes(4), picture.image.tobytes())
     problem = picture.problem or (found.keywords.problem if found.keywords else None)

@@ -50,7 +50,7 @@ def decode(path: str, side: int = INDEX_SIDE) -> Picture:
 
     Raises `InputError` with the reason when nothing can be shown.
     """
-    Image.MAX_IMAGE_PIXELS = None  # MAX_PIXELS stands in for it.
+    formats.prepare_pillow()
     try:
         if os.path.getsize(path) == 0:
             raise InputError("The file is empty.")

@@ -2,15 +2,14 @@
 
 import hashlib
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any
 
-import exiv2
 import rawpy
-from PIL import Image, ImageSequence
+from PIL import Image, ImageSequence, IptcImagePlugin
 
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.media import formats, metadata
+from desktop_cbir.media import formats, jpeg, metadata
 from desktop_cbir.media.keywords import Keywords, levels
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.text import tidy_tag
@@ -24,7 +23,7 @@ _LAYOUT_FIELDS = {
     *("StripOffsets", "TileOffsets", "JPEGInterchangeFormat", "SubIFDs", "Offset"),
     *("ExifTag", "GPSTag", "InteroperabilityTag", "XMLPacket", "IPTCNAA", "ImageResources"),
 }
-_XMP_SEGMENT = b"http://ns.adobe.com/xap/1.0/\0"
+_IPTC_KEYWORDS_NUMBER = (2, 25)
 
 
 def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) -> bytes | None:
@@ -39,12 +38,14 @@ def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) ->
         raise InputError("Keywords can be embedded in JPEG, PNG, WebP, TIFF and DNG files only.")
     with open(path, "rb") as file:
         before = file.read()
-    Image.MAX_IMAGE_PIXELS = None
+    formats.prepare_pillow()
     try:
         after = _rewrite(before, kind, tags, removed)
         if after is not None:
             _verify(before, after, kind, tags, removed)
-    except (exiv2.Exiv2Error, rawpy.LibRawError, OSError, IndexError, OverflowError) as error:
+    except InputError:
+        raise
+    except (*metadata.BROKEN, rawpy.LibRawError) as error:
         cause = getattr(error, "message", None) or reason(error)
         raise InputError(f"Its metadata cannot be rewritten safely: {cause}.") from error
     return after
@@ -53,67 +54,63 @@ def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) ->
 def _rewrite(
     content: bytes, kind: str, tags: Collection[str], removed: Collection[str]
 ) -> bytes | None:
-    image = metadata.open_exiv2(bytearray(content))
+    # exiv2 lets go of its buffer on writing, yet rewrites a TIFF in place if it can: hold it here.
+    buffer = bytearray(content)
+    image = metadata.open_exiv2(buffer)
     if image.mimeType() not in ("image/jpeg", "image/png", "image/webp", "image/tiff"):
         raise InputError("Keywords are never embedded in a proprietary RAW file.")
     try:
-        packet = Packet(old) if (old := metadata.xmp_bytes(image)) else Packet()
+        packet = Packet(old) if (old := _stored_xmp(image)) else Packet()
     except InputError as error:
         raise InputError(f"Its own XMP cannot be read: {error}.") from None
     changed = packet.merge(tags, removed)
-    dropped = _drop_old_style(image, {*removed, *levels(removed)} - levels(tags).keys())
-    if not (changed or dropped):
+    # Other programs would read removed words back from IPTC and XPKeywords.
+    words = {*removed, *levels(removed)} - levels(tags).keys()
+    iptc, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
+    if not (changed or iptc or windows):
         return None
-    if kind == "JPEG" and not dropped:
-        return _splice_jpeg(content, bytes(packet))
+    if kind == "JPEG":
+        content = jpeg.without_iptc_keywords(content, iptc.__contains__) if iptc else content
+        content = jpeg.with_exif_value(content, *windows) if windows else content
+        return jpeg.with_xmp(content, bytes(packet))
     image.setXmpPacket(bytes(packet).decode())
     image.writeXmpFromPacket(kind != "TIFF")  # exiv2's TIFF writer would use the old packet.
     image.writeMetadata()
     return bytes(image.data())
 
 
-def _drop_old_style(image: Any, words: set[str]) -> bool:
-    """Take removed words out of IPTC and XPKeywords, from where other programs would read them."""
-    iptc, exif, dropped = image.iptcData(), image.exifData(), False
-    datum = iptc.begin()
+def _stored_xmp(image: Any) -> bytes:
+    """Return the packet as the file has it or, for a TIFF, as exiv2 writes it anew."""
+    image.writeXmpFromPacket(True)
+    stored = metadata.xmp_bytes(image)
+    image.writeXmpFromPacket(False)
+    return stored or metadata.xmp_bytes(image)
+
+
+def _drop_iptc(iptc: Any, words: set[str]) -> set[bytes]:
+    """Take words out of the IPTC keywords, and return them as they were stored."""
+    datum, dropped = iptc.begin(), set()
     while datum != iptc.end():
         if datum.key() == metadata.IPTC_KEYWORDS and tidy_tag(metadata.iptc_text(datum)) in words:
-            datum, dropped = iptc.erase(datum), True
+            dropped.add(datum.toString().encode("utf-8", "surrogateescape"))
+            datum = iptc.erase(datum)
         else:
             next(datum)
-    if metadata.XP_KEYWORDS in exif:
-        old = metadata.xp_words(exif[metadata.XP_KEYWORDS])
-        kept = [word for word in old if words.isdisjoint([word, *map(tidy_tag, word.split(","))])]
-        if kept != old:
-            encoded = (";".join(kept) + "\0").encode("utf-16-le")
-            exif[metadata.XP_KEYWORDS], dropped = " ".join(map(str, encoded)), True
     return dropped
 
 
-def _segments(jpeg: bytes) -> Iterator[bytes]:
-    """Yield the header's segments, then everything from the first scan to the end of the file."""
-    at = 2
-    while jpeg[at + 1] != 0xDA:
-        if jpeg[at] != 0xFF:
-            raise InputError("Its JPEG structure is damaged.")
-        size = 1 if jpeg[at + 1] == 0xFF else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
-        yield jpeg[at : at + size]
-        at += size
-    yield jpeg[at:]
-
-
-def _splice_jpeg(content: bytes, packet: bytes) -> bytes:
-    """Replace the XMP segment alone, so that even unknown segments keep their bytes."""
-    body = _XMP_SEGMENT + packet
-    if len(body) > 65_533:
-        raise InputError("The keywords do not fit in a JPEG's 64 kB of XMP.")
-    segments = list(_segments(content))
-    at = next((i for i, s in enumerate(segments) if s.startswith(_XMP_SEGMENT, 4)), None)
-    if at is None:
-        at = next(i for i, s in enumerate(segments) if s[1] not in (0xE0, 0xE1))
-        segments.insert(at, b"")
-    segments[at] = b"\xff\xe1" + (len(body) + 2).to_bytes(2) + body
-    return content[:2] + b"".join(segments)
+def _drop_windows(exif: Any, words: set[str]) -> tuple[bytes, bytes] | None:
+    """Take words out of XPKeywords, and return its bytes before and after, if they differ."""
+    if metadata.XP_KEYWORDS not in exif:
+        return None
+    stored = metadata.xp_bytes(exif[metadata.XP_KEYWORDS])
+    old = [word for word in stored.decode("utf-16-le", "ignore").split(";") if tidy_tag(word)]
+    kept = [word for word in old if words.isdisjoint(map(tidy_tag, [word, *word.split(",")]))]
+    if kept == old:
+        return None
+    encoded = (";".join(kept).rstrip("\0") + "\0").encode("utf-16-le")
+    exif[metadata.XP_KEYWORDS] = " ".join(map(str, encoded))
+    return stored, encoded
 
 
 def _verify(
@@ -123,7 +120,11 @@ def _verify(
     if lost := _fields(old) - _fields(new):
         raise InputError(f"Embedding would change its {min(lost)[0]}.")
     if _payload(before, kind) != _payload(after, kind):
-        raise InputError("Embedding would disturb its pixels, or the media attached to it.")
+        raise InputError(
+            "Embedding would disturb its pixels, its IPTC or the media attached to it."
+        )
+    if kind == "JPEG" and len(before) != len(after) and jpeg.exif_points_past_picture(before):
+        raise InputError("Embedding would cut its maker notes off from the preview at its end.")
     stored = (metadata.from_exiv2(new).keywords or Keywords()).tags()
     if not stored >= Keywords.of(paths=tags).tags() or stored.intersection(removed):
         raise InputError("The keywords did not read back as they were written.")
@@ -143,21 +144,23 @@ def _fields(image: Any) -> set[tuple[str, str]]:
 def _payload(content: bytes, kind: str) -> object:
     """Return all that the file holds besides the metadata that `_fields` compares."""
     if kind == "JPEG":
-        segments = list(_segments(content))
-        compared = (b"Exif\0", _XMP_SEGMENT, b"Photoshop 3.0\0", b"ICC_PROFILE\0")
+        segments = list(jpeg.segments(content))
+        compared = (jpeg.EXIF, jpeg.XMP, jpeg.PHOTOSHOP)
         # Gain maps and further frames are found by their distance from the MPF segment.
         distances = [
             sum(map(len, segments[at:])) for at, s in enumerate(segments) if s[4:8] == b"MPF\0"
         ]
-        return sorted(s for s in segments if not s.startswith(compared, 4)), distances
+        return [s for s in segments if not s.startswith(compared, 4)], distances
     with Image.open(io.BytesIO(content)) as image:
         is_dng = 50706 in image.getexif()
+        # exiv2 would not notice the changes that it makes to IPTC itself.
+        iptc = (IptcImagePlugin.getiptcinfo(image) or {}) | {_IPTC_KEYWORDS_NUMBER: None}
         frames = [image] if is_dng else ImageSequence.Iterator(image)
         digests = [hashlib.sha256(frame.tobytes()).digest() for frame in frames]
     if is_dng:
         with rawpy.imread(io.BytesIO(content)) as raw:
             digests.append(hashlib.sha256(raw.raw_image.tobytes()).digest())
-    return digests, _trailer(content, kind)
+    return digests, iptc, _trailer(content, kind)
 
 
 def _trailer(content: bytes, kind: str) -> bytes:

@@ -58,3 +58,11 @@ def fingerprint(path: str) -> int:
             file.seek(sample * (size - _SAMPLE_BYTES) // (_SAMPLES - 1))
             parts.append(file.read(_SAMPLE_BYTES))
     return content_key(*parts)
+
+
+def prepare_pillow() -> None:
+    """Lift Pillow's limits, which ordinary photos pass. The decoder has its own on pixels."""
+    from PIL import Image, PngImagePlugin
+
+    Image.MAX_IMAGE_PIXELS = None
+    PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY

@@ -5,20 +5,23 @@ exiv2 loses data when threads share it, so only worker processes may call this m
 
 import mmap
 import re
+import struct
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import exiv2
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, IptcImagePlugin
 
 from desktop_cbir.errors import InputError
+from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.text import tidy_tag
 
 IPTC_KEYWORDS, XP_KEYWORDS = "Iptc.Application2.Keywords", "Exif.Image.XPKeywords"
+_ORIENTATION = "Exif.Image.Orientation"
 _DATES = (
     "Exif.Photo.DateTimeOriginal",
     "Exif.Image.DateTimeOriginal",
@@ -28,24 +31,34 @@ _DATES = (
     "xmp:CreateDate",
 )
 _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d):(\d\d)(?::(\d\d))?)?")
+# What the two readers raise on damaged metadata, which must never cost the picture.
+BROKEN = (
+    *(exiv2.Exiv2Error, OSError, ValueError, SyntaxError, TypeError, LookupError),
+    *(ArithmeticError, RuntimeError, EOFError, struct.error),
+)
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """`taken` is the camera's own clock. `keywords` is None if the file has no place for any."""
+    """`taken` is the camera's own clock. `keywords` is None if the file has no place for any.
+
+    `size` is the upright one that the file declares, for when its pixels cannot be read.
+    """
 
     taken: datetime | None = None
     keywords: Keywords | None = None
+    size: tuple[int, int] = (0, 0)
 
 
 def read_metadata(path: str) -> Metadata:
     """Return what can be read. Broken metadata counts as none."""
     # A mapped file costs only the pages that are read, and spares exiv2 the file's name.
-    with suppress(exiv2.Exiv2Error, OSError, ValueError), open(path, "rb") as file:
+    with suppress(*BROKEN), open(path, "rb") as file:
         return from_exiv2(open_exiv2(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
-    with suppress(OSError, ValueError, SyntaxError), Image.open(path) as image:
+    formats.prepare_pillow()
+    with suppress(*BROKEN), Image.open(path) as image:
         return _from_pillow(image)  # exiv2 refuses some sound photos, over a colour profile say.
     return Metadata()
 
@@ -64,32 +77,41 @@ def xmp_bytes(image: Any) -> bytes:
 
 def iptc_text(datum: Any) -> str:
     """Return an IPTC value. The standard's character set marker is often missing or wrong."""
-    text: str = datum.toString()
+    return _repaired(datum.toString())
+
+
+def _repaired(text: str) -> str:
     if re.search("[\udc80-\udcff]", text):
         return text.encode("utf-8", "surrogateescape").decode("cp1252", "replace")
     return text
 
 
-def xp_words(datum: Any) -> list[str]:
-    """Return the words of Windows' XPKeywords."""
-    return _split_xp(bytes(int(number) & 255 for number in datum.toString().split()))
+def xp_bytes(datum: Any) -> bytes:
+    """Return the UTF-16 text of Windows' XPKeywords."""
+    return bytes(int(number) & 255 for number in datum.toString().split())
 
 
 def from_exiv2(image: Any) -> Metadata:
     """Return the metadata of a file that exiv2 has read."""
     exif = image.exifData()
     found = {key: exif[key] for key in (*_DATES, XP_KEYWORDS) if "." in key and key in exif}
-    windows = xp_words(found.pop(XP_KEYWORDS)) if XP_KEYWORDS in found else []
+    windows = _split_xp(xp_bytes(found.pop(XP_KEYWORDS))) if XP_KEYWORDS in found else []
     iptc = [iptc_text(datum) for datum in image.iptcData() if datum.key() == IPTC_KEYWORDS]
     dates = {key: datum.toString() for key, datum in found.items()}
-    return _combine(xmp_bytes(image), dates, iptc, windows)
+    width, height = image.pixelWidth(), image.pixelHeight()
+    turned = _ORIENTATION in exif and exif[_ORIENTATION].toString() in ("5", "6", "7", "8")
+    size = (height, width) if turned else (width, height)
+    return replace(_combine(xmp_bytes(image), dates, iptc, windows), size=size)
 
 
 def _from_pillow(image: Image.Image) -> Metadata:
     exif = image.getexif()
     taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
     windows = _split_xp(bytes(exif.get(ExifTags.Base.XPKeywords, b"")))
-    return _combine(image.info.get("xmp") or b"", {_DATES[0]: str(taken)}, [], windows)
+    stored = (IptcImagePlugin.getiptcinfo(image) or {}).get((2, 25)) or []
+    words = stored if isinstance(stored, list) else [stored]
+    iptc = [_repaired(word.decode("utf-8", "surrogateescape")) for word in words if word]
+    return _combine(image.info.get("xmp") or b"", {_DATES[0]: str(taken)}, iptc, windows)
 
 
 def _split_xp(content: bytes) -> list[str]:
