@@ -2,25 +2,35 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
-from desktop_cbir.annotation.learner import Learner
-from desktop_cbir.annotation.ranking import priorities
-from desktop_cbir.arrays import Floats, Ints, best
+from desktop_cbir.annotation.ranking import KEYWORD_BONUS, rarity_bonus
+from desktop_cbir.arrays import NO_ROWS, Floats, Ints, best
 from desktop_cbir.catalogue.labels import Evidence
-from desktop_cbir.errors import require_choice, require_count
-from desktop_cbir.records import TAGGERS, Suggestion
+from desktop_cbir.errors import InputError, require_count
+from desktop_cbir.records import Suggestion
+from desktop_cbir.suggesting import review
+from desktop_cbir.suggesting.adapting import Adapted, chunks, same
+from desktop_cbir.suggesting.choices import Choices, Offer, meanings
+from desktop_cbir.suggesting.taggers import WordTagger, word_vectors
+from desktop_cbir.suggesting.training import RegionOptions, Trainer
+from desktop_cbir.suggesting.vocabulary import current_keywords, unused
 from desktop_cbir.tasks import UNWATCHED, Task
+from desktop_cbir.text import tidy_tag
 from desktop_cbir.workspace import Workspace
 
+if TYPE_CHECKING:
+    from desktop_cbir.suggesting.regions import RegionMap
+
 SHOWN_CONFIDENCE = 0.5
+_SYNONYM_COSINE = 0.965
 
 
 @dataclass(frozen=True, slots=True)
 class TagSummary:
-    """How many of the folder's photos have a tag, probably lack it, and probably have it wrongly."""
+    """How many of the folder's photos have a tag, probably lack it, and probably should not."""
 
     tag: str
     having: int
@@ -29,12 +39,23 @@ class TagSummary:
 
 
 class Suggester:
-    """Learns from the tagged photos of every folder. `evidence` replaces the catalogue's labels."""
+    """Learns from the tagged photos of every folder. `evidence` replaces the catalogue's labels.
+
+    It keeps what it has learned, and is for one thread at a time.
+    """
 
     def __init__(
-        self, workspace: Workspace, evidence: Mapping[str, Evidence] | None = None
+        self,
+        workspace: Workspace,
+        evidence: Mapping[str, Evidence] | None = None,
+        options: RegionOptions | None = None,
     ) -> None:
-        self._workspace, self._given = workspace, evidence
+        self._workspace = workspace
+        self._trainer = Trainer(workspace, evidence, options or RegionOptions())
+        self._words: tuple[object, Adapted] | None = None
+        self._keywords: tuple[object, list[str]] | None = None
+        self._summaries: dict[str, tuple[Evidence, TagSummary]] = {}
+        self._summarised: object = None
 
     def suggest(
         self,
@@ -44,67 +65,122 @@ class Suggester:
         vocabulary: Sequence[str] | None = None,
         task: Task = UNWATCHED,
     ) -> dict[int, list[Suggestion]]:
-        """Return the best tags that each photo lacks."""
+        """Return the `top` best tags that each photo lacks and was not denied, however unlikely.
+
+        `vocabulary` replaces the candidate tags. A photo without a vector gets none.
+        """
         require_count("top", top)
-        evidence, photos, confidences = self._scores(tagger, task)
-        tags, shares = list(evidence), np.array([len(e.having) for e in evidence.values()])
-        order = priorities(confidences, shares / max(1, len(photos)))
-        for column, (tag, known) in enumerate(evidence.items()):
-            barred = vocabulary is not None and tag not in vocabulary
-            order[np.isin(photos, [*known.having, *known.denied]) | barred, column] = -1
+        model = self._trainer.model(tagger, task)
         found: dict[int, list[Suggestion]] = {int(photo): [] for photo in ids}
-        for row in np.flatnonzero(np.isin(photos, ids)):
-            chosen = [c for c in best(order[row], top) if order[row, c] >= 0]
-            found[int(photos[row])] = [
-                Suggestion(tags[c], float(confidences[row, c])) for c in chosen
-            ]
+        rows = model.gallery.known_rows(np.array(list(found), np.int64))
+        if not len(rows) or not top:
+            return found
+        reads_words = tagger == "auto" and model.gallery.descriptor.has_text
+        if vocabulary is None:
+            offers = self._usual_offers(model, reads_words, task)
+        else:
+            words = [vocabulary] if isinstance(vocabulary, str) else vocabulary
+            offers = self._named_offers(model, words, reads_words, task)
+        choices = Choices(offers, self._trainer.evidence)
+        pieces = chunks(len(rows), len(choices.names))
+        for piece in task.track("Suggesting tags", pieces, len(pieces)):
+            photos = model.gallery.ids[rows[piece]].tolist()
+            found.update(zip(photos, choices.best(rows[piece], top, task), strict=True))
         return found
 
     def overview(self, tagger: str = "auto", task: Task = UNWATCHED) -> list[TagSummary]:
         """Return each tag's state in the open folder, with the most missing first."""
-        evidence, photos, _ = self._scores(tagger, task)
-        summaries = [
-            TagSummary(
-                tag,
-                int(np.isin(photos, known.having).sum()),
-                int((self.candidates(tag, tagger, task)[1] >= SHOWN_CONFIDENCE).sum()),
-                len(self.doubtful(tag, tagger, task)[0]),
-            )
-            for tag, known in evidence.items()
-        ]
-        return sorted(summaries, key=lambda summary: -summary.missing)
+        model = self._trainer.model(tagger, task)
+        if self._summarised is not model.examples:
+            self._summaries, self._summarised = {}, model.examples
+        summaries = []
+        for tag in self._trainer.used:
+            task.check()
+            known = self._trainer.evidence[tag]
+            if tag not in self._summaries or not same(self._summaries[tag][0], known):
+                self._summaries[tag] = known, _summary(model, tag, known, task)
+            summaries.append(self._summaries[tag][1])
+        return sorted(summaries, key=lambda summary: (-summary.missing, -summary.having))
 
     def candidates(
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
     ) -> tuple[Ints, Floats]:
         """Return the folder's photos that lack a tag and were not denied it, best first."""
-        evidence, photos, confidences = self._scores(tagger, task)
-        if tag not in evidence:
-            return photos[:0], np.empty(0)
-        lacking = ~np.isin(photos, [*evidence[tag].having, *evidence[tag].denied])
-        column = confidences[lacking, list(evidence).index(tag)]
-        return photos[lacking][best(column)], column[best(column)]
+        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if tag not in model.columns:
+            return NO_ROWS, np.empty(0, np.float32)
+        ids, confidences = review.undecided(model, tag, known, task)
+        order = best(confidences)
+        return ids[order], confidences[order]
 
     def doubtful(
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
     ) -> tuple[Ints, Floats]:
-        """Return the photos where a tag is probably wrong, with the tag's confidence on each."""
-        evidence, photos, confidences = self._scores(tagger, task)
-        if tag not in evidence:
-            return photos[:0], np.empty(0)
-        column = confidences[:, list(evidence).index(tag)]
-        odd = np.isin(photos, evidence[tag].having) & (column < 0.03)
-        return photos[odd], column[odd]
+        """Return the photos where a tag is probably wrong, least confident first."""
+        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if tag not in model.columns:
+            return NO_ROWS, np.empty(0, np.float32)
+        return review.doubtful(model, tag, known, task)
 
-    def _scores(self, tagger: str, task: Task) -> tuple[dict[str, Evidence], Ints, Floats]:
-        require_choice("tagger", tagger, TAGGERS)
-        known = self._workspace.catalogue.labels.evidence() if self._given is None else self._given
-        evidence = {tag: each for tag, each in known.items() if len(each.having)}
-        snapshot = self._workspace.snapshot()
-        labels = np.zeros((len(snapshot.ids), len(evidence)), np.float32)
-        for column, each in enumerate(evidence.values()):
-            labels[snapshot.known_rows(each.having), column] = 1
-        tagged, vectors = labels.any(1), snapshot.space.take(np.arange(len(labels)))
-        learner = Learner(vectors[tagged], sparse.csr_array(labels[tagged]), task)
-        rows = np.where(tagged, np.cumsum(tagged) - 1, -1)
-        return evidence, snapshot.ids, learner.confidences(vectors, rows)
+    def regions(self, photo: int, task: Task = UNWATCHED) -> "RegionMap":
+        """Return a photo's regions, and the word that each supports."""
+        from desktop_cbir.suggesting.regions import RegionTagger
+
+        tagger = self._trainer.model("regions", task).tagger
+        assert isinstance(tagger, RegionTagger)
+        return tagger.explain(photo, task)
+
+    def _usual_offers(self, model: Adapted, reads_words: bool, task: Task) -> list[Offer]:
+        offers = [Offer(model, {tag: tag for tag in self._trainer.used if tag in model.columns})]
+        if reads_words and (keywords := self._new_keywords(model, task)):
+            words = self._word_model(model, keywords, KEYWORD_BONUS, task)
+            offers.append(Offer(words, {keyword: keyword for keyword in keywords}))
+        return offers
+
+    def _named_offers(
+        self, model: Adapted, vocabulary: Sequence[str], reads_words: bool, task: Task
+    ) -> list[Offer]:
+        tags = meanings(vocabulary, self._trainer.evidence)
+        offers = [Offer(model, {word: tag for word, tag in tags.items() if tag in model.columns})]
+        new = {word: tag for word, tag in tags.items() if tag not in model.columns}
+        if new and reads_words:
+            most = max((len(known.having) for known in model.examples.values()), default=0)
+            bonus = float(rarity_bonus(np.zeros(1), most)[0])
+            offers.append(Offer(self._word_model(model, list(new.values()), bonus, task), new))
+        elif new and not offers[0].tags:
+            raise InputError(
+                "No photo is tagged with any of these words. Only the siglip descriptor, "
+                "with the auto tagger, can suggest a word without examples."
+            )
+        return offers
+
+    def _new_keywords(self, model: Adapted, task: Task) -> list[str]:
+        """Return the keyword list, less other spellings and synonyms of the user's own tags."""
+        gallery, used = model.gallery, self._trainer.used
+        key = gallery.descriptor, used, current_keywords(self._workspace)
+        if self._keywords is None or self._keywords[0] != key:
+            keywords = unused(key[2], used)
+            if keywords and used:
+                cosines = (
+                    word_vectors(gallery, keywords, task) @ word_vectors(gallery, used, task).T
+                )
+                keywords = [keywords[i] for i in np.flatnonzero(cosines.max(1) < _SYNONYM_COSINE)]
+            self._keywords = key, keywords
+        return self._keywords[1]
+
+    def _word_model(self, model: Adapted, words: list[str], bonus: float, task: Task) -> Adapted:
+        gallery = model.gallery
+        if self._words is None or self._words[0] != (gallery, words, bonus):
+            tagger = WordTagger(gallery, words, bonus, task)
+            self._words = (gallery, words, bonus), Adapted(gallery, tagger, {})
+        return self._words[1]
+
+
+def _summary(model: Adapted, tag: str, known: Evidence, task: Task) -> TagSummary:
+    having = int(np.isin(known.having, model.gallery.folder_ids).sum())
+    if tag not in model.columns:
+        return TagSummary(tag, having, 0, 0)
+    missing = review.undecided(model, tag, known, task)[1] >= SHOWN_CONFIDENCE
+    return TagSummary(
+        tag, having, int(missing.sum()), len(review.doubtful(model, tag, known, task)[0])
+    )

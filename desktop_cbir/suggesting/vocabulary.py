@@ -7,7 +7,7 @@ from pathlib import Path
 
 from desktop_cbir import locations
 from desktop_cbir.errors import InputError, explained
-from desktop_cbir.text import checked_tag, folded, leaf, readable, tidy_tag
+from desktop_cbir.text import ancestors, checked_tag, folded, leaf, readable, tidy_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
 _SETTING = "keyword list"
@@ -33,7 +33,10 @@ def shipped_keywords() -> list[str]:
 
 
 def read_keyword_list(path: Path) -> list[str]:
-    """Return the tags in a UTF-8 file of one keyword a line, with tabs to indent the levels."""
+    """Return the tags in a UTF-8 file of one keyword a line, with tabs to indent the levels.
+
+    A line with others below it is only a level.
+    """
     name = readable(str(path))
     try:
         with explained(f"read the keyword list {name}"):
@@ -41,6 +44,8 @@ def read_keyword_list(path: Path) -> list[str]:
         keywords = list(dict.fromkeys(_tags(lines)))
     except UnicodeDecodeError as error:
         raise InputError(f"The keyword list {name} is not UTF-8 text. Save it as UTF-8.") from error
+    levels = {level for keyword in keywords for level in ancestors(keyword)}
+    keywords = [keyword for keyword in keywords if keyword not in levels]
     if not 0 < len(keywords) <= _MOST_KEYWORDS:
         raise InputError(
             f"The keyword list {name} has {len(keywords):,} keywords, "
@@ -64,6 +69,11 @@ def _tags(lines: Iterable[str]) -> Iterator[str]:
         above = [*(level for level in above if level[0] < indent), (indent, word)]
         if not heading:
             yield checked_tag("|".join(level for _, level in above))
+
+
+def phrase(tag: str) -> str:
+    """Return what the text model is asked about a tag."""
+    return "a photo of " + re.sub("[-_/]", " ", leaf(tag))
 
 
 def stem(tag: str) -> str:
