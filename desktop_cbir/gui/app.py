@@ -16,8 +16,8 @@ from desktop_cbir.gui.window import MainWindow
 from desktop_cbir.locations import data_folder
 
 
-def run(folder: str | None) -> int:
-    """Show the window until it is closed, and return the exit status."""
+def start() -> tuple[QApplication, MainWindow]:
+    """Show the window, with no folder open."""
     application = QApplication(["desktop-cbir"])
     application.setApplicationName("Desktop CBIR")
     application.setDesktopFileName("desktop-cbir")
@@ -26,9 +26,15 @@ def run(folder: str | None) -> int:
     window = MainWindow()
     report_errors_in(window)
     window.show()
+    gc.freeze()  # Or each full collection would walk every module, and stall the window.
+    return application, window
+
+
+def run(folder: str | None) -> int:
+    """Show the window until it is closed, and return the exit status."""
+    application, window = start()
     if folder:
         window.open_folder(folder)
-    gc.freeze()  # Or each full collection would walk every module, and stall the window.
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
     heartbeat = QTimer(application, interval=500)  # Python sees signals only while it runs.

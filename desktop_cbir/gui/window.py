@@ -24,6 +24,7 @@ from desktop_cbir.text import readable
 from desktop_cbir.workspace import AnyPath, Workspace
 
 _MOST_RECENT = 10
+_FRAME = QSize(4, 32)
 
 
 class MainWindow(QMainWindow):
@@ -44,7 +45,7 @@ class MainWindow(QMainWindow):
         self.setWindowTitle("Desktop CBIR")
         self.setWindowIcon(icon())
         self.setAcceptDrops(True)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(QSize(1400, 900)))
         self.restoreGeometry(QByteArray.fromHex((self.preferences["geometry"] or "").encode()))
 
     def ask_for_folder(self) -> None:

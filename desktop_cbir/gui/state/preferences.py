@@ -9,7 +9,7 @@ from desktop_cbir.locations import data_folder
 
 _DEFAULTS: dict[str, Any] = {
     "theme": "system",
-    "thumbnail_size": 140,
+    "thumbnail_size": 120,
     "plots": True,
     "recent": [],
     "method": "plfsvm",

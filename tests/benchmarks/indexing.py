@@ -1,0 +1,58 @@
+"""Indexing speed, the check of an unchanged folder, and how indexing and exporting scale."""
+
+import os
+import shutil
+
+from PIL import Image
+
+from desktop_cbir import Library
+from tests.benchmarks.libraries import crops, full_size, indexed_crops, seconds_to_index
+from tests.benchmarks.measuring import DATA, SCRATCH, Figure, seconds, use_home
+
+
+def camera_files(count=240):
+    sources = sorted((DATA / "fullsize").glob("*.jpg"))
+    loop = lambda: [Image.open(f).convert("RGB").resize((224, 224)) for f in sources]  # noqa: E731
+    plain = seconds(loop, 7) / len(sources)
+    ours = seconds_to_index(full_size(count), repeats=3) / count
+    detail = f"{1 / ours:.0f} against {1 / plain:.1f} photos/s"
+    yield Figure("Full-size JPEGs, times the plain Pillow loop", plain / ours, 4, detail=detail)
+
+
+def first_index():
+    small, large = (seconds_to_index(crops(n), f"home-{n}") for n in (10_000, 100_000))
+    detail = f"{large:.0f} against {small:.0f} s"
+    yield Figure("Indexing 100,000 over 10,000", large / small, at_most=12, detail=detail)
+
+
+def unchanged():
+    folder = indexed_crops(100_000)
+
+    def walk():
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                os.stat(os.path.join(parent, name))
+
+    with Library.open(folder) as library:
+        ours, plain = seconds(library.index, 5), seconds(walk, 5)
+    detail = f"{ours:.2f} against {plain:.2f} s"
+    yield Figure("An unchanged folder of 100,000, over the walk", ours / plain, None, 4, detail)
+
+
+def exporting():
+    times = []
+    for count in 10_000, 100_000:
+        folder = indexed_crops(count)
+        shutil.rmtree(home := use_home("tagged"), ignore_errors=True)
+        home.mkdir()
+        shutil.copy(SCRATCH / f"home-{count}" / "catalogue.sqlite", home)
+        with Library.open(folder) as library:
+            library.add_tags({p.path: ["Birds|Heron", p.path[:3]] for p in library.photos()})
+            times.append(seconds(lambda: library.export(SCRATCH / "tags.csv", format="csv"), 5))
+    detail = f"{times[1]:.2f} against {times[0]:.2f} s"
+    yield Figure("Exporting 100,000 over 10,000", times[1] / times[0], at_most=12, detail=detail)
+
+
+def run():
+    for part in camera_files, first_index, unchanged, exporting:
+        yield from part()

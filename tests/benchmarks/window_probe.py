@@ -1,0 +1,109 @@
+"""One scenario in the real window, in a process of its own. It prints what it measured, as JSON."""
+
+import json
+import sys
+import time
+
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+
+from desktop_cbir.gui.app import start
+from tests.benchmarks.measuring import seconds
+
+
+def spin(done, limit=600):
+    """Run the event loop until `done()`, and return its longest stall."""
+    loop, timer, longest = QEventLoop(), QTimer(interval=1), 0.0
+    started = last = time.perf_counter()
+
+    def tick():
+        nonlocal last, longest
+        longest, last = max(longest, time.perf_counter() - last), time.perf_counter()
+        if done() or last - started > limit:
+            loop.quit()
+
+    timer.setTimerType(Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return longest
+
+
+def pause(duration):
+    return spin(lambda: False, duration)
+
+
+def is_full(grid):
+    tiles = [grid.tile(place) for place in grid.visible()]
+    return tiles and all(tile and tile.pixmap for tile in tiles)
+
+
+def opening(window, folder):
+    started = time.perf_counter()
+    window.open_folder(folder)
+    spin(lambda: is_full(window.view.results.grid))
+    return time.perf_counter() - started
+
+
+def search(view):
+    view.session.finder.mark(view.results.grid.ids[:5].tolist(), True)
+    view.session.finder.mark(view.results.grid.ids[-5:].tolist(), False)
+    view.session.finder.next_round()
+    spin(lambda: view.results.grid.cells.cut is not None and is_full(view.results.grid))
+
+
+def browsing(window, folder, most_screens=300):
+    """Scroll from top to bottom, search, tag the matches and look at suggestions."""
+    window.open_folder(folder)
+    view, grid = window.view, window.view.results.grid
+    spin(lambda: view.session.indexing.report and not view.session.is_busy())
+    view.session.finder.start()
+    spin(lambda: not view.session.is_busy())
+    bar = grid.verticalScrollBar()
+    for position in range(0, bar.maximum(), max(bar.pageStep(), bar.maximum() // most_screens)):
+        bar.setValue(position)
+        spin(lambda: is_full(grid))
+    search(view)
+    view.session.tagging.add(grid.ids[:20], "Benchmark")
+    grid.go_to(30)
+    spin(lambda: not view.session.is_busy())
+    view.session.history.undo()
+    view.session.finder.start()
+    return len(grid.ids)
+
+
+def stalls(window, folder):
+    """Use a new folder hard while it is being indexed."""
+    window.open_folder(folder)
+    view, grid, found = window.view, window.view.results.grid, {}
+    spin(lambda: len(grid.ids))
+    found["scanning"] = spin(lambda: len(grid.ids) == 100_000 and is_full(grid))
+    bar = grid.verticalScrollBar()
+
+    def during(act, done):
+        QTimer.singleShot(5, act)
+        return max(pause(0.5), spin(done))
+
+    def scroll(step):
+        return lambda: bar.setValue(bar.value() + step) or bar.value() == bar.maximum()
+
+    found["scrolling"] = spin(scroll(4), 5)
+    found["dragging to the end"] = spin(scroll(bar.maximum() // 200))
+    idle = lambda: not view.session.clerk.is_busy()  # noqa: E731
+    found["selecting all"] = during(grid.select_all, idle)
+    found["tagging"] = during(lambda: view.session.tagging.add(grid.ids[:50_000], "Many"), idle)
+    found["afterwards"] = pause(3)
+    assert view.session.indexing.report is None, "Indexing ended too soon."
+    grid.go_to(0)
+    view.session.indexing.pause()
+    spin(lambda: is_full(grid) and not view.session.is_busy())
+    return {"repaint": seconds(grid.viewport().repaint, 51), "stalls": found}
+
+
+if __name__ == "__main__":
+    application, main_window = start()
+    main_window.resize(1920, 1080)
+    pause(0.3)
+    scenario = {"opening": opening, "browsing": browsing, "stalls": stalls}[sys.argv[1]]
+    print(json.dumps(scenario(main_window, sys.argv[2])))
+    main_window.close()

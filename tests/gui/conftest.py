@@ -1,0 +1,41 @@
+import threading
+
+import psutil
+import pytest
+
+from desktop_cbir.gui.window import MainWindow
+from tests.gui.user import User, breathe
+
+
+@pytest.fixture
+def launch(qtbot):
+    """Starts windows. Afterwards none may leave a thread or a process behind."""
+    windows, workers = [], []
+    threads, children = set(threading.enumerate()), set(psutil.Process().children())
+
+    def start():
+        windows.append(window := MainWindow())
+        window.resize(1280, 720)
+        window.show()
+        return User(window)
+
+    yield start
+    for window in windows:
+        workers += window.view.session.workers if window.view else []
+        window.close()
+        assert not any(worker.isRunning() for worker in workers)
+        workers.clear()
+        window.deleteLater()
+    breathe()
+    # Python keeps a dummy record of each Qt thread that it has met, even after the thread's end.
+    started = set(threading.enumerate()) - threads
+    assert [thread for thread in started if not thread.name.startswith("Dummy")] == []
+    assert set(psutil.Process().children()) <= children
+
+
+@pytest.fixture
+def user(launch, library, folder):
+    """Someone who has `folder` open and indexed."""
+    person = launch()
+    person.open(folder)
+    return person
