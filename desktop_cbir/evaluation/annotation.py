@@ -30,10 +30,14 @@ Words = Mapping[int, Sequence[str]]
 
 @dataclass(frozen=True)
 class Trial:
-    """The words of the photos to learn from and of those to test on, by photo id."""
+    """The words of the photos to learn from and of those to test on, by photo id.
+
+    `unknown` are the paths that the truth names and the library lacks.
+    """
 
     taught: Words
     tested: Words
+    unknown: Sequence[str] = ()
 
     def thinned(self, every: int) -> "Trial":
         """Return the trial with only every n-th photo taught, or none for 0."""
@@ -71,7 +75,8 @@ def plan_trial(workspace: Workspace, file: AnyPath | None = None) -> Trial:
         catalogue = workspace.catalogue
         if tags := catalogue.labels.tags(catalogue.photos.labelled(workspace.root)):
             return _hold_back(workspace, tags)
-    return _split(workspace, read_truth(workspace, file))
+    truth = read_truth(workspace, file)
+    return replace(_split(workspace, truth), unknown=truth.unknown)
 
 
 def _split(workspace: Workspace, truth: Truth) -> Trial:
