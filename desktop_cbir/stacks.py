@@ -1,18 +1,20 @@
 """Files that show one photo: a RAW file and its JPEG, exact copies, and near-duplicates."""
 
+from functools import cache, partial
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from desktop_cbir.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.arrays import NO_ROWS, Floats, Ints, locate, unit
 from desktop_cbir.descriptors.descriptor import CLASSIC
 from desktop_cbir.feedback.space import Space
 from desktop_cbir.tasks import UNWATCHED, Task
 from desktop_cbir.workspace import Workspace
 
 # Colour and texture tell frames apart that a neural model, which sees the subject, would join.
-_NEAR_COSINE = 0.9
+_NEAR_COSINE, _NEAR_CORRELATION = 0.85, 0.85
 _AXES, _NEIGHBOURS, _CHUNK = 10, 6, 512
 
 
@@ -40,7 +42,18 @@ class Duplicates:
         )
         same = np.flatnonzero(snapshot.pictures[1:] == snapshot.pictures[:-1])
         left, right = _near_pairs(snapshot.space, task)
-        pairs = np.r_[same, left], np.r_[same + 1, right]
+        outline = cache(partial(_outline, workspace))
+        candidates = zip(
+            snapshot.pictures[left].tolist(), snapshot.pictures[right].tolist(), strict=True
+        )
+        alike = np.array(
+            [
+                outline(one) @ outline(other) >= _NEAR_CORRELATION
+                for one, other in task.track("Comparing duplicates", candidates, len(left))
+            ],
+            bool,
+        )
+        pairs = np.r_[same, left[alike]], np.r_[same + 1, right[alike]]
         links = coo_array((np.ones(len(pairs[0])), pairs), shape=(len(snapshot.ids),) * 2)
         self._ids = snapshot.ids
         self._leaders = np.r_[connected_components(links, directed=False)[1], 0]
@@ -49,6 +62,16 @@ class Duplicates:
         """Return a number for each photo that it shares with its duplicates alone."""
         places = locate(ids, self._ids)
         return np.where(places >= 0, self._leaders[places], -ids)
+
+
+def _outline(workspace: Workspace, picture: int) -> Floats:
+    """Return where a picture is light and dark. Two lawns share a texture, but not this."""
+    from desktop_cbir.media.decode import from_thumbnail
+
+    jpeg = workspace.catalogue.cache.thumbnail(picture)
+    small = from_thumbnail(jpeg).convert("L").resize((16, 16)) if jpeg else np.zeros(256)
+    grey = np.asarray(small, np.float32).ravel()
+    return unit(grey - grey.mean())
 
 
 def _near_pairs(space: Space, task: Task) -> tuple[Ints, Ints]:
@@ -62,7 +85,7 @@ def _near_pairs(space: Space, task: Task) -> tuple[Ints, Ints]:
     for start in range(0, len(rows), _CHUNK):
         task.report("Looking for duplicates", start, len(rows))
         some = rows[start : start + _CHUNK]
-        near = tree.query(points[some], _NEIGHBOURS, distance_upper_bound=0.25)[1]
+        near = tree.query(points[some], _NEIGHBOURS, distance_upper_bound=0.3)[1]
         at, rank = np.nonzero((near < len(rows)) & (near != some[:, None]))
         one, other = some[at], near[at, rank]
         close = (space.take(one) * space.take(other)).sum(1) >= _NEAR_COSINE

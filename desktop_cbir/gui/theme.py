@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+from desktop_cbir.locations import resource
+
 THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
 
@@ -53,6 +55,23 @@ QTreeView::item {{ padding: 3px 0; }}
 QTabBar::tab {{ padding: 7px 6px; border: none; border-bottom: 2px solid {line}; color: {quiet}; }}
 QTabBar::tab:selected {{ border-bottom-color: {accent}; color: {text}; }}
 QTabBar::tab:focus {{ background: {tint}; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QCheckBox::indicator, QRadioButton::indicator {{
+    width: 13px; height: 13px; border: 1px solid {quiet}; border-radius: 3px; background: {base}; }}
+QRadioButton::indicator {{ border-radius: 7px; }}
+QCheckBox::indicator:checked {{
+    border-color: {accent}; background: {accent}; image: url("{tick}"); }}
+QRadioButton::indicator:checked {{
+    width: 7px; height: 7px; border: 4px solid {accent}; background: white; }}
+QCheckBox:focus, QRadioButton:focus {{ background: {tint}; outline: none; }}
+QScrollBar {{ background: {window}; border: none; }}
+QScrollBar:vertical {{ width: 12px; }}
+QScrollBar:horizontal {{ height: 12px; }}
+QScrollBar::handle {{ background: {line}; border-radius: 4px; margin: 2px; }}
+QScrollBar::handle:vertical {{ min-height: 32px; }}
+QScrollBar::handle:hover {{ background: {quiet}; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QSplitter::handle {{ background: {line}; }}
 QProgressBar {{ border: none; border-radius: 3px; background: {line}; max-height: 6px; }}
 QProgressBar::chunk {{ border-radius: 3px; background: {accent}; }}
@@ -80,7 +99,8 @@ def apply_theme(theme: str) -> None:
             palette.setColor(each, QColor(colour))
     for each in role.Text, role.WindowText, role.ButtonText:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(chosen.quiet))
-    application, sheet = QApplication.instance(), _SHEET.format(**vars(chosen))
+    application = QApplication.instance()
+    sheet = _SHEET.format(**vars(chosen), tick=resource("tick.svg").as_posix())
     if isinstance(application, QApplication) and application.styleSheet() != sheet:
         application.setStyleSheet("")
         application.setStyle("Fusion")

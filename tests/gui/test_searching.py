@@ -178,7 +178,7 @@ def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path)
     user.menu("Save Plots")
     user.pick(tmp_path / "plots.png")
     assert Image.open(tmp_path / "plots.png").width > 400
-    user.press("Check them…")
+    user.press("Pseudo-labels…")
     guesses = user.dialog().findChild(PhotoGrid)
     user.toggle(0, False, guesses)
     assert int(guesses.ids[0]) in user.session.finder.query.irrelevant

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QFrame, QGraphicsScene, QGraphicsView
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import MARK_KEYS, Key, PhotoGrid
-from desktop_cbir.gui.widgets import column, label, row, yielding
+from desktop_cbir.gui.widgets import ShortLabel, column, label, row
 from desktop_cbir.text import readable
 
 _SIDE, _MOST_ZOOM = 3000, 16.0
@@ -63,7 +63,7 @@ class Viewer(QDialog):
         super().__init__(grid.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._grid = session, grid
-        self.picture, self.caption = _Zoomer(), yielding(label(style="heading"))
+        self.picture, self.caption = _Zoomer(), ShortLabel(style="heading")
         keys = label("← → move    + − zoom    P yes    X no    Esc close", "quiet")
         self.setLayout(
             column(self.picture, row(self.caption, keys, margin=8, grow=self.caption), gap=0)

@@ -16,6 +16,7 @@ from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.preview import Preview
 from desktop_cbir.gui.widgets import (
+    ShortLabel,
     button,
     column,
     label,
@@ -25,7 +26,6 @@ from desktop_cbir.gui.widgets import (
     sign_button,
     tag_edit,
     tooltip,
-    yielding,
 )
 from desktop_cbir.records import Suggestion
 from desktop_cbir.stacks import with_companions
@@ -63,7 +63,7 @@ class TagRows(QWidget):
             self._layout.insertWidget(place, self.rows[entry])
 
     def _row(self, tag: str, note: str) -> QWidget:
-        name = yielding(label(pretty(tag) if len(tag) < 26 else "… › " * ("|" in tag) + leaf(tag)))
+        name = ShortLabel(pretty(tag) if len(tag) < 26 else "… › " * ("|" in tag) + leaf(tag))
         name.setToolTip(tooltip(pretty(tag)))
         line = row(name, label(note, "quiet"), grow=name)
         line.setSpacing(4)

@@ -16,7 +16,7 @@ from desktop_cbir.gui.state.finder import subject
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.widgets import button, column, label, named, panel, pretty, row, yielding
+from desktop_cbir.gui.widgets import ShortLabel, button, column, label, named, pretty, row
 from desktop_cbir.records import METHODS, Filter
 from desktop_cbir.search import PseudoLabel, Round, run_round
 from desktop_cbir.tasks import Task
@@ -64,11 +64,12 @@ class Plots(QWidget):
         self.curves: dict[str, Curve] = {}
         self._known: dict[tuple[Round, Filter], Curve | None] = {}
         self.recall_plot = _new_plot("Precision against recall", "Recall", "Precision")
-        self.recall_plot.setRange(xRange=(0, 1.25), yRange=(0, 1), padding=0.03)
+        self.recall_plot.setRange(xRange=(0, 1.25), yRange=(0, 1.08), padding=0.03)
         self.recall_plot.getAxis("bottom").setTicks([[(n / 5, f"{n / 5:g}") for n in range(6)]])
-        self.membership_plot = _new_plot("Memberships", "Membership", "Photos")
+        self.membership_plot = _new_plot("Memberships", "Membership (click a bar)", "Photos")
+        self.recall_plot.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
         self.membership_plot.scene().sigMouseClicked.connect(self._bar_clicked)
-        self.basis, self.summary = yielding(label(style="quiet")), yielding(label(style="quiet"))
+        self.basis = ShortLabel(style="quiet")
         self.truth = named(QComboBox(minimumContentsLength=9), "Truth")
         self.truth.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -78,14 +79,11 @@ class Plots(QWidget):
         self.others = QCheckBox("Other methods")
         self.truth.activated.connect(self.refresh)
         self.others.toggled.connect(self.refresh)
-        everything = button("Check them…", lambda: self.show_guesses(self._guesses()))
-        left = row(self.basis, self.truth, self.others, margin=4, grow=self.basis)
-        right = row(self.summary, everything, margin=4, grow=self.summary)
-        halves = row()
-        halves.setSpacing(1)
-        halves.addWidget(panel(column(left, self.recall_plot, gap=0)), 1)
-        halves.addWidget(panel(column(right, self.membership_plot, gap=0)), 1)
-        self.setLayout(halves)
+        self._all = button("Pseudo-labels…", lambda: self.show_guesses(self._guesses()))
+        header = row(self.basis, self.truth, self.others, self._all, margin=4, grow=self.basis)
+        both = row(self.recall_plot, self.membership_plot)
+        both.setSpacing(0)
+        self.setLayout(column(header, both, gap=0))
         session.finder.round_changed.connect(self.refresh)
         session.tags_changed.connect(self._list_truths)
 
@@ -134,7 +132,6 @@ class Plots(QWidget):
         """List pseudo-labelled photos with their two factors, to be confirmed or corrected."""
         finder, by_photo = self._session.finder, {guess.photo: guess for guess in guesses}
         grid = PhotoGrid(self._session.pictures, "Pseudo-labelled photos")
-        grid.empty_text = "This round made no guesses."
         grid.mark_of = finder.mark_of
         grid.caption_of = lambda photo: _factors(by_photo[photo])
         grid.marked.connect(lambda mark: finder.mark(*mark))
@@ -207,7 +204,7 @@ class Plots(QWidget):
             )
         last = next(reversed(curves.values()), None)
         if last is None:
-            self.basis.setText("Mark a few photos each way to see a curve")
+            self.basis.setText("A curve needs marks of both kinds")
         elif last.estimated:
             self.basis.setText(f"An estimate from {counted(last.marks, 'mark')}")
         else:
@@ -236,11 +233,8 @@ class Plots(QWidget):
                 "pen": pyqtgraph.mkPen(None),
             }
             plot.addItem(pyqtgraph.BarGraphItem(x=middles, name=name, **bars))
-        plot.setRange(xRange=(0, 1.25 * _BINS * width), yRange=(0, tallest), padding=0.03)
-        count = len(self._guesses())
-        self.summary.setText(
-            f"{counted(count, 'pseudo-label')}: click a bar" if count else "No pseudo-labels"
-        )
+        plot.setRange(xRange=(0, 1.25 * _BINS * width), yRange=(0, 1.1 * tallest), padding=0.03)
+        self._all.setEnabled(bool(self._guesses()))
 
     def _bar_clicked(self, click: Any) -> None:
         at = (

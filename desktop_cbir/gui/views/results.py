@@ -9,7 +9,8 @@ from desktop_cbir.gui.dialogs.prompts import ask_text
 from desktop_cbir.gui.state.browser import QUESTIONS, Listing
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.widgets import button, choice, column, label, panel, row, tag_edit, yielding
+from desktop_cbir.gui.views.layout import GAP
+from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
 from desktop_cbir.records import Filter
 from desktop_cbir.text import counted
 
@@ -44,7 +45,7 @@ class Results(QWidget):
             finder.query_changed.connect(grid.repaint_cells)
         self.grid.line_moved.connect(session.browser.end_matches_at)
         self.grid.shown.connect(self._index_first)
-        self.count, self.note = label(style="heading"), yielding(label(style="quiet"))
+        self.count, self.note = label(style="heading"), ShortLabel(style="quiet")
         self.sort = choice("Order", _SORTS)
         self.sort.currentIndexChanged.connect(
             lambda: session.browser.sort_by(self.sort.currentData())
@@ -61,7 +62,7 @@ class Results(QWidget):
         self.export = button("Export…", self.export_wanted.emit)
         asking = row(
             label("Is this what you want?", "heading"),
-            hint := yielding(label("Answer what you can, then press Next round.", "quiet")),
+            hint := ShortLabel("Answer what you can, then press Next round.", "quiet"),
             margin=6,
             grow=hint,
         )
@@ -111,6 +112,8 @@ class Results(QWidget):
         self._guesses = {p.photo: p.relevant for p in result.pseudo_labels} if result else {}
         self.questions.show_photos(listing.questions, from_top=listing.from_top)
         self.grid.show_photos(listing.ids, listing.cut, listing.from_top)
+        if listing.from_top and result and self.sort.currentData() == "relevance":
+            self._skip_marked(len(result.query.relevant))
         self._asking.setVisible(bool(len(listing.questions)))
         self.tag_all.setVisible(listing.cut is not None)
         self.tag_all.setEnabled(bool(listing.cut))
@@ -123,6 +126,11 @@ class Results(QWidget):
             self.count.setText(counted(listing.cut, "match", "matches"))
             self.note.setText(outlook(listing))
         self._explain_emptiness()
+
+    def _skip_marked(self, count: int) -> None:
+        """Scroll past the rows that hold only the user's own marks, to what the round found."""
+        if 2 * self.grid.cells.columns <= count < len(self.grid.ids):
+            self.grid.verticalScrollBar().setValue(self.grid.cells.cell(count - 1).top() - GAP)
 
     def _explain_emptiness(self) -> None:
         how, report = self._session.browser.how, self._session.indexing.report

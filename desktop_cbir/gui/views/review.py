@@ -9,7 +9,7 @@ from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.gui.dialogs.prompts import confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.widgets import button, choice, column, label, panel, pretty, row, yielding
+from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
 from desktop_cbir.suggesting import Suggester
 from desktop_cbir.tasks import Task
 from desktop_cbir.text import counted
@@ -31,7 +31,7 @@ class Review(QWidget):
         self._shown: dict[int, float] = {}
         self.struck: set[int] = set()
         self._vouched: set[tuple[str, int]] = set()
-        self.title, self.hint = yielding(label(style="heading")), label(style="quiet", wrap=True)
+        self.title, self.hint = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.mode = choice("What to review", _MODES)
         self.mode.currentIndexChanged.connect(self._start)
         self.grid = PhotoGrid(session.pictures, "Photos to review")

@@ -95,6 +95,7 @@ class Sidebar(QWidget):
 
     def refresh(self) -> None:
         """Bring the page on show up to date."""
+        self.filters.setVisible(self.trees[self.tabs.currentIndex()] is not self.reviews)
         list(self._pages.values())[self.tabs.currentIndex()]()
 
     def find_more(self) -> None:
@@ -204,7 +205,7 @@ class Sidebar(QWidget):
             order = self.reviews.entries if self.reviews.names() else {}
             page.show_notes({tag: notes[tag] for tag in order if tag in notes} | notes)
             page.advice.setText(
-                "+ photos that probably lack the tag\n? photos where it may be wrong"
+                "+ probably missing\n? probably wrong"
                 if notes
                 else "Tag a few photos, and the others that deserve each tag will be listed here."
             )

@@ -8,7 +8,7 @@ from desktop_cbir.gui.dialogs.prompts import show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
-from desktop_cbir.gui.widgets import button, label, named, row, sign_button, tooltip, yielding
+from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
 from desktop_cbir.records import Progress
 from desktop_cbir.text import counted, readable
 
@@ -56,7 +56,7 @@ class ModelOffer(QFrame):
             wrap=True,
         )
         self.get = button("Get the model…", lambda: ask_for_model(self, session, "siglip"))
-        self.setLayout(row(text, self.get, button("Not now", self._decline), margin=6, grow=text))
+        self.setLayout(row(text, self.get, button("No thanks", self._decline), margin=6, grow=text))
         self.hide()
         for signal in session.indexing.changed, session.installer.progressed, session.failed:
             signal.connect(self._follow)
@@ -99,7 +99,7 @@ class Status(QWidget):
     def __init__(self, session: Session, view_controls: QWidget) -> None:
         super().__init__()
         self._session, indexing = session, session.indexing
-        self.notice, self.coverage = yielding(label()), label(style="quiet")
+        self.notice, self.coverage = ShortLabel(), label(style="quiet")
         self.indexing = _Activity(session.indexer)
         self.download = _Activity(session.installer, "install")
         self.pause = button(
