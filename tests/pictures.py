@@ -36,3 +36,24 @@ def fill(folder):
         for seed in range(12):
             save(folder / colour / f"{seed}.jpg", colour, seed, quality=90)
     return folder
+
+
+def save_raw(path, orientation=1, seed=0, size=(640, 480)):
+    """Write sensor data with no preview, as a DNG: bright in its top left quarter."""
+    import tifffile
+
+    width, height = size
+    sensor = np.random.default_rng(seed).integers(2000, 3000, (height, width), np.uint16)
+    sensor[: height // 2, : width // 2] += 40_000
+    tags = [
+        (271, "s", 0, "Made-up"),
+        (272, "s", 0, "Camera"),
+        (274, "H", 1, orientation),
+        (33421, "H", 2, (2, 2)),
+        (33422, "B", 4, (0, 1, 1, 2)),
+        (50706, "B", 4, (1, 4, 0, 0)),
+        (50717, "I", 1, 65535),
+    ]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tifffile.imwrite(path, sensor, photometric=32803, extratags=tags, metadata=None)
+    return path

@@ -190,8 +190,7 @@ def export(
         if saved is not None:
             names += [match.path for match in Library(workspace).open_search(saved).matches()]
         asked = workspace.require(names) if photos or saved is not None else None
-        if not (ids := chosen_photos(workspace, format, asked)):
-            note("No photo is tagged yet." if asked is None else "That search has no matches.")
+        ids = chosen_photos(workspace, format, asked)
         with terminal_task() as task:
             suggestions = None
             if top:
@@ -212,6 +211,8 @@ def export(
                 suggestions=suggestions,
                 task=task,
             )
+    if not ids:
+        note("No photo is tagged yet." if asked is None else "That search has no matches.")
     _summarise(report, dry_run)
 
 

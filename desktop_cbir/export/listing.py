@@ -23,8 +23,12 @@ _COLUMNS = {
     "tags": ("tag", "keywords", "keyword", "labels", "label", "subject"),
 }
 _PHOTOS_AT_ONCE = 2000
-# A spreadsheet runs these as formulas. Space counts too, because reading a table trims it.
-_NEEDS_GUARD = re.compile(r"'*[-=+@\s\uff0d\uff1d\uff0b\uff20]")
+# Spreadsheets run a cell that starts with one of these signs, and some also start a cell after a
+# semicolon, a tab or a line break. A leading space is guarded too, because reading trims it.
+_SIGN = r"""['"]*[-=+@\uff0d\uff1d\uff0b\uff20]"""
+_PLACES = (r"\A{}(?=" + _SIGN + r"|'*\s)", r"(?<=[;\t\r\n]){}(?=" + _SIGN + ")")
+_NEEDS_GUARD = re.compile("|".join(place.format("") for place in _PLACES))
+_GUARD = re.compile("|".join(place.format("'") for place in _PLACES))
 _ONE_TAG = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?:;|$)|([^;\r\n]+)')
 
 
@@ -96,16 +100,13 @@ def _csv(photos: Iterable[tuple[int, Photo]], suggestions: Suggestions | None) -
 
 
 def _row(cells: list[str]) -> str:
-    guarded = ["'" + cell if _NEEDS_GUARD.match(cell) else cell for cell in cells]
-    # Some spreadsheets also split at semicolons and tabs, and would find new cells to run.
-    risky = any(";" in cell or "\t" in cell for cell in cells)
     buffer = io.StringIO()
-    csv.writer(buffer, quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL).writerow(guarded)
+    csv.writer(buffer).writerow(_NEEDS_GUARD.sub("'", cell) for cell in cells)
     return buffer.getvalue()
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _NEEDS_GUARD.match(cell) else cell
+    return _GUARD.sub("", cell)
 
 
 def _join(tags: Iterable[str]) -> str:

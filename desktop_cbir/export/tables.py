@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from desktop_cbir.errors import InputError, explained, reason
+from desktop_cbir.errors import InputError, explained
 from desktop_cbir.text import folded, readable
 
 _SEPARATORS = ",;\t|"
@@ -39,7 +39,7 @@ def read_table(
     _, header = next(rows)
     table = []
     for line, cells in rows:
-        if any(cells[len(header) :]):
+        if len(cells) > len(header):
             raise InputError(
                 f"{name}, line {line}: more cells than the header's {len(header)}. "
                 f"Put quotes around a cell that contains {separator!r}."
@@ -80,20 +80,25 @@ def _find_header(
 
 
 def _rows(name: str, text: str, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row that is not empty, with the line on which it starts."""
-    # Spaces after a closing quote are harmless, so `strict` is not used. An unclosed quote is
-    # not: it swallows the rows below, and with them this last one.
-    end = "\0end"
-    lines = islice(io.StringIO(f"{text}\n{end}", newline=""), above, None)
-    reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), above + 1
+    """Yield each row that is not empty, less its empty last cells, and the line where it starts."""
+    lines = [*io.StringIO(text, newline=""), "\n"]
+    reader, start = csv.reader(lines[above:], delimiter=separator, skipinitialspace=True), above
     try:
         for cells in reader:
-            if cells == [end]:
-                return
-            if cells and cells[-1].endswith(end):
-                raise InputError(f"{name}, line {line}: a quote is never closed.")
-            if any(trimmed := [cell.strip() for cell in cells]):
-                yield line, trimmed
-            line = above + reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {reason(error)}.") from None
+            end = above + reader.line_num
+            if end > start + 1:  # A stray quote would swallow the rows below it without a word.
+                _require_closed_quotes(lines[start:end], separator)
+            trimmed = [cell.strip() for cell in cells]
+            while trimmed and not trimmed[-1]:
+                trimmed.pop()
+            if trimmed:
+                yield start + 1, trimmed
+            start = end
+    except csv.Error:
+        raise InputError(f"{name}, line {start + 1}: a quote is never closed.") from None
+
+
+def _require_closed_quotes(lines: list[str], separator: str) -> None:
+    """Raise `csv.Error` unless each quoted cell ends at its closing quote, bar spaces."""
+    tight = (re.sub('" +', '"', line) for line in lines)
+    list(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True))

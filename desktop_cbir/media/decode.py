@@ -147,6 +147,8 @@ def open_raw(path: str) -> Iterator[Any]:
 def _decode_raw(path: str, side: int) -> Picture | None:
     """Return the camera's preview if it is large enough, else develop the sensor data."""
     with suppress(rawpy.LibRawError), open_raw(path) as raw:
+        if _is_plain_tiff(path, (raw.sizes.raw_width, raw.sizes.raw_height)):
+            return None
         width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
         _require_size(width, height)
         orientation = _LIBRAW_ORIENTATIONS.get(flip, 1)
@@ -165,6 +167,14 @@ def _decode_raw(path: str, side: int) -> Picture | None:
             raise InputError(problem) from None
         return Picture(_reduce(developed, side, 1).image, width, height)
     return None
+
+
+def _is_plain_tiff(path: str, sensor: tuple[int, int]) -> bool:
+    """Return whether what LibRaw takes for sensor data is a finished 16-bit picture."""
+    with suppress(OSError, ValueError, SyntaxError), Image.open(path, formats=["TIFF"]) as image:
+        is_whole = sorted(image.size) == sorted(sensor)
+        return is_whole and ExifTags.Base.DNGVersion not in _exif(image)
+    return False
 
 
 def _raw_preview(raw: Any, side: int, orientation: int) -> Image.Image | None:

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import rawpy
@@ -151,15 +152,16 @@ def _payload(content: bytes, kind: str) -> object:
             sum(map(len, segments[at:])) for at, s in enumerate(segments) if s[4:8] == b"MPF\0"
         ]
         return [s for s in segments if not s.startswith(compared, 4)], distances
+    if "Exif.Image.DNGVersion" in metadata.open_exiv2(bytearray(content)).exifData():
+        with rawpy.imread(io.BytesIO(content)) as raw:
+            preview = b""
+            with suppress(rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+                preview = bytes(raw.extract_thumb().data)
+            return hashlib.sha256(raw.raw_image.tobytes()).digest(), preview
     with Image.open(io.BytesIO(content)) as image:
-        is_dng = 50706 in image.getexif()
         # exiv2 would not notice the changes that it makes to IPTC itself.
         iptc = (IptcImagePlugin.getiptcinfo(image) or {}) | {_IPTC_KEYWORDS_NUMBER: None}
-        frames = [image] if is_dng else ImageSequence.Iterator(image)
-        digests = [hashlib.sha256(frame.tobytes()).digest() for frame in frames]
-    if is_dng:
-        with rawpy.imread(io.BytesIO(content)) as raw:
-            digests.append(hashlib.sha256(raw.raw_image.tobytes()).digest())
+        digests = [hashlib.sha256(f.tobytes()).digest() for f in ImageSequence.Iterator(image)]
     return digests, iptc, _trailer(content, kind)
 
 

@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import Any
 
 import exiv2
+import pillow_heif
 from PIL import ExifTags, Image, IptcImagePlugin
 
 from desktop_cbir.errors import InputError
@@ -38,6 +39,7 @@ BROKEN = (
 )
 
 exiv2.LogMsg.setLevel(exiv2.LogMsg.Level.mute)
+pillow_heif.register_heif_opener()
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,19 @@ class Metadata:
 
 def read_metadata(path: str) -> Metadata:
     """Return what can be read. Broken metadata counts as none."""
+    found = Metadata()
     # A mapped file costs only the pages that are read, and spares exiv2 the file's name.
     with suppress(*BROKEN), open(path, "rb") as file:
-        return from_exiv2(open_exiv2(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
+        found = from_exiv2(open_exiv2(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
+        if (found.taken and found.keywords) or formats.container(path) != "HEIF":
+            return found
+    # exiv2 refuses some sound photos, over a colour profile say, and misses some HEIF items.
     formats.prepare_pillow()
     with suppress(*BROKEN), Image.open(path) as image:
-        return _from_pillow(image)  # exiv2 refuses some sound photos, over a colour profile say.
-    return Metadata()
+        other = _from_pillow(image)
+        keywords = other.keywords if found.keywords is None else found.keywords
+        return replace(found, taken=found.taken or other.taken, keywords=keywords)
+    return found
 
 
 def open_exiv2(content: mmap.mmap | bytearray) -> Any:

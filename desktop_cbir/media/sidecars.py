@@ -40,7 +40,9 @@ class Neighbours:
         if existing := self._named(photo) + (self._named(_stem(photo)) if alone else []):
             return existing
         is_raw = formats.suffix(photo) in formats.PROPRIETARY_RAW
-        short = alone and (naming == "short" or (naming == "auto" and is_raw))
+        # Beside a.jpg, the short name for a.jpg.png would be the long one for a.jpg.
+        taken = _stem(photo) in self._photos.get(folded(_stem(_stem(photo))), [])
+        short = alone and not taken and (naming == "short" or (naming == "auto" and is_raw))
         return [(_stem(photo) if short else photo) + ".xmp"]
 
     def _claimants(self, photo: str) -> list[str]:

@@ -105,6 +105,8 @@ class Packet:
                 del description.attrib[name]
             for old in description.findall(name):
                 description.remove(old)
+        if not values:  # Some programs read an empty list as one empty keyword.
+            return
         home = next(iter(holders or self._descriptions()), None)
         if home is None:
             home = etree.SubElement(self._rdf, _name("rdf:Description"), {_name("rdf:about"): ""})

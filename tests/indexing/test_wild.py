@@ -1,0 +1,121 @@
+"""Real camera files, against what ExifTool reads in them."""
+
+import json
+import shutil
+import unicodedata
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from desktop_cbir import Library
+from desktop_cbir.media.decode import decode
+from tests import judge
+from tests.conftest import copy_of_wild
+
+NEW = "Tests|Añadido"
+# Keywords that `expected.json` records, and that the rules leave out.
+NOT_TAGS = {
+    "keywords/MWG.jpg": {"WRONG1of2-IPTC-Keywords", "WRONG2of2-IPTC-Keywords"},  # XMP wins.
+    "keywords/ReaganSmallPng.png": {"ronald reagan"},  # XMP wins.
+    "keywords/Chars.jpg": {"æÆøØåÅéÉüÜäÄöÖïÏñÑ,abcdefghijklmnopqrstuvwxyz"},  # Its two, joined.
+}
+# LibRaw's sizes: the first has the sensor's margin, the second a diagonal sensor's square.
+OTHER_SIZES = {"raw/RAW_KODAK_DC50_é.KDC": (768, 512), "raw/FujiFilm.raf": (3552, 3551)}
+DAMAGED = {"colour/ultrahdr.jpg", "raw/Canon-R6-pruned.CR3", "raw/CanonRaw.cr2"}
+DAMAGED |= {"raw/FujiFilm.raf", "raw/Nikon.nef"}
+
+
+@pytest.fixture(scope="module")
+def indexed(tmp_path_factory):
+    """A catalogue of the files, and their records. Each test's own copy looks like a move."""
+    scratch = tmp_path_factory.mktemp("wild")
+    folder = copy_of_wild(scratch / "wild")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DESKTOP_CBIR_HOME", str(scratch / "home"))
+        with Library.open(folder) as library:
+            library.index()
+            photos = {photo.path: photo for photo in library.photos()}
+    expected = json.loads((folder / "expected.json").read_bytes())["files"]
+    shutil.rmtree(folder)
+    return scratch / "home", photos, expected
+
+
+@pytest.fixture
+def library(indexed, wild, home):
+    shutil.copytree(indexed[0], home)
+    with Library.open(wild) as library:
+        library.index()
+        library.add_tags({photo.path: [NEW] for photo in library.photos()})
+        yield library
+
+
+def test_size_date_and_keywords_agree_with_exiftool(indexed):
+    _, photos, expected = indexed
+    assert photos.keys() == {
+        n for n, e in expected.items() if e["kind"] not in ("sidecar", "not-an-image")
+    }
+    assert {name for name, photo in photos.items() if photo.problem} == DAMAGED
+    for name, photo in photos.items():
+        entry = expected[name]
+        size = OTHER_SIZES.get(name, (entry["width"], entry["height"]))
+        assert (photo.width, photo.height) == size, name
+        taken = entry["capture_time"] and datetime.fromisoformat(entry["capture_time"][:19])
+        assert photo.taken == taken, name
+        paths = set(entry["keywords"]["hierarchical"])
+        flat = set(entry["keywords"]["flat"]) - {level for p in paths for level in p.split("|")}
+        tags = {
+            unicodedata.normalize("NFC", t) for t in paths | flat if not t.startswith("darktable|")
+        }
+        assert set(photo.tags) == tags - NOT_TAGS.get(name, set()), name
+
+
+def test_all_eight_orientations_look_alike(wild):
+    first, *others = (
+        np.asarray(decode(str(wild / f"orientation/landscape_{n}.jpg")).image, float)
+        for n in range(1, 9)
+    )
+    mirrored = np.abs(first - first[:, ::-1]).mean()
+    assert all(np.abs(first - other).mean() < mirrored / 2 for other in others)
+
+
+def test_sidecars_gain_the_tag_and_keep_every_other_field(library, wild, indexed):
+    names = [name for path in indexed[1] for name in indexed[2][path]["sidecars"]]
+    paths = [next(wild.rglob(name.rpartition("/")[2])) for name in names]
+    before = judge.fields(*paths)
+    assert library.write_sidecars().skipped == {}
+    assert len(paths) == 7
+    for old, new in zip(before, judge.fields(*paths), strict=True):
+        assert judge.all_but_keywords(new) == judge.all_but_keywords(old)
+        assert NEW in judge.values(new, "XMP-lr:HierarchicalSubject")
+        assert "Añadido" in judge.values(new, "XMP-dc:Subject")
+        for field in old.keys() - judge.all_but_keywords(old).keys():
+            assert judge.values(old, field) <= judge.values(new, field)
+    assert library.write_sidecars().written == []
+
+
+def test_originals_keep_their_bytes_and_copies_carry_the_tags(library, wild, indexed, tmp_path):
+    for format in "csv", "json", "copies":
+        assert library.export(tmp_path / format, format).skipped == {}
+    library.write_sidecars()
+    assert len(library.embed_keywords(dry_run=True).written) == 66
+    digests = judge.digests(wild)
+    assert all(digests[name] == indexed[2][name]["sha256"] for name in indexed[1])
+    carriers = [p for p in (tmp_path / "copies").rglob("*") if p.is_file()]
+    found = [judge.values(f, "XMP-lr:HierarchicalSubject") for f in judge.fields(*carriers)]
+    assert sum(NEW in tags for tags in found) == len(indexed[1])
+
+
+def test_embedding_changes_only_keywords_and_positions(library, wild):
+    photos = library.photos()
+    library.remove_tags({p.path: [tag for tag in p.tags if tag != NEW][:1] for p in photos})
+    paths = [wild / photo.path for photo in photos]
+    before, report = judge.fields(*paths), library.embed_keywords()
+    assert (len(report.written), len(report.skipped)) == (66, 16)
+    layout = {"StripOffsets", "TileOffsets", "ThumbnailOffset", "MPImageStart", "WebP_Flags"}
+    layout |= {"CurrentIPTCDigest", "IPTCDigest", "XMPToolkit", "ExifByteOrder"}
+    for photo, old, new in zip(photos, before, judge.fields(*paths), strict=True):
+        changed = {k for k in judge.all_but_keywords(old) if old[k] != new.get(k)}
+        assert {key.partition(":")[2] for key in changed} <= layout, photo.path
+        has_tag = NEW in judge.values(new, "XMP-lr:HierarchicalSubject")
+        assert has_tag == (photo.path in report.written), photo.path

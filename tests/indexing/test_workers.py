@@ -1,0 +1,78 @@
+"""A decoder that crashes or hangs costs one file."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+
+from desktop_cbir import processes
+from desktop_cbir.indexing import indexer, reading
+from desktop_cbir.processes import Pool
+from tests import pictures
+
+
+def faulty_read(job):
+    if job.path.endswith("crash.jpg"):
+        os._exit(139)
+    if job.path.endswith("raise.jpg"):
+        raise MemoryError
+    return reading.read(job)
+
+
+def hanging_read(job):
+    if job.path.endswith("hang.jpg"):
+        time.sleep(600)
+    return reading.read_sidecars(job)
+
+
+def test_a_crash_costs_one_file_which_is_tried_again(library, folder, monkeypatch):
+    for seed, name in enumerate(["a", "crash", "d", "e", "raise", "z"], 80):
+        pictures.save(folder / f"{name}.jpg", seed=seed)
+    with monkeypatch.context() as patch:
+        patch.setattr(indexer, "read", faulty_read)
+        problems = library.index().problems
+    assert problems.keys() == {"crash.jpg", "raise.jpg"}
+    assert "crashed" in problems["crash.jpg"]
+    assert sum(photo.width == 96 for photo in library.photos()) == 40
+    report = library.index()
+    assert (report.read, report.problems) == (2, {})
+
+
+def test_a_hang_costs_one_file_once(library, folder, monkeypatch):
+    pictures.save(folder / "hang.jpg", seed=80)
+    monkeypatch.setattr(indexer, "read", hanging_read)
+    monkeypatch.setattr(processes, "SECONDS_PER_JOB", 1)
+    assert library.index().problems == {"hang.jpg": "Reading it took more than 1 seconds."}
+    assert library.index().read == 0
+
+
+def test_a_pause_between_results_is_not_taken_for_a_hang(monkeypatch):
+    paused, clock = [0], time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: clock() + paused[0])
+    with Pool(2) as pool:
+        results = []
+        for _, result in pool.map(abs, range(-12, 0)):
+            paused[0] += 1000
+            results.append(result)
+    assert set(results) == set(range(1, 13))
+
+
+def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import time\nfrom desktop_cbir.processes import Pool\n"
+        "for _ in Pool(1).map(time.sleep, [0, 600]): print('working', flush=True)\n"
+    )
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE, env=environment) as run:
+        assert run.stdout.readline().strip() == b"working"
+        [worker] = psutil.Process(run.pid).children()
+        run.kill()
+    for _ in range(600):
+        if not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE:
+            return
+        time.sleep(0.05)
+    worker.kill()
+    raise AssertionError("The worker outlived its parent.")
