@@ -7,7 +7,7 @@ from desktop_cbir.arrays import Bools, Floats, Ints, best
 from desktop_cbir.tasks import UNWATCHED, Task
 
 ROUNDS = 3  # K
-RELEVANT_PER_ROUND = 4  # m
+RELEVANT_PER_ROUND = 20  # m
 IRRELEVANT_PER_ROUND = 20  # n
 
 

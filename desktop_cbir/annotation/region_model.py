@@ -16,7 +16,7 @@ TEMPERATURE = 1.5
 PRIOR_POWER = 0.25
 SHRINKAGE = 20.0
 
-_MINED_WEIGHT = 0.25
+_MINED_WEIGHT = 0.05
 _MINING_AXES = 256
 _SEED_PHOTOS = 16
 _RANDOM_REGIONS = 200
@@ -148,5 +148,7 @@ class RegionModel:
             odds.append(self._odds(densities, bags.counts))
         # Nothing is left of a word when its only example is left out.
         tested = np.broadcast_to(examples.given.sum(0) > 1, right.shape)
+        if right.all() and len(tagged) < len(examples.bags):
+            tested = np.zeros_like(right)  # Without one wrong answer, any fit would say yes to all.
         priors = np.broadcast_to(self.priors, right.shape)
         return calibrate(np.concatenate(odds)[tested], priors[tested], right[tested])

@@ -20,7 +20,7 @@ _AXES = 192
 _AXIS_FLOOR = 8.0
 _LANDMARKS = 1024
 _SHARPNESS = 2.0
-_LANDMARK_FLOOR = 0.05
+_LANDMARK_FLOOR = 0.1
 _PHOTOS_AT_ONCE = 256
 
 
@@ -98,8 +98,10 @@ def whitening(covariances: Floats, count: int, floor: float) -> Floats:
 def reduction(sample: Bags, parts: Sequence[tuple[int, float]], task: Task) -> Projection:
     """Return the map from raw values to principal axes. `parts` are lengths, with their weights."""
     centre, covariances = covariance(bags.rows.astype("f4") for _, bags in sample.batches(task))
-    shares = np.concatenate([np.full(length, weight / length) for length, weight in parts])
-    scale = np.sqrt(shares / (covariances.diagonal() + 1))  # A step of one is only rounding.
+    lengths, weights = map(np.array, zip(*parts, strict=True))
+    # Each value gets 1 more variance, since a step of one is only rounding.
+    variances = np.add.reduceat(covariances.diagonal() + 1, lengths.cumsum() - lengths)
+    scale = np.sqrt(weights / variances).repeat(lengths)
     axes = scale[:, None] * whitening(covariances * np.outer(scale, scale), _AXES, _AXIS_FLOOR)
     return Projection(centre.astype(np.float32), axes.astype(np.float32))
 
@@ -113,13 +115,13 @@ def in_context(bags: Bags) -> Floats:
 class RegionSpace:
     """Maps reduced regions to coordinates of mean 0 and variance up to 1, the widest first."""
 
-    def __init__(self, sample: Bags, task: Task) -> None:
+    def __init__(self, sample: Bags, tagged: int, task: Task) -> None:
         regions = in_context(sample)
         self._landmarks = regions[np.random.default_rng(0).permutation(len(regions))[:_LANDMARKS]]
         self._gamma = _SHARPNESS / max(2 * float(self._landmarks.var(0).sum()), 1e-3)
         centre, covariances = covariance(self._likeness(bags) for _, bags in sample.batches(task))
-        # The fewer the photos, the less their weakest axes can be believed.
-        floor = _LANDMARK_FLOOR * len(centre) / len(sample)
+        # The fewer the tagged photos, the less a word's mean along a weak axis can be believed.
+        floor = _LANDMARK_FLOOR * len(centre) / min(tagged, len(sample))
         self._whiten = Projection(centre.astype("f4"), whitening(covariances, _LANDMARKS, floor))
         self.dimensions = len(centre)
 
@@ -132,4 +134,6 @@ class RegionSpace:
         return self._whiten(np.add.reduceat(self._likeness(bags), bags.starts) / counts) * counts
 
     def _likeness(self, bags: Bags) -> Floats:
-        return np.exp(-self._gamma * squared_distances(in_context(bags), self._landmarks))
+        distances = squared_distances(in_context(bags), self._landmarks)
+        distances *= -self._gamma
+        return np.exp(distances, out=distances)

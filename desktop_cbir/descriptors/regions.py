@@ -79,7 +79,7 @@ def cell_weights(cover: Floats, across: int) -> Floats:
     `cover`, shape (regions, side, side), is the share of each place that is in the region. A cell
     that the region misses is described by the surroundings that it holds.
     """
-    rows, columns = _bands(cover.any(2), across), _bands(cover.any(1), across)
+    rows, columns = (_bands(cover.max(axis) > 0, across) for axis in (2, 1))
     cells = rows[:, :, None, :, None] * columns[:, None, :, None, :]
     weights = (cells * (cover[:, None, None] + 0.02)).reshape(len(cover), across**2, -1)
     shares: Floats = weights / weights.sum(-1, keepdims=True)

@@ -74,7 +74,8 @@ class RegionTagger:
         if len(words := np.flatnonzero(given.sum(0))):
             self.tags = [names[word] for word in words]
             examples = Examples(bags, given[:, words], _table(denied, pictures)[:, words])
-            space = RegionSpace(bags.take(spread(len(bags), _SAMPLE)), task)
+            tagged = np.count_nonzero(given.sum(1))
+            space = RegionSpace(bags.take(spread(len(bags), _SAMPLE)), int(tagged), task)
             self._model = RegionModel(space, examples, task, mining)
 
     def scores(self, ids: Ids, task: Task = UNWATCHED) -> tuple[Floats, Floats]:
