@@ -1,0 +1,38 @@
+# PyInstaller's recipe for a folder that needs no Python: pyinstaller packaging/desktop-cbir.spec
+# It is a folder, not one file, because each worker process starts the executable again.
+
+import shutil
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+
+HERE = Path(SPECPATH)
+ROOT = HERE.parent
+
+analysis = Analysis(
+    [str(ROOT / "desktop_cbir" / "__main__.py")],
+    pathex=[str(ROOT)],
+    datas=[
+        (str(ROOT / "resources"), "desktop_cbir/resources"),
+        *copy_metadata("desktop-cbir", recursive=True),
+        # The sample folder and the check of a new model are made from these photos.
+        *collect_data_files("skimage", includes=["data/*.png", "data/*.jpg"]),
+        *collect_data_files("sklearn", includes=["datasets/images/*"]),
+    ],
+    # These are imported by name, on first use.
+    hiddenimports=["desktop_cbir.library", "desktop_cbir.search", *collect_submodules("exiv2")],
+    excludes=["matplotlib", "mypy", "pytest", "tkinter", "torch", "transformers"],
+)
+executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="desktop-cbir")
+COLLECT(executable, analysis.binaries, analysis.datas, name="desktop-cbir")
+
+if sys.platform == "linux":
+    for source, place in [
+        (HERE / "desktop-cbir.desktop", "applications/desktop-cbir.desktop"),
+        (HERE / "desktop-cbir.metainfo.xml", "metainfo/local.desktop_cbir.DesktopCBIR.metainfo.xml"),
+        (ROOT / "resources" / "icon.svg", "icons/hicolor/scalable/apps/desktop-cbir.svg"),
+    ]:
+        target = Path(DISTPATH, "desktop-cbir", "share", place)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, target)
