@@ -10,6 +10,7 @@ from desktop_cbir.arrays import Floats, sigmoid
 _TEMPERATURE = 117.3
 _SLOPE, _EVEN_ODDS = 0.5, 12.8
 _LEAST_SPREAD = 1.5
+_LEAD = 1.3
 
 
 def directions(words: Floats, ordinary: Floats) -> Floats:
@@ -24,6 +25,15 @@ def directions(words: Floats, ordinary: Floats) -> Floats:
 def text_logits(fits: Floats) -> Floats:
     """Return the log-odds that words are right, from their fits alone."""
     return _SLOPE * (fits - _EVEN_ODDS)
+
+
+def lead(fits: Floats) -> Floats:
+    """Return what to add to the log-odds of the (n, words) fits of a whole keyword list.
+
+    The best word of a long list is right far more often than its fit alone would say.
+    """
+    bonus: Floats = _LEAD * np.exp(fits - fits.max(1, keepdims=True))
+    return bonus
 
 
 def trust(standing: Floats) -> Floats:

@@ -14,6 +14,7 @@ from desktop_cbir.records import Suggestion
 from desktop_cbir.suggesting import review
 from desktop_cbir.suggesting.adapting import Adapted, chunks, same
 from desktop_cbir.suggesting.choices import Choices, Offer, meanings
+from desktop_cbir.suggesting.gallery import Gallery
 from desktop_cbir.suggesting.taggers import WordTagger, word_vectors
 from desktop_cbir.suggesting.training import RegionOptions, Trainer
 from desktop_cbir.suggesting.vocabulary import current_keywords, unused
@@ -132,9 +133,11 @@ class Suggester:
 
     def _usual_offers(self, model: Adapted, reads_words: bool, task: Task) -> list[Offer]:
         offers = [Offer(model, {tag: tag for tag in self._trainer.used if tag in model.columns})]
-        if reads_words and (keywords := self._new_keywords(model, task)):
-            words = self._word_model(model, keywords, KEYWORD_BONUS, task)
-            offers.append(Offer(words, {keyword: keyword for keyword in keywords}))
+        if reads_words:
+            keywords = current_keywords(self._workspace)
+            words = self._word_model(model.gallery, keywords, KEYWORD_BONUS, True, task)
+            new = self._new_keywords(model.gallery, keywords, task)
+            offers.append(Offer(words, dict(zip(new, new, strict=True))))
         return offers
 
     def _named_offers(
@@ -146,7 +149,8 @@ class Suggester:
         if new and reads_words:
             most = max((len(known.having) for known in model.examples.values()), default=0)
             bonus = float(rarity_bonus(np.zeros(1), most)[0])
-            offers.append(Offer(self._word_model(model, list(new.values()), bonus, task), new))
+            words = self._word_model(model.gallery, list(new.values()), bonus, False, task)
+            offers.append(Offer(words, new))
         elif new and not offers[0].tags:
             raise InputError(
                 "No photo is tagged with any of these words. Only the siglip descriptor, "
@@ -154,12 +158,12 @@ class Suggester:
             )
         return offers
 
-    def _new_keywords(self, model: Adapted, task: Task) -> list[str]:
+    def _new_keywords(self, gallery: Gallery, keywords: list[str], task: Task) -> list[str]:
         """Return the keyword list, less other spellings and synonyms of the user's own tags."""
-        gallery, used = model.gallery, self._trainer.used
-        key = gallery.descriptor, used, current_keywords(self._workspace)
+        used = self._trainer.used
+        key = gallery.descriptor, used, keywords
         if self._keywords is None or self._keywords[0] != key:
-            keywords = unused(key[2], used)
+            keywords = unused(keywords, used)
             if keywords and used:
                 cosines = (
                     word_vectors(gallery, keywords, task) @ word_vectors(gallery, used, task).T
@@ -168,11 +172,13 @@ class Suggester:
             self._keywords = key, keywords
         return self._keywords[1]
 
-    def _word_model(self, model: Adapted, words: list[str], bonus: float, task: Task) -> Adapted:
-        gallery = model.gallery
-        if self._words is None or self._words[0] != (gallery, words, bonus):
-            tagger = WordTagger(gallery, words, bonus, task)
-            self._words = (gallery, words, bonus), Adapted(gallery, tagger, {})
+    def _word_model(
+        self, gallery: Gallery, words: list[str], bonus: float, compete: bool, task: Task
+    ) -> Adapted:
+        key = gallery, words, bonus, compete
+        if self._words is None or self._words[0] != key:
+            tagger = WordTagger(gallery, words, bonus, compete, task)
+            self._words = key, Adapted(gallery, tagger, {})
         return self._words[1]
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from desktop_cbir.annotation.background import strangers
 from desktop_cbir.annotation.learner import Learner
 from desktop_cbir.annotation.ranking import priorities, rarity_bonus
-from desktop_cbir.annotation.words import Words, directions, text_logits
+from desktop_cbir.annotation.words import Words, directions, lead, text_logits
 from desktop_cbir.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.suggesting.gallery import Gallery
@@ -55,16 +55,21 @@ class Untaught:
 
 
 class WordTagger:
-    """Scores words by their text alone. `bonus` is added to their order."""
+    """Scores words by their text alone. `bonus` is added to their order.
 
-    def __init__(self, gallery: Gallery, tags: Sequence[str], bonus: float, task: Task) -> None:
-        self._gallery, self._bonus, self.tags = gallery, bonus, list(tags)
+    With `compete`, the words are a list that covers most photos, and the best of them stands out.
+    """
+
+    def __init__(
+        self, gallery: Gallery, tags: Sequence[str], bonus: float, compete: bool, task: Task
+    ) -> None:
+        self._gallery, self._bonus, self._compete, self.tags = gallery, bonus, compete, list(tags)
         self._directions = _directions(gallery, tags, task)
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the words' order and confidence for photos that have vectors."""
-        raw = self._gallery.raw(self._gallery.rows(ids))
-        confidences = sigmoid(text_logits(raw @ self._directions.T))
+        fits = self._gallery.raw(self._gallery.rows(ids)) @ self._directions.T
+        confidences = sigmoid(text_logits(fits) + (lead(fits) if self._compete else 0))
         return priorities(confidences, self._bonus), confidences
 
 
