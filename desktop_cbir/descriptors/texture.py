@@ -19,6 +19,7 @@ def _gabor_bank(side: int, orientations: int) -> Floats:
     width = 0.3 * np.tan(np.pi / (2 * orientations)) / 1.18  # Neighbours meet at half height.
     bank: Floats = np.exp(-((along - 0.3) ** 2) / (2 * 0.085**2) - across**2 / (2 * width**2))
     bank[:, 0, 0] = 0
+    bank[bank < 1e-7] = 0  # Denormal numbers would slow the transforms down.
     return bank.astype(np.float32)
 
 
@@ -27,14 +28,14 @@ def gabor_responses(grey: Floats, scales: int, orientations: int) -> list[Floats
 
     Each octave keeps only the lower half of the spectrum, so its side is half the last one's.
     """
-    spectrum = np.fft.fft2(grey.astype(np.float32), norm="forward")
+    spectrum = np.fft.fft2(grey.astype(np.float32), norm="ortho")
     responses = []
     for _ in range(scales):
         side = len(spectrum)
         filtered = spectrum * _gabor_bank(side, orientations)
-        responses.append(np.abs(np.fft.ifft2(filtered, norm="forward")))
+        responses.append(np.abs(np.fft.ifft2(filtered, norm="ortho")))
         low = np.r_[: side // 4, -(side // 4) : 0]
-        spectrum = spectrum[np.ix_(low, low)]
+        spectrum = spectrum[np.ix_(low, low)] / 2
     return responses
 
 

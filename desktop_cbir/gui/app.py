@@ -21,8 +21,6 @@ def start() -> tuple[QApplication, MainWindow]:
     application = QApplication(["desktop-cbir"])
     application.setApplicationName("Desktop CBIR")
     application.setDesktopFileName("desktop-cbir")
-    # Painting takes Python's lock many times, and by default waits 5 ms for it each time.
-    sys.setswitchinterval(0.0002)
     window = MainWindow()
     report_errors_in(window)
     window.show()

@@ -1,6 +1,7 @@
 """The main window: it opens and closes folders."""
 
 import os
+import sys
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
@@ -32,6 +33,8 @@ class MainWindow(QMainWindow):
 
     def __init__(self) -> None:
         super().__init__()
+        # Painting takes Python's lock many times, and by default waits 5 ms for it each time.
+        sys.setswitchinterval(0.0002)
         self.preferences, self.banner = Preferences(), Banner()
         self._follow_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
