@@ -1,5 +1,6 @@
 """The rules for the user's own text: tags, and file names that must be shown."""
 
+import os
 import re
 import unicodedata
 
@@ -46,17 +47,21 @@ def ancestors(tag: str) -> list[str]:
 
 def readable(path: str) -> str:
     r"""Return a file name as valid Unicode, with each byte that is not UTF-8 spelled as \xNN."""
-    return path if path.isascii() else _NOT_UNICODE.sub(_spell, path)
+    if path.isascii():
+        return path
+    try:
+        return path.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+    except UnicodeEncodeError:  # Windows allows half of a UTF-16 pair in a name.
+        return path.encode("utf-8", "backslashreplace").decode()
 
 
 def from_readable(name: str) -> str:
     """Return the file name for which `readable` gives `name`."""
-    return _SPELLED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), name)
-
-
-def _spell(found: re.Match[str]) -> str:
-    code = ord(found[0])
-    return f"\\x{code - 0xDC00:02x}" if 0xDC80 <= code <= 0xDCFF else f"\\u{code:04x}"
+    escaped = _SPELLED_BYTE.sub(lambda found: chr(0xDC00 + int(found[1], 16)), name)
+    try:
+        return os.fsdecode(escaped.encode("utf-8", "surrogateescape"))
+    except UnicodeError:
+        return name
 
 
 def folded(text: str) -> str:

@@ -152,3 +152,10 @@ def test_every_change_can_be_undone_and_redone(library):
     for tags in history[1:]:
         assert library.redo() and judge.tags(library) == tags
     assert not library.redo()
+
+
+def test_a_rename_cannot_push_a_tag_past_the_limit(library):
+    library.add_tags({"red/0.jpg": ["a|" + "x" * 900]})
+    with pytest.raises(InputError, match="too long"):
+        library.rename_tag("a", "y" * 200)
+    assert library.tags()["a"] == 1

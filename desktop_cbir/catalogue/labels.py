@@ -9,6 +9,7 @@ import numpy as np
 from desktop_cbir.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.records import Change, Edit
+from desktop_cbir.text import checked_tag
 
 # A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
 TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED = "typed", "table", "accepted", "search", "imported"
@@ -97,7 +98,9 @@ class Labels:
         """Rename a tag and those below it in every folder. An existing name is merged into."""
         with self._db.transaction():
             rows = self.branch(old)
-            moved = [(photo, new + tag[len(old) :], state) for photo, tag, state in rows]
+            moved = [
+                (photo, checked_tag(new + tag[len(old) :]), state) for photo, tag, state in rows
+            ]
             return [
                 *self.remove((photo, tag) for photo, tag, _ in rows),
                 *self.add(((photo, tag) for photo, tag, state in moved if is_tag(state)), TYPED),

@@ -13,7 +13,7 @@ from typing import Any
 
 import exiv2
 import pillow_heif
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from desktop_cbir.errors import InputError
 from desktop_cbir.media import formats
@@ -112,7 +112,7 @@ def from_exiv2(image: Any) -> Metadata:
     return replace(_combine(xmp_bytes(image), dates, iptc, windows), size=size)
 
 
-def _from_pillow(image: Image.Image) -> Metadata:
+def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
     exif = image.getexif()
     taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
     windows = _split_xp(bytes(exif.get(ExifTags.Base.XPKeywords, b"")))

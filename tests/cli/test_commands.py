@@ -191,3 +191,12 @@ def test_a_frozen_program_is_its_own_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", str(bundle))
     with Pool(1) as pool:
         assert pool.call(abs, -3) == 3
+
+
+def test_accented_names_import_where_the_locale_knows_only_ascii(library, folder, tmp_path):
+    (folder / "red/0.jpg").rename(folder / "café.jpg")
+    (tmp_path / "a.csv").write_text("path,tags\ncafé.jpg,Été", encoding="utf-8")
+    command = [sys.executable, "-m", "desktop_cbir", "tag", folder, "--import", tmp_path / "a.csv"]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    subprocess.run(command, env=os.environ | ascii_only, check=True)
+    assert judge.tags(library) == {"café.jpg": {"Été"}}

@@ -1,8 +1,11 @@
 """Tags reach other programs through sidecars, and nothing of theirs is lost."""
 
+import errno
+import os
+
 import pytest
 
-from desktop_cbir import InputError
+from desktop_cbir import FolderError, InputError
 from tests import judge
 
 EDITS = """<darktable:history>
@@ -96,3 +99,15 @@ def test_marks_and_refusals_never_reach_a_file(library, folder):
 def test_an_unknown_naming_is_refused(library):
     with pytest.raises(InputError, match="auto, short, long"):
         library.write_sidecars(naming="tiny")
+
+
+def test_a_full_disk_ends_the_export_with_one_message(library, folder, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    library.add_tags({"red/0.jpg": ["a"], "red/1.jpg": ["a"]})
+    before = judge.digests(folder)
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(FolderError, match=r"red/0\.jpg: No space left"):
+        library.write_sidecars()
+    assert judge.digests(folder) == before
