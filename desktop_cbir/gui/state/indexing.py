@@ -115,7 +115,8 @@ class Indexing(QObject):
             compute_regions(self._workspace, catalogue.photos.ids(root), task)
         task.check()
         names = ["", *catalogue.photos.subfolders(root)][:_MOST_WATCHED_FOLDERS]
-        return report, [os.fsdecode(root) + name for name in names], 0 if report.read else seconds
+        idle_seconds = 0 if report.read > len(report.problems) else seconds
+        return report, [os.fsdecode(root) + name for name in names], idle_seconds
 
     def _ended(self, outcome: tuple[IndexReport, list[str], float]) -> None:
         self.report, folders, idle_seconds = outcome
