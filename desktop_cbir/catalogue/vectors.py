@@ -52,7 +52,10 @@ class Vectors:
         """Store the vectors of the pictures that have none yet."""
         with self._db.transaction():
             length = len(next(iter(vectors.values())))
-            file, _, count = self.state(descriptor) or self._start(descriptor, length)
+            state = self.state(descriptor)  # A file that has no rows does not know their length.
+            file, _, count = (
+                state if state and state[1] == length else self._start(descriptor, length)
+            )
             sql = f"SELECT picture FROM slots WHERE descriptor = ? AND picture {AMONG}"
             stored = {key for (key,) in self._db.rows(sql, descriptor, listed(vectors))}
             if new := [picture for picture in vectors if picture not in stored]:

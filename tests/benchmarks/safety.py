@@ -28,9 +28,7 @@ def work_until_killed(folder, phase, run):
     """Repeat one kind of work, and print each tag once the library has confirmed it."""
     folder = Path(folder)
     with Library.open(folder, "classic") as library:
-        if not library.photos():
-            library.index()
-        names, numbers = [photo.path for photo in library.photos()][:36], random.Random(run)
+        names, numbers = [photo.path for photo in library.photos()], random.Random(run)
         print("ready", flush=True)
         for step in itertools.count():
             tags = {name: [f"{run}|{step}"] for name in numbers.sample(names, 3)}
@@ -71,8 +69,15 @@ def faults(folder, confirmed):
     return found
 
 
+def _ranking(folder):
+    with Library.open(folder, "classic") as library:
+        assert library.index().problems == {}
+        return library.search(like=["red/0.jpg"], method="rocchio").results(None)
+
+
 def kill_repeatedly(folder, kills):
     """Return the number of kills that did no harm, the number of confirmed tags, and the faults."""
+    ranking = _ranking(folder)
     moments, confirmed, found, harmless = random.Random(0), set(), [], 0
     for run, phase in zip(range(kills), itertools.cycle(PHASES)):
         command = [sys.executable, "-m", "tests.benchmarks.safety", folder, phase, str(run)]
@@ -91,10 +96,8 @@ def kill_repeatedly(folder, kills):
             errors.seek(0)
             new = faults(folder, confirmed) + [errors.read()] * stopped_by_itself
         found, harmless = found + new, harmless + (not new)
-    with Library.open(folder, "classic") as library:
-        found += library.index().problems.values()
-        vectors = len(library.workspace.snapshot().ids)
-    found += faults(folder, confirmed) + ["photos without vectors"] * (vectors != 36)
+    found += ["the search ranks differently"] * (_ranking(folder) != ranking)
+    found += faults(folder, confirmed)
     return harmless, len(confirmed), found
 
 

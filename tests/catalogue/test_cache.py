@@ -17,7 +17,8 @@ def test_clearing_everything_frees_the_space_and_keeps_tags_and_marks(library):
     search.mark(["red/1.jpg"], ["blue/0.jpg"])
     search.save("reds")
     results, before = search.results(None), library.workspace.disk_use()
-    library.workspace.clear_cache(everything=True)
+    for _ in range(2):  # The second time finds nothing to clear.
+        library.workspace.clear_cache(everything=True)
     after = library.workspace.disk_use()
     assert after["Search index"] == 0 < before["Search index"]
     assert after["Thumbnails and regions"] < before["Thumbnails and regions"]
