@@ -4,9 +4,11 @@ import numpy as np
 
 from desktop_cbir.arrays import NO_ROWS, Floats, Ints
 
-_MOST = 300
-_STRAY_SHARE = 0.1
-_ALIKE = 0.35
+_MOST = 500
+_ALIKE = 0.55
+_FAIR_COVER, _RAREST = 0.8, 0.01
+_MANY_TAGS, _MANY_PHOTOS = 10, 100
+_UNTAGGED_FOR_EACH = 10
 
 
 def nearness(vectors: Floats, tagged: Floats, skip: int = 0) -> Floats:
@@ -14,19 +16,31 @@ def nearness(vectors: Floats, tagged: Floats, skip: int = 0) -> Floats:
     return np.partition(vectors @ tagged.T, -1 - skip, axis=1)[:, -1 - skip]
 
 
-def strangers(tagged: Floats, untagged: Floats) -> Ints:
-    """Return rows of `untagged` that are further from the tagged photos than those are apart.
+def cover(tagged: Floats, near: Floats) -> float:
+    """Return the share of photos, of this nearness, that seem to be of the tagged kinds.
+
+    Half of such photos would be as near to a tagged one as the tagged ones usually are.
+    """
+    usual = _ALIKE
+    if len(tagged) > 2:
+        apart = nearness(tagged[:: len(tagged) // _MOST + 1], tagged, skip=1)
+        usual = min(usual, float(np.median(apart)))
+    return float(np.clip(2 * np.mean(near >= usual), _RAREST, 1))
+
+
+def strangers(tagged: Floats, untagged: Floats, tags: int, tagged_per_untagged: float) -> Ints:
+    """Return rows of `untagged`, a sample of the library, to learn from as having no tag.
 
     An untagged photo is no evidence, but somebody who has tagged only herons has shown nothing
-    that a heron is not. Where the tagged photos are a fair sample of the library, a tenth of the
-    others stray as far by chance, and only the excess is taken.
+    that a heron is not. These are as many as make herons about as rare as they are in the library,
+    and leave out the photos most like them. A fair sample of the library needs none.
     """
     if len(tagged) == 0 or len(untagged) == 0:
         return NO_ROWS
-    limit = _ALIKE
-    if len(tagged) > 2:
-        apart = nearness(tagged[:: len(tagged) // _MOST + 1], tagged, skip=1)
-        limit = min(limit, float(np.quantile(apart, _STRAY_SHARE)))
-    far = np.flatnonzero(nearness(untagged, tagged) < limit)
-    excess = int((len(far) - _STRAY_SHARE * len(untagged)) / (1 - _STRAY_SHARE))
-    return far[: max(0, min(excess, _MOST, 20 + 10 * len(tagged)))]
+    covered = cover(tagged, near := nearness(untagged, tagged))
+    if covered > _FAIR_COVER and (tags >= _MANY_TAGS or len(tagged) >= _MANY_PHOTOS):
+        return NO_ROWS
+    # A weak descriptor finds everything alike, so a few examples cannot claim much of a library.
+    share = min(covered, max(_RAREST, _UNTAGGED_FOR_EACH * tagged_per_untagged))
+    far = np.flatnonzero(near < np.quantile(near, 1 - np.sqrt(share * covered)))
+    return far[: min(_MOST, int(len(tagged) * (1 - share) / share))]

@@ -8,7 +8,7 @@ from scipy.linalg import solve
 from desktop_cbir.arrays import Bools, Floats, Ints, best, rbf, sigmoid
 
 _GAMMA = 1.5
-_VARIANCE = 6.0
+_VARIANCE = 12.0
 _MOST_OF_A_KIND = 96
 _STEPS = 6
 

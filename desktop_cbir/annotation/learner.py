@@ -94,14 +94,15 @@ class Learner:
 
     def _survey(self, fetch: Callable[[Ints], Views], task: Task) -> Floats:
         """Return all the examples' vectors, and decide how far to trust each word's text."""
-        parts, standing = [], np.zeros_like(self.trust)
-        for rows in _batches(np.arange(self._labels.shape[0])):
+        count, standing = self._labels.shape[0], np.zeros_like(self.trust)
+        vectors = np.empty((count, fetch(np.arange(1)).vectors.shape[1]), np.float32)
+        for rows in _batches(np.arange(count)):
             task.check()
-            parts.append((views := fetch(rows)).vectors)
+            vectors[rows] = (views := fetch(rows)).vectors
             if self._words:
                 standing += self._labels[rows].multiply(self._words.read(views.raw)[1]).sum(0)
         self.trust = trust(standing / self.counts.clip(1)).astype(np.float32)
-        return np.concatenate(parts)
+        return vectors
 
     def _text(self, raw: Floats) -> tuple[Floats, Floats]:
         """Return the prior score that the text gives each tag, and the photos' standing for it."""

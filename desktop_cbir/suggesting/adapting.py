@@ -9,22 +9,15 @@ from desktop_cbir.arrays import Floats, Ints, sigmoid
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.suggesting.gallery import Gallery
 from desktop_cbir.suggesting.lessons import NOTHING
-from desktop_cbir.suggesting.taggers import Tagger
+from desktop_cbir.suggesting.taggers import Tagger, chunks
 from desktop_cbir.tasks import Task
 
 _MOST_CELLS_KEPT = 50_000_000
-_CELLS_AT_ONCE, _ROWS_AT_ONCE = 1_000_000, 2048
 
 
 def same(left: Evidence, right: Evidence) -> bool:
     """Return whether two pieces of evidence list the same photos."""
     return np.array_equal(left.having, right.having) and np.array_equal(left.denied, right.denied)
-
-
-def chunks(count: int, tags: int) -> list[slice]:
-    """Cut `count` photos into pieces that are quick to score."""
-    step = int(np.clip(_CELLS_AT_ONCE // max(tags, 1), 1, _ROWS_AT_ONCE))
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 class Adapted:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from desktop_cbir.annotation.ranking import in_tiers
 from desktop_cbir.arrays import Floats, Ints
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.records import Suggestion
@@ -31,10 +32,14 @@ def meanings(vocabulary: Iterable[str], evidence: Mapping[str, Evidence]) -> dic
 
 @dataclass(frozen=True)
 class Offer:
-    """Some of a model's tags, by the name under which each is suggested."""
+    """Some of a model's tags, by the name under which each is suggested.
+
+    A tag comes before all those that reach fewer of their confidence `levels`.
+    """
 
     model: Adapted
     tags: Mapping[str, str]
+    levels: Sequence[float]
 
 
 class Choices:
@@ -64,7 +69,7 @@ class Choices:
         orders, confidences = [], []
         for offer, columns in zip(self._offers, self._columns, strict=True):
             order, confidence = offer.model.scores(rows, self._evidence, task)
-            orders.append(order[:, columns])
+            orders.append(in_tiers(order, confidence, offer.levels)[:, columns])
             confidences.append(confidence[:, columns])
         return np.hstack(orders), np.hstack(confidences)
 

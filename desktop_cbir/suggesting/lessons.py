@@ -23,19 +23,12 @@ def with_levels(evidence: Mapping[str, Evidence]) -> dict[str, Evidence]:
     for tag, known in evidence.items():
         for level in ancestors(tag) if len(known.having) else ():
             below[level].append(known.having)
-    whole = dict(evidence)
+    whole = {tag: Evidence(np.sort(e.having), np.sort(e.denied)) for tag, e in evidence.items()}
     for level, photos in below.items():
         own = evidence.get(level, NOTHING)
         having = np.unique(np.concatenate([own.having, *photos]))
         whole[level] = Evidence(having, np.setdiff1d(own.denied, having))
     return dict(sorted(whole.items()))
-
-
-def branch_evidence(tag: str, labels: Sequence[tuple[int, str, str]]) -> Evidence:
-    """Return a tag's part of `with_levels`, from (photo, tag, state) of it and the tags below."""
-    having = {photo for photo, _, state in labels if is_tag(state)}
-    denied = {photo for photo, name, _ in labels if name == tag} - having
-    return Evidence(np.array(sorted(having), np.int64), np.array(sorted(denied), np.int64))
 
 
 def table(gallery: Gallery, photos: Sequence[Ints]) -> sparse.csr_array:

@@ -3,14 +3,13 @@
 import numpy as np
 
 from desktop_cbir.annotation.correction import logit
+from desktop_cbir.annotation.doubts import doubted
 from desktop_cbir.arrays import Floats, Ints, best, sigmoid
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.suggesting.adapting import Adapted
 from desktop_cbir.tasks import Task
 
 _SHORTLIST = 1000
-_DOUBTFUL_BELOW = 0.004
-_LEAST_EXAMPLES, _WELL_LEARNED = 5, 0.3
 
 
 def undecided(model: Adapted, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:
@@ -31,13 +30,9 @@ def undecided(model: Adapted, tag: str, known: Evidence, task: Task) -> tuple[In
 
 
 def doubtful(model: Adapted, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:
-    """Return the folder's photos that have the tag although the others speak against it.
-
-    A tag that the model fails to recognise on most of its photos casts doubt on none.
-    """
+    """Return the folder's photos that have the tag although the others speak against it."""
     rows = model.gallery.known_rows(known.having)
     confidences = model.first_opinion(tag, rows, task)
-    learned = len(rows) >= _LEAST_EXAMPLES and np.median(confidences) >= _WELL_LEARNED
-    odd = np.flatnonzero(model.gallery.inside[rows] & (confidences < _DOUBTFUL_BELOW) & learned)
+    odd = np.flatnonzero(model.gallery.inside[rows] & doubted(confidences))
     odd = odd[best(-confidences[odd])]
     return model.gallery.ids[rows[odd]], confidences[odd]

@@ -12,10 +12,10 @@ from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.errors import InputError, require_count
 from desktop_cbir.records import Suggestion
 from desktop_cbir.suggesting import review
-from desktop_cbir.suggesting.adapting import Adapted, chunks, same
+from desktop_cbir.suggesting.adapting import Adapted, same
 from desktop_cbir.suggesting.choices import Choices, Offer, meanings
 from desktop_cbir.suggesting.gallery import Gallery
-from desktop_cbir.suggesting.taggers import WordTagger, word_vectors
+from desktop_cbir.suggesting.taggers import WordTagger, chunks, word_vectors
 from desktop_cbir.suggesting.training import RegionOptions, Trainer
 from desktop_cbir.suggesting.vocabulary import current_keywords, unused
 from desktop_cbir.tasks import UNWATCHED, Task
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 SHOWN_CONFIDENCE = 0.5
 _SYNONYM_COSINE = 0.965
+_SHOWN_FIRST = (SHOWN_CONFIDENCE,)
+# Even a doubtful tag of the user's own can pass a likely word from a list.
+_OWN_FIRST = (SHOWN_CONFIDENCE / 2, SHOWN_CONFIDENCE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,12 +79,10 @@ class Suggester:
         rows = model.gallery.known_rows(np.array(list(found), np.int64))
         if not len(rows) or not top:
             return found
-        reads_words = tagger == "auto" and model.gallery.descriptor.has_text
         if vocabulary is None:
-            offers = self._usual_offers(model, reads_words, task)
+            offers = self._usual_offers(model, tagger, task)
         else:
-            words = [vocabulary] if isinstance(vocabulary, str) else vocabulary
-            offers = self._named_offers(model, words, reads_words, task)
+            offers = self._named_offers(model, vocabulary, tagger, task)
         choices = Choices(offers, self._trainer.evidence)
         pieces = chunks(len(rows), len(choices.names))
         for piece in task.track("Suggesting tags", pieces, len(pieces)):
@@ -131,27 +132,28 @@ class Suggester:
         assert isinstance(tagger, RegionTagger)
         return tagger.explain(photo, task)
 
-    def _usual_offers(self, model: Adapted, reads_words: bool, task: Task) -> list[Offer]:
-        offers = [Offer(model, {tag: tag for tag in self._trainer.used if tag in model.columns})]
-        if reads_words:
-            keywords = current_keywords(self._workspace)
-            words = self._word_model(model.gallery, keywords, KEYWORD_BONUS, True, task)
-            new = self._new_keywords(model.gallery, keywords, task)
-            offers.append(Offer(words, dict(zip(new, new, strict=True))))
-        return offers
+    def _usual_offers(self, model: Adapted, tagger: str, task: Task) -> list[Offer]:
+        own = {tag: tag for tag in self._trainer.used if tag in model.columns}
+        if not _reads_words(model, tagger):
+            return [Offer(model, own, _levels(tagger))]
+        keywords = current_keywords(self._workspace)
+        words = self._word_model(model.gallery, keywords, KEYWORD_BONUS, True, task)
+        new = {word: word for word in self._new_keywords(model.gallery, keywords, task)}
+        return [Offer(model, own, _OWN_FIRST), Offer(words, new, _SHOWN_FIRST)]
 
     def _named_offers(
-        self, model: Adapted, vocabulary: Sequence[str], reads_words: bool, task: Task
+        self, model: Adapted, vocabulary: Sequence[str], tagger: str, task: Task
     ) -> list[Offer]:
         tags = meanings(vocabulary, self._trainer.evidence)
-        offers = [Offer(model, {word: tag for word, tag in tags.items() if tag in model.columns})]
-        new = {word: tag for word, tag in tags.items() if tag not in model.columns}
-        if new and reads_words:
+        own = {word: tag for word, tag in tags.items() if tag in model.columns}
+        new = {word: tag for word, tag in tags.items() if word not in own}
+        offers = [Offer(model, own, _levels(tagger))]
+        if new and _reads_words(model, tagger):
             most = max((len(known.having) for known in model.examples.values()), default=0)
             bonus = float(rarity_bonus(np.zeros(1), most)[0])
             words = self._word_model(model.gallery, list(new.values()), bonus, False, task)
-            offers.append(Offer(words, new))
-        elif new and not offers[0].tags:
+            offers.append(Offer(words, new, _SHOWN_FIRST))
+        elif new and not own:
             raise InputError(
                 "No photo is tagged with any of these words. Only the siglip descriptor, "
                 "with the auto tagger, can suggest a word without examples."
@@ -180,6 +182,15 @@ class Suggester:
             tagger = WordTagger(gallery, words, bonus, compete, task)
             self._words = key, Adapted(gallery, tagger, {})
         return self._words[1]
+
+
+def _reads_words(model: Adapted, tagger: str) -> bool:
+    return tagger == "auto" and model.gallery.descriptor.has_text
+
+
+def _levels(tagger: str) -> Sequence[float]:
+    """Tian's tagger keeps the order of the paper."""
+    return _SHOWN_FIRST if tagger == "auto" else ()
 
 
 def _summary(model: Adapted, tag: str, known: Evidence, task: Task) -> TagSummary:

@@ -7,7 +7,7 @@ import numpy as np
 
 from desktop_cbir.annotation.background import strangers
 from desktop_cbir.annotation.learner import Learner
-from desktop_cbir.annotation.ranking import priorities, rarity_bonus
+from desktop_cbir.annotation.ranking import priorities, rarity_bonus, reach_bonus
 from desktop_cbir.annotation.words import Words, directions, lead, text_logits
 from desktop_cbir.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.catalogue.labels import Evidence
@@ -16,8 +16,10 @@ from desktop_cbir.suggesting.lessons import table
 from desktop_cbir.suggesting.vocabulary import phrase, shipped_keywords
 from desktop_cbir.tasks import Task
 
-_LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 600, 2000
+_LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
 _ONE_ORDINARY_WORD_IN = 12
+_REACH_CELLS = 5_000_000
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 500_000, 2048
 
 
 class Tagger(Protocol):
@@ -27,6 +29,12 @@ class Tagger(Protocol):
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return (photos, tags) twice: logarithms that order a photo's tags, and confidences."""
+
+
+def chunks(count: int, tags: int) -> list[slice]:
+    """Cut `count` photos into pieces that are quick to score."""
+    step = int(np.clip(_CELLS_AT_ONCE // max(tags, 1), 1, _ROWS_AT_ONCE))
+    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 def word_vectors(gallery: Gallery, tags: Sequence[str], task: Task) -> Floats:
@@ -41,6 +49,12 @@ def _directions(gallery: Gallery, tags: Sequence[str], task: Task) -> Floats:
 
 def _spread(rows: Ints, most: int) -> Ints:
     return rows[:: len(rows) // most + 1]
+
+
+def _reach(tagger: Tagger, gallery: Gallery, task: Task) -> Floats:
+    sample = _spread(gallery.ids, min(_LIBRARY_SAMPLE, _REACH_CELLS // len(tagger.tags)))
+    pieces = chunks(len(sample), len(tagger.tags))
+    return reach_bonus(np.concatenate([tagger.scores(sample[piece], task)[1] for piece in pieces]))
 
 
 class Untaught:
@@ -63,11 +77,15 @@ class WordTagger:
     def __init__(
         self, gallery: Gallery, tags: Sequence[str], bonus: float, compete: bool, task: Task
     ) -> None:
-        self._gallery, self._bonus, self._compete, self.tags = gallery, bonus, compete, list(tags)
+        self._gallery, self._compete, self.tags = gallery, compete, list(tags)
         self._directions = _directions(gallery, tags, task)
+        self._bonus: Floats | float = bonus
+        if not compete:
+            self._bonus = bonus + _reach(self, gallery, task)
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the words' order and confidence for photos that have vectors."""
+        task.check()
         fits = self._gallery.raw(self._gallery.rows(ids)) @ self._directions.T
         confidences = sigmoid(text_logits(fits) + (lead(fits) if self._compete else 0))
         return priorities(confidences, self._bonus), confidences
@@ -79,7 +97,9 @@ class LearnedTagger:
     def __init__(self, gallery: Gallery, evidence: Mapping[str, Evidence], task: Task) -> None:
         self._gallery, self.tags = gallery, list(evidence)
         labels = table(gallery, [known.having for known in evidence.values()])
-        self._examples = _with_background(gallery, np.diff(labels.indptr))
+        task.check()
+        self._examples = _with_background(gallery, np.diff(labels.indptr), len(self.tags))
+        task.check()
         words = None
         if gallery.descriptor.has_text:
             sample = gallery.raw(_spread(np.arange(len(gallery)), _LIBRARY_SAMPLE))
@@ -88,6 +108,7 @@ class LearnedTagger:
             lambda rows: gallery.views(self._examples[rows]), labels[self._examples], words, task
         )
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
+        self._bonus = self._bonus + _reach(self, gallery, task)
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the tags' order and confidence for photos that have vectors."""
@@ -97,9 +118,10 @@ class LearnedTagger:
         return priorities(confidences, self._bonus), confidences
 
 
-def _with_background(gallery: Gallery, tag_counts: Ints) -> Ints:
+def _with_background(gallery: Gallery, tag_counts: Ints, tags: int) -> Ints:
     """Return the rows of the tagged photos, and of untagged ones that are like none of them."""
     tagged = np.flatnonzero(tag_counts)
     untagged = _spread(np.flatnonzero(tag_counts == 0), _UNTAGGED_SAMPLE)
-    far = strangers(gallery.plain(_spread(tagged, _TAGGED_SAMPLE)), gallery.plain(untagged))
+    samples = gallery.plain(_spread(tagged, _TAGGED_SAMPLE)), gallery.plain(untagged)
+    far = strangers(*samples, tags, len(tagged) / max(1, len(gallery) - len(tagged)))
     return np.union1d(tagged, untagged[far])

@@ -11,7 +11,7 @@ from desktop_cbir.errors import require_choice
 from desktop_cbir.records import TAGGERS
 from desktop_cbir.suggesting.adapting import Adapted
 from desktop_cbir.suggesting.gallery import Gallery, state_of
-from desktop_cbir.suggesting.lessons import NOTHING, branch_evidence, half_reviewed, with_levels
+from desktop_cbir.suggesting.lessons import NOTHING, half_reviewed, with_levels
 from desktop_cbir.suggesting.taggers import LearnedTagger, Tagger, Untaught
 from desktop_cbir.tasks import Task
 from desktop_cbir.workspace import Workspace
@@ -63,12 +63,14 @@ class Trainer:
         """Read all the labels, and return a tagger that knows them."""
         require_choice("tagger", tagger, TAGGERS)
         self._read_labels()
+        task.check()
         gallery, trained = self.gallery(), self._trained.get(tagger)
         if trained and trained.evidence is not self.evidence:
             tags = trained.evidence.keys() | self.evidence.keys()
             if self._outgrown(trained, tags) or self._outdated(trained, self.evidence, tags):
                 trained = None
         if trained is None:
+            task.check()
             trained = self._trained[tagger] = self._train(gallery, tagger, task)
         return trained.model
 
@@ -76,7 +78,8 @@ class Trainer:
         """Return a tagger that knows one tag, and its evidence, reading no more than it must."""
         self.gallery()
         if (trained := self._trained.get(tagger)) and self._given is None:
-            known = branch_evidence(tag, self._labels.branch(tag))
+            branch = [tag, *(name for name in self.evidence if name.startswith(f"{tag}|"))]
+            known = with_levels(self._labels.evidence(branch)).get(tag, NOTHING)
             if tag in trained.model.columns and not self._outdated(trained, {tag: known}, [tag]):
                 return trained.model, known
         return self.model(tagger, task), self.evidence.get(tag, NOTHING)
