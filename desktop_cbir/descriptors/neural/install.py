@@ -1,9 +1,10 @@
 """Fetching and building a model. It is either wholly installed or not at all."""
 
+import errno
 import hashlib
 import math
 import shutil
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -29,10 +30,10 @@ def install(name: str, source: Path | None = None, task: Task = UNWATCHED) -> In
     raise ModelError(f"The model was built, but is missing from {model.folder}.")
 
 
-def _wait_for(lock: FileLock, task: Task) -> FileLock:
+def _wait_for(lock: FileLock, task: Task) -> AbstractContextManager[object]:
     while True:
-        with suppress(Timeout), lock.acquire(timeout=0.2):
-            return lock
+        with suppress(Timeout):
+            return lock.acquire(timeout=0.2)
         task.report("Waiting for another window's download")
 
 
@@ -75,10 +76,17 @@ def download(job: tuple[Model, Path]) -> None:
         try:
             hf_hub_download(model.repository, file, revision=model.revision, local_dir=folder)
         except Exception as error:  # The hub's, its HTTP client's and the disk's errors.
-            cause = reason(error.__cause__ or error)[:200]
-            raise ModelError(
-                f"Cannot download {model.repository}; check the network connection. ({cause})"
-            ) from error
+            raise ModelError(_why_not_downloaded(model, error)) from error
+
+
+def _why_not_downloaded(model: Model, error: BaseException) -> str:
+    for each in error, error.__cause__:
+        if getattr(each, "errno", None) == errno.ENOSPC:
+            return f"Too little disk space for {model.name}: the disk filled during the download."
+        if (status := getattr(getattr(each, "response", None), "status_code", 0)) >= 400:
+            return f"Cannot download {model.repository}: the hub refused it (HTTP {status})."
+    cause = reason(error.__cause__ or error)[:200]
+    return f"Cannot download {model.repository}; check the network connection. ({cause})"
 
 
 def _check_and_build(job: tuple[Model, Path, Path]) -> None:

@@ -1,0 +1,47 @@
+"""The choice between int8 and float32, on a network of one layer."""
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from desktop_cbir.arrays import unit
+from desktop_cbir.descriptors.neural import build, runtime
+from desktop_cbir.descriptors.neural.graph import smoothing
+
+RANDOM = np.random.default_rng(0)
+# Small beside their column's peak, so that no processor's int8 sums can saturate.
+WEIGHT = np.eye(16) + RANDOM.normal(0, 0.05, (16, 16))
+SAMPLES = list(RANDOM.normal(size=(40, 1, 1, 16)).astype(np.float32))
+
+
+def tower(graph, layer):
+    return graph.linear("layer", "input", layer)
+
+
+def cosines(built, layer, samples):
+    vectors = runtime.run(runtime.open_session(built.graph, built.provider), samples)
+    return (vectors * unit(np.reshape(samples, (-1, 16)) @ layer[0] + layer[1])).sum(1)
+
+
+def test_smoothing_meets_halfway_between_input_and_weight():
+    low, high = np.array([-16.0, -1]), np.array([2.0, 9])
+    assert_allclose(smoothing(low, high, np.array([[1.0, -4], [1, 0.5]])), [2, 3])
+
+
+def test_int8_is_chosen_where_it_agrees():
+    layer = WEIGHT, np.zeros(16)
+    built = build.fastest(tower, layer, SAMPLES, [])
+    assert built.precision == "int8"
+    assert cosines(built, layer, SAMPLES).min() > 0.99
+
+
+def test_a_failed_int8_check_keeps_float32():
+    # The bias cancels a large common input, and what is left is finer than one int8 step.
+    layer, samples = (WEIGHT, -1000 * WEIGHT.sum(0)), [sample + 1000 for sample in SAMPLES]
+    built = build.fastest(tower, layer, samples, [])
+    assert built.precision == "float32"
+    assert cosines(built, layer, samples).min() > 0.9999
+
+
+def test_an_accelerator_that_does_not_work_is_passed_over(recwarn):
+    built = build.fastest(tower, (WEIGHT, np.zeros(16)), SAMPLES, ["AbsentExecutionProvider"])
+    assert (built.provider, built.precision) == (runtime.CPU, "int8")

@@ -1,0 +1,136 @@
+"""Downloads that go wrong, from a stand-in for the hub on the loopback interface."""
+
+import errno
+import shutil
+import socket
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import pytest
+from filelock import FileLock
+
+from desktop_cbir import Library
+from desktop_cbir.descriptors.neural.install import download, install
+from desktop_cbir.descriptors.neural.models import MODELS, installed
+from desktop_cbir.errors import Cancelled, CbirError, ModelError
+from desktop_cbir.locations import models_folder
+from desktop_cbir.tasks import Task
+
+MODEL = MODELS["dinov2"]
+CONTENT = bytes(4096)
+# Run by each worker at its start, so that the hub's client retries without its pauses.
+NO_PAUSES = "import time; time.sleep = lambda seconds: None"
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(403 if self.server.fault == "refuse" else 200)
+        self.send_header("Content-Length", str(len(CONTENT)))
+        self.send_header("X-Repo-Commit", MODEL.revision)
+        self.send_header("ETag", '"1"')
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.server.asked.set()
+        if self.server.fault == "stall":
+            self.server.finished.wait()
+        elif self.server.fault != "hang up":
+            self.wfile.write(CONTENT)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch, tmp_path):
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.fault, server.asked, server.finished = None, threading.Event(), threading.Event()
+    thread = threading.Thread(target=server.serve_forever, args=[0.02])
+    thread.start()
+    monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+    for name in "no_proxy", "NO_PROXY":
+        monkeypatch.setenv(name, "127.0.0.1")
+    for name in "HF_TOKEN", "HF_HUB_OFFLINE":
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "sitecustomize.py").write_text(NO_PAUSES)
+    monkeypatch.syspath_prepend(tmp_path)
+    yield server
+    server.finished.set()
+    server.shutdown()
+    server.server_close()
+    thread.join()
+
+
+def assert_nothing_is_installed():
+    assert installed("dinov2") is None
+    assert [path for path in models_folder().iterdir() if path.suffix != ".lock"] == []
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("refuse", r"refused it \(HTTP 403\)"), ("hang up", "check the network"), (None, "corrupt")],
+)
+def test_a_failed_download_names_its_cause_and_leaves_nothing(hub, fault, cause):
+    hub.fault = fault
+    with pytest.raises(ModelError, match=cause) as raised:
+        install("dinov2")
+    assert "\n" not in str(raised.value)
+    assert_nothing_is_installed()
+
+
+def test_without_a_network_classic_goes_on_working(library, folder, monkeypatch):
+    with socket.socket() as deaf:  # It holds the port, and never listens.
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(ModelError, match="check the network"):
+            Library.open(folder, descriptor="dinov2")
+    assert_nothing_is_installed()
+    with Library.open(folder) as reopened:
+        assert reopened.search(like=["red/0.jpg"]).results(2)[1].path.startswith("red/")
+
+
+def test_a_stalled_download_reports_progress_and_can_be_cancelled(hub):
+    hub.fault, seen = "stall", []
+    with pytest.raises(Cancelled):
+        install("dinov2", task=Task(seen.append, hub.asked))
+    assert seen[-1].total == MODEL.megabytes
+    assert_nothing_is_installed()
+
+
+def test_waiting_for_another_download_can_be_cancelled():
+    models_folder().mkdir(parents=True)
+    seen = []
+    with FileLock(f"{MODEL.folder}.lock"), pytest.raises(Cancelled):
+        install("dinov2", task=Task(seen.append, lambda: True))
+    assert seen[0].stage.startswith("Waiting")
+
+
+def test_too_little_disk_is_found_before_the_download(hub, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=5 * 10**6))
+    with pytest.raises(ModelError, match=r"Too little disk space.* 5 MB are free"):
+        install("dinov2")
+    assert not hub.asked.is_set()
+    assert_nothing_is_installed()
+
+
+def test_a_disk_that_fills_is_not_blamed_on_the_network(monkeypatch, tmp_path):
+    def fill_the_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    # Importing the real client here would fix its endpoint for the rest of the run.
+    client = SimpleNamespace(hf_hub_download=fill_the_disk)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", client)
+    with pytest.raises(ModelError, match="Too little disk space"):
+        download((MODEL, tmp_path))
+
+
+def test_a_chosen_folder_without_the_files_is_refused_and_an_old_attempt_cleared(hub, tmp_path):
+    (models_folder() / f"{MODEL.folder.name}.partial" / "built").mkdir(parents=True)
+    with pytest.raises(CbirError, match=r"Cannot read .*model\.safetensors"):
+        install("dinov2", source=tmp_path)
+    assert not hub.asked.is_set()
+    assert_nothing_is_installed()

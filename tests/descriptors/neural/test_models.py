@@ -1,0 +1,62 @@
+"""The real models, on a few of the photos that scikit-image ships."""
+
+import numpy as np
+import pytest
+from PIL import ImageOps
+
+from desktop_cbir import Library
+from desktop_cbir.media.samples import shipped_photos
+from desktop_cbir.workspace import Workspace
+
+SUBJECTS = {"chelsea": "a cat", "coffee": "a cup of coffee", "rocket": "a rocket on its pad"}
+
+
+@pytest.fixture(scope="module")
+def photos():
+    return shipped_photos()
+
+
+def fill(folder, photos, names):
+    folder.mkdir()
+    for name in names:
+        photos[name].save(folder / f"{name}.jpg")
+    return folder
+
+
+def test_dinov2_knows_a_subject_without_its_colours(dinov2, photos, tmp_path):
+    folder = fill(tmp_path / "photos", photos, [*SUBJECTS, "camera", "coins"])
+    ImageOps.mirror(photos["chelsea"]).convert("L").save(folder / "grey.jpg")
+    with Library.open(folder, descriptor="dinov2") as library:
+        assert not library.index().problems
+        assert library.search(like=["grey.jpg"]).results(2)[1].path == "chelsea.jpg"
+
+
+def test_siglip_finds_photos_by_words_and_words_for_photos(siglip, photos, tmp_path):
+    with Library.open(fill(tmp_path / "photos", photos, SUBJECTS), descriptor="siglip") as library:
+        assert not library.index().problems
+        for name, words in SUBJECTS.items():
+            assert library.search(text=words).results(1)[0].path == f"{name}.jpg"
+        suggested = library.suggest(["chelsea.jpg"], top=1, vocabulary=["rocket", "cat"])
+        assert suggested["chelsea.jpg"][0].tag == "cat"
+
+
+def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_path, monkeypatch):
+    vectors = []
+    for place, names in ("alone", ["coffee"]), ("among", ["brick", "coffee", "moon"]):
+        monkeypatch.setenv("DESKTOP_CBIR_HOME", str(tmp_path / f"{place}-home"))
+        with Library.open(fill(tmp_path / place, photos, names), descriptor="dinov2") as library:
+            library.index()
+        workspace = Workspace(tmp_path / place, "dinov2")
+        snapshot = workspace.snapshot()
+        picture = snapshot.pictures[snapshot.rows(workspace.require("coffee.jpg"))]
+        store, slots = workspace.catalogue.cache.vectors.open(dinov2.key, picture)
+        vectors.append(np.array(store[slots]))
+        workspace.close()
+    assert vectors[0].any()
+    np.testing.assert_array_equal(*vectors)
+
+
+def test_a_phrase_is_the_same_alone_as_among_odd_ones(siglip):
+    vectors = siglip.describe_phrases(["", "A cat!", "word " * 500, "猫"])
+    np.testing.assert_array_equal(vectors[1], siglip.describe_phrases(["a cat"])[0])
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-4)
