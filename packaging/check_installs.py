@@ -1,4 +1,4 @@
-"""Install the last commit in each way, in clean environments, and run the main job in each.
+"""Install the working tree in each way, in clean environments, and run the main job in each.
 
 `oldest` instead runs the tests on the lowest versions that pyproject.toml allows. This needs git
 and uv, and on Linux, where it also drives the window, Xvfb and xdotool.
@@ -22,6 +22,16 @@ SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 def call(*command, **options):
     """Run a command that must succeed."""
     require(subprocess.call(command, **options) == 0, f"Failed: {' '.join(map(str, command))}")
+
+
+def snapshot(source):
+    """Return a new repository with one commit: every file here that git does not ignore."""
+    call("git", "init", "--quiet", source)
+    call("git", "--git-dir", source / ".git", "--work-tree", ROOT, "add", "--all", cwd=ROOT)
+    author = "-c", "user.name=check", "-c", "user.email=", "-c", "commit.gpgsign=false"
+    call("git", *author, "commit", "--quiet", "--message", "Snapshot", cwd=source)
+    call("git", "restore", ".", cwd=source)
+    return source
 
 
 def install(scratch, *requirements):
@@ -57,8 +67,7 @@ WAYS = {
 
 def check(way, scratch, descriptor):
     """Install in one way, and raise `Failed` unless the program works."""
-    source = scratch / "source"
-    call("git", "clone", "--quiet", ROOT, source)
+    source = snapshot(scratch / "source")
     if way == "oldest":
         lowest = "--resolution", "lowest-direct", "--editable", f"{source}[test]"
         call(install(scratch, *lowest) / "python", "-m", "pytest", "-q", cwd=source)
