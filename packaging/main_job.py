@@ -114,20 +114,19 @@ def by_window(program):
                     program.run("xdotool", "sleep", "0.5", "key", "--delay", "200", *keys)
                 return found
 
-            def tagged():
-                photos = program("list", "--json")
-                return [photo["path"] for photo in photos if "sea" in photo["tags"]]
+            def tag_the_matches():
+                """Until the round has ended, the three marked photos are the only matches."""
+                press(main, "ctrl+shift+k")
+                wait_for(lambda: press("^Tag All", *"sea", "Return"), "the dialog that tags")
+                tagged = [p["path"] for p in program("list", "--json") if "sea" in p["tags"]]
+                return tagged if len(tagged) > 3 else []
 
             main = "^photos.*Desktop CBIR"
             wait_for(lambda: press(main, "Escape"), "the window")
             time.sleep(5)  # Nothing outside the window tells when its grid is filled.
             press(main, "Home", "p", "p", "p", "End", "x", "Return")
-            wait_for(
-                lambda: press("^Tag", *"sea", "Return") or not press(main, "ctrl+shift+k"),
-                "the dialog that tags the matches",
-            )
-            matches = wait_for(tagged, "the tags")
-            require(len(matches) > 3 and all("blue/" in m for m in matches), f"Tagged {matches}.")
+            matches = wait_for(tag_the_matches, "a round to find more matches")
+            require(all("blue/" in path for path in matches), f"Tagged {matches}.")
             press(main, "ctrl+q")
             wait_for(lambda: window.poll() is not None, "the window to close")
             require(window.returncode == 0, f"The window ended with {window.returncode}.")
