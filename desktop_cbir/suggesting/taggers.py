@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from desktop_cbir.annotation.background import strangers
+from desktop_cbir.annotation.company import Company
 from desktop_cbir.annotation.learner import Learner
 from desktop_cbir.annotation.ranking import priorities, rarity_bonus, reach_bonus
 from desktop_cbir.annotation.words import Words, directions, lead, text_logits
@@ -107,6 +108,8 @@ class LearnedTagger:
         self._learner = Learner(
             lambda rows: gallery.views(self._examples[rows]), labels[self._examples], words, task
         )
+        # A neural model already sees all that a photo's other tags could tell.
+        self._labels, self._company = labels, None if gallery.descriptor.model else Company(labels)
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
         self._bonus = self._bonus + _reach(self, gallery, task)
 
@@ -115,7 +118,10 @@ class LearnedTagger:
         rows = self._gallery.rows(ids)
         views, places = self._gallery.views(rows), locate(rows, self._examples)
         confidences = self._learner.confidences(views, places, task)
-        return priorities(confidences, self._bonus), confidences
+        order = priorities(confidences, self._bonus)
+        if self._company:
+            order += self._company.lift(self._labels[rows])
+        return order, confidences
 
 
 def _with_background(gallery: Gallery, tag_counts: Ints, tags: int) -> Ints:
