@@ -31,7 +31,8 @@ def best(scores: Floats, count: int | None = None) -> Ints:
     contenders = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
     values = scores[contenders]
     kept = values >= np.partition(values, -count)[-count]
-    return contenders[kept][np.argsort(-values[kept], kind="stable")[:count]]
+    order: Ints = np.argsort(-values[kept], kind="stable")[:count]
+    return contenders[kept][order]
 
 
 def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:

@@ -1,5 +1,6 @@
 """What the user has said about photos and tags."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,6 +21,16 @@ REMOVED, REJECTED = "removed", "rejected"
 def is_tag(state: str | None) -> bool:
     """Return whether a photo in this state carries the tag."""
     return state not in (None, REMOVED, REJECTED)
+
+
+def _despite_export(state: str | None, in_files: bool) -> str | None:
+    """Return the state that means the same after an export, which the next scan reads back."""
+    if in_files:
+        return state if is_tag(state) else REMOVED
+    return TYPED if state == IMPORTED else state
+
+
+_AS_GOOD_AS = {(IMPORTED, TYPED), (REJECTED, REMOVED), (None, REMOVED)}
 
 
 @dataclass(frozen=True)
@@ -115,11 +126,14 @@ class Labels:
     def revert(self, change: Change) -> Change:
         """Take a change back, except where a newer one stands. Reverting the result redoes it."""
         with self._db.transaction():
-            states, edits = self.states({edit.photo for edit in change}), []
+            photos = {edit.photo for edit in change}
+            states, in_files, edits = self.states(photos), self._in_files(photos), []
             for photo, tag, before, after in reversed(change):
-                if (states[photo].get(tag) or None) == after:
-                    states[photo][tag] = before or ""
-                    edits.append(Edit(photo, tag, after, before))
+                now = states[photo].get(tag) or None
+                if now == after or (after, now) in _AS_GOOD_AS:
+                    state = _despite_export(before, tag in in_files[photo])
+                    states[photo][tag] = state or ""
+                    edits.append(Edit(photo, tag, now, state))
             return self.write(edits)
 
     def decide(
@@ -143,3 +157,12 @@ class Labels:
         if change:
             self._db.revise("labels")
         return change
+
+    def _in_files(self, photos: Iterable[int]) -> defaultdict[int, set[str]]:
+        """Return the keywords that each photo's file and sidecars were last known to hold."""
+        sql = f"SELECT id, file_keywords, sidecar_keywords FROM photos WHERE id {AMONG}"
+        found: defaultdict[int, set[str]] = defaultdict(set)
+        for photo, *sources in self._db.stream(sql, listed(photos)):
+            for flat, paths in map(json.loads, filter(None, sources)):
+                found[photo].update(flat, paths)
+        return found

@@ -36,6 +36,8 @@ def write_sidecars(
                 continue
             targets = [f"{folder}/{each}" for each in neighbours(folder).to_write(name, naming)]
             changed = _update(targets, job, dry_run)
+            if changed and not dry_run:  # An undo must know what the files say now.
+                _catch_up(workspace, photo, list(dict.fromkeys(sources + targets)))
             tally.written += map(workspace.relative, changed)
             tally.unchanged += not changed
     return tally.report()

@@ -7,7 +7,7 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.arrays import NO_ROWS, Ints
-from desktop_cbir.catalogue.labels import TYPED, is_tag
+from desktop_cbir.catalogue.labels import TYPED
 from desktop_cbir.errors import InputError
 from desktop_cbir.export import import_table
 from desktop_cbir.gui.state.folder import OpenFolder
@@ -74,10 +74,7 @@ class Tagging(QObject):
 
     def count(self, tag: str, done: Callable[[int], object]) -> None:
         """Find how many photos, in any folder, a change to this tag would touch."""
-        self._folder.clerk.submit(
-            lambda _: len({photo for photo, _, state in self._labels.branch(tag) if is_tag(state)}),
-            done,
-        )
+        self._folder.clerk.submit(lambda _: self._labels.count_branch(tag), done)
 
     def import_table(self, path: Path) -> None:
         """Add the tags of a CSV file, and announce the report."""

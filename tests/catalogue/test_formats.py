@@ -1,0 +1,35 @@
+"""Every released format opens whole. A dump here never changes; its photos lie in "/"."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from desktop_cbir import Library
+from desktop_cbir.catalogue import schema
+
+DUMPS = sorted(Path(__file__).parent.glob("format-*.sql"))
+
+
+def test_the_current_format_has_a_dump():
+    assert len(DUMPS) == len(schema.CATALOGUE)
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_a_released_catalogue_opens_whole(dump, home, tmp_path):
+    for colour in "red", "green", "blue":
+        Image.new("RGB", (32, 24), colour).save(tmp_path / f"{colour}.png")
+    home.mkdir()
+    with closing(sqlite3.connect(home / "catalogue.sqlite")) as stored, stored:
+        stored.executescript(dump.read_text(encoding="utf-8"))
+        stored.create_function("moved", 1, bytes(tmp_path.resolve()).__add__)
+        stored.execute("UPDATE photos SET path = moved(path), folder_length = length(moved(x'2f'))")
+        stored.execute("UPDATE searches SET folder = moved(folder)")
+    with Library.open(tmp_path) as library:
+        library.index()
+        assert [photo.tags for photo in library.photos()] == [[], [], ["Birds|Heron", "Café"]]
+        assert [each.tag for each in library.suggest(["blue.png"])["blue.png"]] == ["Birds|Heron"]
+        found = [match.path for match in library.open_search("Warm").results()]
+        assert found == ["red.png", "blue.png", "green.png"]
