@@ -26,7 +26,8 @@ def precision_at_recall(hits: Bools, recall: Floats) -> Floats:
     """Return the precision where the ranking first reaches each recall. It needs one hit."""
     precisions = precisions_at_hits(hits)
     needed = np.ceil(recall * len(precisions) - 1e-9).astype(int)
-    return precisions[needed.clip(1, len(precisions)) - 1]
+    reached: Floats = precisions[needed.clip(1, len(precisions)) - 1]
+    return reached
 
 
 def f1(right: int, chosen: int, wanted: int) -> float:

@@ -2,21 +2,30 @@
 
 import numpy as np
 
-from desktop_cbir.arrays import Floats, unit
+from desktop_cbir.arrays import Bools, Floats, unit
 from desktop_cbir.feedback.marks import Marks, Ranking
 from desktop_cbir.feedback.space import Space
 from desktop_cbir.feedback.svm import train
 from desktop_cbir.feedback.words import with_words
 
 REPULSION = 0.5
-GAMMA, PENALTY = 0.5, 10.0
+PENALTY = 10.0
+
+
+def kernel_gamma(marks: Marks) -> float:
+    """Return the best RBF gamma for a plain SVM: narrower in the first round than later."""
+    return 4.0 if len(marks) <= 15 else 2.0
+
+
+def rocchio_shares(relevant: Bools, repulsion: float) -> Floats:
+    """Return the weights that take `repulsion` times the irrelevant mean from the relevant mean."""
+    liked, disliked = max(relevant.sum(), 1), max((~relevant).sum(), 1)
+    return np.where(relevant, 1 / liked, -repulsion / disliked).astype(np.float32)
 
 
 def rocchio_direction(marks: Marks, repulsion: float) -> Floats:
-    """Return the mean of the relevant marks, less `repulsion` times that of the irrelevant."""
-    found = marks.relevant.sum()
-    shares = np.where(marks.relevant, 1 / max(found, 1), -repulsion / max(len(marks) - found, 1))
-    return unit(shares.astype(np.float32) @ marks.vectors)
+    """Return Rocchio's moved query, of unit length."""
+    return unit(rocchio_shares(marks.relevant, repulsion) @ marks.vectors)
 
 
 def rocchio(space: Space, marks: Marks, repulsion: float = REPULSION) -> Ranking:
@@ -27,10 +36,11 @@ def rocchio(space: Space, marks: Marks, repulsion: float = REPULSION) -> Ranking
 
 
 def active_svm(
-    space: Space, marks: Marks, gamma: float = GAMMA, penalty: float = PENALTY
+    space: Space, marks: Marks, gamma: float | None = None, penalty: float = PENALTY
 ) -> Ranking:
     """Rank by an SVM on the marks alone (Tong and Chang). One class falls back on Rocchio."""
     if not marks.has_both_classes:
         return rocchio(space, marks)
+    gamma = gamma or kernel_gamma(marks)
     machine = train(marks.vectors, marks.relevant, np.full(len(marks), penalty), gamma)
     return Ranking(with_words(machine.score_all(space), marks), boundary=0)

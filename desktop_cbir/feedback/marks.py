@@ -62,8 +62,12 @@ NO_PSEUDO_LABELS = PseudoLabels(NO_ROWS, np.empty(0, bool), _NO_VALUES, _NO_VALU
 
 @dataclass(frozen=True)
 class Ranking:
-    """A score for each row. `boundary` is the score at which the learner is least sure, if any."""
+    """A score for each row. `boundary` is the score at which the learner is least sure, if any.
+
+    `held_out` (m,) is the score that each mark would have had if it had not been made.
+    """
 
     scores: Floats
     boundary: float | None = None
     pseudo_labels: PseudoLabels = NO_PSEUDO_LABELS
+    held_out: Floats | None = None

@@ -23,10 +23,9 @@ from desktop_cbir.feedback.words import with_words
 class OpenChoices:
     """The values that the paper does not give."""
 
-    gamma: float = baselines.GAMMA
     penalty: float = baselines.PENALTY
     radius: float = 1.5
-    a1: float = 1.0
+    a1: float = 3.0
     a2: float = 3.0
 
 
@@ -52,8 +51,9 @@ def published_plfsvm(space: Space, marks: Marks, choices: OpenChoices = CHOSEN) 
     rows = nearest_unmarked(space, marks, np.vstack([liked, disliked]))
     relevant, vectors = np.arange(len(rows)) < len(liked), space.take(rows)
 
+    gamma = baselines.kernel_gamma(marks)
     sure = np.full(len(marks), choices.penalty)
-    first = train(marks.vectors, marks.relevant, sure, choices.gamma)
+    first = train(marks.vectors, marks.relevant, sure, gamma)
     w1 = cluster_agreement(*nearest_centres(vectors, relevant, liked, disliked), choices.a1)
     w2 = svm_agreement(first.decision(vectors), relevant, choices.a2)
     trust = membership(w1, w2)
@@ -65,7 +65,7 @@ def published_plfsvm(space: Space, marks: Marks, choices: OpenChoices = CHOSEN) 
         np.vstack([marks.vectors, vectors[kept]]),
         np.concatenate([marks.relevant, relevant[kept]]),
         np.concatenate([sure, choices.penalty * trust[kept]]),
-        choices.gamma,
+        gamma,
     )
     labels = PseudoLabels(rows[kept], relevant[kept], w1[kept], w2[kept], trust[kept])
     return Ranking(with_words(machine.score_all(space), marks), 0, labels)

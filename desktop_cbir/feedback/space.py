@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 import simsimd
@@ -18,6 +19,7 @@ Parts = Sequence[tuple[int, float]]
 
 DENSE_ROWS = 16_384
 _SAMPLE = 8192
+_COVARIANCE_SAMPLE = 2048
 _CHUNK = 1024
 
 
@@ -99,6 +101,19 @@ class Space:
             return self._pass(pack(direction[None]))
         products: Floats = self.raw(np.arange(len(self))) @ direction.astype(np.float32)
         return products
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """Return vectors with the library's commonest ways of varying played down."""
+        whitened: Floats = vectors @ self._inverse_covariance
+        return whitened
+
+    @cached_property
+    def _inverse_covariance(self) -> Floats:
+        sample = self.take(np.arange(0, len(self), len(self) // _COVARIANCE_SAMPLE + 1))
+        ridge = 2 * len(sample) / min(sample.shape)
+        scatter = sample.T @ sample + ridge * np.eye(sample.shape[1], dtype=np.float32)
+        inverse: Floats = np.linalg.inv(scatter / np.float32(ridge))
+        return inverse
 
     def _centred(self, raw: Floats) -> Floats:
         centred: Floats = raw - self._mean

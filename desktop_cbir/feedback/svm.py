@@ -11,21 +11,27 @@ from desktop_cbir.feedback.space import Space
 
 SHORTLIST = 1500
 _KERNEL_VALUES = 700_000
+_TYPICAL_COSINE = 0.3
+_BIAS_ROOM = 100.0
 
 
 @dataclass(frozen=True)
 class Machine:
-    """A trained SVM on unit vectors. `weights` are the products of alpha and y in equation 4."""
+    """A trained SVM on unit vectors. `weights` are the products of alpha and y in equation 4.
+
+    `lean`, shape (d,), is a linear score that is added to its own.
+    """
 
     support: Floats
     weights: Floats
     bias: float
     gamma: float
+    lean: Floats | None = None
 
     def decision(self, vectors: Floats) -> Floats:
         """Return the directed distance of (n, d) vectors to the boundary (Yap and Wu, eq. 4)."""
         distances: Floats = rbf(vectors, self.support, self.gamma) @ self.weights + self.bias
-        return distances
+        return distances if self.lean is None else distances + vectors @ self.lean
 
     def score_all(self, space: Space, shortlist: int = SHORTLIST) -> Floats:
         """Return every row's directed distance: exact for the best rows, linear for the rest.
@@ -36,7 +42,7 @@ class Machine:
         affordable = max(shortlist, _KERNEL_VALUES // max(1, len(self.support)))
         if space.dense is not None and len(space) <= affordable:
             return self.decision(space.dense)
-        scores = space.project(self.weights @ self.support)
+        scores = space.project(self._tangent())
         rows = best(scores, shortlist)
         linear, exact = scores[rows], self.decision(space.take(rows))
         # The rest continue from the foot of the shortlist, at its slope.
@@ -46,6 +52,12 @@ class Machine:
         scores += exact[foot].mean() - slope * linear[foot].mean()
         scores[rows] = exact
         return scores
+
+    def _tangent(self) -> Floats:
+        """Return the direction in which the score grows among photos unlike any support vector."""
+        slope = np.float32(2 * self.gamma * np.exp(2 * self.gamma * (_TYPICAL_COSINE - 1)))
+        direction: Floats = slope * self.weights @ self.support
+        return direction if self.lean is None else direction + self.lean
 
 
 def fuzzy_dual(kernel: Floats, relevant: Bools, bounds: Floats) -> tuple[Floats, float]:
@@ -61,6 +73,23 @@ def fuzzy_dual(kernel: Floats, relevant: Bools, bounds: Floats) -> tuple[Floats,
     weights = np.zeros(len(bounds), np.float32)
     weights[used[solved.support_]] = solved.dual_coef_[0]
     return weights, float(solved.intercept_[0])
+
+
+def left_out_shift(kernel: Floats, weights: Floats, bounds: Floats, count: int) -> Floats:
+    """Return how far each of the first `count` samples pulls its own directed distance.
+
+    This is Vapnik and Chapelle's span rule. It is exact if leaving the sample out would move no
+    other sample onto or off the margin, and it needs no second training.
+    """
+    free = np.flatnonzero((weights != 0) & (np.abs(weights) < 0.999 * bounds))
+    # A large constant in the kernel stands in for the bias, and the jitter allows for copies.
+    lifted = kernel[np.ix_(free, free)].astype(np.float64) + _BIAS_ROOM
+    inverse = np.linalg.inv(lifted + 1e-3 * np.eye(len(free)))
+    links = kernel[:count, free].astype(np.float64) + _BIAS_ROOM
+    spans = 1 + _BIAS_ROOM * bool(len(free)) - ((links @ inverse) * links).sum(1)
+    spans[free[free < count]] = 1 / np.diag(inverse)[free < count]
+    shifts: Floats = weights[:count] * spans.clip(0, 2)
+    return shifts
 
 
 def train(vectors: Floats, relevant: Bools, bounds: Floats, gamma: float) -> Machine:

@@ -7,7 +7,8 @@ from desktop_cbir.feedback.marks import Marks
 from desktop_cbir.feedback.space import Space
 
 _LEADERS = 10
-WEIGHT = 1.0
+_WEIGHT = 1.5
+_NEUTRAL_FIT = 0.6
 
 
 def word_scores(space: Space, phrase: Floats) -> Floats:
@@ -18,13 +19,11 @@ def word_scores(space: Space, phrase: Floats) -> Floats:
     return cosines
 
 
-def word_weight(marks: Marks) -> float:
-    """Return how much the words count against a learner's score."""
-    return WEIGHT
+def word_shift(fit: Floats) -> Floats:
+    """Return what the words add to a learner's score. It does not fade as marks come in."""
+    return np.float32(_WEIGHT) * (fit - np.float32(_NEUTRAL_FIT))
 
 
 def with_words(scores: Floats, marks: Marks) -> Floats:
-    """Return a learner's scores, moved by the words around the level of the relevant marks."""
-    if marks.words is None:
-        return scores
-    return scores + np.float32(word_weight(marks)) * (marks.words - np.float32(0.7))
+    """Return a learner's scores for every row, moved by the words if there are any."""
+    return scores if marks.words is None else scores + word_shift(marks.words)

@@ -8,9 +8,11 @@ import numpy as np
 from desktop_cbir.arrays import NO_ROWS, Bools, Floats, Ints, best
 from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.errors import require_choice, require_count
+from desktop_cbir.feedback.cutoff import Estimate, estimate
 from desktop_cbir.feedback.marks import Marks, Ranking
 from desktop_cbir.feedback.methods import LEARNERS
-from desktop_cbir.feedback.questions import most_informative
+from desktop_cbir.feedback.plfsvm import learn
+from desktop_cbir.feedback.questions import most_informative, varied
 from desktop_cbir.records import METHODS, Change, Remaining
 from desktop_cbir.search.evidence import Judged, gather_marks, judged_photos
 from desktop_cbir.search.query import Query
@@ -53,7 +55,7 @@ class Round:
         rows = self._best_rows(None if limit is None else max(0, limit - len(liked)))
         top, bottom = self._extremes
         ids = [liked, self.snapshot.ids[rows], self.unranked, disliked]
-        scores = [top + 1, self.ranking.scores[rows], bottom - 1, bottom - 2]
+        scores: list[Floats | float] = [top + 1, self.ranking.scores[rows], bottom - 1, bottom - 2]
         spread = [
             np.broadcast_to(score, len(part)) for score, part in zip(scores, ids, strict=True)
         ]
@@ -62,7 +64,11 @@ class Round:
     def questions(self, count: int) -> Ints:
         """Return the ids of the unmarked photos whose marks would teach the most."""
         require_count("The number of questions", count)
-        return self.snapshot.ids[most_informative(self.ranking, self.candidates, count)]
+        if self.query.method == "plfsvm" and self._open_count:
+            rows = varied(self.snapshot.space, self.marks, self.ranking, self.candidates, count)
+        else:
+            rows = most_informative(self.ranking, self.candidates, count)
+        return self.snapshot.ids[rows]
 
     @cached_property
     def match_count(self) -> int:
@@ -70,14 +76,22 @@ class Round:
         found = len(self.judged.relevant)
         if self.query.cut is not None:
             return min(max(self.query.cut, 0), found + self._open_count + len(self.unranked))
-        if self.ranking.boundary is None:
+        if self._estimate is None:
             return found
-        return found + int((self._open_scores > self.ranking.boundary).sum())
+        above = self._learned.scores > self._estimate.threshold
+        return found + int(np.count_nonzero(above & self.candidates))
 
     @cached_property
     def remaining(self) -> Remaining | None:
-        """Return how many unmarked photos probably match, once the marks can tell."""
-        return None
+        """Return how many unmarked photos probably match, once there are marks to tell by."""
+        query = self.query
+        if not (query.relevant or query.irrelevant or (query.tag and len(self.marks))):
+            return None
+        if self._open_count == 0:
+            return Remaining(0, 0, len(self.unranked))
+        if (told := self._estimate) is None:
+            return None
+        return Remaining(told.expected, told.low, told.high)
 
     @cached_property
     def pseudo_labels(self) -> list[PseudoLabel]:
@@ -101,6 +115,23 @@ class Round:
         return best(self._open_scores, count)[: self._open_count]
 
     @cached_property
+    def _learned(self) -> Ranking:
+        """The default method's ranking. Only its scores are calibrated, so it sizes every set."""
+        if self.ranking.held_out is not None or self._open_count == 0:
+            return self.ranking
+        return learn(self.snapshot.space, self.marks)
+
+    @cached_property
+    def _estimate(self) -> Estimate | None:
+        learned, marks = self._learned, self.marks
+        if learned.held_out is None:
+            return None
+        among = None if self.query.where is None else self.candidates[marks.unmarked]
+        found = max(len(self.judged.relevant), int(marks.relevant.sum()))
+        scores = learned.scores[marks.unmarked]
+        return estimate(scores, learned.held_out, marks.relevant, found, among)
+
+    @cached_property
     def _open_count(self) -> int:
         return int(np.count_nonzero(self.candidates))
 
@@ -115,7 +146,17 @@ class Round:
 
 
 def run_round(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
-    """Rank the folder for a query. The same query on the same photos gives the same round."""
+    """Return a query's round with its slow work done, so that reading it never stalls a window."""
+    round = rank(workspace, query, task)
+    _ = round.match_count, round.remaining
+    return round
+
+
+def rank(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
+    """Return a query's round, which learns its cut-off when first asked.
+
+    The same query on the same photos gives the same round.
+    """
     require_choice("method", query.method, METHODS)
     snapshot, judged = workspace.snapshot(), judged_photos(workspace, query)
     marks = gather_marks(workspace, snapshot, query, judged, task)
@@ -124,7 +165,7 @@ def run_round(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Rou
     ranking = LEARNERS[query.method](space, marks) if len(space) else Ranking(np.empty(0))
     task.check()
 
-    passing = query.where and workspace.catalogue.photos.ids(workspace.root, query.where)
+    passing = workspace.catalogue.photos.ids(workspace.root, query.where) if query.where else None
 
     def listed(photos: Ints) -> Ints:
         if passing is not None:

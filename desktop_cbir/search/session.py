@@ -9,7 +9,7 @@ from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.records import METHODS, Change, Filter, Match, Remaining
 from desktop_cbir.search.pictures import picture_from_file
 from desktop_cbir.search.query import Query
-from desktop_cbir.search.rounds import Round, run_round, tag_matches
+from desktop_cbir.search.rounds import Round, rank, tag_matches
 from desktop_cbir.text import checked_tag, readable, tidy_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
@@ -21,7 +21,7 @@ class Search:
 
     def __init__(self, workspace: Workspace, query: Query) -> None:
         self._workspace = workspace
-        self._round = run_round(workspace, query)
+        self._round = rank(workspace, query)
         self._paths: dict[int, str] = {}
         # A step is a query to go back to, or a change of tags to revert.
         self._done: list[Query | Change] = []
@@ -87,7 +87,7 @@ class Search:
         self._round = replace(self._round, query=query)
 
     def _run(self, query: Query) -> None:
-        before, self._round = self._round, run_round(self._workspace, query)
+        before, self._round = self._round, rank(self._workspace, query)
         if self._round.snapshot is not before.snapshot:
             self._paths.clear()
 

@@ -1,0 +1,113 @@
+"""From scores to a set: where the matches end, and how many are still unmarked.
+
+The chance of a match is an S-shaped curve over the default method's score. Its middle and slope
+are unknown, so a grid of curves is weighed by how well each explains the held-out marks.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from desktop_cbir.arrays import Bools, Floats
+
+_MIDDLES, _SLOPES = (
+    grid.ravel() for grid in np.meshgrid(np.linspace(-1.8, 1.8, 73), np.geomspace(0.9, 9, 16))
+)
+_TOP, _BINS, _BIN_WIDTH = 2.0, 250, 0.02
+_EDGES = _TOP - _BIN_WIDTH * np.arange(_BINS + 1)
+_SLIPS = 0.02
+# A held-out mark scores a little lower than an unmarked photo like it.
+_HELD_OUT_BIAS = 0.1
+_TAIL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Unmarked photos that score above `threshold` are taken as matches.
+
+    About `expected` unmarked photos truly match, and very likely from `low` to `high`.
+    """
+
+    threshold: float
+    expected: int
+    low: int
+    high: int
+
+
+def chance(scores: Floats, middles: Floats, slopes: Floats) -> Floats:
+    """Return the chance of a match for (c,) curves and (n,) scores: (c, n).
+
+    The curve is a normal distribution's. A logistic one has tails so heavy that a large library
+    would always seem to hide more matches.
+    """
+    chances: Floats = ndtr(slopes[:, None] * (scores - middles[:, None]))
+    return chances
+
+
+_BIN_CHANCES = chance(_EDGES[1:] + _BIN_WIDTH / 2, _MIDDLES, _SLOPES)
+
+
+def _log_prior(held_out: Floats, relevant: Bools) -> Floats:
+    """Expect a middle near the SVM's boundary, and a steep curve where the marks are clear."""
+    clarity = float(held_out[relevant].clip(-1, 1).mean()) if relevant.any() else 0.5
+    middle = -0.05 - 0.25 * (1 + clarity) / max(1, len(relevant)) ** 0.7
+    slope = 2.5 * math.exp(0.6 * clarity)
+    # Student's tails let the marks move the middle far, as a very large target needs.
+    by_middle = -2.5 * np.log1p(((_MIDDLES - middle) / 0.34) ** 2)
+    prior: Floats = by_middle - 0.5 * (np.log(_SLOPES / slope) / 0.25) ** 2
+    return prior
+
+
+def curve_weights(held_out: Floats, relevant: Bools) -> Floats:
+    """Return the posterior probability of each curve of the grid."""
+    said_yes = _SLIPS + (1 - 2 * _SLIPS) * chance(held_out + _HELD_OUT_BIAS, _MIDDLES, _SLOPES)
+    # From a user who seldom says no, or from a tag, a yes says little about where matches end.
+    liked = int(relevant.sum())
+    credit = min(1, (10 + 3 * (len(relevant) - liked)) / max(liked, 1))
+    fit = np.where(relevant, credit * np.log(said_yes), np.log1p(-said_yes)).sum(1)
+    log = fit + _log_prior(held_out, relevant)
+    weights: Floats = softmax(log)
+    return weights
+
+
+def even_odds(held_out: Floats, relevant: Bools) -> float:
+    """Return the score at which a photo is as likely to match as not."""
+    return float(curve_weights(held_out, relevant) @ _MIDDLES)
+
+
+def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
+    """Return how many groups of photos, best first, to take for the highest expected F1."""
+    right = found + np.cumsum(np.append(0, counts * chances))
+    taken = found + np.cumsum(np.append(0, counts))
+    return int((right / np.maximum(taken + right[-1], 1e-9)).argmax())
+
+
+def estimate(
+    scores: Floats, held_out: Floats, relevant: Bools, found: int, among: Bools | None = None
+) -> Estimate:
+    """Return the cut-off for the unmarked rows' `scores`, given `found` known matches.
+
+    `among` limits the counts to some of those rows, and leaves the cut-off where it is.
+    """
+    bins = ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
+    counts = np.bincount(bins, minlength=_BINS).astype(float)
+    weights, totals = curve_weights(held_out, relevant), _BIN_CHANCES @ counts
+    # The few curves that make most of the library match would swamp an average.
+    likely = weights * (totals <= _quantiles(totals, weights)[-1])
+    cut = best_f1_cut(counts, likely @ _BIN_CHANCES / likely.sum(), found)
+    if among is not None:
+        counts = np.bincount(bins[among], minlength=_BINS).astype(float)
+    low, middle, high = _quantiles(_BIN_CHANCES @ counts, weights)
+    return Estimate(
+        threshold=float(_EDGES[cut]) if cut else math.inf,
+        expected=round(middle),
+        low=max(0, math.floor(low - math.sqrt(low))),
+        high=min(int(counts.sum()), round(high + math.sqrt(high))),
+    )
+
+
+def _quantiles(totals: Floats, weights: Floats) -> list[float]:
+    levels = _TAIL, 0.5, 1 - _TAIL
+    return list(map(float, np.quantile(totals, levels, weights=weights, method="inverted_cdf")))
