@@ -58,6 +58,10 @@ class Gallery:
         """Return rows as centred unit vectors of the descriptor alone."""
         return self._snapshot.space.take(rows)
 
+    def heights(self) -> Floats:
+        """Return every row's place along one arbitrary direction."""
+        return self._snapshot.space.project(self.plain(np.arange(1))[0])
+
     def vectors(self, rows: Ints) -> Floats:
         """Return rows as unit vectors, with colour and texture joined to a neural model's."""
         plain = self.plain(rows)

@@ -9,6 +9,7 @@ from desktop_cbir.annotation.background import strangers
 from desktop_cbir.annotation.company import Company
 from desktop_cbir.annotation.learner import Learner
 from desktop_cbir.annotation.ranking import priorities, rarity_bonus, reach_bonus
+from desktop_cbir.annotation.twins import representatives
 from desktop_cbir.annotation.words import Words, directions, lead, text_logits
 from desktop_cbir.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.catalogue.labels import Evidence
@@ -99,7 +100,19 @@ class LearnedTagger:
         self._gallery, self.tags = gallery, list(evidence)
         labels = table(gallery, [known.having for known in evidence.values()])
         task.check()
-        self._examples = _with_background(gallery, np.diff(labels.indptr), len(self.tags))
+        tagged = np.flatnonzero(np.diff(labels.indptr))
+        twins = representatives(
+            lambda rows: gallery.plain(tagged[rows]),
+            labels[tagged],
+            gallery.heights()[tagged],
+            task,
+        )
+        self._standing = np.arange(len(gallery))
+        self._standing[tagged] = tagged[twins]
+        distinct = np.unique(tagged[twins])
+        self._examples = np.union1d(
+            distinct, _background(gallery, tagged, distinct, len(self.tags))
+        )
         task.check()
         words = None
         if gallery.descriptor.has_text:
@@ -116,7 +129,7 @@ class LearnedTagger:
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the tags' order and confidence for photos that have vectors."""
         rows = self._gallery.rows(ids)
-        views, places = self._gallery.views(rows), locate(rows, self._examples)
+        views, places = self._gallery.views(rows), locate(self._standing[rows], self._examples)
         confidences = self._learner.confidences(views, places, task)
         order = priorities(confidences, self._bonus)
         if self._company:
@@ -124,10 +137,9 @@ class LearnedTagger:
         return order, confidences
 
 
-def _with_background(gallery: Gallery, tag_counts: Ints, tags: int) -> Ints:
-    """Return the rows of the tagged photos, and of untagged ones that are like none of them."""
-    tagged = np.flatnonzero(tag_counts)
-    untagged = _spread(np.flatnonzero(tag_counts == 0), _UNTAGGED_SAMPLE)
-    samples = gallery.plain(_spread(tagged, _TAGGED_SAMPLE)), gallery.plain(untagged)
-    far = strangers(*samples, tags, len(tagged) / max(1, len(gallery) - len(tagged)))
-    return np.union1d(tagged, untagged[far])
+def _background(gallery: Gallery, tagged: Ints, distinct: Ints, tags: int) -> Ints:
+    """Return the rows of untagged photos that are like none of the `distinct` tagged ones."""
+    untagged = np.delete(np.arange(len(gallery)), tagged)
+    sample = _spread(untagged, _UNTAGGED_SAMPLE)
+    vectors = gallery.plain(_spread(distinct, _TAGGED_SAMPLE)), gallery.plain(sample)
+    return sample[strangers(*vectors, tags, len(tagged) / max(1, len(untagged)))]

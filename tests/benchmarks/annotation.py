@@ -147,6 +147,16 @@ def doubts(vectors, words):
     yield Figure("doubts: share of the planted found", len(doubted & wrong) / len(wrong))
 
 
+def twins(vectors, words):
+    """Give every photo a near copy, as RAW files and their JPEGs have, and tag both alike."""
+    photos = range(2 * len(words))
+    taught = {n + 1: words[n % len(words)] for n in photos if n % 10 == 0}
+    tested = {n + 1: words[n] for n in range(len(words)) if n % 10 == 5}
+    with made_up(vectors, np.array(photos) % len(words), noise=0.15) as library:
+        m = evaluate(library.workspace, Trial(taught, tested)).measures
+    yield Figure("450 tagged pairs of near copies: calibration", m.calibration or 0)
+
+
 def next_batch(library, words, suggester, size):
     """Time the batch after a decision, by turns with a feedback round."""
     search, batches, rounds = library.search(like=["0.jpg"]), [], []
@@ -192,6 +202,6 @@ def run():
     yield from three_categories("classic")
     yield from three_categories("siglip")
     vectors, words = training_photos()
-    for benchmark in review, doubts, growth:
+    for benchmark in review, doubts, twins, growth:
         yield from benchmark(vectors, words)
     yield from regions_quality()
