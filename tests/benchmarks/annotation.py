@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
-from desktop_cbir.evaluation.annotation import Trial, evaluate, plan_trial
+from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.suggesting import Suggester
+from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
 from desktop_cbir.tasks import Task
 from tests.benchmarks.annotation_libraries import corel, made_up, vectors_of
 from tests.benchmarks.measuring import Figure, peak_memory, seconds
@@ -93,6 +93,23 @@ def three_categories(descriptor):
     detail = f"{reached} of {len(shares)} threes reach it; the worst {min(shares):.3f}"
     name = f"{descriptor}, three categories: top suggestion right"
     yield Figure(name, statistics.fmean(shares), 0.85, detail=detail)
+
+
+def first_tags(descriptor):
+    """Tag ten photos in each of three categories, among all 10,000, and check what is shown."""
+    with corel("corel10k", descriptor) as workspace:
+        categories, shown = read_truth(workspace).photos_by_label(), []
+        for first in range(0, len(categories) - 2, 9):
+            three = list(categories)[first : first + 3]
+            taught = {photo: [name] for name in three for photo in categories[name][::10]}
+            suggester = Suggester(workspace, evidence_of(taught))
+            for name in three:
+                ids, confidences = suggester.candidates(name)
+                pairs = np.column_stack([np.isin(ids, categories[name]), confidences])
+                shown.append(pairs[confidences >= SHOWN_CONFIDENCE])
+    right, confidence = (table := np.concatenate(shown)).mean(0)
+    detail = f"mean confidence {confidence:.2f}; {len(table) / len(shown):.0f} shown for each tag"
+    yield Figure(f"{descriptor}, 30 tagged of 10,000: shown and right", right, detail=detail)
 
 
 def training_photos():
@@ -199,8 +216,9 @@ def growth(vectors, words):
 def run():
     yield from classic_quality()
     yield from siglip_quality()
-    yield from three_categories("classic")
-    yield from three_categories("siglip")
+    for descriptor in "classic", "siglip":
+        yield from three_categories(descriptor)
+        yield from first_tags(descriptor)
     vectors, words = training_photos()
     for benchmark in review, doubts, twins, growth:
         yield from benchmark(vectors, words)
