@@ -31,8 +31,8 @@ def best(scores: Floats, count: int | None = None) -> Ints:
     contenders = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
     values = scores[contenders]
     kept = values >= np.partition(values, -count)[-count]
-    order: Ints = np.argsort(-values[kept], kind="stable")[:count]
-    return contenders[kept][order]
+    places: Ints = contenders[kept][np.argsort(-values[kept], kind="stable")[:count]]
+    return places
 
 
 def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:

@@ -177,6 +177,9 @@ def serve() -> NoReturn:
     """Be a worker: answer jobs from standard input until the parent closes it or dies."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
+    # On Windows, loading a native library waits for any read of standard input to end.
+    incoming = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     if sys.platform != "win32":
         os.nice(10)
         os.setpgrp()  # Ctrl+C is for the parent, which would otherwise blame the photo in hand.
@@ -184,9 +187,8 @@ def serve() -> NoReturn:
 
     def listen() -> None:
         try:
-            with os.fdopen(0, "rb") as incoming:
-                while True:
-                    requests.put(pickle.load(incoming))
+            while True:
+                requests.put(pickle.load(incoming))
         finally:
             os._exit(0)
 

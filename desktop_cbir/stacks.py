@@ -1,5 +1,6 @@
 """Files that show one photo: a RAW file and its JPEG, exact copies, and near-duplicates."""
 
+from collections import Counter
 from functools import cache, partial
 
 import numpy as np
@@ -31,6 +32,19 @@ def fold_stacks(workspace: Workspace, ids: Ints) -> Ints:
     listed = np.isin(covers, ids)
     places = locate(ids, raws[listed])
     return np.where(places >= 0, np.r_[covers[listed], 0][places], ids)
+
+
+def stack_tag_counts(workspace: Workspace, ids: Ints) -> dict[str, int]:
+    """Return how many of the photos have each tag, on their own file or on its RAW file."""
+    labels, (raws, covers) = (
+        workspace.catalogue.labels,
+        workspace.catalogue.photos.stacks(workspace.root),
+    )
+    counts, behind = Counter(labels.counts(ids)), np.isin(covers, ids) & ~np.isin(raws, ids)
+    tags = labels.tags(np.r_[raws[behind], covers[behind]])
+    pairs = zip(raws[behind].tolist(), covers[behind].tolist(), strict=True)
+    extra = {(cover, tag) for raw, cover in pairs for tag in tags[raw] if tag not in tags[cover]}
+    return dict(sorted((counts + Counter(tag for _, tag in extra)).items()))
 
 
 class Duplicates:

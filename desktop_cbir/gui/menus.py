@@ -42,6 +42,13 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | Standar
     return action
 
 
+def _grid_only(view: FolderView, action: QAction) -> None:
+    """Keep a plain letter's shortcut to the grids: in a list, a letter jumps to a name."""
+    action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+    for grid in view.grids:
+        grid.addAction(action)
+
+
 def _switch(menu: QMenu, text: str, act: Callable[[bool], object], on: bool = False) -> None:
     action = menu.addAction(text)
     action.setCheckable(True)
@@ -125,7 +132,7 @@ def _search_menu(menu: QMenu, view: FolderView) -> None:
 
 
 def _photo_menu(menu: QMenu, view: FolderView) -> None:
-    _add(menu, "Find &Similar", view.find_similar, "S")
+    _grid_only(view, _add(menu, "Find &Similar", view.find_similar, "S"))
     _add(menu, "&Tag", view.start_tagging, "Ctrl+K")
     _add(menu, "&Enlarge\tSpace", view.enlarge)
     _add(menu, "Mark &Yes\tP", lambda: view.active.mark_and_advance(True))
@@ -148,7 +155,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
 
     zoom, session = view.results.zoom, view.session
     _add(menu, "&Photos", view.focus_photos, "Ctrl+0", "Esc")
-    _add(menu, "&Questions", view.results.questions.setFocus, "Q")
+    _grid_only(view, _add(menu, "&Questions", view.focus_questions, "Q"))
     for index in range(view.sidebar.tabs.count()):
         _add(menu, view.sidebar.tabs.tabText(index), partial(show_tab, index), f"Ctrl+{index + 1}")
     menu.addSeparator()

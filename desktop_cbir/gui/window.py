@@ -2,14 +2,15 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
 
 from desktop_cbir.errors import CbirError, explained
-from desktop_cbir.gui.dialogs.prompts import choose_path
+from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.menus import build_menus
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.session import Session
@@ -65,6 +66,8 @@ class MainWindow(QMainWindow):
 
     def open_folder(self, folder: AnyPath) -> None:
         """Show a folder. If it cannot be opened, say why and keep what is on show."""
+        if self._asks_about_export(lambda: self.open_folder(folder)):
+            return
         try:
             workspace = Workspace(folder)
         except CbirError as error:
@@ -86,6 +89,9 @@ class MainWindow(QMainWindow):
         self.view.focus_photos()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self._asks_about_export(self.close):
+            event.ignore()
+            return
         self.preferences["geometry"] = bytes(self.saveGeometry().toHex().data()).decode()
         self._close_folder()
         self.preferences.save()
@@ -107,6 +113,19 @@ class MainWindow(QMainWindow):
         """Return whether a drop is meant: a photo let go over its own grid is a slip."""
         point = event.position().toPoint()
         return bool(self.view and self.view.bar.rect().contains(self.view.bar.mapFrom(self, point)))
+
+    def _asks_about_export(self, then: Callable[[], object]) -> bool:
+        """If an export is running, ask whether to stop it, and return True."""
+        if not (self.view and (exporter := self.view.session.exporter).is_busy()):
+            return False
+
+        def stop() -> None:
+            exporter.cancel("export")
+            QTimer.singleShot(0, self, then)
+
+        text = "An export is still running. If you stop it, some photos will be left out."
+        confirm(self, "Stop Export", text, "Stop export", stop)
+        return True
 
     def _follow_theme(self) -> None:
         apply_theme(self.preferences["theme"])

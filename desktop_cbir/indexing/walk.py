@@ -12,6 +12,10 @@ from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.tasks import Task
 
 _SUFFIXES = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
+# Other programs' own stores, full of previews, which no export should write into.
+_PRIVATE = {
+    *(b".lrdata", b".lrlibrary", b".photoslibrary", b".photolibrary", b".aplibrary", b".cocatalog")
+}
 _SYSTEM_FOLDERS = {
     *(b"@eadir", b"#recycle", b"#snapshot", b"@recycle", b"$recycle.bin", b"__macosx"),
     *(b"lost+found", b"system volume information"),
@@ -75,7 +79,9 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
                     stamp = b"%b/%d/%d/" % (name, status.st_size, status.st_mtime_ns)
                     sidecars[os.fsdecode(name)] = stamp
                 elif (
-                    entry.is_dir() and name.lower() not in _SYSTEM_FOLDERS and suffix != b".lrdata"
+                    entry.is_dir()
+                    and name.lower() not in _SYSTEM_FOLDERS
+                    and suffix not in _PRIVATE
                 ):
                     subfolders.append(entry)
             except OSError:  # Reading it will name the cause.

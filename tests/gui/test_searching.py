@@ -98,6 +98,9 @@ def test_a_saved_search_points_out_new_matches(user, folder):
     search_for_red(user)
     user.menu("Save Search")
     user.answer("<b>Reds</b>", "Save")
+    user.menu("Undo")
+    assert user.session.finder.name == "<b>Reds</b>"
+    user.menu("Redo")
     user.press("Start over")
     Image.open(folder / "red/0.jpg").rotate(180).save(folder / "later.jpg")
     wait_until(lambda: "later.jpg" in user.shown())

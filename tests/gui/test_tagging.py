@@ -1,10 +1,12 @@
 import shutil
+import time
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from tests.gui.user import wait_until
+from tests.gui.user import CONTROL, wait_until
 
 
 def teach(user):
@@ -160,3 +162,69 @@ def test_a_destination_that_cannot_be_written_is_named(user, folder):
     user.dialog().destination.setText(str(folder / "red/0.jpg/tags.csv"))
     user.press("Export")
     assert "tags.csv" in user.window.banner.text.text()
+
+
+def test_a_stack_shows_its_raw_files_tags_and_is_not_untagged(user, folder, library):
+    (folder / "red/0.NEF").write_bytes(b"not much of a sensor")
+    library.index()
+    library.add_tags({"red/0.NEF": ["Heron"]})
+    user.select("red/0.jpg")
+    wait_until(lambda: user.button("Remove Heron"))
+    user.view.sidebar.filters.untagged.setChecked(True)
+    user.settle()
+    assert len(user.shown()) == 35
+
+
+@pytest.mark.parametrize("twin", ["red/4.NEF", "red/copy.jpg"])
+def test_a_photo_marked_no_takes_its_hidden_files_out_of_the_matches(user, folder, twin):
+    shutil.copy(folder / "red/4.jpg", folder / twin)
+    wait_until(lambda: user.session.indexing.report.photos == 37)
+    for path in "red/0.jpg", "red/1.jpg", "red/2.jpg", "blue/0.jpg", "green/0.jpg":
+        user.toggle(path, path.startswith("red"))
+    user.press("Search")
+    user.menu("Collapse Duplicates")
+    [shown] = {"red/4.jpg", twin}.intersection(user.shown()[: user.grid.cells.cut])
+    for expected in {"red/4.jpg", twin}, set():
+        user.press("Tag all…")
+        user.answer("Red", "Tag")
+        assert user.tags().keys() & {"red/4.jpg", twin} == expected
+        user.menu("Undo")
+        user.toggle(shown, False)
+
+
+def test_select_all_in_review_takes_the_batch_and_not_the_hidden_folder(user):
+    teach(user)
+    user.view.sidebar.review_wanted.emit("Colours|blue")
+    user.menu("Select All")
+    user.menu("Select All")
+    assert 0 < len(user.view.inspector.selected) == len(user.view.review.grid.ids) < 36
+    user.press("Done")
+    assert len(user.view.inspector.selected) == 0
+
+
+def test_the_undo_key_works_straight_after_typing_a_tag(user):
+    user.select(0)
+    user.keys((Qt.Key.Key_K, CONTROL), "Typo", Qt.Key.Key_Return)
+    assert user.tags()
+    user.keys((Qt.Key.Key_Z, CONTROL))
+    assert user.tags() == {}
+
+
+def test_tagging_among_untagged_photos_moves_on_to_the_next(user):
+    user.view.sidebar.filters.untagged.setChecked(True)
+    user.settle()
+    user.select(0)
+    user.keys((Qt.Key.Key_K, CONTROL), "One", Qt.Key.Key_Return, "Two", Qt.Key.Key_Return)
+    assert user.tags() == {"blue/0.jpg": ["One"], "blue/1.jpg": ["Two"]}
+
+
+def test_closing_during_an_export_asks_first(user):
+    def endless(task):
+        while True:
+            task.check()
+            time.sleep(0.01)
+
+    user.session.exporter.submit(endless, key="export")
+    assert not user.window.close()
+    user.button("Stop export").click()
+    wait_until(lambda: not user.window.isVisible())

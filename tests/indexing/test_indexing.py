@@ -81,6 +81,7 @@ def test_hidden_and_system_files_are_skipped_silently(library, folder):
         "@eaDir/a.jpg",
         ".cache/a.jpg",
         "Previews.lrdata/a.jpg",
+        "Photos Library.photoslibrary/a.jpg",
         "#recycle/a.jpg",
     ):
         pictures.save(folder / name)

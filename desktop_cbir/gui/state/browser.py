@@ -1,86 +1,19 @@
-"""Which photos the grid lists, and in what order: the filter, the search and the duplicates."""
+"""The filter and the order that the user chose, and the listing that follows from them."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from desktop_cbir.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.arrays import Ints
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.records import Filter, Remaining
-from desktop_cbir.search import Round
-from desktop_cbir.stacks import Duplicates, fold_stacks
+from desktop_cbir.gui.state.listing import Arrangement, Listing, arrange
+from desktop_cbir.records import Filter
+from desktop_cbir.stacks import Duplicates
 from desktop_cbir.tasks import Task
-from desktop_cbir.workspace import Workspace
 
-QUESTIONS = 10
 _FIRST_SCREEN = 300
-
-
-@dataclass(frozen=True)
-class Arrangement:
-    """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only"."""
-
-    where: Filter = field(default_factory=Filter)
-    sort: str = "relevance"
-    copies: str = "show"
-    duplicates: Duplicates | None = None
-
-
-@dataclass(frozen=True)
-class Listing:
-    """The photos on show. In a search the first `cut` match; `ranks` are places in the results."""
-
-    ids: Ints = field(default_factory=lambda: NO_ROWS)
-    cut: int | None = None
-    ranks: Ints = field(default_factory=lambda: NO_ROWS)
-    matches: Ints = field(default_factory=lambda: NO_ROWS)
-    questions: Ints = field(default_factory=lambda: NO_ROWS)
-    remaining: Remaining | None = None
-    new_matches: int = 0
-    from_top: bool = False
-
-
-def arrange(
-    workspace: Workspace, how: Arrangement, result: Round | None, cut: int | None
-) -> Listing:
-    """Return the listing of a folder or, with a `result`, of a search in it."""
-    sort = "name" if how.sort == "relevance" else how.sort
-    allowed = workspace.catalogue.photos.ids(workspace.root, how.where, sort)
-    if result is None:
-        return Listing(allowed[_shown(workspace, how, allowed)])
-    ranked = result.results()[0]
-    cut = result.match_count if cut is None else cut
-    new = int((ranked[:cut] > result.query.seen_up_to).sum()) if result.query.seen_up_to else 0
-    ranks = np.flatnonzero(np.isin(ranked, allowed))
-    matches = ranked[ranks[ranks < cut]]
-    ranks = ranks[_shown(workspace, how, ranked[ranks])]
-    leading, rest = ranks[ranks < cut], ranks[ranks >= cut]
-    if how.sort != "relevance":
-        leading = leading[np.argsort(locate(ranked[leading], allowed))]
-    ranks = np.concatenate([leading, rest])
-    questions = result.questions(QUESTIONS)
-    return Listing(ranked[ranks], len(leading), ranks, matches, questions, result.remaining, new)
-
-
-def _shown(workspace: Workspace, how: Arrangement, ids: Ints) -> Ints:
-    """Return the places among `ids` of the photos to show, in the order to show them."""
-    stand_ins = fold_stacks(workspace, ids)
-    places = np.flatnonzero(stand_ins == ids)
-    if how.copies == "show" or how.duplicates is None:
-        return places
-    _, first, group, sizes = np.unique(
-        how.duplicates.groups(ids[places]),
-        return_index=True,
-        return_inverse=True,
-        return_counts=True,
-    )
-    if how.copies == "collapse":
-        return places[np.sort(first)]
-    together = np.argsort(first[group], kind="stable")
-    return places[together[sizes[group[together]] > 1]]
 
 
 class Browser(QObject):
@@ -132,14 +65,14 @@ class Browser(QObject):
 
     def end_matches_at(self, place: int) -> None:
         """Put the line before the photo at this place in the listing."""
-        self._finder.move_line(int(self.listing.ranks[:place].max(initial=-1)) + 1)
+        if self.how.sort == "relevance":
+            self._finder.move_line(int(self.listing.ranks[:place].max(initial=-1)) + 1)
+        else:
+            self._folder.noticed.emit("Order the photos by relevance to move the line.")
 
     def matches(self) -> Ints:
-        """Return every matching file, honouring the marks made since the last round."""
-        query, matches = self._finder.query, self.listing.matches
-        confirmed = np.setdiff1d(np.array([*query.relevant, *query.examples], np.int64), matches)
-        confirmed = confirmed[np.isin(confirmed, self.listing.ids)]
-        return np.concatenate([confirmed, matches[~np.isin(matches, list(query.irrelevant))]])
+        """Return the photos above the line, honouring the marks made since the last round."""
+        return self.listing.matches(self._finder.query)
 
     def refresh(self) -> None:
         """List the photos again."""

@@ -14,6 +14,7 @@ from desktop_cbir.search import Query, Round, run_round
 from desktop_cbir.tasks import Task
 
 ROUND_PRIORITY = 10
+_OTHER_SEARCH = ("New Search", "Clear Search", "Open Search")
 
 
 def subject(query: Query) -> object:
@@ -164,7 +165,9 @@ class Finder(QObject):
         before, old_name = self.query, self.name
 
         def restore(wanted: Query, named: str | None) -> None:
-            self._set(replace(wanted, where=self.query.where), named, rerun)
+            # Within one search the name stays, even if it was given after this step.
+            kept = named if label in _OTHER_SEARCH else self.name
+            self._set(replace(wanted, where=self.query.where), kept, rerun)
 
         if query != before:
             step = Step(label, lambda: restore(before, old_name), lambda: restore(query, name))

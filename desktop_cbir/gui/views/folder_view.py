@@ -102,6 +102,11 @@ class FolderView(QWidget):
         """Give the keys to the grid on show."""
         (self.review if self.review.isVisible() else self.results).grid.setFocus()
 
+    def focus_questions(self) -> None:
+        """Give the keys to this round's questions, if there are any."""
+        if self.results.questions.isVisible():
+            self.results.questions.setFocus(Qt.FocusReason.TabFocusReason)
+
     def start_tagging(self) -> None:
         """Move to the tag field."""
         if len(self._selection()):
@@ -110,10 +115,14 @@ class FolderView(QWidget):
     def enlarge(self) -> None:
         """Open the large view."""
         if len(self._selection()):
+            self.active.go_to(self.active.place)
             Viewer(self.session, self.active)
 
     def ask_to_export(self) -> None:
         """Open the export dialog."""
+        if self.session.exporter.is_busy():
+            self.session.noticed.emit("An export is running. Wait for it, or cancel it.")
+            return
         matches, selected = self.session.browser.matches(), self.active.selection()
         scopes: dict[str, Ints | None] = {}
         if len(matches) and self.session.finder.round:
@@ -164,6 +173,7 @@ class FolderView(QWidget):
         self.sidebar.review_wanted.connect(self._show_review)
         self.sidebar.tabs.currentChanged.connect(self._leave_review)
         self.review.finished.connect(self._show_results)
+        session.browser.changed.connect(self._leave_hidden_questions)
         self.bar.searched.connect(self._show_results)
         session.finder.round_changed.connect(self._follow_round)
         session.tagging.imported.connect(self._report_import)
@@ -201,31 +211,40 @@ class FolderView(QWidget):
         self._with_paths(carry)
 
     def _activate(self, grid: PhotoGrid) -> None:
-        if grid.chosen.any() or grid is self.active:
+        if grid is self.active or (grid.chosen.any() and grid.isVisible()):
             self.active = grid
             self.inspector.follow(grid)
             for other in self.grids:
-                if other is not grid and other.chosen.any():
-                    other.chosen[:] = False
-                    other.repaint_cells()
+                if other is not grid:
+                    other.deselect()
 
     def _search_crop(self, box: tuple[float, float, float, float]) -> None:
         if self.inspector.photo:
             self.bar.search_file(self.inspector.photo.path, box)
 
+    def _leave_hidden_questions(self) -> None:
+        if self.active is self.results.questions and not self.active.isVisible():
+            self._turn_to(self.results)
+
     def _follow_round(self) -> None:
         self.show_plots(self.session.preferences["plots"])
 
     def _show_review(self, tag: str) -> None:
-        self.pages.setCurrentWidget(self.review)
-        self._follow_round()
+        self._turn_to(self.review)
         self.review.review(tag)
         if QApplication.mouseButtons():  # By keyboard, the arrows go on through the list.
             QTimer.singleShot(0, self, self.focus_photos)
 
     def _leave_review(self) -> None:
         self.sidebar.reviews.clearSelection()
-        self.pages.setCurrentWidget(self.results)
+        self._turn_to(self.results)
+
+    def _turn_to(self, page: Results | Review) -> None:
+        """Show a page. Commands must never act on a grid that is hidden."""
+        self.pages.setCurrentWidget(page)
+        if not self.active.isVisible():
+            self.active = page.grid
+            self._activate(page.grid)
         self._follow_round()
 
     def _show_results(self) -> None:

@@ -43,6 +43,7 @@ class PhotoGrid(Canvas):
     def show_photos(self, ids: Ints, cut: int | None = None, from_top: bool = False) -> None:
         """Replace the photos. Unless `from_top`, those that remain stay selected."""
         selected, current = self.selection(), self.current
+        place = self.place
         self.ids, self.line_target = ids, None
         self.chosen = np.isin(ids, selected[:0] if from_top else selected)
         found = np.flatnonzero(ids == current) if current and not from_top else ids[:0]
@@ -50,8 +51,15 @@ class PhotoGrid(Canvas):
         self.lay_out(cut)
         if from_top:
             self.verticalScrollBar().setValue(0)
+        elif len(selected) == 1 and self.place < 0 and len(ids):
+            self.go_to(place)  # The photo left the list, say by being tagged.
         if self.current != current or len(self.selection()) != len(selected):
             self.selection_changed.emit(self)
+
+    def deselect(self) -> None:
+        """Select nothing, without announcing it."""
+        self.chosen[:] = False
+        self.repaint_cells()
 
     def select_all(self) -> None:
         """Select every photo."""
@@ -76,8 +84,8 @@ class PhotoGrid(Canvas):
 
     def mark_and_advance(self, relevant: bool | None) -> None:
         """Mark the selection, and move on from a single photo."""
-        if self.place < 0:
-            self.go_to(self.visible().start)
+        if not self.chosen.any():
+            self.go_to(self.place if self.place >= 0 else self.visible().start)
         if len(photos := self.selection()):
             self.marked.emit((photos.tolist(), relevant))
         if len(photos) == 1:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
 from desktop_cbir.arrays import NO_ROWS, Ints
@@ -28,7 +28,7 @@ from desktop_cbir.gui.widgets import (
     tooltip,
 )
 from desktop_cbir.records import Suggestion
-from desktop_cbir.stacks import with_companions
+from desktop_cbir.stacks import stack_tag_counts, with_companions
 from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
 from desktop_cbir.tasks import Task
 from desktop_cbir.text import counted, leaf, readable
@@ -114,6 +114,7 @@ class Inspector(QScrollArea):
         )
         self.setWidget(panel(column(self._nothing, self._body, None, margin=10)))
         self._body.hide()
+        self.entry.installEventFilter(self)
         self.entry.returnPressed.connect(self._add_typed)
         self.regions.toggled.connect(self._suggest)
         for signal in session.tags_changed, tagging.tagger_changed, session.finder.round_changed:
@@ -138,8 +139,18 @@ class Inspector(QScrollArea):
     def _add_typed(self) -> None:
         if text := self.entry.text().strip():
             self._session.tagging.add(self.selected, text)
-            self.entry.clear()
-            QTimer.singleShot(0, self.entry, self.entry.clear)  # The completer writes after us.
+            self._empty_entry()
+            QTimer.singleShot(0, self, self._empty_entry)  # The completer writes after us.
+
+    def _empty_entry(self) -> None:
+        self.entry.setText("")  # Unlike `clear`, this leaves the field nothing of its own to undo.
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Let Undo and Redo reach the tags while nothing is being typed."""
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            keys = QKeySequence.StandardKey
+            return (event.matches(keys.Undo) or event.matches(keys.Redo)) and not self.entry.text()
+        return super().eventFilter(watched, event)
 
     def _refresh_if_waiting(self) -> None:
         waiting = not self.suggestions.rows or not self.preview.pixmap
@@ -154,7 +165,7 @@ class Inspector(QScrollArea):
             photo = workspace.catalogue.photos.rows([current]).get(current)
             files = len(with_companions(workspace, selected)) if len(selected) == 1 else 0
             alike = result.resembles(current) if result and photo else []
-            return _Details(photo, workspace.catalogue.labels.counts(selected), files, alike)
+            return _Details(photo, stack_tag_counts(workspace, selected), files, alike)
 
         self._session.clerk.submit(read, self._show, "details")
 
@@ -175,7 +186,7 @@ class Inspector(QScrollArea):
         )
         common = sorted(details.tags.items(), key=lambda pair: -pair[1])[:_MOST_TAGS]
         self.tags.show_tags({tag: "" if n == count else f"{n:,} of {count:,}" for tag, n in common})
-        self.alike.show_photos(np.array(details.alike, np.int64))
+        self.alike.show_photos(np.array(details.alike, np.int64), from_top=True)
         self._why.setVisible(bool(details.alike) and count == 1)
         self.regions.setVisible(self._session.preferences["tagger"] == "regions")
         self._suggest()

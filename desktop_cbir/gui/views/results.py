@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.gui.dialogs.prompts import ask_text
-from desktop_cbir.gui.state.browser import QUESTIONS, Listing
+from desktop_cbir.gui.state.listing import QUESTIONS, Listing
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.layout import GAP

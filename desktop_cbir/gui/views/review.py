@@ -117,14 +117,15 @@ class Review(QWidget):
         # Likely photos get a batch of their own, which is then mostly right and quick to check.
         likely = int((confidences >= _LIKELY).sum()) if self._missing else 0
         size = min(likely or len(ids), self._capacity())
+        seen = self._shown
         self._shown = dict(zip(ids[:size].tolist(), confidences[:size].tolist(), strict=True))
         self.struck &= self._shown.keys()
         if self._missing and not likely and size:
-            self.struck = set(self._shown)
+            self.struck |= self._shown.keys() - seen.keys()
             self.hint.setText(
                 "No likely ones are left, so these start struck. Clear any that show it."
             )
-        self.grid.show_photos(ids[:size], from_top=True)
+        self.grid.show_photos(ids[:size], from_top=not seen or not size)
         self._label_button()
 
     def _strike(self, mark: tuple[list[int], bool | None]) -> None:

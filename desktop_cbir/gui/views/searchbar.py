@@ -77,6 +77,7 @@ class SearchBar(QWidget):
             self._finder.start(tag=tag)
         else:
             self._session.noticed.emit("Searching by words needs the SigLIP model.")
+            self.words.clear()
             ask_for_model(self, self._session, "siglip")
             return
         self.searched.emit()

@@ -1,0 +1,92 @@
+"""Which photos the grid lists, and in what order: the filter, the search and the duplicates."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from desktop_cbir.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.records import Filter, Remaining
+from desktop_cbir.search import Query, Round
+from desktop_cbir.stacks import Duplicates, fold_stacks, with_companions
+from desktop_cbir.workspace import Workspace
+
+QUESTIONS = 10
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only"."""
+
+    where: Filter = field(default_factory=Filter)
+    sort: str = "relevance"
+    copies: str = "show"
+    duplicates: Duplicates | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The photos on show. In a search the first `cut` match; `ranks` are places in the results.
+
+    `collapsed` pairs each matching duplicate that is hidden with the photo shown in its place.
+    """
+
+    ids: Ints = field(default_factory=lambda: NO_ROWS)
+    cut: int | None = None
+    ranks: Ints = field(default_factory=lambda: NO_ROWS)
+    collapsed: tuple[Ints, Ints] = (NO_ROWS, NO_ROWS)
+    questions: Ints = field(default_factory=lambda: NO_ROWS)
+    remaining: Remaining | None = None
+    new_matches: int = 0
+    from_top: bool = False
+
+    def matches(self, query: Query) -> Ints:
+        """Return the photos above the line and their hidden duplicates, as the marks now stand."""
+        leading, rest = np.split(self.ids, [self.cut or 0])
+        shown = np.concatenate([leading, rest[np.isin(rest, [*query.relevant, *query.examples])]])
+        shown = shown[~np.isin(shown, list(query.irrelevant))]
+        hidden = self.collapsed[0][np.isin(self.collapsed[1], shown)]
+        return np.concatenate([shown, hidden[~np.isin(hidden, list(query.irrelevant))]])
+
+
+def arrange(
+    workspace: Workspace, how: Arrangement, result: Round | None, cut: int | None
+) -> Listing:
+    """Return the listing of a folder or, with a `result`, of a search in it."""
+    photos, sort = workspace.catalogue.photos, "name" if how.sort == "relevance" else how.sort
+    allowed = photos.ids(workspace.root, how.where, sort)
+    if how.where.untagged:
+        tagged = with_companions(workspace, photos.labelled(workspace.root))
+        allowed = allowed[~np.isin(allowed, tagged)]
+    allowed = allowed[fold_stacks(workspace, allowed) == allowed]
+    if result is None:
+        return Listing(allowed[_among_duplicates(how, allowed)[0]])
+    ranked = result.results()[0]
+    cut = result.match_count if cut is None else cut
+    ranks = np.flatnonzero(np.isin(ranked, allowed))
+    places, stand_ins = _among_duplicates(how, ids := ranked[ranks])
+    hidden = (stand_ins != ids) & (ranks < cut)
+    ranks = ranks[places]
+    leading, rest = ranks[ranks < cut], ranks[ranks >= cut]
+    if how.sort != "relevance":
+        leading = leading[np.argsort(locate(ranked[leading], allowed))]
+    ranks, seen = np.concatenate([leading, rest]), result.query.seen_up_to
+    asked = result.questions(2 * QUESTIONS)
+    return Listing(
+        *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
+        questions=asked[np.isin(asked, allowed)][:QUESTIONS],
+        remaining=result.remaining,
+        new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
+    )
+
+
+def _among_duplicates(how: Arrangement, ids: Ints) -> tuple[Ints, Ints]:
+    """Return the places of the photos to show, in order, and who stands in for each photo."""
+    if how.copies == "show" or how.duplicates is None:
+        return np.arange(len(ids)), ids
+    _, first, group, sizes = np.unique(
+        how.duplicates.groups(ids), return_index=True, return_inverse=True, return_counts=True
+    )
+    if how.copies == "collapse":
+        return np.sort(first), ids[first[group]]
+    together = np.argsort(first[group], kind="stable")
+    return together[sizes[group[together]] > 1], ids
