@@ -1,6 +1,7 @@
 """Use an installed `desktop-cbir` as a person would, by its commands and through its window."""
 
 import csv
+import itertools
 import json
 import os
 import random
@@ -116,12 +117,13 @@ def by_window(program):
 
             def tag_the_matches():
                 """Until the round has ended, the three marked photos are the only matches."""
+                tag = f"sea{next(attempts)}"  # A known tag's completion would take the Return.
                 press(main, "ctrl+shift+k")
-                wait_for(lambda: press("^Tag All", *"sea", "Return"), "the dialog that tags")
-                tagged = [p["path"] for p in program("list", "--json") if "sea" in p["tags"]]
+                wait_for(lambda: press("^Tag All", *tag, "Return"), "the dialog that tags")
+                tagged = [p["path"] for p in program("list", "--json") if tag in p["tags"]]
                 return tagged if len(tagged) > 3 else []
 
-            main = "^photos.*Desktop CBIR"
+            main, attempts = "^photos.*Desktop CBIR", itertools.count(1)
             wait_for(lambda: press(main, "Escape"), "the window")
             time.sleep(5)  # Nothing outside the window tells when its grid is filled.
             press(main, "Home", "p", "p", "p", "End", "x", "Return")
