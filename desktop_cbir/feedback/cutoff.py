@@ -21,6 +21,7 @@ _SLIPS = 0.02
 # A held-out mark scores a little lower than an unmarked photo like it.
 _HELD_OUT_BIAS = 0.1
 _TAIL = 0.05
+_FIRST_SCREEN = 11
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,13 @@ def chance(scores: Floats, middles: Floats, slopes: Floats) -> Floats:
 _BIN_CHANCES = chance(_EDGES[1:] + _BIN_WIDTH / 2, _MIDDLES, _SLOPES)
 
 
-def _log_prior(held_out: Floats, relevant: Bools) -> Floats:
+def _log_prior(held_out: Floats, relevant: Bools, untested: int) -> Floats:
     """Expect a middle near the SVM's boundary, and a steep curve where the marks are clear."""
     clarity = float(held_out[relevant].clip(-1, 1).mean()) if relevant.any() else 0.5
     middle = -0.05 - 0.25 * (1 + clarity) / max(1, len(relevant)) ** 0.7
+    # Relevant marks that no irrelevant one holds back push the SVM's boundary too far out.
+    unopposed = max(1, untested / (1 + (~relevant).sum() / 4))
+    middle += (0.36 - 0.2 * clarity) * math.log(unopposed)
     slope = 2.5 * math.exp(0.6 * clarity)
     # Student's tails let the marks move the middle far, as a very large target needs.
     by_middle = -2.5 * np.log1p(((_MIDDLES - middle) / 0.34) ** 2)
@@ -60,21 +64,26 @@ def _log_prior(held_out: Floats, relevant: Bools) -> Floats:
     return prior
 
 
-def curve_weights(held_out: Floats, relevant: Bools) -> Floats:
+def curve_weights(held_out: Floats, relevant: Bools, volunteered: Bools | None = None) -> Floats:
     """Return the posterior probability of each curve of the grid."""
     said_yes = _SLIPS + (1 - 2 * _SLIPS) * chance(held_out + _HELD_OUT_BIAS, _MIDDLES, _SLOPES)
-    # From a user who seldom says no, or from a tag, a yes says little about where matches end.
+    # From a user who seldom says no, a yes says little about where the matches end.
     liked = int(relevant.sum())
-    credit = min(1, (10 + 3 * (len(relevant) - liked)) / max(liked, 1))
+    credit = np.full(len(relevant), min(1.0, (10 + 3 * (len(relevant) - liked)) / max(liked, 1)))
+    if relevant.all() and liked > _FIRST_SCREEN:
+        volunteered = relevant
+    untested = np.zeros_like(relevant) if volunteered is None else volunteered & relevant
+    # A tag's photos would be there however low they scored, so together they count as one.
+    credit[untested] /= max(1, untested.sum())
     fit = np.where(relevant, credit * np.log(said_yes), np.log1p(-said_yes)).sum(1)
-    log = fit + _log_prior(held_out, relevant)
+    log = fit + _log_prior(held_out, relevant, int(untested.sum()))
     weights: Floats = softmax(log)
     return weights
 
 
-def even_odds(held_out: Floats, relevant: Bools) -> float:
+def even_odds(weights: Floats) -> float:
     """Return the score at which a photo is as likely to match as not."""
-    return float(curve_weights(held_out, relevant) @ _MIDDLES)
+    return float(weights @ _MIDDLES)
 
 
 def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
@@ -84,16 +93,14 @@ def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
     return int((right / np.maximum(taken + right[-1], 1e-9)).argmax())
 
 
-def estimate(
-    scores: Floats, held_out: Floats, relevant: Bools, found: int, among: Bools | None = None
-) -> Estimate:
+def estimate(scores: Floats, weights: Floats, found: int, among: Bools | None = None) -> Estimate:
     """Return the cut-off for the unmarked rows' `scores`, given `found` known matches.
 
     `among` limits the counts to some of those rows, and leaves the cut-off where it is.
     """
     bins = ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
     counts = np.bincount(bins, minlength=_BINS).astype(float)
-    weights, totals = curve_weights(held_out, relevant), _BIN_CHANCES @ counts
+    totals = _BIN_CHANCES @ counts
     # The few curves that make most of the library match would swamp an average.
     likely = weights * (totals <= _quantiles(totals, weights)[-1])
     cut = best_f1_cut(counts, likely @ _BIN_CHANCES / likely.sum(), found)

@@ -16,7 +16,8 @@ class Marks:
 
     `vectors` (m, d) are of unit length, and `rows` (m,) holds -1 for a picture from outside.
     `unmarked` (n,) says which rows of the space are open. `words` (n,) is each row's fit to the
-    user's words, scaled by `words.word_scores`.
+    user's words, scaled by `words.word_scores`. `volunteered` (m,) marks the examples and a tag's
+    photos, which no ranking put before the user.
     """
 
     vectors: Floats
@@ -24,6 +25,7 @@ class Marks:
     rows: Ints
     unmarked: Bools
     words: Floats | None = None
+    volunteered: Bools | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -43,6 +45,7 @@ class Marks:
             relevant=self.relevant[kept],
             rows=self.rows[kept],
             unmarked=unmarked,
+            volunteered=None if self.volunteered is None else self.volunteered[kept],
         )
 
 
@@ -64,10 +67,10 @@ NO_PSEUDO_LABELS = PseudoLabels(NO_ROWS, np.empty(0, bool), _NO_VALUES, _NO_VALU
 class Ranking:
     """A score for each row. `boundary` is the score at which the learner is least sure, if any.
 
-    `held_out` (m,) is the score that each mark would have had if it had not been made.
+    `calibration` says how scores turn into chances; see `cutoff.curve_weights`.
     """
 
     scores: Floats
     boundary: float | None = None
     pseudo_labels: PseudoLabels = NO_PSEUDO_LABELS
-    held_out: Floats | None = None
+    calibration: Floats | None = None

@@ -11,7 +11,7 @@ import numpy as np
 from desktop_cbir.arrays import NO_ROWS, Bools, Floats, Ints, best, rbf
 from desktop_cbir.feedback import baselines
 from desktop_cbir.feedback.clustering import cluster_centres
-from desktop_cbir.feedback.cutoff import even_odds
+from desktop_cbir.feedback.cutoff import curve_weights, even_odds
 from desktop_cbir.feedback.graph import Graph, diffuse, neighbour_graph
 from desktop_cbir.feedback.marks import Marks, PseudoLabels, Ranking
 from desktop_cbir.feedback.membership import (
@@ -107,7 +107,8 @@ def learn(space: Space, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     if marks.words is not None:
         held_out += np.where(marks.rows >= 0, word_shift(marks.words[marks.rows]), 0)
     scores[near.rows], held_out = _smoothed(near, marks, scores[near.rows], held_out, recipe)
-    return Ranking(scores, even_odds(held_out, marks.relevant), labels, held_out)
+    calibration = curve_weights(held_out, marks.relevant, marks.volunteered)
+    return Ranking(scores, even_odds(calibration), labels, calibration)
 
 
 def _neighbourhood(space: Space, marks: Marks, recipe: Recipe, size: int) -> _Neighbourhood:

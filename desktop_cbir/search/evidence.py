@@ -65,9 +65,9 @@ def gather_marks(
         rows += [*inside, *[-1] * len(outside)]
         relevant += [liked] * (len(inside) + len(outside))
     words = None if phrase is None else word_scores(space, phrase)
-    return Marks(
-        np.vstack(vectors), np.array(relevant, bool), np.array(rows, np.int64), unmarked, words
-    )
+    volunteered = ~np.isin(rows, snapshot.known_rows([*query.relevant, *query.irrelevant]))
+    classes, places = np.array(relevant, bool), np.array(rows, np.int64)
+    return Marks(np.vstack(vectors), classes, places, unmarked, words, volunteered)
 
 
 def _thinned(rows: Ints, first: Ints) -> Ints:

@@ -117,19 +117,19 @@ class Round:
     @cached_property
     def _learned(self) -> Ranking:
         """The default method's ranking. Only its scores are calibrated, so it sizes every set."""
-        if self.ranking.held_out is not None or self._open_count == 0:
+        if self.ranking.calibration is not None or self._open_count == 0:
             return self.ranking
         return learn(self.snapshot.space, self.marks)
 
     @cached_property
     def _estimate(self) -> Estimate | None:
         learned, marks = self._learned, self.marks
-        if learned.held_out is None:
+        if learned.calibration is None:
             return None
         among = None if self.query.where is None else self.candidates[marks.unmarked]
         found = max(len(self.judged.relevant), int(marks.relevant.sum()))
         scores = learned.scores[marks.unmarked]
-        return estimate(scores, learned.held_out, marks.relevant, found, among)
+        return estimate(scores, learned.calibration, found, among)
 
     @cached_property
     def _open_count(self) -> int:

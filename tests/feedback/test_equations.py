@@ -88,5 +88,7 @@ def test_the_cut_takes_a_group_only_if_it_raises_the_expected_f1():
 
 def test_held_out_marks_move_the_point_of_even_odds():
     scores = np.linspace(-1.5, 1.5, 60)
-    low, high = (cutoff.even_odds(scores, scores > middle) for middle in (-0.7, 0.7))
+    low, high = (
+        cutoff.even_odds(cutoff.curve_weights(scores, scores > middle)) for middle in (-0.7, 0.7)
+    )
     assert low < -0.3 and high > 0.4

@@ -1,5 +1,7 @@
 """What every method must do, on made-up groups of vectors."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -67,7 +69,9 @@ def test_words_keep_counting_after_marks(learner):
     words = np.zeros(120, np.float32)
     words[20:25] = 1
     scores = learner(library, marked(library, (0, 1), (40, 70), words)).scores
-    assert scores[20:25].min() > np.median(scores[2:20]) + 0.3
+    silent = learner(library, marked(library, (0, 1), (40, 70))).scores
+    lift = scores - silent
+    assert lift[20:25].min() > lift[2:20].max()
 
 
 def test_the_published_method_labels_the_nearest_photo_to_each_cluster():
@@ -91,7 +95,7 @@ def test_five_rounds_find_a_target_of_any_size_as_a_set(sizes):
             library, marks, ranking, marks.unmarked, 2 + sizes[1] // 30
         ).tolist()
     scores, left = ranking.scores[marks.unmarked], wanted[marks.unmarked]
-    told = cutoff.estimate(scores, ranking.held_out, marks.relevant, marks.relevant.sum())
+    told = cutoff.estimate(scores, ranking.calibration, marks.relevant.sum())
     assert ((scores > told.threshold) != left).sum() <= 0.1 * sizes[0]
     assert told.low <= told.expected <= told.high
 
@@ -118,3 +122,13 @@ def test_packed_rows_and_a_shortlist_keep_the_exact_top(monkeypatch):
     assert len(np.intersect1d(best(machine.score_all(packed, 600), 200), exact)) >= 198
     direction = unit(vectors[0])
     assert np.allclose(packed.project(direction), dense.project(direction), atol=0.02)
+
+
+def test_a_tag_without_rejections_does_not_match_half_the_library():
+    vectors, wanted = groups([100] * 40, noise=2)
+    library = Space.of(vectors)
+    marks = replace(marked(library, range(60)), volunteered=np.ones(60, bool))
+    ranking = plfsvm.learn(library, marks)
+    scores = ranking.scores[marks.unmarked]
+    taken = scores > cutoff.estimate(scores, ranking.calibration, 60).threshold
+    assert wanted[marks.unmarked][taken].mean() > 0.5
