@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from desktop_cbir.arrays import Bools, Floats
+from desktop_cbir.arrays import Bools, Floats, Ints
 
 _MIDDLES, _SLOPES = (
     grid.ravel() for grid in np.meshgrid(np.linspace(-1.8, 1.8, 73), np.geomspace(0.9, 9, 16))
@@ -22,6 +22,7 @@ _SLIPS = 0.02
 _HELD_OUT_BIAS = 0.1
 _TAIL = 0.05
 _FIRST_SCREEN = 11
+_MOST_DRAWN = 6
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,16 @@ def _log_prior(held_out: Floats, relevant: Bools, untested: int) -> Floats:
     return prior
 
 
-def curve_weights(held_out: Floats, relevant: Bools, volunteered: Bools | None = None) -> Floats:
-    """Return the posterior probability of each curve of the grid."""
+def curve_weights(
+    held_out: Floats,
+    relevant: Bools,
+    volunteered: Bools | None = None,
+    scores: Floats | None = None,
+) -> Floats:
+    """Return the posterior probability of each curve of the grid.
+
+    `volunteered` marks are judged against the whole library's `scores`.
+    """
     said_yes = _SLIPS + (1 - 2 * _SLIPS) * chance(held_out + _HELD_OUT_BIAS, _MIDDLES, _SLOPES)
     # From a user who seldom says no, a yes says little about where the matches end.
     liked = int(relevant.sum())
@@ -73,10 +82,13 @@ def curve_weights(held_out: Floats, relevant: Bools, volunteered: Bools | None =
     if relevant.all() and liked > _FIRST_SCREEN:
         volunteered = relevant
     untested = np.zeros_like(relevant) if volunteered is None else volunteered & relevant
-    # A tag's photos would be there however low they scored, so together they count as one.
-    credit[untested] /= max(1, untested.sum())
+    drawn = min(int(untested.sum()), _MOST_DRAWN)
+    credit[untested] *= drawn / max(1, credit[untested].sum()) if drawn > 1 else 1
     fit = np.where(relevant, credit * np.log(said_yes), np.log1p(-said_yes)).sum(1)
     log = fit + _log_prior(held_out, relevant, int(untested.sum()))
+    if drawn > 1 and scores is not None:
+        # A tag's photos are a sample of the matches, and likelier so the fewer matches there are.
+        log -= drawn * np.log(_BIN_CHANCES @ _histogram(_bins(scores)) + liked)
     weights: Floats = softmax(log)
     return weights
 
@@ -98,14 +110,14 @@ def estimate(scores: Floats, weights: Floats, found: int, among: Bools | None = 
 
     `among` limits the counts to some of those rows, and leaves the cut-off where it is.
     """
-    bins = ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
-    counts = np.bincount(bins, minlength=_BINS).astype(float)
+    bins = _bins(scores)
+    counts = _histogram(bins)
     totals = _BIN_CHANCES @ counts
     # The few curves that make most of the library match would swamp an average.
     likely = weights * (totals <= _quantiles(totals, weights)[-1])
     cut = best_f1_cut(counts, likely @ _BIN_CHANCES / likely.sum(), found)
     if among is not None:
-        counts = np.bincount(bins[among], minlength=_BINS).astype(float)
+        counts = _histogram(bins[among])
     low, middle, high = _quantiles(_BIN_CHANCES @ counts, weights)
     return Estimate(
         threshold=float(_EDGES[cut]) if cut else math.inf,
@@ -113,6 +125,14 @@ def estimate(scores: Floats, weights: Floats, found: int, among: Bools | None = 
         low=max(0, math.floor(low - math.sqrt(low))),
         high=min(int(counts.sum()), round(high + math.sqrt(high))),
     )
+
+
+def _bins(scores: Floats) -> Ints:
+    return ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
+
+
+def _histogram(bins: Ints) -> Floats:
+    return np.bincount(bins, minlength=_BINS).astype(float)
 
 
 def _quantiles(totals: Floats, weights: Floats) -> list[float]:

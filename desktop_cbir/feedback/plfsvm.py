@@ -107,7 +107,7 @@ def learn(space: Space, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     if marks.words is not None:
         held_out += np.where(marks.rows >= 0, word_shift(marks.words[marks.rows]), 0)
     scores[near.rows], held_out = _smoothed(near, marks, scores[near.rows], held_out, recipe)
-    calibration = curve_weights(held_out, marks.relevant, marks.volunteered)
+    calibration = curve_weights(held_out, marks.relevant, marks.volunteered, scores)
     return Ranking(scores, even_odds(calibration), labels, calibration)
 
 

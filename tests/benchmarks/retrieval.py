@@ -23,6 +23,7 @@ TARGETS = {
     "siglip": (0.81, 0.95, 0.985, 0.96),
     "dinov2": (0.73, None, None, None),
 }
+HARDER_USERS = {"one wrong in ten": User(errors=0.1), "only relevant": User(only_relevant=True)}
 STAGES = {
     "nothing": {},
     "diffused pseudo-relevant photos": {"relevant_share": 1e-6},
@@ -72,12 +73,10 @@ def protocol(descriptor):
     yield Figure(f"{descriptor}: median marks to find 90%", np.median(marks), detail=detail)
 
 
-def harder_users(descriptor):
-    users = {"one wrong in ten": User(errors=0.1), "only relevant": User(only_relevant=True)}
+def harder_user(descriptor, name):
     with opened("corel10k", descriptor) as workspace:
-        for name, user in users.items():
-            trial = run_trial(workspace, targets_of(workspace), "plfsvm", user)
-            yield steadiness(f"{descriptor}, {name}", trial)
+        trial = run_trial(workspace, targets_of(workspace), "plfsvm", HARDER_USERS[name])
+    yield steadiness(f"{descriptor}, {name}", trial)
 
 
 def published():
@@ -188,7 +187,8 @@ def run():
     for descriptor in TARGETS:
         yield from protocol(descriptor)
         yield from against_baselines(descriptor)
-        yield from harder_users(descriptor)
+        for name in HARDER_USERS:
+            yield from harder_user(descriptor, name)
     yield from words()
     yield from stages("corel10k", "classic")
     yield from stages("corel10k", "siglip")
