@@ -63,6 +63,7 @@ QCheckBox::indicator:checked {{
     border-color: {accent}; background: {accent}; image: url("{tick}"); }}
 QRadioButton::indicator:checked {{
     width: 7px; height: 7px; border: 4px solid {accent}; background: white; }}
+QCheckBox::indicator:disabled {{ border-color: {line}; }}
 QCheckBox:focus, QRadioButton:focus {{ background: {tint}; outline: none; }}
 QScrollBar {{ background: {window}; border: none; }}
 QScrollBar:vertical {{ width: 12px; }}

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.neural.models import MODELS
@@ -60,6 +60,10 @@ class SettingsDialog(Dialog):
         self.descriptor = choice("Descriptor", _DESCRIPTORS, session.indexing.chosen.name)
         self.method = choice("Feedback method", METHOD_NAMES, session.finder.query.method)
         self.tagger = choice("Tagger", _TAGGERS, preferences["tagger"])
+        self.largest = QCheckBox("One word for each of the five largest regions")
+        self.largest.setChecked(preferences["largest_regions"])
+        self.largest.setEnabled(preferences["tagger"] == "regions")
+        self.largest.toggled.connect(self._change_tagger)
         self.disk = label("Measuring…", "quiet")
         self.theme.currentIndexChanged.connect(self._change_theme)
         self.descriptor.activated.connect(self._change_descriptor)
@@ -84,6 +88,7 @@ class SettingsDialog(Dialog):
         form.addRow("Descriptor", self.descriptor)
         form.addRow("Feedback method", self.method)
         form.addRow("Tagger", self.tagger)
+        form.addRow("", self.largest)
         form.addRow(label("Disk", "heading"))
         form.addRow("In use", self.disk)
         form.addRow("", clear)
@@ -111,9 +116,8 @@ class SettingsDialog(Dialog):
         self._session.finder.adjust(method=self.method.currentData())
 
     def _change_tagger(self) -> None:
-        self._session.preferences["tagger"] = self.tagger.currentData()
-        self._session.indexing.start()
-        self._session.tagging.tagger_changed.emit()
+        self.largest.setEnabled(self.tagger.currentData() == "regions")
+        self._session.tagging.choose_tagger(self.tagger.currentData(), self.largest.isChecked())
 
     def _measure(self) -> None:
         def show(use: dict[str, int]) -> None:

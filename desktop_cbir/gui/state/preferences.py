@@ -14,6 +14,7 @@ _DEFAULTS: dict[str, Any] = {
     "recent": [],
     "method": "plfsvm",
     "tagger": "auto",
+    "largest_regions": False,
     "offer_model": True,
 }
 

@@ -15,7 +15,7 @@ from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.records import Change, ImportReport
 from desktop_cbir.stacks import with_companions
-from desktop_cbir.suggesting import Suggester, load_keyword_list
+from desktop_cbir.suggesting import RegionOptions, Suggester, load_keyword_list
 from desktop_cbir.suggesting.regions import lacks_regions
 from desktop_cbir.tasks import Task
 from desktop_cbir.text import checked_tag, counted
@@ -33,7 +33,7 @@ class Tagging(QObject):
         super().__init__(folder)
         self._folder, self._indexing, self._workspace = folder, indexing, folder.workspace
         self._labels = folder.workspace.catalogue.labels
-        self._suggester = Suggester(folder.workspace)
+        self._make_suggester()
         indexing.descriptor_changed.connect(self.tagger_changed)
 
     def add(self, ids: Ints, text: str, origin: str = TYPED, denied: Ints = NO_ROWS) -> None:
@@ -98,6 +98,14 @@ class Tagging(QObject):
 
         self._folder.clerk.submit(lambda _: load_keyword_list(self._workspace, path), announce)
 
+    def choose_tagger(self, tagger: str, largest_regions: bool) -> None:
+        """Switch the tagger. Regions, if it needs them, are computed in the background."""
+        self._folder.preferences["tagger"] = tagger
+        self._folder.preferences["largest_regions"] = largest_regions
+        self._make_suggester()
+        self._indexing.start()
+        self.tagger_changed.emit()
+
     def ask(
         self,
         question: Callable[[Suggester, str, Task], T],
@@ -119,6 +127,10 @@ class Tagging(QObject):
             return question(self._suggester, tagger, task)
 
         self._folder.learner.submit(work, done, key, priority, failed)
+
+    def _make_suggester(self) -> None:
+        options = RegionOptions(largest_regions=self._folder.preferences["largest_regions"])
+        self._suggester = Suggester(self._workspace, options=options)
 
     def _pairs(self, ids: Ints, tag: str) -> list[tuple[int, str]]:
         return [(photo, tag) for photo in with_companions(self._workspace, ids).tolist()]

@@ -233,7 +233,7 @@ class Plots(QWidget):
                 "pen": pyqtgraph.mkPen(None),
             }
             plot.addItem(pyqtgraph.BarGraphItem(x=middles, name=name, **bars))
-        plot.setRange(xRange=(0, 1.25 * _BINS * width), yRange=(0, 1.1 * tallest), padding=0.03)
+        plot.setRange(xRange=(0, 1.45 * _BINS * width), yRange=(0, 1.1 * tallest), padding=0.03)
         self._all.setEnabled(bool(self._guesses()))
 
     def _bar_clicked(self, click: Any) -> None:
