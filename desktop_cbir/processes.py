@@ -27,6 +27,8 @@ SECONDS_PER_JOB = 120.0
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
+# Otherwise glibc returns each photo's arrays to the system, and must fault them in for the next.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "8000000", "MALLOC_TRIM_THRESHOLD_": "32000000"}
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,13 @@ class _Worker:
     def __init__(self, answers: "queue.Queue[tuple[_Worker, Any]]") -> None:
         frozen = getattr(sys, "frozen", False)
         start = [WORKER_FLAG] if frozen else ["-P", "-c", f"import {__name__} as p; p.serve()"]
+        imports = {"PYTHONPATH": os.pathsep.join(sys.path)}
         self.process = subprocess.Popen(
             [sys.executable, *start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY | imports,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self.requests = cast(IO[bytes], self.process.stdin)

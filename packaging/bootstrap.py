@@ -17,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+IN_PARALLEL = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
 
 INSTALLERS = {
     "apt-get": ["apt-get", "install", "-y", "--no-install-recommends"],
@@ -149,7 +150,7 @@ def main():
     prepare_system(testing)
     prepare_environment(testing)
     if testing:
-        return subprocess.call([PYTHON, "-m", "pytest", *further], cwd=ROOT)
+        return subprocess.call([PYTHON, "-m", "pytest", *(further or IN_PARALLEL)], cwd=ROOT)
     # An absolute path cannot be taken for one of the program's commands.
     folder = [os.path.abspath(os.path.expanduser(arguments.folder))] if arguments.folder else []
     return subprocess.call([PYTHON.with_name("desktop-cbir"), *folder])

@@ -27,6 +27,17 @@ def smoothing(low: Floats, high: Floats, weight: Floats) -> Floats:
     return scale
 
 
+def weight_steps(weight: Floats) -> Floats:
+    """Return the int8 step for each column of (in, out) weights.
+
+    Without VNNI, x86 adds each two neighbouring products in 16 bits, and the sum saturates. It
+    cannot while the two weights add up to at most 128 steps.
+    """
+    peaks = np.maximum(np.abs(weight).max(0), np.abs(weight[::2] + weight[1::2]).max(0))
+    steps: Floats = peaks.clip(1e-12) / 127
+    return steps
+
+
 class Graph:
     """Methods add nodes and return the name of the result. With `ranges`, layers are int8."""
 
@@ -72,7 +83,7 @@ class Graph:
         else:
             x = self.op("Mul", x, 1 / scale)
         scaled = weight * scale[:, None]
-        step = np.abs(scaled).max(0).clip(1e-12) / 127
+        step = weight_steps(scaled)
         rounded = np.rint(scaled / step).astype(np.int8)
         if not name.endswith("narrow"):
             bias = bias + shift @ weight

@@ -5,10 +5,9 @@ from numpy.testing import assert_allclose
 
 from desktop_cbir.arrays import unit
 from desktop_cbir.descriptors.neural import build, runtime
-from desktop_cbir.descriptors.neural.graph import smoothing
+from desktop_cbir.descriptors.neural.graph import smoothing, weight_steps
 
 RANDOM = np.random.default_rng(0)
-# Small beside their column's peak, so that no processor's int8 sums can saturate.
 WEIGHT = np.eye(16) + RANDOM.normal(0, 0.05, (16, 16))
 SAMPLES = list(RANDOM.normal(size=(40, 1, 1, 16)).astype(np.float32))
 
@@ -25,6 +24,13 @@ def cosines(built, layer, samples):
 def test_smoothing_meets_halfway_between_input_and_weight():
     low, high = np.array([-16.0, -1]), np.array([2.0, 9])
     assert_allclose(smoothing(low, high, np.array([[1.0, -4], [1, 0.5]])), [2, 3])
+
+
+def test_no_two_neighbouring_products_can_overflow_16_bits():
+    weight = np.random.default_rng(1).normal(0.5, 1, (64, 200))
+    rounded = np.rint(weight / weight_steps(weight))
+    assert np.abs(rounded).max() == 127
+    assert 255 * np.abs(rounded[::2] + rounded[1::2]).max() < 2**15
 
 
 def test_int8_is_chosen_where_it_agrees():
