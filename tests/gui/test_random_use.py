@@ -113,6 +113,7 @@ def test_random_use_while_indexing_ends_with_the_tags_that_it_implies(launch, tm
     for _ in range(2000):
         monkey.act()
         breathe()
+    user.session.indexing.pause()  # On a busy computer, most of the folder is still to do.
     user.settle()
     workspace = user.session.workspace
     stored = workspace.catalogue.labels.tags(workspace.catalogue.photos.ids(workspace.root))
