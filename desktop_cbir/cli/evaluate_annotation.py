@@ -86,7 +86,7 @@ def annotation(
             report = evaluate(workspace, trial, tagger, task, options)
     (_print_objects if as_json else _print_tables)(report)
     if plot:
-        from desktop_cbir.gui.word_figure import draw_word_figure
+        from desktop_cbir.gui.figures.words import draw_word_figure
 
         draw_word_figure(report, Path(plot).expanduser())
 

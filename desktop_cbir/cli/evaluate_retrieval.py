@@ -105,7 +105,7 @@ def retrieval(
         trials = [trial(method, user) for method in dict.fromkeys(methods or METHODS)]
         (_print_objects if as_json else _print_table)(trials)
         if plot:
-            from desktop_cbir.gui.figures import draw_paper_figures
+            from desktop_cbir.gui.figures.retrieval import draw_paper_figures
 
             first_rounds = {
                 count: trials

@@ -49,4 +49,5 @@ def _shots(vectors: Floats) -> int:
 def _worth(ranking: Ranking, scores: Floats) -> Floats:
     if ranking.boundary is None:
         return 3 * scores  # Steep enough that likeness to the example outweighs its redundancy.
-    return -np.abs(scores - np.float32(ranking.boundary))
+    distances: Floats = np.abs(scores - np.float32(ranking.boundary))
+    return -distances

@@ -89,11 +89,13 @@ class Space:
 
     def project(self, direction: Floats) -> Floats:
         """Return every row's dot product with one direction, in one pass."""
+        products: Floats
         if self.dense is not None:
-            products: Floats = self.dense @ direction.astype(np.float32)
-            return products
-        rounded = unpack(query := pack((direction * self._weights)[None]))[0]
-        return (self._pass(query) - self._mean @ rounded) * self._inverse_lengths
+            products = self.dense @ direction.astype(np.float32)
+        else:
+            rounded = unpack(query := pack((direction * self._weights)[None]))[0]
+            products = (self._pass(query) - self._mean @ rounded) * self._inverse_lengths
+        return products
 
     def project_raw(self, direction: Floats) -> Floats:
         """Return every row's dot product with a direction among the descriptor's own vectors."""

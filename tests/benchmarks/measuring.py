@@ -53,7 +53,7 @@ def seconds(work, repeats=3):
 
 @contextmanager
 def peak_memory(pid=None):
-    """Yield a list whose one item becomes the peak proportional set size of a process tree, in MB."""
+    """Yield a list whose one item becomes a process tree's peak proportional set size, in MB."""
     peak, done, parent = [0.0], threading.Event(), psutil.Process(pid)
 
     def watch():

@@ -1,0 +1,1 @@
+"""The pictures that `evaluate --plot` writes. They are drawn without a window."""
