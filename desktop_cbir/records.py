@@ -43,7 +43,7 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class Remaining:
-    """How many unmarked photos probably match, and a range that should hold the true number."""
+    """How many matches probably lie below the cut-off, and a range that should hold the truth."""
 
     expected: int
     low: int

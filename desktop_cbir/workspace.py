@@ -28,8 +28,6 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 AnyPath = str | os.PathLike[str]
 
-_PHRASES_AT_ONCE = 4
-
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -212,11 +210,9 @@ class Workspace:
         keys = {phrase: formats.content_key(phrase.encode()) for phrase in phrases}
         stored = cache.items(kind, keys.values())
         missing = [phrase for phrase, key in keys.items() if key not in stored]
-        starts = range(0, len(missing), _PHRASES_AT_ONCE)
-        for start in task.track("Learning the words", starts, len(starts)):
-            some = missing[start : start + _PHRASES_AT_ONCE]
-            vectors = self.in_helper(_describe_phrases, (descriptor, some))
-            new = {keys[p]: v.astype("<f4").tobytes() for p, v in zip(some, vectors, strict=True)}
+        for phrase in task.track("Learning the words", missing, len(missing)):
+            vector = self.in_helper(_describe_phrase, (descriptor, phrase))
+            new = {keys[phrase]: vector.astype("<f4").tobytes()}
             cache.add_items(kind, new)
             stored |= new
         return np.stack([np.frombuffer(stored[keys[phrase]], "<f4") for phrase in phrases])
@@ -232,8 +228,8 @@ class Workspace:
                 yield os.fsdecode(self.root) + unicodedata.normalize("NFD", tail)
 
 
-def _describe_phrases(job: tuple[Descriptor, list[str]]) -> Floats:
-    return job[0].describe_phrases(job[1], cores())
+def _describe_phrase(job: tuple[Descriptor, str]) -> Floats:
+    return job[0].describe_phrases([job[1]], cores()).ravel()
 
 
 def _size(paths: Iterable[Path]) -> int:

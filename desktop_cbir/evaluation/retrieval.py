@@ -48,7 +48,7 @@ class Outcome:
     """One search after one round. Fresh measures leave the marked photos out.
 
     `ceiling` is the average precision of a perfect learner that must list the user's wrong marks
-    where they put them. `left` is the true number of unmarked matches.
+    where they put them. `left` is the true number of unmarked matches below the line.
     """
 
     marks: int
@@ -219,7 +219,7 @@ def _score(search: Search, target: Target, marks: dict[str, bool]) -> Outcome:
         match_f1=measures.f1(len(matches & wanted), len(matches), len(wanted)),
         match_recall=len(matches & wanted) / len(wanted),
         remaining=search.remaining(),
-        left=int(fresh.sum()),
+        left=len(wanted - matches - marks.keys()),
     )
 
 

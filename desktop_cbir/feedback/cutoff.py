@@ -1,16 +1,16 @@
-"""From scores to a set: where the matches end, and how many are still unmarked.
+"""From scores to a set: where the matches end, and how many lie beyond.
 
 The chance of a match is an S-shaped curve over the default method's score. Its middle and slope
 are unknown, so a grid of curves is weighed by how well each explains the held-out marks.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from desktop_cbir.arrays import Bools, Floats, Ints
+from desktop_cbir.arrays import Bools, Floats
+from desktop_cbir.records import Remaining
 
 _MIDDLES, _SLOPES = (
     grid.ravel() for grid in np.meshgrid(np.linspace(-1.8, 1.8, 73), np.geomspace(0.9, 9, 16))
@@ -20,22 +20,9 @@ _EDGES = _TOP - _BIN_WIDTH * np.arange(_BINS + 1)
 _SLIPS = 0.02
 # A held-out mark scores a little lower than an unmarked photo like it.
 _HELD_OUT_BIAS = 0.1
-_TAIL = 0.05
+_TAIL = 0.07
 _FIRST_SCREEN = 11
 _MOST_DRAWN = 6
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Unmarked photos that score above `threshold` are taken as matches.
-
-    About `expected` unmarked photos truly match, and very likely from `low` to `high`.
-    """
-
-    threshold: float
-    expected: int
-    low: int
-    high: int
 
 
 def chance(scores: Floats, middles: Floats, slopes: Floats) -> Floats:
@@ -88,7 +75,7 @@ def curve_weights(
     log = fit + _log_prior(held_out, relevant, int(untested.sum()))
     if drawn > 1 and scores is not None:
         # A tag's photos are a sample of the matches, and likelier so the fewer matches there are.
-        log -= drawn * np.log(_BIN_CHANCES @ _histogram(_bins(scores)) + liked)
+        log -= drawn * np.log(_BIN_CHANCES @ _histogram(scores) + liked)
     weights: Floats = softmax(log)
     return weights
 
@@ -105,33 +92,28 @@ def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
     return int((right / np.maximum(taken + right[-1], 1e-9)).argmax())
 
 
-def estimate(scores: Floats, weights: Floats, found: int, among: Bools | None = None) -> Estimate:
-    """Return the cut-off for the unmarked rows' `scores`, given `found` known matches.
-
-    `among` limits the counts to some of those rows, and leaves the cut-off where it is.
-    """
-    bins = _bins(scores)
-    counts = _histogram(bins)
+def threshold(scores: Floats, weights: Floats, found: int) -> float:
+    """Return the score above which unmarked rows count as matches, given `found` known ones."""
+    counts = _histogram(scores)
     totals = _BIN_CHANCES @ counts
     # The few curves that make most of the library match would swamp an average.
     likely = weights * (totals <= _quantiles(totals, weights)[-1])
     cut = best_f1_cut(counts, likely @ _BIN_CHANCES / likely.sum(), found)
-    if among is not None:
-        counts = _histogram(bins[among])
-    low, middle, high = _quantiles(_BIN_CHANCES @ counts, weights)
-    return Estimate(
-        threshold=float(_EDGES[cut]) if cut else math.inf,
+    return float(_EDGES[cut]) if cut else math.inf
+
+
+def matches_among(scores: Floats, weights: Floats) -> Remaining:
+    """Return how many of the rows with these scores match, with a range."""
+    low, middle, high = _quantiles(_BIN_CHANCES @ _histogram(scores), weights)
+    return Remaining(
         expected=round(middle),
         low=max(0, math.floor(low - math.sqrt(low))),
-        high=min(int(counts.sum()), round(high + math.sqrt(high))),
+        high=min(len(scores), round(high + math.sqrt(high))),
     )
 
 
-def _bins(scores: Floats) -> Ints:
-    return ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
-
-
-def _histogram(bins: Ints) -> Floats:
+def _histogram(scores: Floats) -> Floats:
+    bins = ((_TOP - scores) / _BIN_WIDTH).clip(0, _BINS - 1).astype(np.int64)
     return np.bincount(bins, minlength=_BINS).astype(float)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from desktop_cbir.arrays import NO_ROWS, Bools, Floats, Ints, best
 from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.errors import require_choice, require_count
-from desktop_cbir.feedback.cutoff import Estimate, estimate
+from desktop_cbir.feedback.cutoff import matches_among, threshold
 from desktop_cbir.feedback.marks import Marks, Ranking
 from desktop_cbir.feedback.methods import LEARNERS
 from desktop_cbir.feedback.plfsvm import learn
@@ -76,22 +76,25 @@ class Round:
         found = len(self.judged.relevant)
         if self.query.cut is not None:
             return min(max(self.query.cut, 0), found + self._open_count + len(self.unranked))
-        if self._estimate is None:
+        learned, marks = self._learned, self.marks
+        if learned.calibration is None:
             return found
-        above = self._learned.scores > self._estimate.threshold
-        return found + int(np.count_nonzero(above & self.candidates))
+        known = max(found, int(marks.relevant.sum()))
+        line = threshold(learned.scores[marks.unmarked], learned.calibration, known)
+        return found + int(np.count_nonzero((learned.scores > line) & self.candidates))
 
-    @cached_property
-    def remaining(self) -> Remaining | None:
-        """Return how many unmarked photos probably match, once there are marks to tell by."""
-        query = self.query
+    def remaining(self, cut: int) -> Remaining | None:
+        """Return how many matches probably lie after the first `cut` results, if marks can tell."""
+        query, learned = self.query, self._learned
         if not (query.relevant or query.irrelevant or (query.tag and len(self.marks))):
             return None
         if self._open_count == 0:
             return Remaining(0, 0, len(self.unranked))
-        if (told := self._estimate) is None:
+        if learned.calibration is None:
             return None
-        return Remaining(told.expected, told.low, told.high)
+        below = self.candidates.copy()
+        below[self._best_rows(max(0, cut - len(self.judged.relevant)))] = False
+        return matches_among(learned.scores[below], learned.calibration)
 
     @cached_property
     def pseudo_labels(self) -> list[PseudoLabel]:
@@ -122,16 +125,6 @@ class Round:
         return learn(self.snapshot.space, self.marks)
 
     @cached_property
-    def _estimate(self) -> Estimate | None:
-        learned, marks = self._learned, self.marks
-        if learned.calibration is None:
-            return None
-        among = None if self.query.where is None else self.candidates[marks.unmarked]
-        found = max(len(self.judged.relevant), int(marks.relevant.sum()))
-        scores = learned.scores[marks.unmarked]
-        return estimate(scores, learned.calibration, found, among)
-
-    @cached_property
     def _open_count(self) -> int:
         return int(np.count_nonzero(self.candidates))
 
@@ -148,7 +141,7 @@ class Round:
 def run_round(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
     """Return a query's round with its slow work done, so that reading it never stalls a window."""
     round = rank(workspace, query, task)
-    _ = round.match_count, round.remaining
+    _ = round.match_count
     return round
 
 

@@ -61,8 +61,9 @@ class Search:
         return self._named(ids[new], scores[new])
 
     def remaining(self) -> Remaining | None:
-        """Return how many unmarked photos probably match, or None until the marks can tell."""
-        return self._current().remaining
+        """Return how many matches `matches` probably misses, or None until the marks can tell."""
+        current = self._current()
+        return current.remaining(current.match_count)
 
     def tag_matches(self, tag: str) -> int:
         """Tag the matches and return their number. The irrelevant marks reject the tag."""

@@ -49,9 +49,7 @@ def agreement(label, tower, folder, built, samples, expected):
         for graph in (exact, built)
     ]
     yield Figure(f"{label}, float32: lowest cosine", float(np.min(cosines[0])), at_least=0.9999)
-    kind = (
-        "int8" if built.stat().st_size < len(exact) / 1.5 else "int8 failed its check"
-    )
+    kind = "int8" if built.stat().st_size < len(exact) / 1.5 else "int8 failed its check"
     yield Figure(f"{label}, {kind}: mean cosine", float(np.mean(cosines[1])), at_least=0.99)
 
 

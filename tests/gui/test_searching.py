@@ -71,6 +71,16 @@ def test_dragging_the_line_changes_the_matches(user):
     assert grid.cells.cut == len(user.session.browser.matches()) == 4
 
 
+def test_what_is_left_to_find_follows_the_line(user):
+    search_for_red(user)
+    assert user.view.results.note.text().startswith("probably complete")
+    user.select(3)
+    user.keys(Qt.Key.Key_L)
+    left = user.session.browser.listing.remaining
+    assert 0 < left.low <= 8 <= left.high
+    assert user.view.results.note.text().startswith(f"about {left.expected} more to find")
+
+
 def test_tag_all_honours_late_marks_and_one_undo_takes_it_back(user):
     search_for_red(user)
     late = user.shown()[3]

@@ -43,7 +43,7 @@ def test_results_list_the_relevant_then_the_unmarked_then_the_irrelevant(workspa
     assert all(search.results(limit) == results[:limit] for limit in (0, 2, 7, 35, 99))
     assert set(paths(search.questions(99))) == set(names[3:-2])
     assert set(paths(search.matches())) == RED
-    assert search.remaining().low <= 9 <= search.remaining().high
+    assert search.remaining().low == 0 and search.remaining().high < 9
 
 
 def test_a_refused_mark_changes_nothing(workspace):

@@ -23,6 +23,8 @@ def open_session(model: bytes | Path, provider: str = CPU, threads: int = 0) -> 
     """Return an ONNX Runtime session. No thread count means all cores."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
+    # A thread that spins while it waits would take a core from indexing.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
     providers = list(dict.fromkeys([provider, CPU]))
     return onnxruntime.InferenceSession(model, options, providers=providers)

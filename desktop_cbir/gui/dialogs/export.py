@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 from desktop_cbir.arrays import Ints
 from desktop_cbir.export import export_photos
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
 from desktop_cbir.records import ExportReport, Suggestion
@@ -149,7 +150,8 @@ class _Export:
                 for i, some in found.items()
             }
 
-        self._session.tagging.ask(suggest, self.start, self._session.failed.emit, "export", 3)
+        failed = self._session.failed.emit
+        self._session.tagging.ask(suggest, self.start, failed, "export", Urgency.EXPORT)
 
     def start(self, suggestions: Mapping[int, list[Suggestion]] | None = None) -> None:
         session, workspace = self._session, self._session.workspace

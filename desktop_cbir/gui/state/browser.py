@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.arrays import Ints
 from desktop_cbir.gui.state.finder import Finder
-from desktop_cbir.gui.state.folder import OpenFolder
+from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.listing import Arrangement, Listing, arrange
 from desktop_cbir.records import Filter
 from desktop_cbir.stacks import Duplicates
@@ -113,4 +113,4 @@ class Browser(QObject):
             self.refresh()
 
         if self.how.copies != "show":
-            self._folder.learner.submit(find, use, "duplicates", priority=1)
+            self._folder.learner.submit(find, use, "duplicates", Urgency.DUPLICATES)

@@ -7,13 +7,12 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.errors import InputError
-from desktop_cbir.gui.state.folder import OpenFolder
+from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.search import Query, Round, run_round
 from desktop_cbir.tasks import Task
 
-ROUND_PRIORITY = 10
 _OTHER_SEARCH = ("New Search", "Clear Search", "Open Search")
 
 
@@ -96,7 +95,7 @@ class Finder(QObject):
         self.searching = not is_blank(query)
         if self.searching:
             work = lambda task: self._rank(query, task)  # noqa: E731
-            learner.submit(work, self._show, "round", ROUND_PRIORITY, self._failed)
+            learner.submit(work, self._show, "round", Urgency.ROUND, self._failed)
             self.query_changed.emit()
         else:
             learner.cancel("round")

@@ -1,6 +1,7 @@
 """An open folder: its workspace, and the threads that work on it."""
 
 import sys
+from enum import IntEnum, auto
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -11,6 +12,22 @@ from desktop_cbir.tasks import Task
 from desktop_cbir.workspace import Workspace
 
 _POLL_MILLISECONDS = 1000
+
+
+class Urgency(IntEnum):
+    """The learner's jobs. Each interrupts those listed before it.
+
+    Suggestions can take minutes when a keyword list is first read, so little may wait for them.
+    """
+
+    DUPLICATES = auto()
+    EXPORT = auto()
+    REGIONS = auto()
+    SUGGESTIONS = auto()
+    OVERVIEW = auto()
+    REVIEW = auto()
+    CURVES = auto()
+    ROUND = auto()
 
 
 class OpenFolder(QObject):

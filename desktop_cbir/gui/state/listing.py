@@ -74,7 +74,7 @@ def arrange(
     return Listing(
         *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
         questions=asked[np.isin(asked, allowed)][:QUESTIONS],
-        remaining=result.remaining,
+        remaining=result.remaining(cut),
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
 

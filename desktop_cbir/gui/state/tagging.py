@@ -10,7 +10,7 @@ from desktop_cbir.arrays import NO_ROWS, Ints
 from desktop_cbir.catalogue.labels import TYPED
 from desktop_cbir.errors import InputError
 from desktop_cbir.export import import_table
-from desktop_cbir.gui.state.folder import OpenFolder
+from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.records import Change, ImportReport
@@ -112,7 +112,7 @@ class Tagging(QObject):
         done: Callable[[T], object],
         failed: Callable[[str], object],
         key: str,
-        priority: int,
+        urgency: Urgency,
     ) -> None:
         """Put a question to the chosen tagger, on the learner's thread."""
         tagger = self._folder.preferences["tagger"]
@@ -126,7 +126,7 @@ class Tagging(QObject):
                 self._indexing.select_descriptor(needs_text=not self._labels.names())
             return question(self._suggester, tagger, task)
 
-        self._folder.learner.submit(work, done, key, priority, failed)
+        self._folder.learner.submit(work, done, key, urgency, failed)
 
     def _make_suggester(self) -> None:
         options = RegionOptions(largest_regions=self._folder.preferences["largest_regions"])

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 from desktop_cbir.arrays import NO_ROWS, Ints
 from desktop_cbir.catalogue.labels import ACCEPTED
 from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.preview import Preview
@@ -207,13 +208,13 @@ class Inspector(QScrollArea):
 
         if not self.suggestions.rows and not self.hint.text():
             self.hint.setText("Thinking…")
-        ask(suggest, show, self.hint.setText, "suggestions", priority=5)
+        ask(suggest, show, self.hint.setText, "suggestions", Urgency.SUGGESTIONS)
         self._session.learner.cancel("regions")
         if self.regions.isVisible() and self.regions.isChecked():
             ask(
                 lambda suggester, _, task: suggester.regions(photo, task),
                 lambda found: self.preview.show_regions(found.labels, found.words),
-                *(self.hint.setText, "regions", 4),
+                *(self.hint.setText, "regions", Urgency.REGIONS),
             )
         else:
             self.preview.show_regions(None, [])

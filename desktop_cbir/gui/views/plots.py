@@ -1,6 +1,7 @@
 """How the search is doing: precision against recall, and the pseudo-labels' memberships."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 from desktop_cbir.evaluation.curves import Curve, precision_recall
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path
 from desktop_cbir.gui.state.finder import subject
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.grid import PhotoGrid
@@ -39,6 +41,7 @@ def _new_plot(name: str, across: str, up: str) -> Any:
         plot.setLabel(side, text)
         plot.getAxis(side).enableAutoSIPrefix(False)
         plot.getAxis(side).setStyle(maxTickLevel=0)
+    _reset(plot)
     return plot
 
 
@@ -110,12 +113,8 @@ class Plots(QWidget):
             self._draw_memberships()
             rounds, others = dict(self._rounds), self.others.isChecked()
             truth = self._truths[self.truth.currentIndex()]
-            self._session.learner.submit(
-                lambda task: self._measure(rounds, truth, others, task),
-                self._draw_curves,
-                "curves",
-                2,
-            )
+            measure = partial(self._measure, rounds, truth, others)
+            self._session.learner.submit(measure, self._draw_curves, "curves", Urgency.CURVES)
 
     def ask_to_save(self) -> None:
         """Save both plots as one picture."""

@@ -21,8 +21,9 @@ def outlook(listing: Listing) -> str:
     """Return how far a search has come, in a few words."""
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
     if left := listing.remaining:
-        reach = f"about {left.expected:,} more to find ({left.low:,} to {left.high:,})"
-        parts.append(reach if left.expected else "probably complete")
+        verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
+        span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
+        parts.append(verdict + span)
     return "  ·  ".join(parts)
 
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from desktop_cbir.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.gui.dialogs.prompts import confirm
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
@@ -110,7 +111,7 @@ class Review(QWidget):
             self._show_batch(found[0][unseen], found[1][unseen])
 
         if self.isVisible():
-            self._session.tagging.ask(find, show, self._clear, "review", priority=6)
+            self._session.tagging.ask(find, show, self._clear, "review", Urgency.REVIEW)
 
     def _show_batch(self, ids: Ints, confidences: Floats) -> None:
         self._ids, self._confidences = ids, confidences

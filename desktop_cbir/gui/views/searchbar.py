@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from desktop_cbir.errors import explained
 from desktop_cbir.gui.dialogs.settings import ask_for_model
-from desktop_cbir.gui.state.finder import ROUND_PRIORITY, is_blank
+from desktop_cbir.gui.state.finder import is_blank
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, label, named, pretty, row
 from desktop_cbir.search import picture_from_file
@@ -105,7 +106,7 @@ class SearchBar(QWidget):
             self._finder.start(pictures=(jpeg,))
             self.searched.emit()
 
-        self._session.learner.submit(lambda _: read(), search, "picture", ROUND_PRIORITY)
+        self._session.learner.submit(lambda _: read(), search, "picture", Urgency.ROUND)
 
     def _encode(self, image: QImage) -> bytes:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:

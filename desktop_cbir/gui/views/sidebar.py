@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QTabWidget, QWidget
 
 from desktop_cbir.gui.dialogs.prompts import ask_text, confirm
+from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.filters import Filters
 from desktop_cbir.gui.views.trees import CountTree, by_levels
@@ -213,5 +214,5 @@ class Sidebar(QWidget):
 
         self._session.tagging.ask(
             lambda suggester, tagger, task: suggester.overview(tagger, task),
-            *(show, page.advice.setText, "overview", 0),
+            *(show, page.advice.setText, "overview", Urgency.OVERVIEW),
         )
