@@ -49,5 +49,6 @@ def _shots(vectors: Floats) -> int:
 def _worth(ranking: Ranking, scores: Floats) -> Floats:
     if ranking.boundary is None:
         return 3 * scores  # Steep enough that likeness to the example outweighs its redundancy.
-    distances: Floats = np.abs(scores - np.float32(ranking.boundary))
+    # Far from the boundary, one answer is about as certain as another, and variety should decide.
+    distances: Floats = np.tanh(np.abs(scores - np.float32(ranking.boundary)))
     return -distances

@@ -67,7 +67,7 @@ class Plots(QWidget):
         self.curves: dict[str, Curve] = {}
         self._known: dict[tuple[Round, Filter], Curve | None] = {}
         self.recall_plot = _new_plot("Precision against recall", "Recall", "Precision")
-        self.recall_plot.setRange(xRange=(0, 1.25), yRange=(0, 1.08), padding=0.03)
+        self.recall_plot.setRange(xRange=(0, 1.45), yRange=(0, 1.08), padding=0.03)
         self.recall_plot.getAxis("bottom").setTicks([[(n / 5, f"{n / 5:g}") for n in range(6)]])
         self.membership_plot = _new_plot("Memberships", "Membership (click a bar)", "Photos")
         self.recall_plot.getAxis("left").setTicks([[(0, "0"), (0.5, "0.5"), (1, "1")]])
@@ -232,7 +232,7 @@ class Plots(QWidget):
                 "pen": pyqtgraph.mkPen(None),
             }
             plot.addItem(pyqtgraph.BarGraphItem(x=middles, name=name, **bars))
-        plot.setRange(xRange=(0, 1.45 * _BINS * width), yRange=(0, 1.1 * tallest), padding=0.03)
+        plot.setRange(xRange=(0, 1.6 * _BINS * width), yRange=(0, 1.1 * tallest), padding=0.03)
         self._all.setEnabled(bool(self._guesses()))
 
     def _bar_clicked(self, click: Any) -> None:

@@ -5,11 +5,28 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.arrays import Bools, Ints
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.text import leaf
 
 _SMALLEST_CROP = 12
+
+
+def _tinted(labels: Ints, words: list[str]) -> QImage:
+    hues = [137 * words.index(word) % 360 for word in words]
+    tints = np.array([*(QColor.fromHsv(hue, 230, 255, 80).rgba() for hue in hues), 0], np.uint32)
+    fine = labels.repeat(3, 0).repeat(3, 1)
+    pixels = tints[fine]
+    pixels[1:][fine[1:] != fine[:-1]] = pixels[:, 1:][fine[:, 1:] != fine[:, :-1]] = 0xFFFFFFFF
+    height, width = fine.shape
+    return QImage(pixels.tobytes(), width, height, QImage.Format.Format_ARGB32).copy()
+
+
+def _middle(region: Bools) -> QPointF:
+    """Return the region's most central cell, as fractions of the photo."""
+    inside = np.argwhere(region)
+    y, x = (inside[np.abs(inside - inside.mean(0)).sum(1).argmin()] + 0.5) / region.shape
+    return QPointF(x, y)
 
 
 class Preview(QWidget):
@@ -38,18 +55,13 @@ class Preview(QWidget):
         self.update()
 
     def show_regions(self, labels: Ints | None, words: list[str]) -> None:
-        """Tint each region, and name the word that it supports. None shows no regions."""
+        """Outline the regions, tint each by the word that it supports, and name each word once."""
         self._overlay, self.words = QImage(), []
         if labels is not None:
-            height, width = labels.shape
-            tints = [QColor.fromHsv(137 * n % 360, 230, 255, 105).rgba() for n in range(len(words))]
-            pixels = np.array([*tints, 0], np.uint32)[labels].tobytes()
-            self._overlay = QImage(pixels, width, height, QImage.Format.Format_ARGB32).copy()
-            for region, word in enumerate(words):
-                inside = np.argwhere(labels == region)
-                if word and len(inside):
-                    y, x = inside[np.abs(inside - inside.mean(0)).sum(1).argmin()]
-                    self.words.append((QPointF((x + 0.5) / width, (y + 0.5) / height), leaf(word)))
+            self._overlay = _tinted(labels, words)
+            sizes = np.bincount(labels[labels >= 0], minlength=len(words))
+            largest = {words[r]: r for r in np.argsort(sizes) if words[r] and sizes[r]}
+            self.words = [(_middle(labels == r), leaf(word)) for word, r in largest.items()]
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
