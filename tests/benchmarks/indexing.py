@@ -2,7 +2,9 @@
 
 import os
 import shutil
+from functools import partial
 
+import numpy as np
 from PIL import Image
 
 from desktop_cbir import Library
@@ -39,18 +41,24 @@ def unchanged():
     yield Figure("An unchanged folder of 100,000, over the walk", ours / plain, None, 4, detail)
 
 
+def tagged(count):
+    """Return an open library of crops that all have two tags."""
+    folder = indexed_crops(count)
+    shutil.rmtree(home := use_home(f"tagged-{count}"), ignore_errors=True)
+    home.mkdir()
+    shutil.copy(SCRATCH / f"home-{count}" / "catalogue.sqlite", home)
+    library = Library.open(folder)
+    library.add_tags({p.path: ["Birds|Heron", p.path[:3]] for p in library.photos()})
+    return library
+
+
 def exporting():
-    times = []
-    for count in 10_000, 100_000:
-        folder = indexed_crops(count)
-        shutil.rmtree(home := use_home("tagged"), ignore_errors=True)
-        home.mkdir()
-        shutil.copy(SCRATCH / f"home-{count}" / "catalogue.sqlite", home)
-        with Library.open(folder) as library:
-            library.add_tags({p.path: ["Birds|Heron", p.path[:3]] for p in library.photos()})
-            times.append(seconds(lambda: library.export(SCRATCH / "tags.csv", format="csv"), 5))
-    detail = f"{times[1]:.2f} against {times[0]:.2f} s"
-    yield Figure("Exporting 100,000 over 10,000", times[1] / times[0], at_most=12, detail=detail)
+    """Time the two by turns, so that a slow spell of the computer falls on both."""
+    with tagged(10_000) as few, tagged(100_000) as many:
+        exports = [partial(library.export, SCRATCH / "tags.csv") for library in (few, many)]
+        small, large = np.median([[seconds(each, 1) for each in exports] for _ in range(7)], 0)
+    detail = f"{large:.2f} against {small:.2f} s"
+    yield Figure("Exporting 100,000 over 10,000", large / small, at_most=12, detail=detail)
 
 
 def run():
