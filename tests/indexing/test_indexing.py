@@ -47,7 +47,9 @@ def test_a_cancelled_run_keeps_its_work_and_the_next_does_the_rest(folder):
         assert len(library.search(like="red/0.jpg").results(None)) == 36
 
 
-def test_photos_on_screen_are_read_first(folder):
+def test_photos_on_screen_are_read_first(folder, monkeypatch):
+    # With a second worker, one that starts late could hold the urgent photo past the stop.
+    monkeypatch.setattr("desktop_cbir.indexing.indexer.cores", lambda: 1)
     with Library.open(folder) as library:
         workspace, stop = library.workspace, threading.Event()
         task = Task(lambda at: at.stage == "Indexing" and at.done == 20 and stop.set(), stop)
