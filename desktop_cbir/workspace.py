@@ -229,7 +229,7 @@ class Workspace:
 
 
 def _describe_phrase(job: tuple[Descriptor, str]) -> Floats:
-    return job[0].describe_phrases([job[1]], cores()).ravel()
+    return job[0].describe_phrase(job[1], cores())
 
 
 def _size(paths: Iterable[Path]) -> int:

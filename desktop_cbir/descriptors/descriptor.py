@@ -44,12 +44,12 @@ class Descriptor:
 
         return runtime.describe_image(self.model, image, threads)
 
-    def describe_phrases(self, phrases: Sequence[str], threads: int = 1) -> Floats:
-        """Return the phrases' vectors. Only for a descriptor that `has_text`."""
+    def describe_phrase(self, phrase: str, threads: int = 1) -> Floats:
+        """Return a phrase's vector. Only for a descriptor that `has_text`."""
         from desktop_cbir.descriptors.neural import runtime
 
         assert self.model is not None
-        return runtime.describe_phrases(self.model, phrases, threads)
+        return runtime.describe_phrase(self.model, phrase, threads)
 
 
 CLASSIC = Descriptor()

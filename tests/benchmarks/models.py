@@ -33,13 +33,19 @@ def published(name):
     )
     kind = "SiglipImageProcessor" if model.has_text else "BitImageProcessor"
     kind = getattr(transformers, kind + "Pil", None) or getattr(transformers, kind)
-    return folder, AutoModel.from_pretrained(folder).eval(), kind.from_pretrained(folder)
+    whole = (
+        {} if model.has_text else {"size": {"height": 224, "width": 224}, "do_center_crop": False}
+    )
+    return folder, AutoModel.from_pretrained(folder).eval(), kind.from_pretrained(folder, **whole)
 
 
 @torch.inference_mode()
 def reference_vectors(network, processor, images):
-    tower = getattr(network, "vision_model", network)
-    return unit(tower(**processor(images=images, return_tensors="pt")).pooler_output.numpy())
+    pixels = processor(images=images, return_tensors="pt")
+    if hasattr(network, "vision_model"):
+        return unit(network.vision_model(**pixels).pooler_output.numpy())
+    output = network(**pixels)
+    return unit((output.pooler_output + output.last_hidden_state[:, 1:].mean(1)).numpy())
 
 
 def agreement(label, tower, folder, built, samples, expected):

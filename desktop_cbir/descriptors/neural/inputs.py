@@ -1,4 +1,4 @@
-"""Pictures and phrases, prepared as each model's publisher prepares them."""
+"""Pictures and phrases, prepared for the models."""
 
 import string
 from pathlib import Path
@@ -16,18 +16,12 @@ _IMAGENET_DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
 def patches(model: str, image: Image.Image) -> Floats:
-    """Return an RGB picture as (1, patches, values of a patch)."""
+    """Return the whole of an RGB picture, squashed to a square, as (1, patches, their values)."""
+    pixels: Floats = np.asarray(image.resize((224, 224), Image.Resampling.BICUBIC), np.float32)
     if model == "siglip":
-        square = image.resize((224, 224), Image.Resampling.BICUBIC)
-        pixels, side = np.asarray(square, np.float32) / 127.5 - 1, 16
+        pixels, side = pixels / 127.5 - 1, 16
     else:
-        width, height = (256 * length // min(image.size) for length in image.size)
-        left, top = (width - 224) // 2, (height - 224) // 2
-        step = image.width / width, image.height / height
-        box = left * step[0], top * step[1], (left + 224) * step[0], (top + 224) * step[1]
-        square = image.resize((224, 224), Image.Resampling.BICUBIC, box)
-        pixels = (np.asarray(square, np.float32) / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION
-        side = 14
+        pixels, side = (pixels / 255 - _IMAGENET_MEAN) / _IMAGENET_DEVIATION, 14
     count = 224 // side
     cut: Floats = pixels.reshape(count, side, count, side, 3).transpose(0, 2, 4, 1, 3)
     return cut.reshape(1, count * count, -1)

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from desktop_cbir.locations import models_folder
 
-# Raise this with any change to the graphs or the preparation of pictures: it renames the vectors.
-_BUILD = 1
 MANIFEST = "manifest.json"
 
 
@@ -21,11 +19,13 @@ class Model:
     files: dict[str, str]
     megabytes: int
     has_text: bool
+    # Raise this with any change to its graphs or its pictures' preparation: it renames the vectors.
+    build: int = 1
 
     @property
     def folder(self) -> Path:
         """Return where the built model lives."""
-        return models_folder() / f"{self.name}-{self.revision[:8]}-{_BUILD}"
+        return models_folder() / f"{self.name}-{self.revision[:8]}-{self.build}"
 
 
 MODELS = {
@@ -47,6 +47,7 @@ MODELS = {
         {"model.safetensors": "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"},
         megabytes=88,
         has_text=False,
+        build=2,
     ),
 }
 

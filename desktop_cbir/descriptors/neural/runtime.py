@@ -52,10 +52,10 @@ def describe_image(model: Installed, image: Image.Image, threads: int) -> Floats
     return run(session, [inputs.patches(model.name, image)]).ravel()
 
 
-def describe_phrases(model: Installed, phrases: Sequence[str], threads: int) -> Floats:
-    """Return (phrases, 768) vectors, which compare with pictures' vectors by the dot product."""
+def describe_phrase(model: Installed, phrase: str, threads: int) -> Floats:
+    """Return a phrase's vector, which compares with pictures' vectors by the dot product."""
     session = _session(model.folder / "text.onnx", CPU, threads)
-    return run(session, list(map(_tokeniser(model.folder), phrases)))
+    return run(session, [_tokeniser(model.folder)(phrase)]).ravel()
 
 
 _tokeniser = lru_cache(maxsize=1)(inputs.Tokeniser)

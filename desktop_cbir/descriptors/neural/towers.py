@@ -126,7 +126,7 @@ def _dinov2_block(weights: Weights, depth: int) -> _Block:
 
 
 def dinov2_image(graph: Graph, weights: Weights) -> str:
-    """Map (1, 256, 588) patches to the 384 values of the class token."""
+    """Map (1, 256, 588) patches to 384 values: the class token plus the mean of the others."""
     positions = weights["embeddings.position_embeddings"]
     grid = positions[:, 1:].reshape(1, 37, 37, -1).transpose(0, 3, 1, 2)
     # ONNX's cubic resize is PyTorch's bicubic, which the model was published with; Pillow's is not.
@@ -135,8 +135,10 @@ def dinov2_image(graph: Graph, weights: Weights) -> str:
     x = graph.exact_linear("input", weights.affine("embeddings.patch_embeddings.projection"))
     first = weights["embeddings.cls_token"] + positions[:, :1]
     x = graph.op("Concat", first, graph.op("Add", x, flat), axis=1)
-    x = _encode(graph, x, lambda depth: _dinov2_block(weights, depth), tanh=False, only=0)
-    return graph.norm(x, weights.affine("layernorm"))
+    x = _encode(graph, x, lambda depth: _dinov2_block(weights, depth), tanh=False)
+    x = graph.norm(x, weights.affine("layernorm"))
+    around = graph.op("ReduceMean", graph.tokens(x, 1, 257), axes=[1])
+    return graph.op("Add", graph.tokens(x, 0, 1), around)
 
 
 Tower = Callable[[Graph, Weights], str]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from PIL import ImageOps
+from PIL import Image, ImageOps
 
 from desktop_cbir import Library
 from desktop_cbir.media.samples import shipped_photos
@@ -31,6 +31,21 @@ def test_dinov2_knows_a_subject_without_its_colours(dinov2, photos, tmp_path):
         assert library.search(like=["grey.jpg"]).results(2)[1].path == "chelsea.jpg"
 
 
+@pytest.mark.parametrize("model", ["dinov2", "siglip"])
+def test_a_subject_at_the_edge_of_a_panorama_is_seen(model, request, photos, tmp_path):
+    request.getfixturevalue(model)
+    folder = fill(tmp_path / "photos", photos, ["chelsea"])
+    for name in "camera", "chelsea", "coffee", "rocket":
+        wide = Image.new("RGB", (900, 300), "grey")
+        wide.paste(ImageOps.fit(photos[name], (300, 300)))
+        wide.save(folder / f"wide {name}.png")
+    with Library.open(folder, descriptor=model) as library:
+        library.index()
+        first, second = library.search(like=["chelsea.jpg"]).results(3)[1:]
+    assert first.path == "wide chelsea.png"
+    assert first.score > second.score + 0.1
+
+
 def test_siglip_finds_photos_by_words_and_words_for_photos(siglip, photos, tmp_path):
     with Library.open(fill(tmp_path / "photos", photos, SUBJECTS), descriptor="siglip") as library:
         assert not library.index().problems
@@ -56,7 +71,10 @@ def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_pa
     np.testing.assert_array_equal(*vectors)
 
 
-def test_a_phrase_is_the_same_alone_as_among_odd_ones(siglip):
-    vectors = siglip.describe_phrases(["", "A cat!", "word " * 500, "猫"])
-    np.testing.assert_array_equal(vectors[1], siglip.describe_phrases(["a cat"])[0])
-    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-4)
+def test_case_and_punctuation_do_not_change_a_phrase(siglip):
+    np.testing.assert_array_equal(*map(siglip.describe_phrase, ["A cat!", "a cat"]))
+
+
+@pytest.mark.parametrize("phrase", ["", "word " * 500, "猫"], ids=["empty", "long", "Chinese"])
+def test_an_odd_phrase_has_a_vector(siglip, phrase):
+    assert np.linalg.norm(siglip.describe_phrase(phrase)) == pytest.approx(1, rel=1e-4)
