@@ -19,8 +19,9 @@ _TOP, _BINS, _BIN_WIDTH = 2.0, 250, 0.02
 _EDGES = _TOP - _BIN_WIDTH * np.arange(_BINS + 1)
 _SLIPS = 0.02
 # A held-out mark scores a little lower than an unmarked photo like it.
-_HELD_OUT_BIAS = 0.1
-_TAIL = 0.07
+_HELD_OUT_BIAS = 0.07
+# The range is lopsided: a kind of match that no mark has reached can only add to the count.
+_RANGE = 0.07, 0.5, 0.96
 _FIRST_SCREEN = 11
 _MOST_DRAWN = 6
 
@@ -41,7 +42,7 @@ _BIN_CHANCES = chance(_EDGES[1:] + _BIN_WIDTH / 2, _MIDDLES, _SLOPES)
 def _log_prior(held_out: Floats, relevant: Bools, untested: int) -> Floats:
     """Expect a middle near the SVM's boundary, and a steep curve where the marks are clear."""
     clarity = float(held_out[relevant].clip(-1, 1).mean()) if relevant.any() else 0.5
-    middle = -0.05 - 0.25 * (1 + clarity) / max(1, len(relevant)) ** 0.7
+    middle = -0.15 - 0.25 * (1 + clarity) / max(1, len(relevant)) ** 0.7
     # Relevant marks that no irrelevant one holds back push the SVM's boundary too far out.
     unopposed = max(1, untested / (1 + (~relevant).sum() / 4))
     middle += (0.36 - 0.2 * clarity) * math.log(unopposed)
@@ -118,5 +119,4 @@ def _histogram(scores: Floats) -> Floats:
 
 
 def _quantiles(totals: Floats, weights: Floats) -> list[float]:
-    levels = _TAIL, 0.5, 1 - _TAIL
-    return list(map(float, np.quantile(totals, levels, weights=weights, method="inverted_cdf")))
+    return list(map(float, np.quantile(totals, _RANGE, weights=weights, method="inverted_cdf")))

@@ -45,8 +45,8 @@ class Recipe:
     radius: float = 1.5
     a1: float = 1.0
     a2: float = 3.0
-    lean: float = 1.0
-    smoothing: float = 0.5
+    lean: float = 2.5
+    smoothing: float = 0.4
     shortlist: int = SHORTLIST
 
 

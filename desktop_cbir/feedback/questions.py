@@ -8,7 +8,7 @@ from desktop_cbir.feedback.space import Space
 
 _POOL = 200
 _MOST_VARIED = 50
-_SAME_SHOT = 0.9
+_SAME_SCENE, _SAME_SHOT = 0.7, 0.9
 
 
 def most_informative(ranking: Ranking, candidates: Bools, count: int) -> Ints:
@@ -37,7 +37,7 @@ def varied(space: Space, marks: Marks, ranking: Ranking, candidates: Bools, coun
 
 def redundancy(likeness: Floats) -> Floats:
     """Return what a question loses by its cosine to the nearest photo that is asked or marked."""
-    loss: Floats = likeness**2 + 3 * (likeness > _SAME_SHOT)
+    loss: Floats = likeness**2 + np.interp(likeness, [_SAME_SCENE, _SAME_SHOT], [0, 3])
     return loss
 
 
@@ -49,6 +49,5 @@ def _shots(vectors: Floats) -> int:
 def _worth(ranking: Ranking, scores: Floats) -> Floats:
     if ranking.boundary is None:
         return 3 * scores  # Steep enough that likeness to the example outweighs its redundancy.
-    # Far from the boundary, one answer is about as certain as another, and variety should decide.
-    distances: Floats = np.tanh(np.abs(scores - np.float32(ranking.boundary)))
+    distances: Floats = np.abs(scores - np.float32(ranking.boundary))
     return -distances

@@ -175,7 +175,7 @@ def question_rules():
         return questions.most_informative(*rest)
 
     with opened("corel5k", "siglip") as workspace:
-        replay = Replay(workspace, targets_of(workspace)[::4])
+        replay = Replay(workspace, targets_of(workspace))
         for name, ask in {"varied": questions.varied, "nearest": nearest}.items():
             values = [average_precision(hits) for hits, _ in replay.hits(plfsvm.plfsvm, 5, ask)]
             yield Figure(f"siglip, corel5k: mAP, round 5, {name} questions", np.mean(values))
@@ -192,4 +192,5 @@ def run():
     yield from words()
     yield from stages("corel10k", "classic")
     yield from stages("corel10k", "siglip")
+    yield from stages("corel5k", "siglip")
     yield from question_rules()

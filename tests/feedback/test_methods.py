@@ -114,6 +114,22 @@ def test_a_burst_gets_one_question(frames):
     assert len(set(asked)) == 10 and (asked < frames).sum() == 1
 
 
+def test_views_of_one_scene_wait_until_other_scenes_are_asked():
+    vectors = groups([1] * 200)[0]
+    vectors[:10] = unit(vectors[0]) + 0.45 * unit(vectors[10:20])
+    library = Space.of(unit(vectors))
+    marks, scores = marked(library, [199]), np.where(np.arange(200) < 10, 0.5, 1.5)
+    asked = questions.varied(library, marks, Ranking(scores, boundary=0), marks.unmarked, 10)
+    assert (asked < 10).sum() == 1
+
+
+def test_the_nearest_are_asked_even_when_all_lie_far_from_the_boundary():
+    library = Space.of(groups([1] * 200)[0])
+    marks, scores = marked(library, [199]), np.where(np.arange(200) < 10, -2.0, -2.5)
+    asked = questions.varied(library, marks, Ranking(scores, boundary=0), marks.unmarked, 10)
+    assert sorted(asked) == list(range(10))
+
+
 def test_packed_rows_and_a_shortlist_keep_the_exact_top(monkeypatch):
     vectors, _ = groups([100] * 40)
     dense = Space.of(vectors)
