@@ -10,11 +10,12 @@ from desktop_cbir.gui.theme import colours
 from desktop_cbir.text import leaf
 
 _SMALLEST_CROP = 12
+_BLUE = 205
 
 
 def _tinted(labels: Ints, words: list[str]) -> QImage:
-    hues = [137 * words.index(word) % 360 for word in words]
-    tints = np.array([*(QColor.fromHsv(hue, 230, 255, 80).rgba() for hue in hues), 0], np.uint32)
+    hues = [(_BLUE + 137 * words.index(word)) % 360 for word in words]
+    tints = np.array([*(QColor.fromHsv(hue, 230, 255, 60).rgba() for hue in hues), 0], np.uint32)
     fine = labels.repeat(3, 0).repeat(3, 1)
     pixels = tints[fine]
     pixels[1:][fine[1:] != fine[:-1]] = pixels[:, 1:][fine[:, 1:] != fine[:, :-1]] = 0xFFFFFFFF
@@ -77,6 +78,7 @@ class Preview(QWidget):
                 box.moveCenter(
                     frame.topLeft() + QPointF(at.x() * frame.width(), at.y() * frame.height())
                 )
+                box.moveLeft(max(0, min(box.left(), self.width() - box.width())))
                 painter.fillRect(box, QColor(0, 0, 0, 160))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)
             if self._corners:
