@@ -43,7 +43,7 @@ class Machine:
         if space.dense is not None and len(space) <= affordable:
             return self.decision(space.dense)
         scores = space.project(self._tangent())
-        rows = best(scores, shortlist)
+        rows = best(scores, shortlist if space.dense is None else affordable)
         linear, exact = scores[rows], self.decision(space.take(rows))
         # The rest continue from the foot of the shortlist, at its slope.
         foot = slice(-len(rows) // 8, None)
