@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from desktop_cbir.base.tasks import Cancel, OnProgress, Task
+from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue.labels import TYPED
 from desktop_cbir.errors import InputError, require_choice, require_count
 from desktop_cbir.export import export_photos, import_table
@@ -20,13 +22,11 @@ from desktop_cbir.records import (
     Photo,
     Suggestion,
 )
-from desktop_cbir.tasks import Cancel, OnProgress, Task
-from desktop_cbir.text import checked_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
 if TYPE_CHECKING:
     from desktop_cbir.search import Search
-    from desktop_cbir.suggesting import Suggester
+    from desktop_cbir.tagging import Suggester
 
 Paths = Iterable[AnyPath] | AnyPath
 TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
@@ -187,7 +187,7 @@ class Library:
     def _suggest(
         self, ids: list[int], top: int, tagger: str, vocabulary: list[str] | None
     ) -> dict[int, list[Suggestion]]:
-        from desktop_cbir.suggesting import Suggester
+        from desktop_cbir.tagging import Suggester
 
         self._suggester = self._suggester or Suggester(self.workspace)
         return self._suggester.suggest(ids, top, tagger, vocabulary)

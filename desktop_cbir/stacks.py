@@ -8,10 +8,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from desktop_cbir.arrays import NO_ROWS, Floats, Ints, locate, unit
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate, unit
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.descriptors.descriptor import CLASSIC
-from desktop_cbir.feedback.space import Space
-from desktop_cbir.tasks import UNWATCHED, Task
+from desktop_cbir.learning.feedback.space import Space
 from desktop_cbir.workspace import Workspace
 
 # Colour and texture tell frames apart that a neural model, which sees the subject, would join.

@@ -12,17 +12,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from desktop_cbir import locations
-from desktop_cbir.arrays import Bools, Floats, Ints, locate
+from desktop_cbir.base import locations
+from desktop_cbir.base.arrays import Bools, Floats, Ints, locate
+from desktop_cbir.base.processes import Pool, cores
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import from_readable, readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
-from desktop_cbir.feedback.space import Space
+from desktop_cbir.learning.feedback.space import Space
 from desktop_cbir.media import formats
-from desktop_cbir.processes import Pool, cores
 from desktop_cbir.records import DESCRIPTORS, Filter, Photo
-from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import from_readable, readable
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop_cbir import locations
+from desktop_cbir.base import locations
 from desktop_cbir.errors import ModelError
 from tests import pictures
 

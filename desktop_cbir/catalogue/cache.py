@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue import schema
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.vectors import Vectors

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from desktop_cbir.arrays import NO_ROWS, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Ints
+from desktop_cbir.base.files import write_whole
 from desktop_cbir.errors import CatalogueError, reason
-from desktop_cbir.files import write_whole
 
 Row = tuple[Any, ...]
 AMONG = "IN (SELECT value FROM json_each(?))"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.records import Change, Edit
-from desktop_cbir.text import checked_tag
 
 # A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
 TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED = "typed", "table", "accepted", "search", "imported"

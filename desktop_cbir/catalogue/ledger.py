@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import folded, readable
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
 from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, REMOVED, Labels
 from desktop_cbir.catalogue.photos import INSIDE, span
 from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import Edit
-from desktop_cbir.text import folded, readable
 
 READ, SIDECARS_UNREAD, FILE_UNREAD = 0, 1, 2
 _MOST_TWINS = 16

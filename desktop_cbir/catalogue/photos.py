@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import folded, readable, tidy_tag
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.records import Filter
-from desktop_cbir.text import folded, readable, tidy_tag
 
 INSIDE = "present = 1 AND path > ? AND path < ?"
 _DATE = "coalesce(taken, strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch'))"

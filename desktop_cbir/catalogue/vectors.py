@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop_cbir.arrays import NO_ROWS, Floats, Ints, locate
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate
 from desktop_cbir.catalogue.database import AMONG, Database, listed
-from desktop_cbir.feedback.space import SCALE_BYTES, Packed, pack
+from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed, pack
 
 _CHUNK = 16_384
 

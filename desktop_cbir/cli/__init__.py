@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from desktop_cbir import processes
+from desktop_cbir.base import processes
 from desktop_cbir.cli.common import note
 from desktop_cbir.cli.groups import program
 from desktop_cbir.errors import CbirError, reason

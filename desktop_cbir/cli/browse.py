@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
 from desktop_cbir.cli.common import indexed, note, offline_message, opened, print_json, print_row
 from desktop_cbir.errors import FolderError
 from desktop_cbir.records import METHODS, SORTS, Filter, Match
-from desktop_cbir.text import counted
 
 if TYPE_CHECKING:
     from desktop_cbir.workspace import Workspace

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.errors import FolderError, require_choice
 from desktop_cbir.records import DESCRIPTORS, IndexReport, Progress
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted, readable
 
 if TYPE_CHECKING:
     from desktop_cbir.workspace import AnyPath, Workspace

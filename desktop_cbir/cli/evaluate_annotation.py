@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from desktop_cbir.base.files import require_writable_file
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli.common import note, one_line, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.errors import explained
-from desktop_cbir.files import require_writable_file
 from desktop_cbir.records import TAGGERS
-from desktop_cbir.text import counted, readable
 
 if TYPE_CHECKING:
     from desktop_cbir.evaluation.annotation import AnnotationReport
@@ -70,7 +70,7 @@ def annotation(
     changed. With --json the first line has the overall measures, and each other line a word.
     """
     from desktop_cbir.evaluation.annotation import evaluate, plan_trial
-    from desktop_cbir.suggesting import RegionOptions
+    from desktop_cbir.tagging import RegionOptions
 
     if tagger != "regions" and (largest_regions or no_mining):
         raise click.UsageError("--largest-regions and --no-mining need --tagger regions.")

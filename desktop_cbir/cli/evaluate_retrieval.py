@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from desktop_cbir.base.files import require_writable_file
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli.common import note, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.errors import explained
-from desktop_cbir.files import require_writable_file
 from desktop_cbir.records import METHODS
-from desktop_cbir.text import counted, readable
 
 if TYPE_CHECKING:
     from desktop_cbir.evaluation.retrieval import Trial

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
 from desktop_cbir.cli.common import note, opened, print_json, print_row, terminal_task
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, TAGGERS, ExportReport
-from desktop_cbir.text import counted
 
 if TYPE_CHECKING:
     from desktop_cbir import Library
@@ -117,7 +117,7 @@ def suggest(
 
     With no PHOTO, it covers all of FOLDER. Nothing is tagged: accept a suggestion with tag --add.
     """
-    from desktop_cbir.suggesting import Suggester, load_keyword_list
+    from desktop_cbir.tagging import Suggester, load_keyword_list
 
     with opened(folder, descriptor) as workspace:
         ids = workspace.require(options.located(workspace, photos))
@@ -194,7 +194,7 @@ def export(
         with terminal_task() as task:
             suggestions = None
             if top:
-                from desktop_cbir.suggesting import Suggester
+                from desktop_cbir.tagging import Suggester
 
                 suggestions = Suggester(workspace).suggest(ids, top, "auto", None, task)
             if format in ("csv", "json") and to in (None, "-"):

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 from PIL import Image
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors import colour, texture
 
 # Stored vectors carry this name. Change it with any change to what `describe` returns.

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image
 
-from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints
 
 _LINEAR = np.where(
     (_signal := np.arange(256) / 255) > 0.04045, ((_signal + 0.055) / 1.055) ** 2.4, _signal / 12.92

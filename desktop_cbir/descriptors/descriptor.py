@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors import classic
 from desktop_cbir.descriptors.neural.models import MODELS, Installed, installed
 

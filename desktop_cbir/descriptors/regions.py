@@ -13,7 +13,7 @@ from PIL import Image
 from scipy import ndimage
 from skimage.feature import canny, local_binary_pattern
 
-from desktop_cbir.arrays import Bools, Floats, Ints, Pixels
+from desktop_cbir.base.arrays import Bools, Floats, Ints, Pixels
 from desktop_cbir.descriptors import colour, texture
 from desktop_cbir.descriptors.segmentation import segment
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import eigh
 from skimage.segmentation import slic
 
-from desktop_cbir.arrays import Bools, Floats, Ints, best, squared_distances
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best, squared_distances
 
 MOST_REGIONS = 10
 SMALLEST_SHARE = 0.04

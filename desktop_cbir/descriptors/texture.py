@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pywt
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 
 
 @cache

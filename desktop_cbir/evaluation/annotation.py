@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from desktop_cbir.arrays import NO_ROWS, Bools, Floats
+from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.errors import InputError, require_count
 from desktop_cbir.evaluation.annotation_measures import (
@@ -17,8 +18,7 @@ from desktop_cbir.evaluation.annotation_measures import (
     precision_and_recall,
 )
 from desktop_cbir.evaluation.truth import Truth, read_truth
-from desktop_cbir.suggesting import RegionOptions, Suggester
-from desktop_cbir.tasks import UNWATCHED, Task
+from desktop_cbir.tagging import RegionOptions, Suggester
 from desktop_cbir.workspace import AnyPath, Workspace
 
 _HOLD_BACK_ONE_IN = 5

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desktop_cbir.arrays import Bools, Floats
+from desktop_cbir.base.arrays import Bools, Floats
 
 WORDS_PER_PHOTO = 5
 BEST_WORDS = 49

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desktop_cbir.arrays import Bools, Floats, Ints
+from desktop_cbir.base.arrays import Bools, Floats, Ints
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.evaluation.measures import precision_at_recall
-from desktop_cbir.feedback.methods import LEARNERS
+from desktop_cbir.learning.feedback.methods import rank_with
 from desktop_cbir.search import Round
-from desktop_cbir.tasks import UNWATCHED, Task
 from desktop_cbir.workspace import Workspace
 
 _MOST_POINTS = 100
@@ -60,7 +60,7 @@ def _estimated(round: Round, task: Task) -> Curve | None:
     for fold in np.unique(folds[tested]):
         task.check()
         hidden = folds == fold
-        scores = LEARNERS[round.query.method](snapshot.space, marks.without(hidden)).scores
+        scores = rank_with(round.query.method, snapshot.space, marks.without(hidden)).scores
         # Scores of different models do not compare, but places in the library do.
         places[hidden] = np.searchsorted(np.sort(-scores), -scores[marks.rows[hidden]])
     return _curve(relevant[np.lexsort((relevant, places[tested]))], True, len(relevant))

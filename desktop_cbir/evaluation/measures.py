@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from desktop_cbir.arrays import Bools, Floats
+from desktop_cbir.base.arrays import Bools, Floats
 
 
 def precisions_at_hits(hits: Bools) -> Floats:

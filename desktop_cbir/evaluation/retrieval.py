@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import leaf, readable
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.evaluation import measures
 from desktop_cbir.evaluation.truth import Truth
 from desktop_cbir.records import Remaining
 from desktop_cbir.search import Search, start_search
-from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import leaf, readable
 from desktop_cbir.workspace import AnyPath, Workspace
 
 RECALLS = np.arange(1, 21) / 20

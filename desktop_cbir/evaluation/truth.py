@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from desktop_cbir.base.text import readable, tidy_tag
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_table
-from desktop_cbir.text import readable, tidy_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
 _COLUMNS = {"path": ("file", "photo"), "labels": ("label", "tags", "category"), "split": ()}

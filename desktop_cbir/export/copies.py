@@ -8,15 +8,15 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
+from desktop_cbir.base.files import require_writable_folder, written_aside
+from desktop_cbir.base.processes import Failure, Pool
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.keywording import Tally, Wanted, embedded, wanted
-from desktop_cbir.files import require_writable_folder, written_aside
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
-from desktop_cbir.processes import Failure, Pool
 from desktop_cbir.records import ExportReport
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import readable
 from desktop_cbir.workspace import Workspace
 
 

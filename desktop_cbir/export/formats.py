@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.files import require_writable_file, written_aside
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
 from desktop_cbir.export.copies import write_copies
 from desktop_cbir.export.listing import Suggestions, listing_text
 from desktop_cbir.export.originals import embed_in_originals
 from desktop_cbir.export.sidecars import write_sidecars
-from desktop_cbir.files import require_writable_file, written_aside
 from desktop_cbir.media import formats
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
-from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import readable
 from desktop_cbir.workspace import Workspace
 
 

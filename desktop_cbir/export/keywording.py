@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue.labels import REMOVED, is_tag
 from desktop_cbir.errors import FolderError, InputError, reason
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import ExportReport
-from desktop_cbir.text import readable
 from desktop_cbir.workspace import Workspace
 
 _PHOTOS_AT_ONCE = 500

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import checked_tag, readable, tidy_tag
 from desktop_cbir.catalogue.labels import TABLE
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_table
 from desktop_cbir.records import Change, ImportReport, Photo, Suggestion
-from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import checked_tag, readable, tidy_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
 Suggestions = Mapping[int, list[Suggestion]]

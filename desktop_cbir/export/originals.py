@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from desktop_cbir.base.files import written_aside
+from desktop_cbir.base.processes import Failure, Pool
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, embedded, file_stamp, wanted
-from desktop_cbir.files import written_aside
-from desktop_cbir.processes import Failure, Pool
 from desktop_cbir.records import ExportReport
-from desktop_cbir.tasks import Task
 from desktop_cbir.workspace import Workspace
 
 

@@ -4,15 +4,15 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 
+from desktop_cbir.base.files import written_aside
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, Wanted, wanted
-from desktop_cbir.files import written_aside
 from desktop_cbir.media import sidecars
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
-from desktop_cbir.tasks import Task
 from desktop_cbir.workspace import Workspace
 
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, explained
-from desktop_cbir.text import folded, readable
 
 _SEPARATORS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 100

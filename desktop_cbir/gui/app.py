@@ -11,9 +11,9 @@ from types import TracebackType
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from desktop_cbir.base.locations import data_folder
 from desktop_cbir.errors import CbirError, reason
 from desktop_cbir.gui.window import MainWindow
-from desktop_cbir.locations import data_folder
 
 
 def start() -> tuple[QApplication, MainWindow]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QProcess, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from desktop_cbir.text import readable
+from desktop_cbir.base.text import readable
 
 
 def file_url(path: str | Path) -> QUrl:

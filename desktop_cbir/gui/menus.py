@@ -9,13 +9,13 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
+from desktop_cbir.base.locations import data_folder
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import SettingsDialog
 from desktop_cbir.gui.views.folder_view import FolderView
 from desktop_cbir.gui.widgets import label, literal
-from desktop_cbir.locations import data_folder
-from desktop_cbir.text import readable
 
 if TYPE_CHECKING:
     from desktop_cbir.gui.window import MainWindow

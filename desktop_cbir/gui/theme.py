@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
-from desktop_cbir.locations import resource
+from desktop_cbir.base.locations import resource
 
 THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 

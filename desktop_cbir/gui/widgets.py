@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from desktop_cbir.text import MAX_TAG_LENGTH
+from desktop_cbir.base.text import MAX_TAG_LENGTH
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Widget = TypeVar("Widget", bound=QWidget)

@@ -9,6 +9,8 @@ from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
 
+from desktop_cbir.base.locations import data_folder
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import CbirError, explained
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.menus import build_menus
@@ -20,9 +22,7 @@ from desktop_cbir.gui.views.searchbar import local_file
 from desktop_cbir.gui.views.status import Banner
 from desktop_cbir.gui.views.welcome import Welcome, icon
 from desktop_cbir.gui.widgets import column, panel
-from desktop_cbir.locations import data_folder
 from desktop_cbir.media.samples import make_sample_folder
-from desktop_cbir.text import readable
 from desktop_cbir.workspace import AnyPath, Workspace
 
 _MOST_RECENT = 10

@@ -7,7 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
-from desktop_cbir.arrays import Floats, Ints, locate
+from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.processes import Failure, Pool, cores
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.ledger import FILE_UNREAD, FileFacts, Pending
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
@@ -15,9 +17,7 @@ from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing.reading import Job, Reading, read, read_sidecars
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.walk import sidecar_names
-from desktop_cbir.processes import Failure, Pool, cores
 from desktop_cbir.records import IndexReport
-from desktop_cbir.tasks import Task
 
 _SECONDS_BETWEEN_COMMITS = 0.5
 _MOST_MODEL_COPIES = 4

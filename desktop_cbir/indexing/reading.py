@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 from desktop_cbir.catalogue.ledger import FileFacts
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.errors import InputError, reason

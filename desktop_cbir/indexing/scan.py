@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.ledger import Stamp
 from desktop_cbir.indexing.walk import current_stamp, walk
 from desktop_cbir.media import formats
-from desktop_cbir.tasks import Task
 
 _BATCH = 5000
 

@@ -5,11 +5,11 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.ledger import Stamp
 from desktop_cbir.errors import reason
 from desktop_cbir.media import formats
 from desktop_cbir.media.sidecars import Neighbours
-from desktop_cbir.tasks import Task
 
 _SUFFIXES = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
 # Other programs' own stores, full of previews, which no export should write into.

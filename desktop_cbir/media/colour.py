@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 
 # Code points of ITU-T H.273, which HEIF and AVIF use in place of a profile.
 _PQ, _HLG = 16, 18

@@ -12,9 +12,9 @@ import pillow_jxl  # noqa: F401  (importing it registers the format)
 import rawpy
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import colour, formats
-from desktop_cbir.text import readable
 
 MAX_PIXELS = 600_000_000
 INDEX_SIDE = 256

@@ -9,11 +9,11 @@ from typing import Any
 import rawpy
 from PIL import Image, ImageSequence, IptcImagePlugin
 
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import formats, jpeg, metadata
 from desktop_cbir.media.keywords import Keywords, levels
 from desktop_cbir.media.xmp import Packet
-from desktop_cbir.text import tidy_tag
 
 _KEYWORD_FIELDS = (
     *(metadata.IPTC_KEYWORDS, metadata.XP_KEYWORDS),

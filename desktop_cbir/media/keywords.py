@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from desktop_cbir.text import MAX_TAG_LENGTH, tidy_tag
+from desktop_cbir.base.text import MAX_TAG_LENGTH, tidy_tag
 
 
 @dataclass(frozen=True)

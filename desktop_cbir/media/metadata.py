@@ -15,11 +15,11 @@ import exiv2
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
 from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
-from desktop_cbir.text import tidy_tag
 
 IPTC_KEYWORDS, XP_KEYWORDS = "Iptc.Application2.Keywords", "Exif.Image.XPKeywords"
 _ORIENTATION = "Exif.Image.Orientation"

@@ -4,11 +4,11 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 
+from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
-from desktop_cbir.text import folded, readable
 
 MAX_SIDECAR_BYTES = 64_000_000
 

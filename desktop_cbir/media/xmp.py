@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable
 
 from lxml import etree
 
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
 from desktop_cbir.media.keywords import Keywords, levels
-from desktop_cbir.text import tidy_tag
 
 _NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import leaf, tidy_tag
 from desktop_cbir.catalogue.labels import is_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.feedback.marks import Marks
-from desktop_cbir.feedback.words import word_scores
+from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback.words import word_scores
 from desktop_cbir.search.pictures import picture_vector
 from desktop_cbir.search.query import Query
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import leaf, tidy_tag
 from desktop_cbir.workspace import Snapshot, Workspace
 
 # A tag may be on thousands of photos. More than this many of a class slow a round for little gain.

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
+from desktop_cbir.base.processes import cores
+from desktop_cbir.base.text import readable
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.errors import InputError
 from desktop_cbir.media import formats
-from desktop_cbir.processes import cores
-from desktop_cbir.text import readable
 from desktop_cbir.workspace import AnyPath, Workspace
 
 Box = tuple[float, float, float, float]

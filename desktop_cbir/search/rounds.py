@@ -5,19 +5,19 @@ from functools import cached_property
 
 import numpy as np
 
-from desktop_cbir.arrays import NO_ROWS, Bools, Floats, Ints, best
+from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.errors import require_choice, require_count
-from desktop_cbir.feedback.cutoff import matches_among, threshold
-from desktop_cbir.feedback.marks import Marks, Ranking
-from desktop_cbir.feedback.methods import LEARNERS
-from desktop_cbir.feedback.plfsvm import learn
-from desktop_cbir.feedback.questions import most_informative, varied
+from desktop_cbir.learning.feedback.cutoff import matches_among, threshold
+from desktop_cbir.learning.feedback.marks import Marks, Ranking
+from desktop_cbir.learning.feedback.methods import rank_with
+from desktop_cbir.learning.feedback.plfsvm import learn
+from desktop_cbir.learning.feedback.questions import most_informative, varied
 from desktop_cbir.records import METHODS, Change, Remaining
 from desktop_cbir.search.evidence import Judged, gather_marks, judged_photos
 from desktop_cbir.search.query import Query
-from desktop_cbir.tasks import UNWATCHED, Task
-from desktop_cbir.text import checked_tag
 from desktop_cbir.workspace import Snapshot, Workspace
 
 
@@ -155,7 +155,7 @@ def rank(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
     marks = gather_marks(workspace, snapshot, query, judged, task)
     task.check()
     space = snapshot.space
-    ranking = LEARNERS[query.method](space, marks) if len(space) else Ranking(np.empty(0))
+    ranking = rank_with(query.method, space, marks) if len(space) else Ranking(np.empty(0))
     task.check()
 
     passing = workspace.catalogue.photos.ids(workspace.root, query.where) if query.where else None

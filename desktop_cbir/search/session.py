@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 
-from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.text import checked_tag, readable, tidy_tag
 from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.records import METHODS, Change, Filter, Match, Remaining
 from desktop_cbir.search.pictures import picture_from_file
 from desktop_cbir.search.query import Query
 from desktop_cbir.search.rounds import Round, rank, tag_matches
-from desktop_cbir.text import checked_tag, readable, tidy_tag
 from desktop_cbir.workspace import AnyPath, Workspace
 
 Paths = Iterable[AnyPath] | AnyPath

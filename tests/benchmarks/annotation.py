@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
-from desktop_cbir.tasks import Task
+from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
 from tests.benchmarks.annotation_libraries import corel, made_up, vectors_of
 from tests.benchmarks.measuring import Figure, peak_memory, seconds
 
@@ -147,8 +147,8 @@ def review(vectors, words):
     yield Figure("review: photos found, to a fixed order", learning / fixed, 1, detail=detail)
 
 
-def doubts(vectors, words):
-    """Put a wrong tag on every 15th photo, and see which tags are doubted."""
+def doubtful_tags(vectors, words):
+    """Put a wrong tag on every 15th photo, and see which tags are mislabelled."""
     every, random = [word for each in words for word in each], np.random.default_rng(0)
     drawn = ((n + 1, every[random.integers(len(every))]) for n in range(0, len(words), 15))
     wrong = {(photo, word) for photo, word in drawn if word not in words[photo - 1]}
@@ -156,15 +156,19 @@ def doubts(vectors, words):
         tag(library, words, range(len(words)))
         library.workspace.catalogue.labels.add(wrong, TYPED)
         suggester = Suggester(library.workspace)
-        doubted = {(p, word) for word in set(every) for p in suggester.doubtful(word)[0].tolist()}
-    detail = f"{len(doubted)} doubted; {len(wrong)} planted among {len(every):,}"
+        mislabelled = {
+            (p, word) for word in set(every) for p in suggester.doubtful(word)[0].tolist()
+        }
+    detail = f"{len(mislabelled)} mislabelled; {len(wrong)} planted among {len(every):,}"
     yield Figure(
-        "doubts: share that were planted", len(doubted & wrong) / len(doubted), detail=detail
+        "doubtful tags: share that were planted",
+        len(mislabelled & wrong) / len(mislabelled),
+        detail=detail,
     )
-    yield Figure("doubts: share of the planted found", len(doubted & wrong) / len(wrong))
+    yield Figure("doubtful tags: share of the planted found", len(mislabelled & wrong) / len(wrong))
 
 
-def twins(vectors, words):
+def near_copies(vectors, words):
     """Give every photo a near copy, as RAW files and their JPEGs have, and tag both alike."""
     photos = range(2 * len(words))
     taught = {n + 1: words[n % len(words)] for n in photos if n % 10 == 0}
@@ -220,6 +224,6 @@ def run():
         yield from three_categories(descriptor)
         yield from first_tags(descriptor)
     vectors, words = training_photos()
-    for benchmark in review, doubts, twins, growth:
+    for benchmark in review, doubtful_tags, near_copies, growth:
         yield from benchmark(vectors, words)
     yield from regions_quality()

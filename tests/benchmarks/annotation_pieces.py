@@ -8,14 +8,14 @@ from unittest.mock import patch
 
 import numpy as np
 
-from desktop_cbir.annotation import calibration, learner, ranking
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
-from desktop_cbir.suggesting import Suggester, gallery, taggers
+from desktop_cbir.learning.annotation import calibration, learner, ranking
+from desktop_cbir.tagging import Suggester, gallery, taggers
 from tests.benchmarks.annotation import f1, half_forgotten
 from tests.benchmarks.annotation_libraries import corel
 from tests.benchmarks.measuring import Figure
 
-NO_COMPANY = patch.object(taggers, "Company", lambda _: None)
+NO_COOCCURRENCE = patch.object(taggers, "Cooccurrence", lambda _: None)
 WITHOUT = {
     "everything": nullcontext(),
     "no colour and texture": patch.object(gallery, "_CLASSIC_SHARE", 0.0),
@@ -31,21 +31,21 @@ WITHOUT = {
 }
 
 
-def company():
+def cooccurrence():
     """Take one tag off every fifth photo, and see how often it is the first to be suggested."""
     with corel("corel5k", "classic") as workspace:
         words, random = dict(plan_trial(workspace).taught), np.random.default_rng(0)
         hidden = {p: random.choice(words[p]) for p in list(words)[::5] if len(words[p]) > 1}
         words |= {p: [w for w in words[p] if w != word] for p, word in hidden.items()}
-        for name, change in ("with", nullcontext()), ("without", NO_COMPANY):
+        for name, change in ("with", nullcontext()), ("without", NO_COOCCURRENCE):
             with change:
                 found = Suggester(workspace, evidence_of(words)).suggest(list(hidden), 1)
             share = np.mean([found[photo][0].tag == word for photo, word in hidden.items()])
-            yield Figure(f"classic, a removed tag comes first, {name} company", share)
+            yield Figure(f"classic, a removed tag comes first, {name} cooccurrence", share)
 
 
 def run():
-    yield from company()
+    yield from cooccurrence()
     with corel("corel5k", "siglip") as workspace:
         taught = plan_trial(workspace).taught
         tested = dict(list(taught.items())[::3])

@@ -9,7 +9,7 @@ from huggingface_hub import snapshot_download
 from PIL import Image
 from transformers import AutoModel, AutoTokenizer
 
-from desktop_cbir.arrays import unit
+from desktop_cbir.base.arrays import unit
 from desktop_cbir.descriptors.neural import build, inputs, runtime, towers
 from desktop_cbir.descriptors.neural.install import install
 from desktop_cbir.descriptors.neural.models import MODELS

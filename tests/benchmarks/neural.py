@@ -7,9 +7,9 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
+from desktop_cbir.base.processes import cores
 from desktop_cbir.descriptors.neural import runtime
 from desktop_cbir.descriptors.neural.install import install
-from desktop_cbir.processes import cores
 from tests.benchmarks.libraries import crops, seconds_to_index
 from tests.benchmarks.measuring import Figure, peak_memory, seconds
 

@@ -10,21 +10,21 @@ from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
 from desktop_cbir import Library
-from desktop_cbir.annotation import bayes, region_model
-from desktop_cbir.annotation.region_model import Examples, RegionModel, spread
-from desktop_cbir.annotation.region_space import (
+from desktop_cbir.base.tasks import UNWATCHED
+from desktop_cbir.descriptors.regions import stored_values
+from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
+from desktop_cbir.evaluation.annotation_measures import WORDS_PER_PHOTO, measure
+from desktop_cbir.learning.annotation import bayes, region_model
+from desktop_cbir.learning.annotation.region_model import Examples, RegionModel, spread
+from desktop_cbir.learning.annotation.region_space import (
     Bags,
     RegionSpace,
     in_context,
     reduction,
     whitening,
 )
-from desktop_cbir.descriptors.regions import stored_values
-from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
-from desktop_cbir.evaluation.annotation_measures import WORDS_PER_PHOTO, measure
-from desktop_cbir.suggesting.region_store import pictures_of, stored
-from desktop_cbir.suggesting.regions import WEIGHTED_PARTS, RegionTagger, compute_regions
-from desktop_cbir.tasks import UNWATCHED
+from desktop_cbir.tagging.region_store import pictures_of, stored
+from desktop_cbir.tagging.regions import WEIGHTED_PARTS, RegionTagger, compute_regions
 from desktop_cbir.workspace import Workspace
 from tests.benchmarks.measuring import DATA, Figure, peak_memory, seconds, use_home
 

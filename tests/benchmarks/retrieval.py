@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from desktop_cbir.arrays import best
+from desktop_cbir.base.arrays import best
+from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.retrieval import User, choose_targets, run_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.feedback import baselines, paper, plfsvm, questions
-from desktop_cbir.feedback.marks import Marks
 from desktop_cbir.indexing import Indexer
-from desktop_cbir.tasks import UNWATCHED
+from desktop_cbir.learning.feedback import baselines, paper, plfsvm, questions
+from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.workspace import Workspace
 from tests.benchmarks.measuring import DATA, Figure, use_home
 
@@ -30,7 +30,7 @@ STAGES = {
     "pseudo-irrelevant photos": {"irrelevant_share": 1e-6},
     "near misses": {"near_misses": 0},
     "equations 7 to 9": {"fuzzy": False},
-    "the whitened lean": {"lean": 0},
+    "the whitened Rocchio term": {"rocchio_weight": 0},
     "smoothing": {"smoothing": 0},
 }
 

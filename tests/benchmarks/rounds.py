@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 from sklearn.svm import SVC
 
-from desktop_cbir.arrays import best
-from desktop_cbir.feedback import plfsvm
+from desktop_cbir.base.arrays import best
+from desktop_cbir.learning.feedback import plfsvm
 from desktop_cbir.search import Query, run_round, start_search
 from desktop_cbir.workspace import Workspace
 from tests.benchmarks.measuring import SCRATCH, Figure, seconds, use_home

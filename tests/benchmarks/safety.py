@@ -16,7 +16,8 @@ from pathlib import Path
 from lxml import etree
 from PIL import Image
 
-from desktop_cbir import Library, locations
+from desktop_cbir import Library
+from desktop_cbir.base import locations
 from tests import pictures
 from tests.benchmarks.measuring import Figure, peak_memory
 

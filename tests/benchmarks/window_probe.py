@@ -89,7 +89,7 @@ def stalls(window, folder):
 
     found["scrolling"] = spin(scroll(4), 5)
     found["dragging to the end"] = spin(scroll(bar.maximum() // 200))
-    idle = lambda: not view.session.clerk.is_busy()  # noqa: E731
+    idle = lambda: not view.session.editor.is_busy()  # noqa: E731
     found["selecting all"] = during(grid.select_all, idle)
     found["tagging"] = during(lambda: view.session.tagging.add(grid.ids[:50_000], "Many"), idle)
     found["afterwards"] = pause(3)

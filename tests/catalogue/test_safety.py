@@ -10,7 +10,8 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from desktop_cbir import CatalogueError, CbirError, Library, files, locations
+from desktop_cbir import CatalogueError, CbirError, Library
+from desktop_cbir.base import files, locations
 from desktop_cbir.catalogue import schema
 from tests import judge
 from tests.benchmarks import safety

@@ -182,7 +182,7 @@ def test_a_closed_pipe_ends_the_command_quietly(library, folder):
 
 
 def test_a_frozen_program_is_its_own_worker(tmp_path, monkeypatch):
-    from desktop_cbir.processes import Pool
+    from desktop_cbir.base.processes import Pool
 
     bundle = tmp_path / "bundle"
     bundle.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m desktop_cbir "$@"\n')

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from desktop_cbir import FolderError, InputError
-from desktop_cbir.text import tidy_tag
+from desktop_cbir.base.text import tidy_tag
 from tests import judge
 
 TAGS = {"red/0.jpg": {"Birds|Héron", "sky"}, "red/1.jpg": {"Paris, France"}}

@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from desktop_cbir import FolderError, Library
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.indexing import Indexer
-from desktop_cbir.tasks import UNWATCHED, Task
 from tests import judge, pictures
 
 

@@ -7,9 +7,9 @@ import time
 
 import psutil
 
-from desktop_cbir import processes
+from desktop_cbir.base import processes
+from desktop_cbir.base.processes import Pool
 from desktop_cbir.indexing import indexer, reading
-from desktop_cbir.processes import Pool
 from tests import pictures
 
 
@@ -62,7 +62,7 @@ def test_a_pause_between_results_is_not_taken_for_a_hang(monkeypatch):
 def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        "import time\nfrom desktop_cbir.processes import Pool\n"
+        "import time\nfrom desktop_cbir.base.processes import Pool\n"
         "for _ in Pool(1).map(time.sleep, [0, 600]): print('working', flush=True)\n"
     )
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}

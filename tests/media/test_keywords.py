@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from desktop_cbir import InputError
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.media import sidecars
 from desktop_cbir.media.metadata import read_metadata
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
-from desktop_cbir.text import tidy_tag
 from tests import judge, pictures
 
 any_tags = st.sets(st.text(max_size=12).map(tidy_tag).filter(bool), max_size=5)

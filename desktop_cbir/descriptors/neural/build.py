@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 
-from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.files import write_whole
 from desktop_cbir.descriptors.neural import inputs, runtime, towers
 from desktop_cbir.descriptors.neural.graph import Graph, Ranges
 from desktop_cbir.descriptors.neural.models import MANIFEST, Model
-from desktop_cbir.files import write_whole
 from desktop_cbir.media.samples import shipped_photos
 
 Samples = Sequence[Floats | Ints]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 
 # For each linear layer, the lowest and highest value that each input channel took on samples.
 Ranges = Mapping[str, tuple[Floats, Floats]]

@@ -7,7 +7,7 @@ import numpy as np
 import sentencepiece
 from PIL import Image
 
-from desktop_cbir.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints
 
 _TOKENS, _END = 64, 1
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)

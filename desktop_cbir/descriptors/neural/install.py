@@ -9,10 +9,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from desktop_cbir.base.processes import Pool
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.descriptors.neural.models import MODELS, Installed, Model, installed
 from desktop_cbir.errors import ModelError, explained, reason
-from desktop_cbir.processes import Pool
-from desktop_cbir.tasks import UNWATCHED, Task
 
 
 def install(name: str, source: Path | None = None, task: Task = UNWATCHED) -> Installed:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from desktop_cbir.locations import models_folder
+from desktop_cbir.base.locations import models_folder
 
 MANIFEST = "manifest.json"
 

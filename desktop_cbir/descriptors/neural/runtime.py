@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from PIL import Image
 
-from desktop_cbir.arrays import Floats, Ints, unit
+from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.descriptors.neural import inputs
 from desktop_cbir.descriptors.neural.models import Installed
 from desktop_cbir.errors import ModelError, reason

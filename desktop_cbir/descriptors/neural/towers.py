@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import safe_open
 
-from desktop_cbir.arrays import Floats
+from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors.neural.graph import Affine, Graph
 
 _LAYERS = 12

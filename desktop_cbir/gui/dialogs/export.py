@@ -7,7 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.export import export_photos
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
 from desktop_cbir.gui.state.folder import Urgency
@@ -15,9 +17,7 @@ from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
 from desktop_cbir.records import ExportReport, Suggestion
 from desktop_cbir.stacks import with_companions
-from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted, readable
+from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
 
 _FORMATS = {
     "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
@@ -166,8 +166,8 @@ class _Export:
                 task=task,
             )
 
-        # Going by way of the clerk lets tags that are still being saved arrive first.
-        session.clerk.submit(
+        # Going by way of the editor lets tags that are still being saved arrive first.
+        session.editor.submit(
             lambda _: None, lambda _: session.exporter.submit(work, self._tell, "export")
         )
 

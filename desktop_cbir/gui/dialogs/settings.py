@@ -125,11 +125,11 @@ class SettingsDialog(Dialog):
                 "\n".join(f"{what}: {size / 1e6:,.1f} MB" for what, size in use.items())
             )
 
-        self._session.clerk.submit(lambda _: self._session.workspace.disk_use(), show, "disk")
+        self._session.editor.submit(lambda _: self._session.workspace.disk_use(), show, "disk")
 
     def _stop_measuring(self) -> None:
         self._session.noticed.disconnect(self._measure)
-        self._session.clerk.cancel("disk")
+        self._session.editor.cancel("disk")
 
     def _ask_to_clear(self, everything: bool) -> None:
         def clear() -> None:

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QDialog, QFrame, QGraphicsScene, QGraphicsView
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import MARK_KEYS, Key, PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, column, label, row
-from desktop_cbir.text import readable
 
 _SIDE, _MOST_ZOOM = 3000, 16.0
 

@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication
 # pyqtgraph binds to whichever Qt is already imported.
 import pyqtgraph as pg
 
+from desktop_cbir.base.files import write_whole
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import explained
-from desktop_cbir.files import write_whole
-from desktop_cbir.text import readable
 
 __all__ = ["INK", "add_panel", "pg", "saved_sheet"]
 

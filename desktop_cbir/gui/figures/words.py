@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from desktop_cbir.base.text import leaf
 from desktop_cbir.evaluation.annotation import AnnotationReport, WordResult
 from desktop_cbir.gui.figures.sheet import add_panel, pg, saved_sheet
-from desktop_cbir.text import leaf
 
 _BLUE = "#0072b2"
 _MOST_BARS, _LONGEST_NAME = 30, 20

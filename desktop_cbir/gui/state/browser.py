@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.listing import Arrangement, Listing, arrange
 from desktop_cbir.records import Filter
 from desktop_cbir.stacks import Duplicates
-from desktop_cbir.tasks import Task
 
 _FIRST_SCREEN = 300
 
@@ -37,7 +37,7 @@ class Browser(QObject):
     def open(self) -> None:
         """Show one screenful first: it takes the same time however large the folder is."""
         workspace = self._folder.workspace
-        self._folder.clerk.submit(
+        self._folder.editor.submit(
             lambda _: Listing(workspace.catalogue.photos.ids(workspace.root, limit=_FIRST_SCREEN)),
             self._show,
         )
@@ -78,7 +78,7 @@ class Browser(QObject):
         """List the photos again."""
         how, result, workspace = self.how, self._finder.round, self._folder.workspace
         cut = self._cut = self._finder.query.cut
-        self._folder.clerk.submit(
+        self._folder.editor.submit(
             lambda _: arrange(workspace, how, result, cut), self._show, "listing"
         )
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.search import Query, Round, run_round
-from desktop_cbir.tasks import Task
 
 _OTHER_SEARCH = ("New Search", "Clear Search", "Open Search")
 
@@ -104,7 +104,7 @@ class Finder(QObject):
     def save(self, name: str) -> None:
         """Keep this search under a name. Later marks are saved with it."""
         self._set(self.query, name, rerun=False)
-        self._folder.clerk.submit(lambda _: None, lambda _: self.saved_changed.emit())
+        self._folder.editor.submit(lambda _: None, lambda _: self.saved_changed.emit())
 
     def reopen(self, name: str) -> None:
         """Go on with a saved search."""
@@ -113,12 +113,12 @@ class Finder(QObject):
             if stored:
                 self._step("Open Search", self._revived(stored), name, rerun=True)
 
-        self._folder.clerk.submit(lambda _: self._catalogue.searches.load(self._root, name), show)
+        self._folder.editor.submit(lambda _: self._catalogue.searches.load(self._root, name), show)
 
     def forget(self, name: str) -> None:
         """Delete a saved search."""
         self.name = None if self.name == name else self.name
-        self._folder.clerk.submit(
+        self._folder.editor.submit(
             lambda _: self._catalogue.searches.delete(self._root, name),
             lambda _: self.saved_changed.emit(),
         )
@@ -130,7 +130,7 @@ class Finder(QObject):
             if stored and is_blank(self.query):
                 self._set(self._revived(stored["query"]), stored["name"], rerun=True)
 
-        self._folder.clerk.submit(lambda _: self._catalogue.settings.get(self._last_key), show)
+        self._folder.editor.submit(lambda _: self._catalogue.settings.get(self._last_key), show)
 
     def _revived(self, stored: dict[str, Any]) -> Query:
         return replace(Query.from_json(stored), where=self.query.where)
@@ -175,7 +175,7 @@ class Finder(QObject):
 
     def _set(self, query: Query, name: str | None, rerun: bool) -> None:
         self.query, self.name = query, name
-        self._folder.clerk.submit(lambda _: self._store(query, name))
+        self._folder.editor.submit(lambda _: self._store(query, name))
         self.query_changed.emit()
         if rerun:
             self.run()

@@ -5,10 +5,10 @@ from enum import IntEnum, auto
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.history import History
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.worker import Worker
-from desktop_cbir.tasks import Task
 from desktop_cbir.workspace import Workspace
 
 _POLL_MILLISECONDS = 1000
@@ -45,7 +45,7 @@ class OpenFolder(QObject):
         self.workers = [Worker(self) for _ in range(7)]
         (
             self.learner,  # Feedback and annotation
-            self.clerk,  # Edits and lists, in the order in which they were asked for
+            self.editor,  # Edits and lists, in the order in which they were asked for
             self.indexer,
             self.installer,
             self.exporter,
@@ -66,7 +66,7 @@ class OpenFolder(QObject):
 
     def look_for_changes(self) -> None:
         """Announce what this or another program has changed in the catalogue."""
-        self.clerk.submit(self._read_revisions, self._compare, "revisions")
+        self.editor.submit(self._read_revisions, self._compare, "revisions")
 
     def stop(self) -> None:
         """Cancel what can be cancelled, finish saving, and wait for every thread."""
@@ -78,7 +78,7 @@ class OpenFolder(QObject):
             worker.wait()
 
     def _poll(self) -> None:
-        if not self.clerk.is_busy():
+        if not self.editor.is_busy():
             self.look_for_changes()
 
     def _read_revisions(self, _: Task | None = None) -> tuple[int, int]:

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.indexing import Indexer
 from desktop_cbir.records import IndexReport
-from desktop_cbir.suggesting.regions import compute_regions
-from desktop_cbir.tasks import Task
+from desktop_cbir.tagging.regions import compute_regions
 
 _ENOUGH_COVERAGE = 0.95
 _MOST_WATCHED_FOLDERS = 200
@@ -95,8 +95,8 @@ class Indexing(QObject):
         return kept[1]
 
     def _measure_coverage(self) -> None:
-        if not self._folder.clerk.is_busy("coverage"):
-            self._folder.clerk.submit(
+        if not self._folder.editor.is_busy("coverage"):
+            self._folder.editor.submit(
                 lambda _: self._coverage(self.chosen), self._measured, "coverage", priority=-1
             )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from desktop_cbir.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
 from desktop_cbir.records import Filter, Remaining
 from desktop_cbir.search import Query, Round
 from desktop_cbir.stacks import Duplicates, fold_stacks, with_companions

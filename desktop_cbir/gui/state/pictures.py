@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 
+from desktop_cbir.base.processes import Pool
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.media.preview import preview_pixels
-from desktop_cbir.processes import Pool
-from desktop_cbir.tasks import Task
 
 _CACHE_BYTES = 96_000_000
 _BATCH = 16

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from desktop_cbir.locations import data_folder
+from desktop_cbir.base.locations import data_folder
 
 _DEFAULTS: dict[str, Any] = {
     "theme": "system",

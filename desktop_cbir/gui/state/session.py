@@ -43,4 +43,4 @@ class Session(OpenFolder):
             if names != self.tag_names.stringList():
                 self.tag_names.setStringList(names)
 
-        self.clerk.submit(lambda _: self.workspace.catalogue.labels.names(), show, "tag names")
+        self.editor.submit(lambda _: self.workspace.catalogue.labels.names(), show, "tag names")

@@ -6,7 +6,9 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from desktop_cbir.arrays import NO_ROWS, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import checked_tag, counted
 from desktop_cbir.catalogue.labels import TYPED
 from desktop_cbir.errors import InputError
 from desktop_cbir.export import import_table
@@ -15,10 +17,8 @@ from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.records import Change, ImportReport
 from desktop_cbir.stacks import with_companions
-from desktop_cbir.suggesting import RegionOptions, Suggester, load_keyword_list
-from desktop_cbir.suggesting.regions import lacks_regions
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import checked_tag, counted
+from desktop_cbir.tagging import RegionOptions, Suggester, load_keyword_list
+from desktop_cbir.tagging.regions import lacks_regions
 
 T = TypeVar("T")
 
@@ -74,7 +74,7 @@ class Tagging(QObject):
 
     def count(self, tag: str, done: Callable[[int], object]) -> None:
         """Find how many photos, in any folder, a change to this tag would touch."""
-        self._folder.clerk.submit(lambda _: self._labels.count_branch(tag), done)
+        self._folder.editor.submit(lambda _: self._labels.count_branch(tag), done)
 
     def import_table(self, path: Path) -> None:
         """Add the tags of a CSV file, and announce the report."""
@@ -86,7 +86,7 @@ class Tagging(QObject):
             return change
 
         self._edit("Import Tags", write)
-        self._folder.clerk.submit(lambda _: None, lambda _: [*map(self.imported.emit, reports)])
+        self._folder.editor.submit(lambda _: None, lambda _: [*map(self.imported.emit, reports)])
 
     def use_keyword_list(self, path: Path | None) -> None:
         """Suggest from the user's own list, or with None from the shipped one."""
@@ -96,7 +96,7 @@ class Tagging(QObject):
             self._folder.noticed.emit(f"Suggestions now come from your tags and {words}.")
             self.tagger_changed.emit()
 
-        self._folder.clerk.submit(lambda _: load_keyword_list(self._workspace, path), announce)
+        self._folder.editor.submit(lambda _: load_keyword_list(self._workspace, path), announce)
 
     def choose_tagger(self, tagger: str, largest_regions: bool) -> None:
         """Switch the tagger. Regions, if it needs them, are computed in the background."""
@@ -136,7 +136,7 @@ class Tagging(QObject):
         return [(photo, tag) for photo in with_companions(self._workspace, ids).tolist()]
 
     def _edit(self, label: str, write: Callable[[], Change], notice: str = "") -> None:
-        """The clerk works in order, so an undo that is asked for at once still finds the change."""
+        """The editor works in order, so an undo asked for at once still finds the change."""
         change: Change = []
         folder = self._folder
 
@@ -146,7 +146,7 @@ class Tagging(QObject):
                     made = edit()
                 change[:] = made
 
-            folder.clerk.submit(work, lambda _: folder.noticed.emit(notice))
+            folder.editor.submit(work, lambda _: folder.noticed.emit(notice))
             folder.look_for_changes()
 
         def flip() -> None:

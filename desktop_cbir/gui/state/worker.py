@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import Cancelled, CbirError
 from desktop_cbir.records import Progress
-from desktop_cbir.tasks import Task
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_REPORTS = 0.15

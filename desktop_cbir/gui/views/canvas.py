@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from desktop_cbir.arrays import NO_ROWS, Bools, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Bools, Ints
 from desktop_cbir.gui.state.pictures import Pictures, Tile
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.cell import PADDING, Look, paint_cell

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui.state.pictures import Tile
 from desktop_cbir.gui.theme import Colours
-from desktop_cbir.text import readable
 
 PADDING = 3
 _WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 150)

@@ -8,7 +8,8 @@ from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QDrag
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.export import ExportDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
@@ -23,7 +24,6 @@ from desktop_cbir.gui.views.sidebar import Sidebar
 from desktop_cbir.gui.views.status import ModelOffer, Status
 from desktop_cbir.gui.widgets import column, splitter
 from desktop_cbir.records import ImportReport
-from desktop_cbir.text import counted, readable
 
 if TYPE_CHECKING:
     from desktop_cbir.gui.views.plots import Plots

@@ -7,12 +7,12 @@ from PySide6.QtCore import QEvent, QPoint, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
-from desktop_cbir.arrays import Ints
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui.views.canvas import Canvas
 from desktop_cbir.gui.views.cell import toggle_square
 from desktop_cbir.gui.views.layout import GAP
 from desktop_cbir.gui.widgets import pretty, tooltip
-from desktop_cbir.text import readable
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 MARK_KEYS: dict[int, bool | None] = {Key.Key_P: True, Key.Key_X: False, Key.Key_U: None}

@@ -9,7 +9,9 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 
-from desktop_cbir.arrays import NO_ROWS, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.catalogue.labels import ACCEPTED
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.folder import Urgency
@@ -30,9 +32,7 @@ from desktop_cbir.gui.widgets import (
 )
 from desktop_cbir.records import Suggestion
 from desktop_cbir.stacks import stack_tag_counts, with_companions
-from desktop_cbir.suggesting import SHOWN_CONFIDENCE, Suggester
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted, leaf, readable
+from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 
@@ -168,7 +168,7 @@ class Inspector(QScrollArea):
             alike = result.resembles(current) if result and photo else []
             return _Details(photo, stack_tag_counts(workspace, selected), files, alike)
 
-        self._session.clerk.submit(read, self._show, "details")
+        self._session.editor.submit(read, self._show, "details")
 
     def _show(self, details: _Details) -> None:
         photo, count = details.photo, len(self.selected)

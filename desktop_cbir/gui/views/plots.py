@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.evaluation.curves import Curve, precision_recall
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path
 from desktop_cbir.gui.state.finder import subject
@@ -21,8 +23,6 @@ from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, button, column, label, named, pretty, row
 from desktop_cbir.records import METHODS, Filter
 from desktop_cbir.search import PseudoLabel, Round, run_round
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted, readable
 
 _BINS, _MOST_ROUNDS = 10, 5
 _EARLIER = ["#e08a1e", "#9b6bd3", "#19a3a3", "#c4508f"]
@@ -166,7 +166,7 @@ class Plots(QWidget):
             self.truth.setCurrentIndex(self._truths.index(chosen) if chosen in options else 0)
 
         if self.isVisible():
-            self._session.clerk.submit(read, show, "truths", priority=-1)
+            self._session.editor.submit(read, show, "truths", priority=-1)
 
     def _measure(
         self, rounds: dict[int, Round], truth: Filter, others: bool, task: Task

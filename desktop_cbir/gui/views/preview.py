@@ -5,9 +5,9 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from desktop_cbir.arrays import Bools, Ints
+from desktop_cbir.base.arrays import Bools, Ints
+from desktop_cbir.base.text import leaf
 from desktop_cbir.gui.theme import colours
-from desktop_cbir.text import leaf
 
 _SMALLEST_CROP = 12
 _BLUE = 205

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
+from desktop_cbir.base.text import counted
 from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.gui.dialogs.prompts import ask_text
 from desktop_cbir.gui.state.listing import QUESTIONS, Listing
@@ -12,7 +13,6 @@ from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.layout import GAP
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
 from desktop_cbir.records import Filter
-from desktop_cbir.text import counted
 
 _SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
 

@@ -4,16 +4,16 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from desktop_cbir.arrays import NO_ROWS, Floats, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted
 from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.gui.dialogs.prompts import confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
-from desktop_cbir.suggesting import Suggester
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted
+from desktop_cbir.tagging import Suggester
 
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
 _LIKELY = 0.5

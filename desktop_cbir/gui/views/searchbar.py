@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, Qt, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPixmap
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import explained
 from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.finder import is_blank
@@ -15,7 +16,6 @@ from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, label, named, pretty, row
 from desktop_cbir.search import picture_from_file
-from desktop_cbir.text import tidy_tag
 
 
 def local_file(content: QMimeData) -> str | None:

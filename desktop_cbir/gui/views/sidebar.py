@@ -6,6 +6,8 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QAbstractItemView, QTabWidget, QWidget
 
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted
 from desktop_cbir.gui.dialogs.prompts import ask_text, confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
@@ -23,9 +25,7 @@ from desktop_cbir.gui.widgets import (
     row,
     tag_edit,
 )
-from desktop_cbir.suggesting import TagSummary
-from desktop_cbir.tasks import Task
-from desktop_cbir.text import counted
+from desktop_cbir.tagging import TagSummary
 
 
 class _Page(QWidget):
@@ -163,7 +163,7 @@ class Sidebar(QWidget):
 
     def _refresh_if_idle(self) -> None:
         if not (
-            self._session.learner.is_busy("overview") or self._session.clerk.is_busy("sidebar")
+            self._session.learner.is_busy("overview") or self._session.editor.is_busy("sidebar")
         ):
             self.refresh()
 
@@ -171,7 +171,7 @@ class Sidebar(QWidget):
         return next(page for page in self._pages if page.tree is tree)
 
     def _list(self, tree: CountTree, read: Callable[[Task], dict[str, str]]) -> None:
-        self._session.clerk.submit(read, self._page(tree).show_notes, "sidebar", priority=-1)
+        self._session.editor.submit(read, self._page(tree).show_notes, "sidebar", priority=-1)
 
     def _list_folders(self) -> None:
         def read(_: Task) -> dict[str, str]:

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.descriptors.neural.models import MODELS
 from desktop_cbir.gui.dialogs.prompts import show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
@@ -10,7 +11,6 @@ from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
 from desktop_cbir.records import Progress
-from desktop_cbir.text import counted, readable
 
 _NOTICE_MILLISECONDS = 8000
 

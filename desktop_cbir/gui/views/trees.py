@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui.widgets import tooltip
-from desktop_cbir.text import readable
 
 
 class CountTree(QTreeWidget):

@@ -7,9 +7,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QWidget
 
+from desktop_cbir.base.locations import resource
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui.widgets import button, column, label, literal, panel, row
-from desktop_cbir.locations import resource
-from desktop_cbir.text import readable
 
 
 def icon() -> QIcon:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from desktop_cbir.arrays import unit
+from desktop_cbir.base.arrays import unit
 from desktop_cbir.descriptors.neural import build, runtime
 from desktop_cbir.descriptors.neural.graph import smoothing, weight_steps
 

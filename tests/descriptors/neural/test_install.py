@@ -12,11 +12,11 @@ import pytest
 from filelock import FileLock
 
 from desktop_cbir import Library
+from desktop_cbir.base.locations import models_folder
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.descriptors.neural.install import download, install
 from desktop_cbir.descriptors.neural.models import MODELS, installed
 from desktop_cbir.errors import Cancelled, CbirError, ModelError
-from desktop_cbir.locations import models_folder
-from desktop_cbir.tasks import Task
 
 MODEL = MODELS["dinov2"]
 CONTENT = bytes(4096)

@@ -1,0 +1,1 @@
+"""What any program needs: processes, safe writes, locations, progress, text and arrays."""

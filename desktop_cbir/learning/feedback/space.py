@@ -1,0 +1,145 @@
+"""Stored vectors as the learners see them: centred on the library, balanced, of unit length."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
+import numpy as np
+import simsimd
+from numpy.typing import NDArray
+
+from desktop_cbir.base.arrays import Floats, Ints, unit
+from desktop_cbir.base.processes import cores
+
+# A packed row is a vector rounded to signed bytes, then the float32 that scales them back.
+Packed = NDArray[np.int8]
+SCALE_BYTES = 4
+
+Parts = Sequence[tuple[int, float]]
+
+DENSE_ROWS = 16_384
+_SAMPLE = 8192
+_COVARIANCE_SAMPLE = 2048
+_CHUNK = 1024
+
+
+def pack(vectors: Floats) -> Packed:
+    """Return (n, d) vectors as (n, d + 4) packed rows."""
+    scales = (np.abs(vectors).max(1, keepdims=True) / 127).clip(1e-12).astype("<f4")
+    return np.hstack([np.rint(vectors / scales).astype(np.int8), scales.view(np.int8)])
+
+
+def unpack(rows: Packed) -> Floats:
+    """Return the vectors of packed rows."""
+    vectors = rows[:, :-SCALE_BYTES].astype(np.float32)
+    vectors *= _scales(rows)
+    return vectors
+
+
+def _scales(rows: Packed) -> Floats:
+    return np.ascontiguousarray(rows[:, -SCALE_BYTES:]).view("<f4")
+
+
+def balance(deviations: Floats, parts: Parts) -> Floats:
+    """Return a weight for each value, so that each part has its share of the total variance.
+
+    Within a part the spreads are evened out halfway: all the way would amplify noise.
+    """
+    weights, start = np.ones_like(deviations), 0
+    for length, share in parts:
+        spread = deviations[start : start + length] + 1e-3
+        evened = (spread + 0.1 * spread.mean()) ** -0.5
+        weights[start : start + length] = evened * np.sqrt(share) / np.linalg.norm(evened * spread)
+        start += length
+    return weights
+
+
+class Space:
+    """The rows `slots` of `store`, numbered from 0. A small space is also held as float32."""
+
+    def __init__(self, store: Packed, slots: Ints, parts: Parts = ()) -> None:
+        self._store, self._slots = store, slots
+        sample = unpack(store[slots[:: len(slots) // _SAMPLE + 1]])
+        self._mean = sample.mean(0) if len(sample) > 1 else np.zeros(sample.shape[1], np.float32)
+        self._weights = balance(sample.std(0), parts) if len(sample) > 1 else self._mean + 1
+        self.dense = self.place(unpack(store[slots])) if len(slots) <= DENSE_ROWS else None
+        if self.dense is None:
+            self._scales = _scales(store)[slots, 0]
+            self._inverse_lengths = 1 / self._lengths().clip(1e-9)
+
+    @classmethod
+    def of(cls, vectors: Floats, parts: Parts = ()) -> "Space":
+        """Return the space of vectors that are in memory."""
+        return cls(pack(vectors), np.arange(len(vectors)), parts)
+
+    def __len__(self) -> int:
+        return len(self._slots)
+
+    def place(self, raw: Floats) -> Floats:
+        """Return where a descriptor's own vectors lie in this space."""
+        return unit(self._centred(raw))
+
+    def raw(self, rows: Ints) -> Floats:
+        """Return rows as the descriptor made them."""
+        return unpack(self._store[self._slots[rows]])
+
+    def take(self, rows: Ints) -> Floats:
+        """Return rows as unit vectors."""
+        return self.place(self.raw(rows)) if self.dense is None else self.dense[rows]
+
+    def project(self, direction: Floats) -> Floats:
+        """Return every row's dot product with one direction, in one pass."""
+        products: Floats
+        if self.dense is not None:
+            products = self.dense @ direction.astype(np.float32)
+        else:
+            rounded = unpack(query := pack((direction * self._weights)[None]))[0]
+            products = (self._pass(query) - self._mean @ rounded) * self._inverse_lengths
+        return products
+
+    def project_raw(self, direction: Floats) -> Floats:
+        """Return every row's dot product with a direction among the descriptor's own vectors."""
+        if self.dense is None:
+            return self._pass(pack(direction[None]))
+        products: Floats = self.raw(np.arange(len(self))) @ direction.astype(np.float32)
+        return products
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """Return vectors with the library's commonest ways of varying played down."""
+        whitened: Floats = vectors @ self._inverse_covariance
+        return whitened
+
+    @cached_property
+    def _inverse_covariance(self) -> Floats:
+        sample = self.take(np.arange(0, len(self), len(self) // _COVARIANCE_SAMPLE + 1))
+        ridge = 2 * len(sample) / min(sample.shape)
+        scatter = sample.T @ sample + ridge * np.eye(sample.shape[1], dtype=np.float32)
+        inverse: Floats = np.linalg.inv(scatter / np.float32(ridge))
+        return inverse
+
+    def _centred(self, raw: Floats) -> Floats:
+        centred: Floats = raw - self._mean
+        centred *= self._weights
+        return centred
+
+    def _lengths(self) -> Floats:
+        order, lengths = np.argsort(self._slots), np.empty(len(self), np.float32)
+        for start in range(0, len(order), _CHUNK):
+            rows = order[start : start + _CHUNK]
+            centred = self._centred(self.raw(rows))
+            lengths[rows] = np.sqrt(np.einsum("ij,ij->i", centred, centred))
+        return lengths
+
+    def _pass(self, query: Packed) -> Floats:
+        """Multiply the mapped bytes by a packed query, with a share of the rows on each core."""
+        bare = query.copy()
+        bare[:, -SCALE_BYTES:] = 0
+
+        def multiply(rows: Packed) -> Floats:
+            return np.asarray(simsimd.cdist(rows, bare, "dot", out_dtype="float32")).ravel()
+
+        shares = np.array_split(self._store, min(cores(), 8))
+        with ThreadPoolExecutor(len(shares)) as threads:
+            products = np.concatenate(list(threads.map(multiply, shares)))
+        scaled: Floats = products[self._slots] * self._scales * _scales(query)[0, 0]
+        return scaled

@@ -1,0 +1,83 @@
+"""Which tags may be suggested, and the best of them for each photo."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import checked_tag, folded, leaf
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.learning.annotation.ranking import in_tiers
+from desktop_cbir.records import Suggestion
+from desktop_cbir.tagging.corrected import CorrectedTagger
+from desktop_cbir.tagging.examples import NOTHING, table
+
+
+def meanings(vocabulary: Iterable[str], evidence: Mapping[str, Evidence]) -> dict[str, str]:
+    """Return the tag that each word stands for, by word. A tag is meant by one word only.
+
+    A word is the tag of that spelling, else that tag in another case, else the most used tag
+    that ends in it: "heron" is "Birds|Heron". Any other word stands for itself.
+    """
+    by_use = sorted(evidence, key=lambda tag: len(evidence[tag].having))
+    known = {folded(leaf(tag)): tag for tag in by_use} | {folded(tag): tag for tag in by_use}
+    words: dict[str, str] = {}
+    for word in vocabulary:
+        tag = checked_tag(word)
+        words.setdefault(tag if tag in evidence else known.get(folded(tag), tag), word)
+    return {word: tag for tag, word in words.items()}
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Some of a model's tags, by the name under which each is suggested.
+
+    A tag comes before all those that reach fewer of their confidence `levels`.
+    """
+
+    model: CorrectedTagger
+    tags: Mapping[str, str]
+    levels: Sequence[float]
+
+
+class CandidateTags:
+    """The tags on offer, less those that a photo has or was denied."""
+
+    def __init__(self, offers: Sequence[Offer], evidence: Mapping[str, Evidence]) -> None:
+        self._offers, self._evidence = offers, evidence
+        self._columns = [[o.model.columns[tag] for tag in o.tags.values()] for o in offers]
+        self.names = [name for offer in offers for name in offer.tags]
+        known = [evidence.get(tag, NOTHING) for offer in offers for tag in offer.tags.values()]
+        decided = [np.concatenate([each.having, each.denied]) for each in known]
+        self._decided = table(offers[0].model.vectors, decided)
+
+    def best(self, rows: Ints, top: int, task: Task) -> list[list[Suggestion]]:
+        """Return the `top` suggestions for each of some rows of `vectors`."""
+        order, confidences = self._scores(rows, task)
+        order[self._decided[rows].nonzero()] = -np.inf
+        chosen = _leading(order, top)
+        counts = np.isfinite(np.take_along_axis(order, chosen, 1)).sum(1).tolist()
+        sure = np.take_along_axis(confidences, chosen, 1).tolist()
+        return [
+            [Suggestion(self.names[c], p) for c, p in zip(columns[:count], chances, strict=False)]
+            for columns, chances, count in zip(chosen.tolist(), sure, counts, strict=True)
+        ]
+
+    def _scores(self, rows: Ints, task: Task) -> tuple[Floats, Floats]:
+        orders, confidences = [], []
+        for offer, columns in zip(self._offers, self._columns, strict=True):
+            order, confidence = offer.model.scores(rows, self._evidence, task)
+            orders.append(in_tiers(order, confidence, offer.levels)[:, columns])
+            confidences.append(confidence[:, columns])
+        return np.hstack(orders), np.hstack(confidences)
+
+
+def _leading(scores: Floats, count: int) -> Ints:
+    """Return the columns of each row's `count` highest scores, best first."""
+    if count >= scores.shape[1]:
+        return np.argsort(-scores, axis=1, kind="stable")
+    some = np.sort(np.argpartition(-scores, count, axis=1)[:, :count], axis=1)
+    order = np.argsort(-np.take_along_axis(scores, some, 1), axis=1, kind="stable")
+    return np.take_along_axis(some, order, 1)

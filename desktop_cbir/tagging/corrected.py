@@ -1,0 +1,94 @@
+"""A trained tagger that goes on learning from each decision without being trained again."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints, sigmoid
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.learning.annotation.correction import Correction, logit, most_surprising
+from desktop_cbir.tagging.examples import NOTHING
+from desktop_cbir.tagging.taggers import Tagger, chunks
+from desktop_cbir.tagging.vectors import TaggerVectors
+
+_MOST_CELLS_KEPT = 50_000_000
+
+
+def same(left: Evidence, right: Evidence) -> bool:
+    """Return whether two pieces of evidence list the same photos."""
+    return np.array_equal(left.having, right.having) and np.array_equal(left.denied, right.denied)
+
+
+class CorrectedTagger:
+    """`examples` are what the tagger was trained on. Any other decision becomes a correction."""
+
+    def __init__(
+        self, vectors: TaggerVectors, tagger: Tagger, examples: Mapping[str, Evidence]
+    ) -> None:
+        self.vectors, self.tagger, self.examples = vectors, tagger, examples
+        self.columns = {tag: column for column, tag in enumerate(tagger.tags)}
+        self._corrections: dict[str, tuple[Evidence, Correction | None]] = {}
+        # Confidences are kept as they are computed, for as many tags together as memory allows.
+        self._width = max(1, _MOST_CELLS_KEPT // max(1, len(vectors)))
+        self._kept = range(0)
+        self._table, self._scored = np.empty((0, 0), np.float32), np.empty(0, bool)
+
+    def first_opinion(self, tag: str, rows: Ints, task: Task) -> Floats:
+        """Return a tag's confidence for rows of `vectors`, before any correction."""
+        column = self.columns[tag]
+        if column not in self._kept:
+            first = column - column % self._width
+            self._kept = range(first, min(first + self._width, len(self.columns)))
+            self._table = np.empty((len(self._kept), len(self.vectors)), np.float32)
+            self._scored = np.zeros(len(self.vectors), bool)
+        new = rows[~self._scored[rows]]
+        pieces = chunks(len(new), len(self.columns))
+        for piece in task.track("Looking for tags", pieces, len(pieces)) if pieces[1:] else pieces:
+            confidences = self.tagger.scores(self.vectors.ids[new[piece]], task)[1]
+            self._table[:, new[piece]] = confidences[:, self._kept.start : self._kept.stop].T
+            self._scored[new[piece]] = True
+        found: Floats = self._table[column - self._kept.start, rows]
+        return found
+
+    def correction(self, tag: str, known: Evidence, task: Task) -> Correction | None:
+        """Return what the decisions beyond the examples teach about a tag, if there are any."""
+        if tag not in self._corrections or not same(self._corrections[tag][0], known):
+            self._corrections[tag] = known, self._fit(tag, known, task)
+        return self._corrections[tag][1]
+
+    def scores(
+        self, rows: Ints, evidence: Mapping[str, Evidence], task: Task
+    ) -> tuple[Floats, Floats]:
+        """Return the tagger's (rows, tags) order and confidences, corrected by `evidence`."""
+        order, confidences = self.tagger.scores(self.vectors.ids[rows], task)
+        plain = self.vectors.plain(rows)
+        for column, correction in self._all_corrections(evidence, task):
+            before = confidences[:, column].clip(1e-12)
+            after = sigmoid(logit(before) + correction.shift(plain))
+            order[:, column] += np.log(after / before)
+            confidences[:, column] = after
+        return order, confidences
+
+    def _all_corrections(
+        self, evidence: Mapping[str, Evidence], task: Task
+    ) -> Iterator[tuple[int, Correction]]:
+        for tag, column in self.columns.items():
+            if tag in evidence and (correction := self.correction(tag, evidence[tag], task)):
+                task.check()
+                yield column, correction
+
+    def _fit(self, tag: str, known: Evidence, task: Task) -> Correction | None:
+        taught = self.examples.get(tag, NOTHING).having
+        if not len(known.denied) and np.array_equal(known.having, taught):
+            return None
+        added = self.vectors.known_rows(np.setdiff1d(known.having, taught))
+        rows = np.concatenate([added, self.vectors.known_rows(known.denied)])
+        if not len(rows):
+            return None
+        confidences, accepted = (
+            self.first_opinion(tag, rows, task),
+            np.arange(len(rows)) < len(added),
+        )
+        kept = most_surprising(confidences, accepted)
+        return Correction.fit(self.vectors.plain(rows[kept]), confidences[kept], accepted[kept])

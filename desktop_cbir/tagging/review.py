@@ -1,0 +1,38 @@
+"""One tag across the open folder: the photos that lack it, and those that should not have it."""
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints, best, sigmoid
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.learning.annotation.correction import logit
+from desktop_cbir.learning.annotation.mislabelled import mislabelled
+from desktop_cbir.tagging.corrected import CorrectedTagger
+
+_SHORTLIST = 1000
+
+
+def undecided(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:
+    """Return the folder's photos that neither have the tag nor were denied it, with confidences.
+
+    Recent decisions correct only the likeliest, so that the next batch comes at once.
+    """
+    vectors = model.vectors
+    is_open = vectors.inside.copy()
+    is_open[vectors.known_rows(np.concatenate([known.having, known.denied]))] = False
+    rows = np.flatnonzero(is_open)
+    confidences = model.first_opinion(tag, rows, task)
+    if correction := model.correction(tag, known, task):
+        head = best(confidences, _SHORTLIST)
+        shifts = correction.shift(vectors.plain(rows[head]))
+        confidences[head] = sigmoid(logit(confidences[head]) + shifts)
+    return vectors.ids[rows], confidences
+
+
+def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:
+    """Return the folder's photos that have the tag although the others speak against it."""
+    rows = model.vectors.known_rows(known.having)
+    confidences = model.first_opinion(tag, rows, task)
+    odd = np.flatnonzero(model.vectors.inside[rows] & mislabelled(confidences))
+    odd = odd[best(-confidences[odd])]
+    return model.vectors.ids[rows[odd]], confidences[odd]

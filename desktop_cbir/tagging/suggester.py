@@ -1,0 +1,203 @@
+"""Suggested tags for photos, and suggested photos for tags."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import tidy_tag
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.errors import InputError, require_count
+from desktop_cbir.learning.annotation.ranking import KEYWORD_BONUS, rarity_bonus
+from desktop_cbir.records import Suggestion
+from desktop_cbir.tagging import review
+from desktop_cbir.tagging.candidates import CandidateTags, Offer, meanings
+from desktop_cbir.tagging.corrected import CorrectedTagger, same
+from desktop_cbir.tagging.taggers import WordTagger, chunks, word_vectors
+from desktop_cbir.tagging.training import RegionOptions, Trainer
+from desktop_cbir.tagging.vectors import TaggerVectors
+from desktop_cbir.tagging.vocabulary import current_keywords, unused
+from desktop_cbir.workspace import Workspace
+
+if TYPE_CHECKING:
+    from desktop_cbir.tagging.regions import RegionMap
+
+SHOWN_CONFIDENCE = 0.5
+_SYNONYM_COSINE = 0.965
+_SHOWN_FIRST = (SHOWN_CONFIDENCE,)
+# Even a doubtful tag of the user's own can pass a likely word from a list.
+_OWN_FIRST = (SHOWN_CONFIDENCE / 2, SHOWN_CONFIDENCE)
+
+
+@dataclass(frozen=True, slots=True)
+class TagSummary:
+    """How many of the folder's photos have a tag, probably lack it, and probably should not."""
+
+    tag: str
+    having: int
+    missing: int
+    doubtful: int
+
+
+class Suggester:
+    """Learns from the tagged photos of every folder. `evidence` replaces the catalogue's labels.
+
+    It keeps what it has learned, and is for one thread at a time.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        evidence: Mapping[str, Evidence] | None = None,
+        options: RegionOptions | None = None,
+    ) -> None:
+        self._workspace = workspace
+        self._trainer = Trainer(workspace, evidence, options or RegionOptions())
+        self._words: tuple[object, CorrectedTagger] | None = None
+        self._keywords: tuple[object, list[str]] | None = None
+        self._summaries: dict[str, tuple[Evidence, TagSummary]] = {}
+        self._summarised: object = None
+
+    def suggest(
+        self,
+        ids: Sequence[int] | Ints,
+        top: int = 5,
+        tagger: str = "auto",
+        vocabulary: Sequence[str] | None = None,
+        task: Task = UNWATCHED,
+    ) -> dict[int, list[Suggestion]]:
+        """Return the `top` best tags that each photo lacks and was not denied, however unlikely.
+
+        `vocabulary` replaces the candidate tags. A photo without a vector gets none.
+        """
+        require_count("top", top)
+        model = self._trainer.model(tagger, task)
+        found: dict[int, list[Suggestion]] = {int(photo): [] for photo in ids}
+        rows = model.vectors.known_rows(np.array(list(found), np.int64))
+        if not len(rows) or not top:
+            return found
+        if vocabulary is None:
+            offers = self._usual_offers(model, tagger, task)
+        else:
+            offers = self._named_offers(model, vocabulary, tagger, task)
+        candidates = CandidateTags(offers, self._trainer.evidence)
+        pieces = chunks(len(rows), len(candidates.names))
+        for piece in task.track("Suggesting tags", pieces, len(pieces)):
+            photos = model.vectors.ids[rows[piece]].tolist()
+            found.update(zip(photos, candidates.best(rows[piece], top, task), strict=True))
+        return found
+
+    def overview(self, tagger: str = "auto", task: Task = UNWATCHED) -> list[TagSummary]:
+        """Return each tag's state in the open folder, with the most missing first."""
+        model = self._trainer.model(tagger, task)
+        if self._summarised is not model.examples:
+            self._summaries, self._summarised = {}, model.examples
+        summaries = []
+        for tag in self._trainer.used:
+            task.check()
+            known = self._trainer.evidence[tag]
+            if tag not in self._summaries or not same(self._summaries[tag][0], known):
+                self._summaries[tag] = known, _summary(model, tag, known, task)
+            summaries.append(self._summaries[tag][1])
+        return sorted(summaries, key=lambda summary: (-summary.missing, -summary.having))
+
+    def candidates(
+        self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
+    ) -> tuple[Ints, Floats]:
+        """Return the folder's photos that lack a tag and were not denied it, best first."""
+        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if tag not in model.columns:
+            return NO_ROWS, np.empty(0, np.float32)
+        ids, confidences = review.undecided(model, tag, known, task)
+        order = best(confidences)
+        return ids[order], confidences[order]
+
+    def doubtful(
+        self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
+    ) -> tuple[Ints, Floats]:
+        """Return the photos where a tag is probably wrong, least confident first."""
+        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if tag not in model.columns:
+            return NO_ROWS, np.empty(0, np.float32)
+        return review.doubtful(model, tag, known, task)
+
+    def regions(self, photo: int, task: Task = UNWATCHED) -> "RegionMap":
+        """Return a photo's regions, and the word that each supports."""
+        from desktop_cbir.tagging.regions import RegionTagger
+
+        tagger = self._trainer.model("regions", task).tagger
+        assert isinstance(tagger, RegionTagger)
+        return tagger.explain(photo, task)
+
+    def _usual_offers(self, model: CorrectedTagger, tagger: str, task: Task) -> list[Offer]:
+        own = {tag: tag for tag in self._trainer.used if tag in model.columns}
+        if not _reads_words(model, tagger):
+            return [Offer(model, own, _levels(tagger))]
+        keywords = current_keywords(self._workspace)
+        words = self._word_model(model.vectors, keywords, KEYWORD_BONUS, True, task)
+        new = {word: word for word in self._new_keywords(model.vectors, keywords, task)}
+        return [Offer(model, own, _OWN_FIRST), Offer(words, new, _SHOWN_FIRST)]
+
+    def _named_offers(
+        self, model: CorrectedTagger, vocabulary: Sequence[str], tagger: str, task: Task
+    ) -> list[Offer]:
+        tags = meanings(vocabulary, self._trainer.evidence)
+        own = {word: tag for word, tag in tags.items() if tag in model.columns}
+        new = {word: tag for word, tag in tags.items() if word not in own}
+        offers = [Offer(model, own, _levels(tagger))]
+        if new and _reads_words(model, tagger):
+            most = max((len(known.having) for known in model.examples.values()), default=0)
+            bonus = float(rarity_bonus(np.zeros(1), most)[0])
+            words = self._word_model(model.vectors, list(new.values()), bonus, False, task)
+            offers.append(Offer(words, new, _SHOWN_FIRST))
+        elif new and not own:
+            raise InputError(
+                "No photo is tagged with any of these words. Only the siglip descriptor, "
+                "with the auto tagger, can suggest a word without examples."
+            )
+        return offers
+
+    def _new_keywords(self, vectors: TaggerVectors, keywords: list[str], task: Task) -> list[str]:
+        """Return the keyword list, less other spellings and synonyms of the user's own tags."""
+        used = self._trainer.used
+        key = vectors.descriptor, used, keywords
+        if self._keywords is None or self._keywords[0] != key:
+            keywords = unused(keywords, used)
+            if keywords and used:
+                cosines = (
+                    word_vectors(vectors, keywords, task) @ word_vectors(vectors, used, task).T
+                )
+                keywords = [keywords[i] for i in np.flatnonzero(cosines.max(1) < _SYNONYM_COSINE)]
+            self._keywords = key, keywords
+        return self._keywords[1]
+
+    def _word_model(
+        self, vectors: TaggerVectors, words: list[str], bonus: float, compete: bool, task: Task
+    ) -> CorrectedTagger:
+        key = vectors, words, bonus, compete
+        if self._words is None or self._words[0] != key:
+            tagger = WordTagger(vectors, words, bonus, compete, task)
+            self._words = key, CorrectedTagger(vectors, tagger, {})
+        return self._words[1]
+
+
+def _reads_words(model: CorrectedTagger, tagger: str) -> bool:
+    return tagger == "auto" and model.vectors.descriptor.has_text
+
+
+def _levels(tagger: str) -> Sequence[float]:
+    """Tian's tagger keeps the order of the paper."""
+    return _SHOWN_FIRST if tagger == "auto" else ()
+
+
+def _summary(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> TagSummary:
+    having = int(np.isin(known.having, model.vectors.folder_ids).sum())
+    if tag not in model.columns:
+        return TagSummary(tag, having, 0, 0)
+    missing = review.undecided(model, tag, known, task)[1] >= SHOWN_CONFIDENCE
+    return TagSummary(
+        tag, having, int(missing.sum()), len(review.doubtful(model, tag, known, task)[0])
+    )

@@ -1,0 +1,150 @@
+"""The two halves of the `auto` tagger: the user's own tags, and words that they have not used."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints, locate, sigmoid
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.learning.annotation.background import presumed_negatives
+from desktop_cbir.learning.annotation.cooccurrence import Cooccurrence
+from desktop_cbir.learning.annotation.learner import Learner
+from desktop_cbir.learning.annotation.near_copies import representatives
+from desktop_cbir.learning.annotation.ranking import priorities, rarity_bonus, reach_bonus
+from desktop_cbir.learning.annotation.words import Words, directions, lead, text_logits
+from desktop_cbir.tagging.examples import table
+from desktop_cbir.tagging.vectors import TaggerVectors
+from desktop_cbir.tagging.vocabulary import phrase, shipped_keywords
+
+_LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
+_ONE_ORDINARY_WORD_IN = 12
+_REACH_CELLS = 5_000_000
+_CELLS_AT_ONCE, _ROWS_AT_ONCE = 500_000, 2048
+
+
+class Tagger(Protocol):
+    """Anything that scores tags."""
+
+    tags: list[str]
+
+    def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
+        """Return (photos, tags) twice: logarithms that order a photo's tags, and confidences."""
+
+
+def chunks(count: int, tags: int) -> list[slice]:
+    """Cut `count` photos into pieces that are quick to score."""
+    step = int(np.clip(_CELLS_AT_ONCE // max(tags, 1), 1, _ROWS_AT_ONCE))
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+def word_vectors(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
+    """Return the text model's vector for each tag."""
+    return vectors.workspace.phrase_vectors(vectors.descriptor, list(map(phrase, tags)), task)
+
+
+def _directions(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
+    ordinary = word_vectors(vectors, shipped_keywords()[::_ONE_ORDINARY_WORD_IN], task)
+    return directions(word_vectors(vectors, tags, task), ordinary)
+
+
+def _spread(rows: Ints, most: int) -> Ints:
+    return rows[:: len(rows) // most + 1]
+
+
+def _reach(tagger: Tagger, vectors: TaggerVectors, task: Task) -> Floats:
+    sample = _spread(vectors.ids, min(_LIBRARY_SAMPLE, _REACH_CELLS // len(tagger.tags)))
+    pieces = chunks(len(sample), len(tagger.tags))
+    return reach_bonus(np.concatenate([tagger.scores(sample[piece], task)[1] for piece in pieces]))
+
+
+class Untaught:
+    """The tagger of somebody who has tagged nothing."""
+
+    def __init__(self) -> None:
+        self.tags: list[str] = []
+
+    def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
+        """Return tables without columns."""
+        return np.empty((len(ids), 0), np.float32), np.empty((len(ids), 0), np.float32)
+
+
+class WordTagger:
+    """Scores words by their text alone. `bonus` is added to their order.
+
+    With `compete`, the words are a list that covers most photos, and the best of them stands out.
+    """
+
+    def __init__(
+        self, vectors: TaggerVectors, tags: Sequence[str], bonus: float, compete: bool, task: Task
+    ) -> None:
+        self._vectors, self._compete, self.tags = vectors, compete, list(tags)
+        self._directions = _directions(vectors, tags, task)
+        self._bonus: Floats | float = bonus
+        if not compete:
+            self._bonus = bonus + _reach(self, vectors, task)
+
+    def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
+        """Return the words' order and confidence for photos that have vectors."""
+        task.check()
+        fits = self._vectors.raw(self._vectors.rows(ids)) @ self._directions.T
+        confidences = sigmoid(text_logits(fits) + (lead(fits) if self._compete else 0))
+        return priorities(confidences, self._bonus), confidences
+
+
+class LearnedTagger:
+    """Scores the tags that have examples. Each tag in `evidence` must have one with a vector."""
+
+    def __init__(
+        self, vectors: TaggerVectors, evidence: Mapping[str, Evidence], task: Task
+    ) -> None:
+        self._vectors, self.tags = vectors, list(evidence)
+        labels = table(vectors, [known.having for known in evidence.values()])
+        task.check()
+        tagged = np.flatnonzero(np.diff(labels.indptr))
+        originals = representatives(
+            lambda rows: vectors.plain(tagged[rows]),
+            labels[tagged],
+            vectors.projections()[tagged],
+            task,
+        )
+        self._standing = np.arange(len(vectors))
+        self._standing[tagged] = tagged[originals]
+        distinct = np.unique(tagged[originals])
+        self._examples = np.union1d(
+            distinct, _background(vectors, tagged, distinct, len(self.tags))
+        )
+        task.check()
+        words = None
+        if vectors.descriptor.has_text:
+            sample = vectors.raw(_spread(np.arange(len(vectors)), _LIBRARY_SAMPLE))
+            words = Words.among(_directions(vectors, self.tags, task), sample)
+        self._learner = Learner(
+            lambda rows: vectors.views(self._examples[rows]), labels[self._examples], words, task
+        )
+        # A neural model already sees all that a photo's other tags could tell.
+        self._labels, self._cooccurrence = (
+            labels,
+            None if vectors.descriptor.model else Cooccurrence(labels),
+        )
+        self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
+        self._bonus = self._bonus + _reach(self, vectors, task)
+
+    def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
+        """Return the tags' order and confidence for photos that have vectors."""
+        rows = self._vectors.rows(ids)
+        views, places = self._vectors.views(rows), locate(self._standing[rows], self._examples)
+        confidences = self._learner.confidences(views, places, task)
+        order = priorities(confidences, self._bonus)
+        if self._cooccurrence:
+            order += self._cooccurrence.lift(self._labels[rows])
+        return order, confidences
+
+
+def _background(vectors: TaggerVectors, tagged: Ints, distinct: Ints, tags: int) -> Ints:
+    """Return the rows of untagged photos that are like none of the `distinct` tagged ones."""
+    untagged = np.delete(np.arange(len(vectors)), tagged)
+    sample = _spread(untagged, _UNTAGGED_SAMPLE)
+    plain = vectors.plain(_spread(distinct, _TAGGED_SAMPLE)), vectors.plain(sample)
+    return sample[presumed_negatives(*plain, tags, len(tagged) / max(1, len(untagged)))]

@@ -1,0 +1,153 @@
+"""Keeping the labels, the vectors and the trained taggers up to date, with little work."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from desktop_cbir.base.arrays import NO_ROWS, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue.labels import ACCEPTED, Evidence
+from desktop_cbir.errors import require_choice
+from desktop_cbir.records import TAGGERS
+from desktop_cbir.tagging.corrected import CorrectedTagger
+from desktop_cbir.tagging.examples import NOTHING, half_reviewed, with_levels
+from desktop_cbir.tagging.taggers import LearnedTagger, Tagger, Untaught
+from desktop_cbir.tagging.vectors import TaggerVectors, state_of
+from desktop_cbir.workspace import Workspace
+
+# Training on fewer photos than this is quick, so any edit brings it about.
+_FEW_PHOTOS = 1000
+_TOLERATED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class RegionOptions:
+    """Tian's other rule for choosing words, and whether to run Algorithm 1."""
+
+    largest_regions: bool = False
+    mining: bool = True
+
+
+@dataclass(frozen=True)
+class _Trained:
+    """A model, all the evidence at the time of its training, and the number of its photos."""
+
+    model: CorrectedTagger
+    evidence: Mapping[str, Evidence]
+    photos: int
+
+
+class Trainer:
+    """`evidence` includes the levels above the tags, and `used` names the tags themselves."""
+
+    def __init__(
+        self, workspace: Workspace, given: Mapping[str, Evidence] | None, options: RegionOptions
+    ) -> None:
+        self._workspace, self._given, self._options = workspace, given, options
+        self._labels = workspace.catalogue.labels
+        self._revision = -1
+        self._vectors: TaggerVectors | None = None
+        self._trained: dict[str, _Trained] = {}
+        self.evidence: dict[str, Evidence] = {}
+        self.used: list[str] = []
+
+    def vectors(self) -> TaggerVectors:
+        """Return the vectors. When they change, all that was learned is dropped."""
+        if self._vectors is None or self._vectors.state != state_of(self._workspace):
+            self._trained.clear()
+            self._vectors = TaggerVectors(self._workspace)
+        return self._vectors
+
+    def model(self, tagger: str, task: Task) -> CorrectedTagger:
+        """Read all the labels, and return a tagger that knows them."""
+        require_choice("tagger", tagger, TAGGERS)
+        self._read_labels()
+        task.check()
+        vectors, trained = self.vectors(), self._trained.get(tagger)
+        if trained and trained.evidence is not self.evidence:
+            tags = trained.evidence.keys() | self.evidence.keys()
+            if self._outgrown(trained, tags) or self._outdated(trained, self.evidence, tags):
+                trained = None
+        if trained is None:
+            task.check()
+            trained = self._trained[tagger] = self._train(vectors, tagger, task)
+        return trained.model
+
+    def model_for(self, tag: str, tagger: str, task: Task) -> tuple[CorrectedTagger, Evidence]:
+        """Return a tagger that knows one tag, and its evidence, reading no more than it must."""
+        self.vectors()
+        if (trained := self._trained.get(tagger)) and self._given is None:
+            branch = [tag, *(name for name in self.evidence if name.startswith(f"{tag}|"))]
+            known = with_levels(self._labels.evidence(branch)).get(tag, NOTHING)
+            if tag in trained.model.columns and not self._outdated(trained, {tag: known}, [tag]):
+                return trained.model, known
+        return self.model(tagger, task), self.evidence.get(tag, NOTHING)
+
+    def _read_labels(self) -> None:
+        revision = (
+            self._workspace.catalogue.database.revision("labels") if self._given is None else 0
+        )
+        if revision == self._revision:
+            return
+        stated = self._labels.evidence() if self._given is None else self._given
+        self.evidence = with_levels(stated)
+        self.used = sorted(tag for tag, known in stated.items() if len(known.having))
+        if self._vectors is not None and self._vectors.misses_labelled_photos():
+            self._vectors = None
+        self._revision = revision
+
+    def _outgrown(self, trained: _Trained, tags: Iterable[str]) -> bool:
+        """Return whether a tag has appeared, gone, or doubled its photos."""
+        for tag in tags:
+            then, now = (len(e.get(tag, NOTHING).having) for e in (trained.evidence, self.evidence))
+            if now > 2 * then or now == 0 < then:
+                return True
+        return False
+
+    def _outdated(
+        self, trained: _Trained, evidence: Mapping[str, Evidence], tags: Iterable[str]
+    ) -> bool:
+        """Return whether too much has been edited, review decisions aside, for mere corrections."""
+        edited = [NO_ROWS]
+        for tag in tags:
+            then, now = (e.get(tag, NOTHING).having for e in (trained.evidence, evidence))
+            if not np.array_equal(then, now):
+                edited.append(np.setdiff1d(trained.model.examples.get(tag, NOTHING).having, now))
+                edited.append(self._not_accepted(tag, np.setdiff1d(now, then)))
+        tolerated = 0 if trained.photos < _FEW_PHOTOS else _TOLERATED_SHARE * trained.photos
+        return len(np.unique(np.concatenate(edited))) > tolerated
+
+    def _not_accepted(self, tag: str, photos: Ints) -> Ints:
+        """Return the photos that got a tag, or one below it, by other means than a suggestion."""
+        return np.array(
+            [
+                photo
+                for photo, states in self._labels.states(photos).items()
+                if not any(
+                    s == ACCEPTED and f"{t}|".startswith(f"{tag}|") for t, s in states.items()
+                )
+            ],
+            np.int64,
+        )
+
+    def _train(self, vectors: TaggerVectors, name: str, task: Task) -> _Trained:
+        photos = np.unique(np.concatenate([NO_ROWS, *(e.having for e in self.evidence.values())]))
+        left_out = half_reviewed(vectors, photos, task) if self._given is None else NO_ROWS
+        examples = {}
+        for tag, known in self.evidence.items():
+            task.check()
+            having = known.having[~np.isin(known.having, left_out)]
+            if len(vectors.known_rows(having)):
+                examples[tag] = Evidence(having, known.denied)
+        tagger: Tagger
+        if name == "regions":
+            from desktop_cbir.tagging.regions import RegionTagger
+
+            options = self._options.largest_regions, self._options.mining
+            tagger = RegionTagger(self._workspace, examples, task, *options)
+        else:
+            tagger = LearnedTagger(vectors, examples, task) if examples else Untaught()
+        return _Trained(
+            CorrectedTagger(vectors, tagger, examples), self.evidence, len(photos) - len(left_out)
+        )

@@ -1,0 +1,82 @@
+"""The vectors that a tagger works on: the open folder's, and those of tagged photos elsewhere."""
+
+from functools import cached_property
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.descriptors.descriptor import CLASSIC
+from desktop_cbir.learning.annotation.learner import Views
+from desktop_cbir.workspace import Snapshot, Workspace
+
+# A neural model knows what is in a photo; colour and texture add which shoot it is from.
+_CLASSIC_SHARE = 0.15
+
+
+def state_of(workspace: Workspace) -> object:
+    """Return a value that changes whenever a `TaggerVectors` of this workspace would."""
+    return workspace.state(workspace.descriptor), workspace.state(CLASSIC)
+
+
+class TaggerVectors:
+    """Row r is photo `ids[r]`. Rows are in order of content, and `inside` marks the folder's."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.state = workspace, state_of(workspace)
+        own = self._snapshot = workspace.snapshot()
+        self.descriptor = own.descriptor
+        self.folder_ids = np.concatenate([own.ids, own.without_vectors])
+        ids, pictures = workspace.catalogue.photos.labelled_pictures()
+        elsewhere = locate(ids, self.folder_ids) < 0
+        self._seen = np.concatenate([self.folder_ids, ids[elsewhere]])
+        if elsewhere.any():
+            self._snapshot = workspace.snapshot_of(
+                self.descriptor,
+                np.concatenate([own.ids, ids[elsewhere]]),
+                np.concatenate([own.pictures, pictures[elsewhere]]),
+            )
+        self.ids, self.rows = self._snapshot.ids, self._snapshot.rows
+        self.inside = own.rows(self.ids) >= 0
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def misses_labelled_photos(self) -> bool:
+        """Return whether photos in another folder have got their first labels since it was made."""
+        labelled = self.workspace.catalogue.photos.labelled_pictures()[0]
+        return not np.isin(labelled, self._seen).all()
+
+    def known_rows(self, ids: Ints) -> Ints:
+        """Return the rows of those photos that have vectors, in order."""
+        return self._snapshot.known_rows(ids)
+
+    def raw(self, rows: Ints) -> Floats:
+        """Return rows as the descriptor made them."""
+        return self._snapshot.space.raw(rows)
+
+    def plain(self, rows: Ints) -> Floats:
+        """Return rows as centred unit vectors of the descriptor alone."""
+        return self._snapshot.space.take(rows)
+
+    def projections(self) -> Floats:
+        """Return every row's place along one arbitrary direction."""
+        return self._snapshot.space.project(self.plain(np.arange(1))[0])
+
+    def joined(self, rows: Ints) -> Floats:
+        """Return rows as unit vectors, with colour and texture joined to a neural model's."""
+        plain = self.plain(rows)
+        if self._classic is None:
+            return plain
+        plain *= (1 - _CLASSIC_SHARE) ** 0.5
+        return np.hstack([plain, self._classic.space.take(rows) * _CLASSIC_SHARE**0.5])
+
+    def views(self, rows: Ints) -> Views:
+        """Return rows in both the forms that the learner takes."""
+        return Views(self.joined(rows), self.raw(rows))
+
+    @cached_property
+    def _classic(self) -> Snapshot | None:
+        if self.descriptor == CLASSIC:
+            return None
+        classic = self.workspace.snapshot_of(CLASSIC, self.ids, self._snapshot.pictures)
+        return None if len(classic.without_vectors) else classic
