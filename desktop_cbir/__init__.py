@@ -7,31 +7,48 @@ from desktop_cbir.errors import (
     Cancelled,
     CatalogueError,
     CbirError,
+    DamageError,
     FolderError,
     InputError,
     ModelError,
 )
 from desktop_cbir.records import (
+    Backup,
+    Box,
+    Candidate,
+    Crop,
+    Curve,
     ExportReport,
     Filter,
     ImportReport,
     IndexReport,
+    Mark,
     Match,
+    MissingPhoto,
     Photo,
     Progress,
+    PseudoLabel,
     Remaining,
+    Step,
     Suggestion,
+    TagSummary,
 )
 
 if TYPE_CHECKING:
     from desktop_cbir.library import Library
-    from desktop_cbir.search import Search
+    from desktop_cbir.library.search import Search
 
 __version__ = "1.0.0"
 __all__ = [
+    "Backup",
+    "Box",
     "Cancelled",
+    "Candidate",
     "CatalogueError",
     "CbirError",
+    "Crop",
+    "Curve",
+    "DamageError",
     "ExportReport",
     "Filter",
     "FolderError",
@@ -39,17 +56,22 @@ __all__ = [
     "IndexReport",
     "InputError",
     "Library",
+    "Mark",
     "Match",
+    "MissingPhoto",
     "ModelError",
     "Photo",
     "Progress",
+    "PseudoLabel",
     "Remaining",
     "Search",
+    "Step",
     "Suggestion",
+    "TagSummary",
 ]
 
 # These need the numerical libraries, which `--help` should not wait for.
-_LOADED_ON_USE = {"Library": "desktop_cbir.library", "Search": "desktop_cbir.search"}
+_LOADED_ON_USE = {"Library": "desktop_cbir.library", "Search": "desktop_cbir.library.search"}
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from numbers import Real
 
 
 class CbirError(Exception):
@@ -20,6 +21,10 @@ class CatalogueError(CbirError):
     """The catalogue cannot be opened, read or saved."""
 
 
+class DamageError(CatalogueError):
+    """One of the program's own files is damaged."""
+
+
 class ModelError(CbirError):
     """A neural model cannot be fetched, built or run."""
 
@@ -33,14 +38,36 @@ class Cancelled(CbirError):
 
 def require_choice(kind: str, name: str, choices: Collection[str]) -> None:
     """Refuse a name that is not among `choices`."""
-    if name not in choices:
+    if not isinstance(name, str) or name not in choices:
         raise InputError(f"Unknown {kind} {name!r}. Choose from: {', '.join(choices)}.")
 
 
-def require_count(name: str, count: int | None) -> None:
-    """Refuse a negative count, which a slice would silently read from the end."""
-    if count is not None and count < 0:
+def checked_count(name: str, count: object) -> int:
+    """Return a whole number. A negative one is refused: a slice would read it from the end."""
+    if not isinstance(count, Real) or not float(count).is_integer():
+        raise InputError(f"{name} must be a whole number, not {count!r}.")
+    if count < 0:
         raise InputError(f"{name} cannot be negative, but is {count}.")
+    return int(min(float(count), 2**31))
+
+
+def checked_limit(name: str, count: object) -> int | None:
+    """Return a count, or None for no limit."""
+    return None if count is None else checked_count(name, count)
+
+
+def checked_share(name: str, share: object) -> float:
+    """Return a number from 0 to 1."""
+    if not isinstance(share, Real) or not 0 <= float(share) <= 1:
+        raise InputError(f"{name} must be a number from 0 to 1, not {share!r}.")
+    return float(share)
+
+
+def checked_text(name: str, text: object) -> str:
+    """Return text that can be stored. None is no text."""
+    if not isinstance(text, str | None):
+        raise InputError(f"{name} must be text, not {type(text).__name__}.")
+    return (text or "").strip().encode(errors="backslashreplace").decode()
 
 
 def reason(error: BaseException) -> str:

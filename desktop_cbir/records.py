@@ -1,16 +1,20 @@
 """Frozen records that cross layers and threads, and the names that the user can choose from."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import NamedTuple
 
 DESCRIPTORS = ("classic", "siglip", "dinov2")
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
-TAGGERS = ("auto", "regions")
+TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
 EXPORT_FORMATS = ("csv", "json", "copies", "xmp", "embed")
 SORTS = ("name", "date")
+# A suggestion of at least this confidence is more likely right than wrong.
+SHOWN_CONFIDENCE = 0.5
+
+AnyPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,100 @@ class Suggestion:
 
     tag: str
     confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A photo under review for one tag, and the chance that it deserves the tag."""
+
+    path: str
+    confidence: float
+
+
+@dataclass(frozen=True, slots=True)
+class TagSummary:
+    """How many of the folder's photos have a tag, probably lack it, and probably should not."""
+
+    tag: str
+    having: int
+    missing: int
+    doubtful: int
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    """A rectangle, in fractions of the picture as displayed, from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    """A part of a picture, to search by or to mark."""
+
+    path: AnyPath
+    box: Box
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """The user's answer about a photo, or about the `box` in it, and the round that it began."""
+
+    path: str
+    relevant: bool
+    round: int
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class PseudoLabel:
+    """A photo that the method labelled itself, with Yap and Wu's equations 9, 7 and 8."""
+
+    path: str
+    relevant: bool
+    membership: float
+    cluster_agreement: float
+    svm_agreement: float
+
+
+@dataclass(frozen=True, slots=True)
+class Curve:
+    """Precision against recall. One that is `estimated` rests on its number of `marks` alone."""
+
+    recall: tuple[float, ...]
+    precision: tuple[float, ...]
+    estimated: bool
+    marks: int
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """Something that the user did, in the words of the Edit menu."""
+
+    label: str
+    time: datetime
+    undone: bool
+
+
+@dataclass(frozen=True, slots=True)
+class MissingPhoto:
+    """A photo whose file is gone and whose tags are kept. It may have become a `candidate`."""
+
+    path: str
+    tags: list[str]
+    candidates: list[str]
+    id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    """A copy of the catalogue, and when it was made."""
+
+    path: str
+    time: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,13 +176,17 @@ class Filter:
 
 @dataclass(frozen=True, slots=True)
 class IndexReport:
-    """What one run of indexing found. `problems` covers the whole folder, by path."""
+    """What one run of indexing found. `problems` covers the whole folder, by path.
+
+    `unclear` counts the missing photos whose tags wait for the user to say where they belong.
+    """
 
     photos: int
     read: int
     problems: Mapping[str, str]
     offline: bool = False
     cancelled: bool = False
+    unclear: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,15 +204,3 @@ class ImportReport:
 
     photos: int
     unknown: list[str]
-
-
-class Edit(NamedTuple):
-    """One photo's relation to one tag, before and after a change. None means no relation."""
-
-    photo: int
-    tag: str
-    before: str | None
-    after: str | None
-
-
-Change = list[Edit]

@@ -21,7 +21,7 @@ analysis = Analysis(
         *collect_data_files("sklearn", includes=["datasets/images/*"]),
     ],
     # These are imported by name, on first use.
-    hiddenimports=["desktop_cbir.library", "desktop_cbir.search", *collect_submodules("exiv2")],
+    hiddenimports=["desktop_cbir.library", "desktop_cbir.library.search", *collect_submodules("exiv2")],
     excludes=["matplotlib", "mypy", "pytest", "tkinter", "torch", "transformers"],
 )
 executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="desktop-cbir")

@@ -34,8 +34,19 @@ def written_aside(destination: str | Path, replace: bool = True) -> Iterator[Bin
             if os.path.lexists(target):
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
             os.rename(aside, target)
+        sync_folder(target.parent)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a folder's new names outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_whole(destination: str | Path, content: bytes) -> None:

@@ -4,6 +4,7 @@
 whole when one worker dies. These workers are plain child processes that exchange pickles.
 """
 
+import faulthandler
 import os
 import pickle
 import queue
@@ -11,19 +12,23 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, Any, NoReturn, Self, TypeVar, cast
 
+from desktop_cbir.base.log import log
 from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.errors import CbirError, reason
+from desktop_cbir.errors import CbirError, InputError, reason
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 WORKER_FLAG = "--serve-as-worker"
 SECONDS_PER_JOB = 120.0
+_LINES_KEPT = 60
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -48,7 +53,7 @@ def cores() -> int:
 
 
 class _Worker:
-    """One child process, and the thread that carries its answers to the pool."""
+    """One child process, and the threads that carry its answers and its output."""
 
     def __init__(self, answers: "queue.Queue[tuple[_Worker, Any]]") -> None:
         frozen = getattr(sys, "frozen", False)
@@ -58,7 +63,7 @@ class _Worker:
             [sys.executable, *start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY | imports,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
@@ -66,8 +71,17 @@ class _Worker:
         self.jobs: list[Any] = []
         self.since = 0.0
         self.hung = False
-        self._listener = threading.Thread(target=self._listen, args=[answers], daemon=True)
-        self._listener.start()
+        self.last_output: deque[bytes] = deque(maxlen=_LINES_KEPT)
+        self._listeners = [
+            threading.Thread(target=self._listen, args=[answers], daemon=True),
+            threading.Thread(target=self._keep_output, daemon=True),
+        ]
+        for listener in self._listeners:
+            listener.start()
+
+    def _keep_output(self) -> None:
+        with cast(IO[bytes], self.process.stderr) as output:
+            self.last_output.extend(output)
 
     def _listen(self, answers: "queue.Queue[tuple[_Worker, Any]]") -> None:
         with cast(IO[bytes], self.process.stdout) as replies:
@@ -87,7 +101,8 @@ class _Worker:
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
-        self._listener.join()
+        for listener in self._listeners:
+            listener.join()
         with suppress(OSError):
             self.requests.close()
 
@@ -137,6 +152,7 @@ class Pool:
                     worker.stop()
                     again += worker.jobs[1:]
                     answer = (Failure(self._cause_of_death(worker), hung=worker.hung),)
+                    _log_death(worker, function)
                 worker.since = time.monotonic()
                 if worker.jobs:
                     yield worker.jobs.pop(0), answer[0]
@@ -176,8 +192,19 @@ class Pool:
         return "The process that was reading it crashed."
 
 
+def _doing(function: Callable[[Any], Any], job: object) -> str:
+    return f"{function.__module__}.{function.__name__} on {job!r:.300}"
+
+
+def _log_death(worker: _Worker, function: Callable[[Any], Any]) -> None:
+    how = "hung" if worker.hung else f"ended with status {worker.process.returncode}"
+    where = f"in {_doing(function, worker.jobs[0])}" if worker.jobs else "while idle"
+    log(f"A worker {how} {where}", b"".join(worker.last_output).decode(errors="replace"))
+
+
 def serve() -> NoReturn:
     """Be a worker: answer jobs from standard input until the parent closes it or dies."""
+    faulthandler.enable(2)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
     # On Windows, loading a native library waits for any read of standard input to end.
@@ -201,6 +228,8 @@ def serve() -> NoReturn:
         try:
             result = function(job)
         except Exception as error:  # Decoders raise every kind, and one file must not stop all.
+            if not isinstance(error, InputError):
+                log(f"A worker failed in {_doing(function, job)}", traceback.format_exc())
             result = Failure(reason(error), error if isinstance(error, CbirError) else None)
         pickle.dump(result, replies)
         replies.flush()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from threading import Event
 from typing import TypeVar
 
-from desktop_cbir.errors import Cancelled
+from desktop_cbir.errors import Cancelled, InputError
 from desktop_cbir.records import Progress
 
 T = TypeVar("T")
@@ -20,6 +20,12 @@ class Task:
 
     progress: OnProgress = None
     cancel: Cancel = None
+
+    def __post_init__(self) -> None:
+        if not (self.progress is None or callable(self.progress)):
+            raise InputError("progress must be a function.")
+        if self.cancel and not (callable(self.cancel) or hasattr(self.cancel, "is_set")):
+            raise InputError("cancel must be a function or a threading.Event.")
 
     def check(self) -> None:
         """Raise `Cancelled` if the caller wants the work to stop."""

@@ -6,32 +6,41 @@ rebuilt (thumbnails, vectors, regions) lies in a cache folder, keyed by content.
 
 from pathlib import Path
 
-from desktop_cbir.catalogue import schema
 from desktop_cbir.catalogue.cache import Cache
-from desktop_cbir.catalogue.database import Database
+from desktop_cbir.catalogue.files import Files
+from desktop_cbir.catalogue.folders import Folders
+from desktop_cbir.catalogue.identities import Identities
+from desktop_cbir.catalogue.journal import Journal
 from desktop_cbir.catalogue.labels import Labels
-from desktop_cbir.catalogue.ledger import Ledger
 from desktop_cbir.catalogue.photos import Photos
-from desktop_cbir.catalogue.settings import SavedSearches, Settings
+from desktop_cbir.catalogue.readings import Readings
+from desktop_cbir.catalogue.safekeeping import Safekeeping
+from desktop_cbir.catalogue.searches import Searches
+from desktop_cbir.catalogue.settings import Settings
 
 
 class Catalogue:
     """One user's stores. Any thread may use them, and so may other processes at the same time."""
 
     def __init__(self, data_folder: Path, cache_folder: Path) -> None:
-        self.database = Database(data_folder / "catalogue.sqlite", schema.CATALOGUE, precious=True)
+        self.safekeeping = Safekeeping(data_folder)
+        self.database = self.safekeeping.database
         try:
             self.cache = Cache(cache_folder)
         except BaseException:
-            self.database.close()
+            self.safekeeping.release()
             raise
+        self.folders = Folders(self.database)
         self.labels = Labels(self.database)
         self.photos = Photos(self.database)
-        self.ledger = Ledger(self.database, self.labels)
-        self.searches = SavedSearches(self.database)
+        self.files = Files(self.database, self.folders)
+        self.readings = Readings(self.database, self.labels)
+        self.identities = Identities(self.database, self.labels, self.readings)
+        self.searches = Searches(self.database)
+        self.journal = Journal(self.database, self.labels, self.searches)
         self.settings = Settings(self.database)
 
     def close(self) -> None:
-        """Release every file. No other thread may be using the catalogue."""
+        """Make a backup if one is due, and release every file."""
         self.cache.close()
-        self.database.close()
+        self.safekeeping.close()

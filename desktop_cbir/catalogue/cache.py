@@ -1,64 +1,95 @@
-"""Everything that can be rebuilt, keyed by content."""
+"""Everything that can be rebuilt, keyed by content. What fails its checksum counts as absent."""
 
+import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-import numpy as np
-
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.catalogue import schema
-from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.cache_file import CacheFile, healing
+from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.catalogue.vectors import Vectors
+
+
+def _is_sound(content: object, checksum: int | None) -> bool:
+    """Format 1 stored no checksum."""
+    return isinstance(content, bytes) and checksum in (None, zlib.crc32(content))
 
 
 class Cache:
     """Thumbnails and vectors by picture, and other items by kind and key."""
 
     def __init__(self, folder: Path) -> None:
-        self.database = self._db = Database(folder / "cache.sqlite", schema.CACHE, precious=False)
-        self.vectors = Vectors(self._db)
+        self.file = CacheFile(folder / "cache.sqlite")
+        self.vectors = Vectors(self.file)
 
     def close(self) -> None:
         """Release the files."""
-        self._db.close()
+        self.file.close()
 
+    @healing
     def thumbnail(self, picture: int) -> bytes | None:
         """Return a picture's small JPEG."""
-        jpeg: bytes | None = self._db.value(
-            "SELECT jpeg FROM thumbnails WHERE picture = ?", picture
-        )
-        return jpeg
+        sql = """SELECT jpeg, checksum FROM thumbnail_versions LEFT JOIN thumbnails USING (picture)
+                 WHERE picture = ?"""
+        for jpeg, checksum in self.file.db.rows(sql, picture):
+            if _is_sound(jpeg, checksum):
+                return bytes(jpeg)
+            self.file.db.rows("DELETE FROM thumbnail_versions WHERE picture = ?", picture)
+        return None
 
-    def add_thumbnails(self, thumbnails: Mapping[int, bytes]) -> None:
+    @healing
+    def thumbnailed(self, version: int) -> Ints:
+        """Return the pictures that have a thumbnail of this version."""
+        sql = "SELECT picture FROM thumbnail_versions WHERE version = ?"
+        return self.file.db.columns("picture", sql, version)[0]
+
+    @healing
+    def add_thumbnails(self, thumbnails: Mapping[int, bytes], version: int) -> None:
         """Store small JPEGs by picture."""
-        with self._db.transaction():
-            self._db.many("INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", thumbnails.items())
+        db = self.file.db
+        with db.transaction():
+            db.many("REPLACE INTO thumbnails VALUES (?, ?)", thumbnails.items())
+            rows = ((picture, version, zlib.crc32(jpeg)) for picture, jpeg in thumbnails.items())
+            db.many("REPLACE INTO thumbnail_versions VALUES (?, ?, ?)", rows)
 
+    @healing
     def keys(self, kind: str) -> Ints:
         """Return the keys under which items of one kind are stored."""
-        return self._db.columns("key", "SELECT key FROM items WHERE kind = ?", kind)[0]
+        return self.file.db.columns("key", "SELECT key FROM items WHERE kind = ?", kind)[0]
 
     def items(self, kind: str, keys: Iterable[int] | Ints) -> dict[int, bytes]:
         """Return those of the items that are stored."""
-        sql = f"SELECT key, content FROM items WHERE kind = ? AND key {AMONG}"
-        return dict(self._db.stream(sql, kind, listed(keys)))
+        return self._items(kind, listed(keys))
 
+    @healing
     def add_items(self, kind: str, items: Mapping[int, bytes]) -> None:
         """Store items by key."""
-        with self._db.transaction():
-            rows = ((kind, key, content) for key, content in items.items())
-            self._db.many("INSERT OR REPLACE INTO items VALUES (?, ?, ?)", rows)
+        with self.file.db.transaction():
+            rows = ((kind, key, content, zlib.crc32(content)) for key, content in items.items())
+            self.file.db.many("REPLACE INTO items VALUES (?, ?, ?, ?)", rows)
 
+    @healing
     def clear(self, pictures: Ints | None = None) -> None:
         """Forget these pictures, or everything, and give the space back."""
-        # One transaction, because a picture that has a vector is taken to have a thumbnail.
-        with self._db.transaction():
-            [stored] = self._db.columns("picture", "SELECT DISTINCT picture FROM slots")
-            self.vectors.keep_only(np.setdiff1d(stored, stored if pictures is None else pictures))
-            for table, column in ("thumbnails", "picture"), ("items", "key"):
+        db = self.file.db
+        with db.transaction():
+            self.vectors.drop(pictures)
+            keys = {"thumbnails": "picture", "thumbnail_versions": "picture", "items": "key"}
+            for table, column in keys.items():
                 if pictures is None:
-                    self._db.rows(f"DELETE FROM {table}")
+                    db.rows(f"DELETE FROM {table}")
                 else:
-                    self._db.rows(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(pictures))
+                    db.rows(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(pictures))
         self.vectors.delete_unused_files()
-        self._db.shrink()
+        db.shrink()
+
+    @healing
+    def _items(self, kind: str, keys: str) -> dict[int, bytes]:
+        sql = f"SELECT key, content, checksum FROM items WHERE kind = ? AND key {AMONG}"
+        rows = self.file.db.rows(sql, kind, keys)
+        sound = {key: content for key, content, checksum in rows if _is_sound(content, checksum)}
+        if damaged := [key for key, _, _ in rows if key not in sound]:
+            self.file.db.rows(
+                f"DELETE FROM items WHERE kind = ? AND key {AMONG}", kind, listed(damaged)
+            )
+        return sound

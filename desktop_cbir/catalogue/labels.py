@@ -3,42 +3,68 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue.database import AMONG, Database, listed
-from desktop_cbir.records import Change, Edit
 
 # A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
 TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED = "typed", "table", "accepted", "search", "imported"
+# A tag that the user has confirmed in a review, and which is never doubted again.
+VOUCHED = "vouched"
 # Not tags: the user took this one off, or turned it down. Both are evidence against it.
-REMOVED, REJECTED = "removed", "rejected"
+DENIED = REMOVED, REJECTED = "removed", "rejected"
+# Not a tag, and no evidence: the whole tag was renamed or deleted, or adding it was undone.
+WITHDRAWN = "withdrawn"
+# These must leave a photo's files at the next export, and no scan brings them back.
+TAKEN_OFF = REMOVED, WITHDRAWN
+
+
+class Edit(NamedTuple):
+    """One photo's relation to one tag, before and after a change. None means no relation."""
+
+    photo: int
+    tag: str
+    before: str | None
+    after: str | None
+
+
+Change = list[Edit]
 
 
 def is_tag(state: str | None) -> bool:
     """Return whether a photo in this state carries the tag."""
-    return state not in (None, REMOVED, REJECTED)
+    return state not in (None, REMOVED, REJECTED, WITHDRAWN)
 
 
 def _despite_export(state: str | None, in_files: bool) -> str | None:
     """Return the state that means the same after an export, which the next scan reads back."""
     if in_files:
-        return state if is_tag(state) else REMOVED
+        return {None: WITHDRAWN, REJECTED: REMOVED}.get(state, state)
     return TYPED if state == IMPORTED else state
 
 
-_AS_GOOD_AS = {(IMPORTED, TYPED), (REJECTED, REMOVED), (None, REMOVED)}
+def _rejected(state: str | None) -> str | None:
+    return {None: REJECTED, WITHDRAWN: REMOVED}.get(state, state)
+
+
+_AS_GOOD_AS = {(IMPORTED, TYPED), (REJECTED, REMOVED), (None, WITHDRAWN)}
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """For one tag, the ids of the photos that have it and of those that were denied it."""
+    """For one tag, the ids of the photos that have it and of those that were denied it.
+
+    `vouched` are those among `having` on which the user has confirmed it.
+    """
 
     having: Ints
     denied: Ints
+    vouched: Ints = field(default_factory=lambda: NO_ROWS)
 
 
 class Labels:
@@ -74,13 +100,16 @@ class Labels:
 
     def evidence(self, tags: Iterable[str] | None = None) -> dict[str, Evidence]:
         """Return what is known of the named tags, or of all, in every folder."""
-        only = "" if tags is None else f"WHERE tag {AMONG}"
+        only = "" if tags is None else f"AND tag {AMONG}"
         sql = f"""SELECT tag, group_concat(CASE WHEN state IN ('{REMOVED}', '{REJECTED}')
-                  THEN -photo ELSE photo END, ' ') FROM labels {only} GROUP BY tag"""
+                  THEN -photo ELSE photo END, ' '),
+                  group_concat(CASE state WHEN '{VOUCHED}' THEN photo END, ' ') FROM labels
+                  WHERE state != '{WITHDRAWN}' {only} GROUP BY tag"""
         evidence = {}
-        for tag, text in self._db.stream(sql, *([] if tags is None else [listed(tags)])):
+        for tag, text, confirmed in self._db.stream(sql, *([] if tags is None else [listed(tags)])):
             signed = np.fromstring(text, np.int64, sep=" ")
-            evidence[tag] = Evidence(signed[signed > 0], -signed[signed < 0])
+            vouched = np.fromstring(confirmed, np.int64, sep=" ") if confirmed else NO_ROWS
+            evidence[tag] = Evidence(signed[signed > 0], -signed[signed < 0], vouched)
         return evidence
 
     def branch(self, tag: str) -> list[tuple[int, str, str]]:
@@ -89,9 +118,22 @@ class Labels:
                  WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}')"""
         return self._db.rows(sql, tag, tag, tag)
 
-    def count_branch(self, tag: str) -> int:
-        """Return how many photos, in every folder, renaming or deleting a tag would change."""
-        return len({photo for photo, _, state in self.branch(tag) if is_tag(state)})
+    def revision(self) -> int:
+        """Return a number that grows whenever any process changes a label in any folder."""
+        return int(self._db.value("SELECT value FROM revisions WHERE name = 'labels'"))
+
+    def carriers(self, tag: str) -> set[int]:
+        """Return the photos, in every folder, that have a tag or one below it."""
+        return {photo for photo, _, state in self.branch(tag) if is_tag(state)}
+
+    def any(self) -> bool:
+        """Return whether any photo has any tag."""
+        return bool(self._db.value("SELECT 1 FROM tags LIMIT 1"))
+
+    def has(self, tag: str) -> bool:
+        """Return whether any photo has a tag or one below it."""
+        sql = "SELECT 1 FROM tags WHERE tag = ?1 OR (tag > ?1 || '|' AND tag < ?1 || '}') LIMIT 1"
+        return bool(self._db.value(sql, tag))
 
     def add(self, pairs: Iterable[tuple[int, str]], origin: str) -> Change:
         """Put tags on photos. An imported tag becomes the user's own."""
@@ -103,25 +145,30 @@ class Labels:
 
     def reject(self, pairs: Iterable[tuple[int, str]]) -> Change:
         """Turn suggestions down. A tag that a photo has stays."""
-        return self.decide(pairs, lambda old: old or REJECTED)
+        return self.decide(pairs, _rejected)
+
+    def vouch(self, pairs: Iterable[tuple[int, str]]) -> Change:
+        """Confirm tags that photos have."""
+        return self.decide(pairs, lambda old: VOUCHED if is_tag(old) else old)
 
     def rename(self, old: str, new: str) -> Change:
         """Rename a tag and those below it in every folder. An existing name is merged into."""
         with self._db.transaction():
-            rows = self.branch(old)
+            rows = [row for row in self.branch(old) if row[2] != WITHDRAWN]
             moved = [
                 (photo, checked_tag(new + tag[len(old) :]), state) for photo, tag, state in rows
             ]
             return [
-                *self.remove((photo, tag) for photo, tag, _ in rows),
+                *self.write(Edit(*row, None if row[2] == REJECTED else WITHDRAWN) for row in rows),
                 *self.add(((photo, tag) for photo, tag, state in moved if is_tag(state)), TYPED),
+                *self.vouch((photo, tag) for photo, tag, state in moved if state == VOUCHED),
                 *self.reject((photo, tag) for photo, tag, state in moved if not is_tag(state)),
             ]
 
     def delete(self, tag: str) -> Change:
         """Take a tag and those below it off every photo, in every folder."""
         with self._db.transaction():
-            return self.remove((photo, name) for photo, name, _ in self.branch(tag))
+            return self.write(Edit(*row, WITHDRAWN) for row in self.branch(tag) if is_tag(row[2]))
 
     def revert(self, change: Change) -> Change:
         """Take a change back, except where a newer one stands. Reverting the result redoes it."""
@@ -155,7 +202,10 @@ class Labels:
         kept = ((*pair, state) for pair, state in last.items() if state)
         self._db.many("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", kept)
         if change:
-            self._db.revise("labels")
+            self._db.rows("UPDATE revisions SET value = value + 1 WHERE name = 'labels'")
+            sql = f"""UPDATE folders SET tag_revision = tag_revision + 1
+                      WHERE id IN (SELECT folder FROM photos WHERE id {AMONG})"""
+            self._db.rows(sql, listed({edit.photo for edit in change}))
         return change
 
     def _in_files(self, photos: Iterable[int]) -> defaultdict[int, set[str]]:

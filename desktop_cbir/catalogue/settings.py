@@ -1,4 +1,4 @@
-"""Small things that the user wants back after a restart: settings and saved searches."""
+"""Settings that hold for every folder."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from desktop_cbir.catalogue.database import Database
 
 
 class Settings:
-    """JSON values by name. A name may hold a path."""
+    """JSON values by name."""
 
     def __init__(self, database: Database) -> None:
         self._db = database
@@ -23,30 +23,3 @@ class Settings:
         if self.get(name) != value:
             sql = "INSERT OR REPLACE INTO settings VALUES (?, ?)"
             self._db.rows(sql, os.fsencode(name), json.dumps(value))
-
-
-class SavedSearches:
-    """Searches by folder and name, each a JSON object that `search.query` defines."""
-
-    def __init__(self, database: Database) -> None:
-        self._db = database
-
-    def names(self, folder: bytes) -> list[str]:
-        """Return the names of a folder's searches."""
-        sql = "SELECT name FROM searches WHERE folder = ? ORDER BY name"
-        return [name for (name,) in self._db.rows(sql, folder)]
-
-    def load(self, folder: bytes, name: str) -> dict[str, Any] | None:
-        """Return a search, or None if there is none of that name."""
-        sql = "SELECT content FROM searches WHERE folder = ? AND name = ?"
-        text = self._db.value(sql, folder, name)
-        return dict(json.loads(text)) if text else None
-
-    def save(self, folder: bytes, name: str, content: dict[str, Any]) -> None:
-        """Store a search, in place of any other of that name."""
-        sql = "INSERT OR REPLACE INTO searches VALUES (?, ?, ?)"
-        self._db.rows(sql, folder, name, json.dumps(content))
-
-    def delete(self, folder: bytes, name: str) -> None:
-        """Forget a search."""
-        self._db.rows("DELETE FROM searches WHERE folder = ? AND name = ?", folder, name)

@@ -3,103 +3,234 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from hashlib import shake_128
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import simsimd
 
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate
-from desktop_cbir.catalogue.database import AMONG, Database, listed
-from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed, pack
+from desktop_cbir.catalogue.cache_file import CacheFile, healing
+from desktop_cbir.catalogue.database import AMONG, listed
+from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed, pack, unpack
 
 _CHUNK = 16_384
+_MOST_ASKED_BY_KEY = 20_000
+_WHOLE = np.array([[0, 0, 1, 1, np.nan]], "<f4")
+
+
+@dataclass(frozen=True)
+class Bag:
+    """A picture's (k, d) vectors, the whole picture's first.
+
+    `places`, (k, 5), holds each one's left, top, right and bottom as fractions, and its moment in
+    seconds or NaN. None stands for a bag of the whole picture alone.
+    """
+
+    vectors: Floats
+    places: Floats | None = None
+
+
+class VectorFile(NamedTuple):
+    """`length` values make a vector. The file may hold more bytes than its committed `rows`."""
+
+    name: str
+    length: int
+    rows: int
+
+
+class _Bags(NamedTuple):
+    """Where some pictures' bags lie in `store`, in order of picture."""
+
+    store: Packed
+    pictures: Ints
+    starts: Ints
+    sizes: Ints
 
 
 class Vectors:
-    """Rows are appended and synced before the database names them, so a crash leaves no hole."""
+    """Rows are appended and synced before the database names them, so a crash leaves no hole.
 
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    A bag is checked whenever it is opened. A damaged one is dropped, and indexing makes it again.
+    """
 
-    def state(self, descriptor: str) -> tuple[str, int, int] | None:
-        """Return (file, length, count), which changes whenever the vectors do."""
+    def __init__(self, file: CacheFile) -> None:
+        self.file = file
+
+    @healing
+    def state(self, descriptor: str) -> VectorFile | None:
+        """Return a descriptor's file, if it has one that is whole."""
         sql = "SELECT file, length, count FROM vector_files WHERE descriptor = ?"
-        for file, length, count in self._db.rows(sql, descriptor):
-            with suppress(OSError):  # A cleaning program may have removed or cut the file.
-                if self._path(file).stat().st_size >= count * (length + SCALE_BYTES):
-                    return file, length, count
+        for name, length, count in self.file.db.rows(sql, descriptor):
+            with suppress(OSError, TypeError, ValueError):
+                if self._path(name).stat().st_size >= count * (length + SCALE_BYTES):
+                    return VectorFile(name, length, count)
+            self.file.note_damage(f"The search index {name} is missing or cut short.")
         return None
 
-    def pictures(self, descriptor: str) -> Ints:
-        """Return the keys of the pictures that have a vector."""
-        sql = "SELECT picture FROM slots WHERE descriptor = ?"
-        return (
-            self._db.columns("picture", sql, descriptor)[0] if self.state(descriptor) else NO_ROWS
-        )
-
+    @healing
     def open(self, descriptor: str, pictures: Ints) -> tuple[Packed, Ints]:
-        """Return all the rows, read-only, and each picture's row among them or -1."""
-        sql = "SELECT picture, slot FROM slots WHERE descriptor = ? ORDER BY picture"
-        keys, slots = self._db.columns("picture slot", sql, descriptor)
-        state = self.state(descriptor)
-        if state is None or len(keys) == 0:
-            return np.zeros((0, 1 + SCALE_BYTES), np.int8), np.full(len(pictures), -1)
-        file, length, count = state
-        rows = np.memmap(self._path(file), np.int8, "r", shape=(count, length + SCALE_BYTES))
-        places = locate(pictures, keys)
-        return np.asarray(rows), np.where(places >= 0, slots[places], -1)
+        """Return all the rows, read-only, and the row of each whole picture among them or -1."""
+        bags = self._sound_bags(descriptor, pictures)
+        return bags.store, np.r_[bags.starts, -1][locate(pictures, bags.pictures)]
 
-    def add(self, descriptor: str, vectors: Mapping[int, Floats]) -> None:
-        """Store the vectors of the pictures that have none yet."""
-        with self._db.transaction():
-            length = len(next(iter(vectors.values())))
-            state = self.state(descriptor)  # A file that has no rows does not know their length.
-            file, _, count = (
-                state if state and state[1] == length else self._start(descriptor, length)
+    @healing
+    def described(self, descriptor: str) -> Ints:
+        """Return the pictures that have a bag, unchecked."""
+        sql = "SELECT picture FROM bags WHERE descriptor = ?"
+        return self.file.db.columns("picture", sql, descriptor)[0]
+
+    @healing
+    def bag(self, descriptor: str, picture: int) -> Bag | None:
+        """Return all of one picture's vectors."""
+        bags = self._sound_bags(descriptor, np.array([picture]))
+        for start, size in zip(bags.starts, bags.sizes, strict=True):
+            places = self._places(descriptor).get(picture)
+            return Bag(
+                unpack(bags.store[start : start + size]),
+                _WHOLE if places is None else np.frombuffer(places, "<f4").reshape(-1, 5),
             )
-            sql = f"SELECT picture FROM slots WHERE descriptor = ? AND picture {AMONG}"
-            stored = {key for (key,) in self._db.rows(sql, descriptor, listed(vectors))}
-            if new := [picture for picture in vectors if picture not in stored]:
-                rows = pack(np.stack([vectors[picture] for picture in new]))
-                self._append(descriptor, file, count, new, rows)
+        return None
 
-    def keep_only(self, pictures: Ints) -> None:
-        """Drop all other pictures' vectors, by copying these into new files."""
-        with self._db.transaction():
-            for (descriptor,) in self._db.rows("SELECT descriptor FROM vector_files"):
-                rows, slots = self.open(descriptor, pictures)
-                kept, slots = pictures[slots >= 0], slots[slots >= 0]
-                file, _, _ = self._start(descriptor, rows.shape[1] - SCALE_BYTES)
-                for at in range(0, len(kept), _CHUNK):
+    @healing
+    def add(self, descriptor: str, bags: Mapping[int, Bag]) -> None:
+        """Store the bags of the pictures that have none yet."""
+        db, length = self.file.db, next(iter(bags.values())).vectors.shape[1]
+        with db.transaction():
+            file = self.state(descriptor)
+            if file is None or file.length != length:  # One with no rows does not know the length.
+                file = self._start(descriptor, length)
+            sql = f"SELECT picture FROM bags WHERE descriptor = ? AND picture {AMONG}"
+            stored = {key for (key,) in db.rows(sql, descriptor, listed(bags))}
+            if new := {picture: bag for picture, bag in bags.items() if picture not in stored}:
+                rows = pack(np.concatenate([bag.vectors for bag in new.values()]))
+                sizes = np.array([len(bag.vectors) for bag in new.values()])
+                places = {
+                    picture: bag.places.astype("<f4").tobytes()
+                    for picture, bag in new.items()
+                    if bag.places is not None
+                }
+                self._append(descriptor, file, list(new), sizes, rows, places)
+
+    def drop(self, pictures: Ints | None) -> None:
+        """Drop these pictures' bags, or all, by copying the others into new files."""
+        with self.file.db.transaction():
+            for (descriptor,) in self.file.db.rows("SELECT descriptor FROM vector_files"):
+                stored, places = self.described(descriptor), self._places(descriptor)
+                kept = np.setdiff1d(stored, stored if pictures is None else pictures)
+                store, keys, starts, sizes = self._sound_bags(descriptor, kept)
+                file = self._start(descriptor, store.shape[1] - SCALE_BYTES)
+                for at in range(0, len(keys), _CHUNK):
                     part = slice(at, at + _CHUNK)
-                    self._append(descriptor, file, at, kept[part].tolist(), rows[slots[part]])
-                del rows
+                    some, rows = keys[part].tolist(), store[_rows(starts[part], sizes[part])]
+                    file = self._append(descriptor, file, some, sizes[part], rows, places)
+                del store
 
+    @healing
     def delete_unused_files(self) -> None:
         """Remove the files that the database no longer names. Call it outside a transaction."""
-        with self._db.transaction():
-            current = {file for (file,) in self._db.rows("SELECT file FROM vector_files")}
-            for path in self._db.path.parent.glob("*.vectors"):
+        with self.file.db.transaction():
+            current = {name for (name,) in self.file.db.rows("SELECT file FROM vector_files")}
+            for path in self.file.path.parent.glob("*.vectors"):
                 with suppress(PermissionError):  # Windows holds on to a file that is mapped.
                     if path.name not in current:
-                        path.unlink()
+                        path.unlink(missing_ok=True)
 
-    def _path(self, file: str) -> Path:
-        return self._db.path.with_name(file)
+    def _path(self, name: str) -> Path:
+        return self.file.path.with_name(name)
 
-    def _start(self, descriptor: str, length: int) -> tuple[str, int, int]:
-        file = f"{descriptor}.{os.urandom(4).hex()}.vectors"
-        self._path(file).touch()
-        self._db.rows("DELETE FROM slots WHERE descriptor = ?", descriptor)
-        self._db.rows("REPLACE INTO vector_files VALUES (?, ?, ?, 0)", descriptor, file, length)
-        return file, length, 0
+    def _places(self, descriptor: str) -> dict[int, bytes]:
+        sql = "SELECT picture, places FROM bags WHERE descriptor = ? AND places IS NOT NULL"
+        return dict(self.file.db.rows(sql, descriptor))
 
-    def _append(self, descriptor: str, file: str, at: int, keys: list[int], rows: Packed) -> None:
-        with self._path(file).open("r+b") as stream:
-            stream.seek(at * rows.shape[1])
+    def _sound_bags(self, descriptor: str, pictures: Ints) -> _Bags:
+        few = len(pictures) <= _MOST_ASKED_BY_KEY
+        sql = f"""SELECT picture, start, size, coalesce(checksum, -1) AS checksum FROM bags
+                  WHERE descriptor = ? {f"AND picture {AMONG}" * few} ORDER BY picture"""
+        while True:  # Another thread or process may replace the file at any moment.
+            before = self.state(descriptor)
+            asked = [descriptor, listed(pictures)] if few else [descriptor]
+            columns = self.file.db.columns("picture start size checksum", sql, *asked)
+            file = self.state(descriptor)
+            if file is None or not (file.rows and len(columns[0])):
+                return _Bags(np.zeros((0, 1 + SCALE_BYTES), np.int8), NO_ROWS, NO_ROWS, NO_ROWS)
+            with suppress(FileNotFoundError, ValueError):
+                shape = file.rows, file.length + SCALE_BYTES
+                store = np.asarray(np.memmap(self._path(file.name), np.int8, "r", shape=shape))
+                if before and before.name == file.name:
+                    break
+        keys, starts, sizes, expected = np.stack(columns)[:, np.isin(columns[0], pictures)]
+        inside = (starts >= 0) & (sizes > 0) & (starts + sizes <= len(store))
+        sums = np.full(len(keys), -2)
+        sums[inside] = _checksums(store, starts[inside], sizes[inside])
+        sound = inside & ((sums == expected) | (expected == -1))
+        if not sound.all() or (expected == -1).any():
+            self._settle(descriptor, keys[~sound], keys[expected == -1], sums[expected == -1])
+        return _Bags(store, keys[sound], starts[sound], sizes[sound])
+
+    def _settle(self, descriptor: str, damaged: Ints, unchecked: Ints, sums: Ints) -> None:
+        db = self.file.db
+        with db.transaction():
+            sql = "UPDATE bags SET checksum = ?2 WHERE picture = ?1 AND descriptor = ?3"
+            pairs = zip(unchecked.tolist(), sums.tolist(), strict=True)
+            db.many(sql, ((*pair, descriptor) for pair in pairs))
+            sql = f"DELETE FROM bags WHERE descriptor = ? AND picture {AMONG}"
+            db.rows(sql, descriptor, listed(damaged))
+        if len(damaged):
+            self.file.note_damage(f"{len(damaged):,} vectors of {descriptor} are damaged.")
+
+    def _start(self, descriptor: str, length: int) -> VectorFile:
+        name = f"{descriptor}.{os.urandom(4).hex()}.vectors"
+        self._path(name).touch()
+        self.file.db.rows("DELETE FROM bags WHERE descriptor = ?", descriptor)
+        self.file.db.rows("REPLACE INTO vector_files VALUES (?, ?, ?, 0)", descriptor, name, length)
+        return VectorFile(name, length, 0)
+
+    def _append(
+        self,
+        descriptor: str,
+        file: VectorFile,
+        pictures: list[int],
+        sizes: Ints,
+        rows: Packed,
+        places: Mapping[int, bytes],
+    ) -> VectorFile:
+        with self._path(file.name).open("r+b") as stream:
+            stream.seek(file.rows * rows.shape[1])
             stream.write(rows.tobytes())
             stream.flush()
             os.fsync(stream.fileno())
-        slots = ((descriptor, picture, slot) for slot, picture in enumerate(keys, at))
-        self._db.many("INSERT INTO slots VALUES (?, ?, ?)", slots)
+        starts = np.cumsum(sizes) - sizes
+        numbers = np.stack([file.rows + starts, sizes, _checksums(rows, starts, sizes)], 1).tolist()
+        bags = ((descriptor, p, *n, places.get(p)) for p, n in zip(pictures, numbers, strict=True))
+        self.file.db.many("REPLACE INTO bags VALUES (?, ?, ?, ?, ?, ?)", bags)
         sql = "UPDATE vector_files SET count = ? WHERE descriptor = ?"
-        self._db.rows(sql, at + len(keys), descriptor)
+        self.file.db.rows(sql, file.rows + len(rows), descriptor)
+        return file._replace(rows=file.rows + len(rows))
+
+
+def _rows(starts: Ints, sizes: Ints) -> Ints:
+    """Return the numbers of all the rows of these bags, bag by bag."""
+    rows: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return rows
+
+
+@cache
+def _probes(width: int) -> Packed:
+    """Return two fixed rows of small odd numbers, so that any one changed byte shows."""
+    noise = np.frombuffer(shake_128(b"checksum").digest(2 * width), np.int8)
+    return ((noise >> 1) | 1).reshape(2, width)
+
+
+def _checksums(store: Packed, starts: Ints, sizes: Ints) -> Ints:
+    """Return a number for each bag, from its rows' products with the probes: fast, and exact."""
+    rows, sums = _rows(starts, sizes), np.empty(sizes.sum(), np.int64)
+    order = np.argsort(rows)
+    for at in range(0, len(rows), _CHUNK):
+        some = order[at : at + _CHUNK]
+        products = simsimd.cdist(store[rows[some]], _probes(store.shape[1]), "dot")
+        sums[some] = np.asarray(products).astype(np.int64) @ [2**26, 1]
+    return np.add.reduceat(sums, np.cumsum(sizes) - sizes) % 2**62 if len(sizes) else NO_ROWS

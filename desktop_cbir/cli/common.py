@@ -6,18 +6,17 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.errors import FolderError, require_choice
-from desktop_cbir.records import DESCRIPTORS, IndexReport, Progress
+from desktop_cbir.errors import FolderError
+from desktop_cbir.records import AnyPath, IndexReport, Progress
 
 if TYPE_CHECKING:
-    from desktop_cbir.workspace import AnyPath, Workspace
+    from desktop_cbir import Library
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
@@ -85,36 +84,47 @@ def terminal_task() -> Iterator[Task]:
 
 @contextmanager
 def indexed(
-    folder: "AnyPath", descriptor: str | None = None, model_from: "AnyPath | None" = None
-) -> Iterator[tuple["Workspace", IndexReport]]:
-    """Yield a folder that is up to date, and what indexing found. It has at least one photo."""
-    from desktop_cbir.indexing import Indexer
-    from desktop_cbir.workspace import Workspace
+    folder: AnyPath, descriptor: str | None = None, model_from: AnyPath | None = None
+) -> Iterator[tuple["Library", IndexReport]]:
+    """Yield a folder that is up to date, and what indexing found."""
+    from desktop_cbir import Library
 
-    if descriptor is not None:
-        require_choice("descriptor", descriptor, DESCRIPTORS)
-    with closing(Workspace(folder)) as workspace:
+    with Library.open(folder) as library:
         with terminal_task() as task:
             if descriptor is not None:
-                workspace.use(descriptor, Path(model_from) if model_from else None, task)
-            report = Indexer(workspace.catalogue, workspace.root, task).run(workspace.descriptor)
-        if not report.photos:
-            raise FolderError(f"There are no photos in {workspace.folder} or its subfolders.")
-        yield workspace, report
+                library.use_descriptor(descriptor, model_from=model_from, progress=task.progress)
+            report = library.index(task.progress)
+        yield library, report
 
 
-def offline_message(workspace: "Workspace") -> str:
+def require_photos(library: "Library", report: IndexReport) -> None:
+    """Refuse a folder that holds none."""
+    if not report.photos:
+        raise FolderError(f"There are no photos in {library.names.folder} or its subfolders.")
+
+
+def offline_message(library: "Library") -> str:
     """Say what it means that a known folder is empty."""
-    return f"{workspace.folder} is offline: it shows none of its photos. Their tags are safe."
+    return f"{library.names.folder} is offline: it shows none of its photos. Their tags are safe."
+
+
+def note_unclear(report: IndexReport) -> None:
+    """Say so if tags wait for the user."""
+    if report.unclear:
+        photos = counted(report.unclear, "missing photo")
+        note(f"The tags of {photos} are kept aside. The missing command lists and attaches them.")
 
 
 @contextmanager
-def opened(folder: "AnyPath", descriptor: str | None = None) -> Iterator["Workspace"]:
-    """Yield a folder that is up to date, after a word on any new trouble in it."""
-    with indexed(folder, descriptor) as (workspace, report):
+def opened(folder: AnyPath, descriptor: str | None = None) -> Iterator["Library"]:
+    """Yield a folder that is up to date and has photos, after a word on any new trouble in it."""
+    with indexed(folder, descriptor) as (library, report):
+        require_photos(library, report)
         if report.offline:
-            note(offline_message(workspace))
-        elif report.problems and report.read:
-            files = counted(len(report.problems), "file")
-            note(f"{files} could not be fully read. The index command lists why.")
-        yield workspace
+            note(offline_message(library))
+        elif report.read:
+            note_unclear(report)
+            if report.problems:
+                files = counted(len(report.problems), "file")
+                note(f"{files} could not be fully read. The index command lists why.")
+        yield library

@@ -70,20 +70,18 @@ def annotation(
     changed. With --json the first line has the overall measures, and each other line a word.
     """
     from desktop_cbir.evaluation.annotation import evaluate, plan_trial
-    from desktop_cbir.tagging import RegionOptions
 
-    if tagger != "regions" and (largest_regions or no_mining):
+    if tagger == "auto" and (largest_regions or no_mining):
         raise click.UsageError("--largest-regions and --no-mining need --tagger regions.")
     if plot:
         with explained(f"write {readable(plot)}"):
             require_writable_file(Path(plot).expanduser())
-    with opened(folder, descriptor) as workspace:
-        trial = plan_trial(workspace, truth).thinned(every)
+    with opened(folder, descriptor) as library:
+        trial = plan_trial(library, truth).thinned(every)
         if trial.unknown:
             note(f"Left out {counted(len(trial.unknown), 'path')} that the folder lacks.")
         with terminal_task() as task:
-            options = RegionOptions(largest_regions, not no_mining)
-            report = evaluate(workspace, trial, tagger, task, options)
+            report = evaluate(library, trial, tagger, task, largest_regions, not no_mining)
     (_print_objects if as_json else _print_tables)(report)
     if plot:
         from desktop_cbir.gui.figures.words import draw_word_figure

@@ -92,15 +92,15 @@ def retrieval(
         with explained(f"write {readable(plot)}"):
             require_writable_file(Path(plot).expanduser())
     user = User(rounds, first_marks, 0.1 if wrong_marks else 0, only_relevant)
-    with opened(folder, descriptor) as workspace:
-        known = read_truth(workspace, truth)
+    with opened(folder, descriptor) as library:
+        known = read_truth(library, truth)
         if known.unknown:
             note(f"Left out {counted(len(known.unknown), 'path')} that the folder lacks.")
-        targets = choose_targets(workspace, known, queries, by_words, smallest)
+        targets = choose_targets(library, known, queries, by_words, smallest)
 
         def trial(method: str, user: User) -> "Trial":
             with terminal_task() as task:
-                return run_trial(workspace, targets, method, user, task)
+                return run_trial(library, targets, method, user, task)
 
         trials = [trial(method, user) for method in dict.fromkeys(methods or METHODS)]
         (_print_objects if as_json else _print_table)(trials)

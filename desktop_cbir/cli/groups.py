@@ -5,9 +5,12 @@ import os
 import click
 
 from desktop_cbir import __version__
-from desktop_cbir.cli.browse import index, list_photos, search
-from desktop_cbir.cli.storage import cache
-from desktop_cbir.cli.tagging import export, suggest, tag
+from desktop_cbir.cli.browse import index, list_photos
+from desktop_cbir.cli.exporting import export
+from desktop_cbir.cli.searching import search
+from desktop_cbir.cli.storage import backup, cache, restore
+from desktop_cbir.cli.suggesting import review, suggest
+from desktop_cbir.cli.tagging import missing, tag, undo
 from desktop_cbir.errors import FolderError
 
 
@@ -81,5 +84,8 @@ def program(context: click.Context) -> None:
 
 evaluate = _Evaluations("evaluate", help="Measure searches or suggestions against known answers.")
 
-for command in index, list_photos, search, tag, suggest, export, evaluate, cache:
+for command in (
+    *(index, list_photos, search, tag, suggest, review, missing, undo, export),
+    *(evaluate, cache, backup, restore),
+):
     program.add_command(command)

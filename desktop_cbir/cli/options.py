@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from desktop_cbir.records import DESCRIPTORS, Filter
+from desktop_cbir.records import DESCRIPTORS, TAGGERS, Filter
 
 if TYPE_CHECKING:
-    from desktop_cbir.workspace import Workspace
+    from desktop_cbir import Library
 
 # A photo's name may start with a dash, so these commands have no short options.
 TAKES_PHOTOS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -19,6 +19,13 @@ TAKES_PHOTOS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 folder_argument = click.argument("folder")
 photos_argument = click.argument("photos", nargs=-1, metavar="[PHOTO]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+tagger_option = click.option(
+    "--tagger",
+    type=click.Choice(TAGGERS),
+    default="auto",
+    help="auto learns from whole pictures; regions is Tian's slower model of their parts, and "
+    "largest-regions the same with a word for each of the five largest.",
+)
 descriptor_option = click.option(
     "--descriptor",
     type=click.Choice(DESCRIPTORS),
@@ -59,9 +66,9 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     return narrowed
 
 
-def located(workspace: "Workspace", names: Iterable[str]) -> list[str]:
+def located(library: "Library", names: Iterable[str]) -> list[str]:
     """Read each name from the folder or, as a shell completes it, from the working directory."""
     return [
-        os.path.abspath(name) if os.path.exists(name) and not workspace.find(name) else name
+        os.path.abspath(name) if os.path.exists(name) and not library.names.find(name) else name
         for name in names
     ]

@@ -1,18 +1,13 @@
-"""The commands that work with tags: tag, suggest and export."""
+"""The commands that change tags: tag, missing and undo."""
 
-import io
-import sys
-from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from desktop_cbir.base.text import counted
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, opened, print_json, print_row, terminal_task
+from desktop_cbir.cli.common import note, opened, print_json, print_row
 from desktop_cbir.errors import InputError
-from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, TAGGERS, ExportReport
 
 if TYPE_CHECKING:
     from desktop_cbir import Library
@@ -45,8 +40,6 @@ def tag(
 
     Write a hierarchy as "Birds|Heron". Tags go into the catalogue; export writes them to files.
     """
-    from desktop_cbir import Library
-
     named = add or remove or reject
     actions = [add or None, remove or None, reject or None, table, rename, delete]
     if sum(action is not None for action in actions) != 1:
@@ -57,9 +50,8 @@ def tag(
         raise click.UsageError("Name at least one PHOTO after the tag.")
     if photos and not named:
         raise click.UsageError(f"Unexpected argument {photos[0]}: this option takes no photos.")
-    with opened(folder) as workspace:
-        library = Library(workspace)
-        tags = dict.fromkeys(options.located(workspace, photos), named)
+    with opened(folder) as library:
+        tags = dict.fromkeys(options.located(library, photos), named)
         if add:
             print_row(f"Tagged {counted(library.add_tags(tags), 'photo')}.")
         elif remove:
@@ -83,147 +75,47 @@ def _import(library: "Library", table: str) -> None:
     print_row(f"Tagged {counted(report.photos, 'photo')}.")
 
 
-@click.command(context_settings=options.TAKES_PHOTOS)
+@click.command()
 @options.folder_argument
-@options.photos_argument
-@click.option(
-    "--top", type=click.IntRange(0), default=5, metavar="N", help="Tags a photo. Default: 5."
-)
-@click.option(
-    "--tagger",
-    type=click.Choice(TAGGERS),
-    default="auto",
-    help="auto learns from whole pictures; regions is Tian's slower model of their parts.",
-)
-@click.option("--word", "words", multiple=True, metavar="TAG", help="Choose among these tags only.")
-@click.option(
-    "--keywords",
-    metavar="FILE",
-    help="A keyword list, as Lightroom exports it, to suggest from now on. Needs siglip.",
-)
-@options.descriptor_option
+@click.option("--attach", nargs=2, metavar="OLD PHOTO", help="Give PHOTO the tags that OLD had.")
+@click.option("--dismiss", metavar="OLD", help="Say that OLD is none of its candidates.")
 @options.json_option
-def suggest(
-    folder: str,
-    photos: Words,
-    top: int,
-    tagger: str,
-    words: Words,
-    keywords: str | None,
-    descriptor: str | None,
-    as_json: bool,
+def missing(
+    folder: str, attach: tuple[str, str] | None, dismiss: str | None, as_json: bool
 ) -> None:
-    """Suggest tags, learned from yours: path, tag and confidence.
+    """List the photos whose files are gone and whose tags are kept aside.
 
-    With no PHOTO, it covers all of FOLDER. Nothing is tagged: accept a suggestion with tag --add.
+    It prints each one's last path, its tags, and the photos that it may have become.
     """
-    from desktop_cbir.tagging import Suggester, load_keyword_list
-
-    with opened(folder, descriptor) as workspace:
-        ids = workspace.require(options.located(workspace, photos))
-        ids = list(dict.fromkeys(ids)) or workspace.catalogue.photos.ids(workspace.root).tolist()
-        if keywords is not None:
-            note(f"Read {counted(load_keyword_list(workspace, keywords), 'keyword')}.")
-        with terminal_task() as task:
-            found = Suggester(workspace).suggest(ids, top, tagger, list(words) or None, task)
-        paths = workspace.paths(ids)
-        for photo in ids:
-            for suggestion in found.get(photo, []):
-                if as_json:
-                    print_json({"path": paths[photo], **asdict(suggestion)})
-                else:
-                    print_row(paths[photo], suggestion.tag, f"{suggestion.confidence:.0%}")
-        if top and not any(found.values()):
-            note("There is nothing to suggest yet. Tag a few other photos first.")
+    with opened(folder) as library:
+        if attach:
+            [photo] = options.located(library, attach[1:])
+            print_row(f"Tagged {counted(library.attach_tags(attach[0], photo), 'photo')}.")
+        if dismiss is not None:
+            library.attach_tags(dismiss, None)
+        for each in () if attach or dismiss else library.missing_photos():
+            if as_json:
+                candidates = list(map(readable, each.candidates))
+                print_json({"path": each.path, "tags": each.tags, "candidates": candidates})
+            else:
+                print_row(each.path, "; ".join(each.tags), "; ".join(each.candidates))
 
 
-@click.command(context_settings=options.TAKES_PHOTOS)
+@click.command()
 @options.folder_argument
-@options.photos_argument
-@click.option("--format", type=click.Choice(EXPORT_FORMATS), required=True, help="See above.")
-@click.option("--to", metavar="DESTINATION", help="The file, or the folder for copies.")
-@click.option("--saved", metavar="NAME", help="Export the matches of a saved search.")
-@click.option(
-    "--naming",
-    type=click.Choice(SIDECAR_NAMINGS),
-    default="auto",
-    help="A new sidecar's name: short is photo.xmp, long is photo.jpg.xmp, and auto is short "
-    "for proprietary RAW files only.",
-)
-@click.option(
-    "--suggestions",
-    "top",
-    type=click.IntRange(0),
-    default=0,
-    metavar="N",
-    help="Also list N suggested tags for each photo, in csv and json.",
-)
-@click.option("--dry-run", is_flag=True, help="Say what would be written, and write nothing.")
-def export(
-    folder: str,
-    photos: Words,
-    format: str,
-    to: str | None,
-    saved: str | None,
-    naming: str,
-    top: int,
-    dry_run: bool,
-) -> None:
-    """Write out the tags of the named photos, or of all.
-
-    \b
-    csv, json  a list, in the file given by --to or else on standard output
-    copies     copies with the keywords inside, in the folder given by --to
-    xmp        sidecars beside the photos: for darktable, digiKam, Immich,
-               and RAW files in Lightroom
-    embed      CHANGES YOUR FILES: keywords inside the originals, for JPEG,
-               TIFF and DNG files in Lightroom
-    """
+@click.option("--redo", is_flag=True, help="Do again what was last undone.")
+@click.option("--list", "listing", is_flag=True, help="List the steps, and change nothing.")
+def undo(folder: str, redo: bool, listing: bool) -> None:
+    """Take back the last change to the tags or searches of FOLDER, whoever made it."""
     from desktop_cbir import Library
-    from desktop_cbir.export.formats import chosen_photos, export_photos
-    from desktop_cbir.export.listing import listing_text
 
-    if format == "copies" and not to:
-        raise click.UsageError("Name a folder for the copies, with --to DESTINATION.")
-    with opened(folder) as workspace:
-        names = options.located(workspace, photos)
-        if saved is not None:
-            names += [match.path for match in Library(workspace).open_search(saved).matches()]
-        asked = workspace.require(names) if photos or saved is not None else None
-        ids = chosen_photos(workspace, format, asked)
-        with terminal_task() as task:
-            suggestions = None
-            if top:
-                from desktop_cbir.tagging import Suggester
-
-                suggestions = Suggester(workspace).suggest(ids, top, "auto", None, task)
-            if format in ("csv", "json") and to in (None, "-"):
-                if isinstance(sys.stdout, io.TextIOWrapper):
-                    sys.stdout.reconfigure(encoding="utf-8", newline="")
-                sys.stdout.writelines(listing_text(workspace, format, ids, suggestions))
-                return
-            if to == "":
-                raise InputError("The destination is empty.")
-            report = export_photos(
-                *(workspace, format, Path(to) if to else None, ids),
-                naming=naming,
-                dry_run=dry_run,
-                suggestions=suggestions,
-                task=task,
-            )
-    if not ids:
-        note("No photo is tagged yet." if asked is None else "That search has no matches.")
-    _summarise(report, dry_run)
-
-
-def _summarise(report: ExportReport, dry_run: bool) -> None:
-    for path in report.written:
-        print_row(path)
-    summary = f"{'Would write' if dry_run else 'Wrote'} {counted(len(report.written), 'file')}."
-    if report.unchanged:
-        summary += f" {counted(report.unchanged, 'photo')} needed no change."
-    if report.skipped:
-        summary += f" Skipped {counted(len(report.skipped), 'photo')}:"
-    note(summary)
-    for path, why in report.skipped.items():
-        note(f"  {path}: {why}")
+    with Library.open(folder) as library:
+        steps = library.history()
+        for step in steps if listing else ():
+            print_row(f"{step.time:%Y-%m-%d %H:%M:%S}", step.label, "undone" * step.undone)
+        if listing:
+            return
+        reached = [step.label for step in steps if step.undone == redo]
+        if not (reached and (library.step_forward() if redo else library.step_back())):
+            raise InputError(f"There is nothing to {'redo' if redo else 'undo'}.")
+        print_row(f"Redid {reached[0]}." if redo else f"Undid {reached[-1]}.")

@@ -9,7 +9,7 @@ import numpy as np
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue.labels import Evidence
-from desktop_cbir.errors import InputError, require_count
+from desktop_cbir.errors import InputError, checked_count
 from desktop_cbir.evaluation.annotation_measures import (
     WORDS_PER_PHOTO,
     Measures,
@@ -18,8 +18,10 @@ from desktop_cbir.evaluation.annotation_measures import (
     precision_and_recall,
 )
 from desktop_cbir.evaluation.truth import Truth, read_truth
-from desktop_cbir.tagging import RegionOptions, Suggester
-from desktop_cbir.workspace import AnyPath, Workspace
+from desktop_cbir.library import Library
+from desktop_cbir.records import AnyPath
+from desktop_cbir.tagging.suggester import Suggester
+from desktop_cbir.tagging.training import RegionOptions
 
 _HOLD_BACK_ONE_IN = 5
 _MOST_HELD_BACK = 2000
@@ -41,7 +43,7 @@ class Trial:
 
     def thinned(self, every: int) -> "Trial":
         """Return the trial with only every n-th photo taught, or none for 0."""
-        require_count("The step between training photos", every)
+        checked_count("The step between training photos", every)
         return replace(self, taught=dict(list(self.taught.items())[::every] if every else []))
 
 
@@ -69,26 +71,25 @@ class AnnotationReport:
     words: list[WordResult]
 
 
-def plan_trial(workspace: Workspace, file: AnyPath | None = None) -> Trial:
+def plan_trial(library: Library, file: AnyPath | None = None) -> Trial:
     """Take the words from `file`, else truth.csv, else the user's tags, else the subfolders."""
-    if file is None and not (workspace.folder / "truth.csv").exists():
-        catalogue = workspace.catalogue
-        if tags := catalogue.labels.tags(catalogue.photos.labelled(workspace.root)):
-            return _hold_back(workspace, tags)
-    truth = read_truth(workspace, file)
-    return replace(_split(workspace, truth), unknown=truth.unknown)
+    given = file is not None or (library.names.folder / "truth.csv").exists()
+    if not given and (tags := library.browser.tags(library.browser.tagged())):
+        return _hold_back(library, tags)
+    truth = read_truth(library, file)
+    return replace(_split(library, truth), unknown=truth.unknown)
 
 
-def _split(workspace: Workspace, truth: Truth) -> Trial:
+def _split(library: Library, truth: Truth) -> Trial:
     tested = {p: words for p, words in truth.labels.items() if truth.splits[p] == "test"}
     if not tested:
-        return _hold_back(workspace, {p: words for p, words in truth.labels.items() if words})
+        return _hold_back(library, {p: words for p, words in truth.labels.items() if words})
     return Trial({p: words for p, words in truth.labels.items() if p not in tested}, tested)
 
 
-def _hold_back(workspace: Workspace, words: Words) -> Trial:
+def _hold_back(library: Library, words: Words) -> Trial:
     """Test on every fifth picture in order of content, so that copies stay on the same side."""
-    snapshot = workspace.snapshot()
+    snapshot = library.descriptors.snapshot()
     rows = snapshot.known_rows(list(words))
     pictures = np.unique(snapshot.pictures[rows])
     if len(pictures) < _HOLD_BACK_ONE_IN:
@@ -110,11 +111,12 @@ def evidence_of(words: Words) -> dict[str, Evidence]:
 
 
 def evaluate(
-    workspace: Workspace,
+    library: Library,
     trial: Trial,
     tagger: str = "auto",
     task: Task = UNWATCHED,
-    options: RegionOptions | None = None,
+    largest_regions: bool = False,
+    mining: bool = True,
 ) -> AnnotationReport:
     """Score the suggestions for the test photos, over the words that they have.
 
@@ -126,7 +128,7 @@ def evaluate(
     words, photos = sorted(wanted), list(trial.tested)
     vocabulary = [*words, *sorted(evidence.keys() - wanted.keys())]
     truth = np.stack([np.isin(photos, wanted[word].having) for word in words], 1)
-    suggester = Suggester(workspace, evidence, options)
+    suggester = library.suggestions.taught_with(evidence, RegionOptions(largest_regions, mining))
     chosen, confidences = _suggested(suggester, photos, vocabulary, tagger, task)
     chosen, confidences = chosen[:, : len(words)], confidences[:, : len(words)]
     columns = [*precision_and_recall(chosen, truth), average_precisions(confidences, truth)]
@@ -137,7 +139,7 @@ def evaluate(
         )
     ]
     return AnnotationReport(
-        workspace.descriptor.name,
+        library.descriptor,
         tagger,
         len(trial.taught),
         len(photos),

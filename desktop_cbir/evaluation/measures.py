@@ -4,12 +4,7 @@ import numpy as np
 from scipy import stats
 
 from desktop_cbir.base.arrays import Bools, Floats
-
-
-def precisions_at_hits(hits: Bools) -> Floats:
-    """Return the precision of the ranking down to each relevant photo."""
-    places = np.flatnonzero(hits) + 1
-    return np.arange(1, len(places) + 1) / places
+from desktop_cbir.learning.feedback.precision import precisions_at_hits
 
 
 def average_precision(hits: Bools) -> float:
@@ -20,14 +15,6 @@ def average_precision(hits: Bools) -> float:
 def retrieval_accuracy(hits: Bools, top: int = 10) -> float:
     """Return the share of the top returns that are relevant (Yap and Wu, eq. 10)."""
     return float(hits[:top].sum() / top)
-
-
-def precision_at_recall(hits: Bools, recall: Floats) -> Floats:
-    """Return the precision where the ranking first reaches each recall. It needs one hit."""
-    precisions = precisions_at_hits(hits)
-    needed = np.ceil(recall * len(precisions) - 1e-9).astype(int)
-    reached: Floats = precisions[needed.clip(1, len(precisions)) - 1]
-    return reached
 
 
 def f1(right: int, chosen: int, wanted: int) -> float:

@@ -12,9 +12,10 @@ from desktop_cbir.base.text import leaf, readable
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.evaluation import measures
 from desktop_cbir.evaluation.truth import Truth
-from desktop_cbir.records import Remaining
-from desktop_cbir.search import Search, start_search
-from desktop_cbir.workspace import AnyPath, Workspace
+from desktop_cbir.learning.feedback.precision import precision_at_recall
+from desktop_cbir.library import Library
+from desktop_cbir.library.search import Search
+from desktop_cbir.records import AnyPath, Remaining
 
 RECALLS = np.arange(1, 21) / 20
 QUESTIONS = 10
@@ -124,7 +125,7 @@ class Trial:
 
 
 def choose_targets(
-    workspace: Workspace,
+    library: Library,
     truth: Truth,
     queries: AnyPath | None = None,
     by_words: bool = False,
@@ -135,25 +136,25 @@ def choose_targets(
 
     Without such a list, each label of at least `smallest` photos gets one example, by `seed`.
     """
-    paths = workspace.paths(truth.labels)
+    paths = library.names.paths(truth.labels)
     members = {
         label: frozenset(paths[photo] for photo in photos)
         for label, photos in truth.photos_by_label().items()
         if len(photos) >= max(smallest, 2)
     }
-    file = workspace.folder / "queries.txt" if queries is None else Path(queries).expanduser()
+    file = library.names.folder / "queries.txt" if queries is None else Path(queries).expanduser()
     if by_words:
         targets = [Target(label, None, photos) for label, photos in members.items()]
     elif queries is not None or file.exists():
         targets = [
             Target(label, paths[photo], members[label] - {paths[photo]})
-            for photo in workspace.require(_lines(file))
+            for photo in library.names.require(_lines(file))
             for label in truth.labels.get(photo, ())
             if label in members
         ]
     else:
         random, targets = np.random.default_rng(seed), []
-        pictures = workspace.catalogue.photos.rows(truth.labels).values()
+        pictures = library.browser.rows(truth.labels).values()
         unreadable = {paths[row.id] for row in pictures if row.picture is None}
         for label, photos in members.items():
             if choices := sorted(photos - unreadable):
@@ -167,21 +168,21 @@ def choose_targets(
 
 
 def run_trial(
-    workspace: Workspace, targets: Sequence[Target], method: str, user: User, task: Task = UNWATCHED
+    library: Library, targets: Sequence[Target], method: str, user: User, task: Task = UNWATCHED
 ) -> Trial:
     """Let the user search for each target. It stores nothing, and gives the same each time."""
     numbered = task.track(f"Searching with {method}", enumerate(targets), len(targets))
-    outcomes = [_simulate(workspace, target, method, user, seed) for seed, target in numbered]
+    outcomes = [_simulate(library, target, method, user, seed) for seed, target in numbered]
     return Trial(method, user, targets, outcomes)
 
 
 def _simulate(
-    workspace: Workspace, target: Target, method: str, user: User, seed: int
+    library: Library, target: Target, method: str, user: User, seed: int
 ) -> list[Outcome]:
     if target.example is None:
-        search = start_search(workspace, text=leaf(target.label), method=method)
+        search = library.search(text=leaf(target.label), method=method)
     else:
-        search = start_search(workspace, like=target.example, method=method)
+        search = library.search(like=target.example, method=method)
     random = np.random.default_rng(seed)
     marks: dict[str, bool] = {}
     outcomes = [_score(search, target, marks)]
@@ -215,7 +216,7 @@ def _score(search: Search, target: Target, marks: dict[str, bool]) -> Outcome:
         accuracy=measures.retrieval_accuracy(hits),
         fresh_accuracy=measures.retrieval_accuracy(fresh),
         ceiling=measures.average_precision(perfect),
-        precision_by_recall=measures.precision_at_recall(hits, RECALLS),
+        precision_by_recall=precision_at_recall(hits, RECALLS),
         match_f1=measures.f1(len(matches & wanted), len(matches), len(wanted)),
         match_recall=len(matches & wanted) / len(wanted),
         remaining=search.remaining(),

@@ -5,12 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from desktop_cbir.base.text import readable, tidy_tag
+from desktop_cbir.base.text import readable
 from desktop_cbir.errors import InputError
-from desktop_cbir.export.tables import read_table
-from desktop_cbir.workspace import AnyPath, Workspace
+from desktop_cbir.export.tables import read_tag_table
+from desktop_cbir.library import Library
+from desktop_cbir.records import AnyPath
 
-_COLUMNS = {"path": ("file", "photo"), "labels": ("label", "tags", "category"), "split": ()}
+_SPLITS = {
+    **dict.fromkeys(["train", "training"], "train"),
+    **dict.fromkeys(["test", "testing"], "test"),
+    "": "",
+}
 
 
 @dataclass(frozen=True)
@@ -33,37 +38,42 @@ class Truth:
         return dict(sorted(photos.items()))
 
 
-def read_truth(workspace: Workspace, file: AnyPath | None = None) -> Truth:
+def read_truth(library: Library, file: AnyPath | None = None) -> Truth:
     """Read a table of `path,labels,split`: by default truth.csv, else a subfolder is a category."""
-    table = workspace.folder / "truth.csv" if file is None else Path(file).expanduser()
+    table = library.names.folder / "truth.csv" if file is None else Path(file).expanduser()
     if file is None and not table.exists():
-        return _from_subfolders(workspace)
+        return _from_subfolders(library)
     labels: dict[int, tuple[str, ...]] = {}
-    splits, unknown = {}, []
-    for row in read_table(table, _COLUMNS, ["split"]):
-        if (photo := workspace.find(row["path"])) is None:
-            unknown.append(row["path"])
+    splits: dict[int, str] = {}
+    unknown = []
+    for row in read_tag_table(table):
+        if (split := _SPLITS.get(row.split.lower())) is None:
+            raise InputError(
+                f"{readable(str(table))} gives {row.path} the split {row.split!r}. "
+                "Write train or test."
+            )
+        if (photo := library.names.find_in_table(row.path)) is None:
+            unknown.append(row.path)
             continue
-        words = filter(None, map(tidy_tag, row["labels"].split(";")))
-        labels[photo] = tuple(dict.fromkeys([*labels.get(photo, ()), *words]))
-        splits[photo] = row.get("split", "").strip().lower()
+        labels[photo] = tuple(dict.fromkeys([*labels.get(photo, ()), *row.tags]))
+        splits[photo] = split or splits.get(photo, "")
     if not any(labels.values()):
         raise InputError(
-            f"{readable(str(table))} labels no photo of {readable(str(workspace.folder))}. "
+            f"{readable(str(table))} labels no photo of {readable(str(library.names.folder))}. "
             "Its paths must be relative to that folder."
         )
     return Truth(labels, splits, tuple(unknown))
 
 
-def _from_subfolders(workspace: Workspace) -> Truth:
-    ids = workspace.catalogue.photos.ids(workspace.root).tolist()
-    paths = workspace.paths(ids)
+def _from_subfolders(library: Library) -> Truth:
+    ids = library.browser.files().tolist()
+    paths = library.names.paths(ids)
     labels = {
         photo: (readable(paths[photo].partition("/")[0]),) for photo in ids if "/" in paths[photo]
     }
     if not labels:
         raise InputError(
-            f"{readable(str(workspace.folder))} has no truth to measure against. Give it a "
+            f"{readable(str(library.names.folder))} has no truth to measure against. Give it a "
             "truth.csv with the columns path and labels, or one subfolder for each category."
         )
     return Truth(labels, dict.fromkeys(labels, ""))

@@ -12,16 +12,18 @@ from desktop_cbir.base.files import require_writable_folder, written_aside
 from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.keywording import Tally, Wanted, embedded, wanted
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
-from desktop_cbir.workspace import Workspace
 
 
 def write_copies(
-    workspace: Workspace,
+    catalogue: Catalogue,
+    scope: Scope,
     destination: Path,
     ids: Sequence[int],
     naming: str,
@@ -31,26 +33,27 @@ def write_copies(
     """Copy photos into the same subfolders under `destination`."""
     action = f"write to {readable(str(destination))}"
     with explained(action):
-        if destination.resolve() == workspace.folder:
+        if destination.resolve() == scope.path:
             raise InputError("The copies need a folder other than that of the originals.")
         require_writable_folder(destination)
     arriving = defaultdict(list)
-    for name in workspace.paths(ids).values():
+    for name in map(scope.relative, catalogue.photos.paths(ids).values()):
         arriving[(destination / name).parent].append(Path(name).name)
 
     @cache
     def neighbours(folder: Path) -> Neighbours:
         return Neighbours({*arriving[folder], *(os.listdir(folder) if folder.is_dir() else [])})
 
-    tally = Tally(workspace)
+    tally = Tally(scope)
+    ids = tally.still_themselves(catalogue, ids, task)
     with Pool() as pool:
-        outcomes = pool.map(embedded, wanted(workspace, ids), task)
+        outcomes = pool.map(embedded, wanted(catalogue, ids), task)
         for job, outcome in task.track("Copying", outcomes, len(ids)):
             with tally.skipping(job.path):
                 content = None if isinstance(outcome, Failure) else outcome.content
                 content = content or Path(job.path).read_bytes()
                 sidecar = _sidecar(job) if isinstance(outcome, Failure) else None
-                target = destination / workspace.relative(job.path)
+                target = destination / scope.relative(job.path)
                 with explained(action):
                     new = _place(target, content, sidecar, neighbours(target.parent), naming)
                     for path in () if dry_run else new:

@@ -1,12 +1,15 @@
 """One entry point for every kind of export."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import TextIO
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.files import require_writable_file, written_aside
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import readable
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
 from desktop_cbir.export.copies import write_copies
 from desktop_cbir.export.listing import Suggestions, listing_text
@@ -14,25 +17,27 @@ from desktop_cbir.export.originals import embed_in_originals
 from desktop_cbir.export.sidecars import write_sidecars
 from desktop_cbir.media import formats
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
-from desktop_cbir.workspace import Workspace
 
 
 def export_photos(
-    workspace: Workspace,
+    catalogue: Catalogue,
+    scope: Scope,
     format: str,
-    destination: Path | None,
-    ids: Iterable[int] | Ints | None = None,
+    destination: Path | TextIO | None,
+    chosen: Sequence[int],
     *,
     naming: str = "auto",
     dry_run: bool = False,
-    suggestions: Suggestions | None = None,
+    suggest: Callable[[], Suggestions] | None = None,
     task: Task = UNWATCHED,
 ) -> ExportReport:
-    """Export photos, or else all the tagged ones. `xmp` and `embed` take no destination."""
+    """Export photos. `xmp` and `embed` take no destination, and only a table takes a stream.
+
+    `suggest` is called once the destination is known to be good.
+    """
     require_choice("format", format, EXPORT_FORMATS)
     require_choice("sidecar naming", naming, SIDECAR_NAMINGS)
-    chosen = chosen_photos(workspace, format, ids)
-    if suggestions is not None and format not in ("csv", "json"):
+    if suggest and format not in ("csv", "json"):
         raise InputError("Suggestions can be exported as csv or json only.")
     if format in ("xmp", "embed"):
         if destination is not None:
@@ -40,31 +45,40 @@ def export_photos(
                 f"The {format} export writes where the photos are: name no destination."
             )
         if format == "xmp":
-            return write_sidecars(workspace, chosen, naming, dry_run, task)
-        return embed_in_originals(workspace, chosen, dry_run, task)
+            return write_sidecars(catalogue, scope, chosen, naming, dry_run, task)
+        return embed_in_originals(catalogue, scope, chosen, dry_run, task)
     if destination is None:
         raise InputError(f"The {format} export needs a destination.")
+    if not isinstance(destination, Path):
+        if format == "copies":
+            raise InputError("The copies need a folder as their destination.")
+        offered = suggest() if suggest else None
+        destination.writelines(listing_text(catalogue, scope, format, chosen, offered, task))
+        return ExportReport([])
     destination = destination.expanduser().absolute()
     if format == "copies":
-        return write_copies(workspace, destination, chosen, naming, dry_run, task)
+        return write_copies(catalogue, scope, destination, chosen, naming, dry_run, task)
     with explained(f"write {readable(str(destination))}"):
         require_writable_file(destination)
         _refuse_precious(destination)
         if not dry_run:
+            suggestions = suggest() if suggest else None
             with written_aside(destination) as file:
                 # Without this mark, Excel does not read the file as UTF-8.
                 file.write("\ufeff".encode() if format == "csv" else b"")
-                for piece in listing_text(workspace, format, chosen, suggestions, task):
+                for piece in listing_text(catalogue, scope, format, chosen, suggestions, task):
                     file.write(piece.encode())
     return ExportReport([str(destination)])
 
 
-def chosen_photos(workspace: Workspace, format: str, ids: Iterable[int] | Ints | None) -> list[int]:
+def chosen_photos(
+    catalogue: Catalogue, scope: Scope, format: str, ids: Iterable[int] | Ints | None
+) -> list[int]:
     """Return the photos that an export covers, each once."""
     if ids is None:
         # A photo's last tag, once removed, must leave its files too.
         table = "labels" if format in ("xmp", "embed") else "tags"
-        ids = workspace.catalogue.photos.labelled(workspace.root, table)
+        ids = catalogue.photos.labelled(scope.root, table)
     return list(dict.fromkeys(map(int, ids)))
 
 

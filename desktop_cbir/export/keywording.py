@@ -3,17 +3,23 @@
 import errno
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
+from desktop_cbir.base.processes import Pool
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
-from desktop_cbir.catalogue.labels import REMOVED, is_tag
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.files import Stamp, stamp_of
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.labels import TAKEN_OFF, is_tag
 from desktop_cbir.errors import FolderError, InputError, reason
+from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import ExportReport
-from desktop_cbir.workspace import Workspace
 
 _PHOTOS_AT_ONCE = 500
+_CHANGED = "Its picture has changed since the last scan. Index the folder, then export again."
 _NO_WRITE_CAN_WORK = (errno.ENOSPC, errno.EROFS, errno.EDQUOT)
 
 
@@ -27,15 +33,15 @@ class Wanted:
     removed: frozenset[str]
 
 
-def wanted(workspace: Workspace, ids: Sequence[int]) -> Iterator[Wanted]:
+def wanted(catalogue: Catalogue, ids: Sequence[int]) -> Iterator[Wanted]:
     """Yield the user's present wishes for each photo."""
     for start in range(0, len(ids), _PHOTOS_AT_ONCE):
         some = ids[start : start + _PHOTOS_AT_ONCE]
-        paths = workspace.catalogue.photos.paths(some)
-        states = workspace.catalogue.labels.states(some)
+        paths = catalogue.photos.paths(some)
+        states = catalogue.labels.states(some)
         for photo in filter(paths.__contains__, some):
             tags = frozenset(tag for tag, state in states[photo].items() if is_tag(state))
-            removed = frozenset(tag for tag, state in states[photo].items() if state == REMOVED)
+            removed = frozenset(tag for tag, state in states[photo].items() if state in TAKEN_OFF)
             yield Wanted(photo, os.fsdecode(paths[photo]), tags, removed)
 
 
@@ -44,14 +50,13 @@ class Embedded:
     """A file's new bytes, or None if it says the right thing already, and its state when read."""
 
     content: bytes | None
-    stamp: tuple[int, int]
+    stamp: Stamp
     keywords: Keywords | None = None
 
 
-def file_stamp(path: str) -> tuple[int, int]:
-    """Return a file's size and time of change."""
-    status = os.stat(path)
-    return status.st_size, status.st_mtime_ns
+def file_stamp(path: str | bytes) -> Stamp:
+    """Return what the system says of a file."""
+    return stamp_of(os.stat(path))
 
 
 def embedded(job: Wanted) -> Embedded:
@@ -70,11 +75,17 @@ def embedded(job: Wanted) -> Embedded:
     return Embedded(content, stamp, written.keywords)
 
 
+def _picture_key(path: str) -> int:
+    from desktop_cbir.media import decode  # Only workers load the decoders.
+
+    return decode.decode(path).key
+
+
 @dataclass
 class Tally:
     """An `ExportReport` in the making."""
 
-    workspace: Workspace
+    scope: Scope
     written: list[str] = field(default_factory=list)
     unchanged: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
@@ -82,7 +93,7 @@ class Tally:
     @contextmanager
     def skipping(self, photo: str) -> Iterator[None]:
         """Let trouble with one photo cost only that photo. A full or read-only disk ends all."""
-        name = self.workspace.relative(photo)
+        name = self.scope.relative(photo)
         try:
             yield
         except InputError as error:
@@ -94,6 +105,26 @@ class Tally:
                 message = f"Cannot write the keywords of {readable(name)}: {reason(error)}."
                 raise FolderError(message) from error
             self.skipped[name] = f"{reason(error).rstrip('.')}."
+
+    def still_themselves(self, catalogue: Catalogue, ids: Sequence[int], task: Task) -> list[int]:
+        """Skip each photo at whose path another picture lies by now. Return the others."""
+        suspects = {}
+        for start in range(0, len(ids), _PHOTOS_AT_ONCE):
+            task.check()
+            for known in catalogue.files.traces(ids[start : start + _PHOTOS_AT_ONCE]):
+                path = os.fsdecode(known.path)
+                with suppress(OSError):  # Writing will name the cause.
+                    if file_stamp(path)[:3] != known.stamp[:3] and (
+                        formats.fingerprint(path) != known.fingerprint
+                    ):
+                        suspects[path] = known.id
+        rows, replaced = catalogue.photos.rows(suspects.values()), set()
+        with Pool() as pool:
+            for path, picture in pool.map(_picture_key, suspects, task):
+                if picture != rows[suspects[path]].picture:
+                    replaced.add(suspects[path])
+                    self.skipped[self.scope.relative(path)] = _CHANGED
+        return [photo for photo in ids if photo not in replaced]
 
     def report(self) -> ExportReport:
         """Return the outcome, in order of name."""

@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, embedded, file_stamp, wanted
+from desktop_cbir.media import formats
 from desktop_cbir.records import ExportReport
-from desktop_cbir.workspace import Workspace
 
 
 def embed_in_originals(
-    workspace: Workspace, ids: Sequence[int], dry_run: bool, task: Task
+    catalogue: Catalogue, scope: Scope, ids: Sequence[int], dry_run: bool, task: Task
 ) -> ExportReport:
     """Replace each file whose new bytes are proven to differ in keywords alone."""
-    tally = Tally(workspace)
+    tally = Tally(scope)
+    ids = tally.still_themselves(catalogue, ids, task)
     with Pool() as pool:
-        outcomes = pool.map(embedded, wanted(workspace, ids), task)
+        outcomes = pool.map(embedded, wanted(catalogue, ids), task)
         for job, outcome in task.track("Embedding keywords", outcomes, len(ids)):
             with tally.skipping(job.path):
                 if isinstance(outcome, Failure):
@@ -30,6 +33,7 @@ def embed_in_originals(
                         file.write(outcome.content)
                         if file_stamp(job.path) != outcome.stamp:
                             raise InputError("Another program changed it meanwhile.")
-                    workspace.catalogue.ledger.record_embedded(job.photo, outcome.keywords)
-                tally.written.append(workspace.relative(job.path))
+                    now = file_stamp(job.path), formats.fingerprint(job.path)
+                    catalogue.readings.record_embedded(job.photo, outcome.keywords, *now)
+                tally.written.append(scope.relative(job.path))
     return tally.report()

@@ -6,6 +6,9 @@ from functools import lru_cache
 
 from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.readings import LEFT_SIDECAR
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, Wanted, wanted
 from desktop_cbir.media import sidecars
@@ -13,14 +16,14 @@ from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
-from desktop_cbir.workspace import Workspace
 
 
 def write_sidecars(
-    workspace: Workspace, ids: Sequence[int], naming: str, dry_run: bool, task: Task
+    catalogue: Catalogue, scope: Scope, ids: Sequence[int], naming: str, dry_run: bool, task: Task
 ) -> ExportReport:
     """Write the sidecars of the photos whose files do not say their tags already."""
-    tally, paths = Tally(workspace), workspace.catalogue.photos.paths(ids)
+    tally = Tally(scope)
+    paths = catalogue.photos.paths(tally.still_themselves(catalogue, ids, task))
     neighbours = lru_cache(maxsize=1)(lambda folder: Neighbours(os.listdir(folder)))
     by_folder = sorted(paths, key=lambda photo: os.path.split(paths[photo]))
     for photo in task.track("Writing sidecars", by_folder, len(paths)):
@@ -29,29 +32,31 @@ def write_sidecars(
         with tally.skipping(path):
             os.stat(path)  # A photo that has gone gets no sidecar.
             sources = [f"{folder}/{each}" for each in neighbours(folder).to_read(name)]
-            said, problem = _catch_up(workspace, photo, sources)
-            [job] = wanted(workspace, [photo])
+            said, problem = _catch_up(catalogue, photo, sources)
+            [job] = wanted(catalogue, [photo])
             if said.tags() == job.tags and not problem:
                 tally.unchanged += 1
                 continue
             targets = [f"{folder}/{each}" for each in neighbours(folder).to_write(name, naming)]
             changed = _update(targets, job, dry_run)
             if changed and not dry_run:  # An undo must know what the files say now.
-                _catch_up(workspace, photo, list(dict.fromkeys(sources + targets)))
-            tally.written += map(workspace.relative, changed)
+                _catch_up(catalogue, photo, list(dict.fromkeys(sources + targets)))
+            tally.written += map(scope.relative, changed)
             tally.unchanged += not changed
     return tally.report()
 
 
-def _catch_up(workspace: Workspace, photo: int, sources: list[str]) -> tuple[Keywords, str | None]:
+def _catch_up(catalogue: Catalogue, photo: int, sources: list[str]) -> tuple[Keywords, str | None]:
     """Take in what other programs changed since the last scan, and return what the files say."""
-    ledger = workspace.catalogue.ledger
-    own, known = ledger.keywords(photo)
+    readings = catalogue.readings
+    own, known = readings.keywords(photo)
     beside, problem = sidecars.read_keywords(sources)
+    if readings.is_left_sidecar(photo, beside):
+        raise InputError(LEFT_SIDECAR)
     if sources and beside != known:
-        with workspace.catalogue.database.transaction():
-            ledger.record_sidecars(photo, beside, problem or beside.problem)
-            ledger.import_keywords([photo])
+        with catalogue.database.transaction():
+            readings.record_sidecars(photo, beside, problem or beside.problem)
+            readings.import_keywords([photo])
     return own | beside, problem
 
 

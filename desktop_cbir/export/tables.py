@@ -4,29 +4,64 @@ import csv
 import io
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
-from desktop_cbir.base.text import folded, readable
+from desktop_cbir.base.text import checked_tag, folded, readable
 from desktop_cbir.errors import InputError, explained
+from desktop_cbir.export.cells import split, unguarded
+from desktop_cbir.records import AnyPath
 
 _SEPARATORS = ",;\t|"
 _MOST_ROWS_ABOVE_HEADER = 100
 _LONGEST_CELL = 2**31 - 1
 
-Columns = Mapping[str, Sequence[str]]
+# Each column's spellings, the best first. Tags are read from all the columns that are there.
+_COLUMNS = {
+    "path": (
+        *("path", "file path", "source file", "file", "file name"),
+        *("photo", "image", "picture", "name"),
+    ),
+    "tags": ("tags", "tag", "keywords", "keyword", "labels", "subject"),
+    "split": ("split",),
+}
+# Beside a column of tags these mean something else: ExifTool's `Label` is a colour.
+_ONLY_ALONE = "label", "category"
+_REQUIRED = "path", "tags"
 
 
-def read_table(
-    path: str | os.PathLike[str], columns: Columns, optional: Collection[str] = ()
-) -> list[dict[str, str]]:
-    """Return a UTF-8 table's rows as trimmed text, by the names in `columns`.
+class TagRow(NamedTuple):
+    """A photo as the table names it, its tags, and its cell in the column `split`, if any."""
 
-    `columns` gives each name's other spellings. The header is the first row that has them all,
-    bar the `optional` ones, which read as "" when absent. Empty rows are left out.
+    path: str
+    tags: list[str]
+    split: str
+
+
+def read_tag_table(path: AnyPath) -> list[TagRow]:
+    """Return the rows of a table of photos and their tags: an import, an export or a truth."""
+    rows = []
+    for cells in _read_table(path):
+        name, words = unguarded(cells["path"][0]), [split(unguarded(c)) for c in cells["tags"]]
+        try:
+            tags = list(dict.fromkeys(checked_tag(tag) for some in words for tag in some))
+        except InputError as error:
+            raise InputError(f"In the row for {name}: {error}") from None
+        if name or tags:
+            rows.append(TagRow(name, tags, "".join(cells["split"][:1])))
+    return rows
+
+
+def _read_table(path: AnyPath) -> list[dict[str, list[str]]]:
+    """Return a UTF-8 table's rows, each as the trimmed cells of every column in `_COLUMNS`.
+
+    The header is the first row that names the required ones. Empty rows are left out.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A table is named by its path, not by a {type(path).__name__}.")
     name = readable(os.fspath(path))
     try:
         with explained(f"read {name}"):
@@ -34,7 +69,7 @@ def read_table(
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it as “CSV UTF-8”.") from None
     csv.field_size_limit(_LONGEST_CELL)
-    separator, header_line, places = _find_header(name, text, columns, optional)
+    separator, header_line, places = _find_header(name, text)
     rows = _rows(name, text, separator, header_line)
     _, header = next(rows)
     table = []
@@ -46,7 +81,7 @@ def read_table(
             )
         if cells != header:
             cells += [""] * (len(header) - len(cells))
-            table.append({key: cells[places[key]] if key in places else "" for key in columns})
+            table.append({key: [cells[at] for at in places[key]] for key in _COLUMNS})
     return table
 
 
@@ -54,29 +89,29 @@ def _plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", folded(heading))
 
 
-def _find_header(
-    name: str, text: str, columns: Columns, optional: Collection[str]
-) -> tuple[str, int, dict[str, int]]:
-    """Return the separator, the number of lines above the header, and each column's place."""
-    required = [key for key in columns if key not in optional]
+def _find_header(name: str, text: str) -> tuple[str, int, dict[str, list[int]]]:
+    """Return the separator, the number of lines above the header, and each column's places."""
     for number, line in enumerate(islice(io.StringIO(text, newline=""), _MOST_ROWS_ABOVE_HEADER)):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
             headings = []
             with suppress(csv.Error):
                 cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
                 headings = [_plain(cell) for cell in cells]
-            places = {}
-            for key, aliases in columns.items():
-                if found := [s for s in map(_plain, [key, *aliases]) if s in headings]:
-                    places[key] = headings.index(found[0])
-            if places and all(key in places for key in required):
-                if twice := [key for key, at in places.items() if headings.count(headings[at]) > 1]:
+            found = {
+                key: [spelling for spelling in map(_plain, spellings) if spelling in headings]
+                for key, spellings in _COLUMNS.items()
+            }
+            found["tags"] = found["tags"] or [each for each in _ONLY_ALONE if each in headings][:1]
+            if all(found[key] for key in _REQUIRED):
+                del found["path"][1:]
+                if twice := [h for some in found.values() for h in some if headings.count(h) > 1]:
                     raise InputError(f"{name} has two columns named {twice[0]!r}. Keep one.")
-                return separator, number, places
+                return separator, number, {k: [*map(headings.index, found[k])] for k in found}
     if not text.strip():
         raise InputError(f"{name} is empty.")
-    wanted = " and ".join(map(repr, required))
-    raise InputError(f"{name} has no header row that names the columns {wanted}.")
+    raise InputError(
+        f"{name} has no header row that names the columns 'path' and 'tags' (or 'labels')."
+    )
 
 
 def _rows(name: str, text: str, separator: str, above: int) -> Iterator[tuple[int, list[str]]]:

@@ -1,17 +1,15 @@
 """Starting the window, and keeping it alive through an unexpected error."""
 
 import gc
-import logging
 import signal
 import sys
-from contextlib import suppress
-from logging.handlers import RotatingFileHandler
+import traceback
 from types import TracebackType
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
-from desktop_cbir.base.locations import data_folder
+from desktop_cbir.base.log import log, log_file
 from desktop_cbir.errors import CbirError, reason
 from desktop_cbir.gui.window import MainWindow
 
@@ -43,20 +41,14 @@ def run(folder: str | None) -> int:
 
 def report_errors_in(window: MainWindow) -> None:
     """Send uncaught errors to the log, and tell the user where it is."""
-    path, log = data_folder() / "desktop-cbir.log", logging.getLogger("desktop_cbir")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(path, "a", 10**6, 1, "utf-8", True, "backslashreplace")
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-        log.addHandler(handler)
 
     def report(_: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         if isinstance(error, CbirError):
             window.banner.say(str(error))
         else:
-            log.error("Unexpected error", exc_info=error)
+            log("Unexpected error", "".join(traceback.format_exception(error)))
             window.banner.say(
-                f"Something went wrong: {reason(error)[:200]}. Details are in {path}."
+                f"Something went wrong: {reason(error)[:200]}. Details are in {log_file()}."
             )
 
     sys.excepthook = report

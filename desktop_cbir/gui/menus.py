@@ -69,12 +69,17 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
         _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
+        _add(file, "Tags &Kept Aside…", view.show_missing)
         _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
         _add(file, "Save &Plots as a Picture…", view.save_plots)
         _edit_menu(bar.addMenu("&Edit"), view)
         _search_menu(bar.addMenu("&Search"), view)
         _photo_menu(bar.addMenu("&Photo"), view)
         _view_menu(bar.addMenu("&View"), view)
+    file.addSeparator()
+    if view:
+        _add(file, "&Back Up Tags and Searches…", view.ask_to_back_up)
+    _add(file, "Res&tore a Backup…", window.ask_for_backup)
     file.addSeparator()
     _add(file, "&Quit", window.close, Standard.Quit, "Ctrl+Q")
     help_menu = bar.addMenu("&Help")
@@ -95,12 +100,12 @@ class _HistoryLabels(QObject):
         self._show()
 
     def _show(self) -> None:
-        for action, verb, steps in [
-            (self._undo, "&Undo", self._history.done),
-            (self._redo, "&Redo", self._history.undone),
+        for action, verb, step in [
+            (self._undo, "&Undo", self._history.undo_label),
+            (self._redo, "&Redo", self._history.redo_label),
         ]:
-            action.setText(f"{verb} {steps[-1].label}" if steps else verb)
-            action.setEnabled(bool(steps))
+            action.setText(f"{verb} {step}" if step else verb)
+            action.setEnabled(step is not None)
 
 
 def _edit_menu(menu: QMenu, view: FolderView) -> None:

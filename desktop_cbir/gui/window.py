@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
 
 from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
-from desktop_cbir.errors import CbirError, explained
+from desktop_cbir.errors import CbirError, DamageError, explained
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.menus import build_menus
 from desktop_cbir.gui.state.preferences import Preferences
@@ -22,8 +22,9 @@ from desktop_cbir.gui.views.searchbar import local_file
 from desktop_cbir.gui.views.status import Banner
 from desktop_cbir.gui.views.welcome import Welcome, icon
 from desktop_cbir.gui.widgets import column, panel
-from desktop_cbir.media.samples import make_sample_folder
-from desktop_cbir.workspace import AnyPath, Workspace
+from desktop_cbir.library import Library, storage
+from desktop_cbir.library.values import make_sample_folder
+from desktop_cbir.records import AnyPath
 
 _MOST_RECENT = 10
 _FRAME = QSize(4, 32)
@@ -40,9 +41,7 @@ class MainWindow(QMainWindow):
         self._follow_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self.view: FolderView | None = None
-        self.page: QWidget = Welcome(
-            self.ask_for_folder, self.open_sample, self.open_folder, self.preferences["recent"]
-        )
+        self.page: QWidget = self._welcome()
         self._layout = column(self.banner, self.page, grow=self.page, gap=0)
         self.setCentralWidget(panel(self._layout))
         self.setMenuBar(build_menus(self, None))
@@ -69,24 +68,38 @@ class MainWindow(QMainWindow):
         if self._asks_about_export(lambda: self.open_folder(folder)):
             return
         try:
-            workspace = Workspace(folder)
+            library = Library.open(folder, stacked=True)
+        except DamageError as error:
+            self._offer_backup(error, folder)
+            return
         except CbirError as error:
             self.banner.say(str(error))
             return
         self._close_folder()
         self.banner.hide()
-        session = Session(workspace, self.preferences, self)
+        session = Session(library, self.preferences, self)
         session.failed.connect(self.banner.say)
-        self.page.hide()
-        self.page.deleteLater()
-        self.page = self.view = FolderView(session)
+        self._turn_to(view := FolderView(session))
+        self.view = view
         self.view.bar.open_wanted.connect(self.ask_for_folder)
-        self._layout.addWidget(self.view, 1)
-        recent = dict.fromkeys([str(workspace.folder), *self.preferences["recent"]])
+        recent = dict.fromkeys([str(library.names.folder), *self.preferences["recent"]])
         self.preferences["recent"] = list(recent)[:_MOST_RECENT]
         self.setMenuBar(build_menus(self, self.view))
-        self.setWindowTitle(f"{readable(workspace.folder.name)} – Desktop CBIR")
+        self.setWindowTitle(f"{readable(library.names.folder.name)} – Desktop CBIR")
         self.view.focus_photos()
+
+    def ask_for_backup(self) -> None:
+        """Let the user choose a backup to go back to."""
+
+        def ask(file: Path) -> None:
+            text = (
+                f"Go back to the tags and searches in {readable(file.name)}, in all your folders? "
+                "The present ones are kept in a file beside the catalogue."
+            )
+            folder = self.view.session.library.names.folder if self.view else None
+            confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(file, folder))
+
+        choose_path(self, "Restore a Backup", "open", ask, start=data_folder() / "backups")
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._asks_about_export(self.close):
@@ -126,6 +139,47 @@ class MainWindow(QMainWindow):
         text = "An export is still running. If you stop it, some photos will be left out."
         confirm(self, "Stop Export", text, "Stop export", stop)
         return True
+
+    def _offer_backup(self, error: DamageError, folder: AnyPath) -> None:
+        if (backup := storage.newest_good_backup()) is None:
+            self.banner.say(str(error))
+            return
+        cause = str(error).partition(" The newest good backup")[0]
+        self.banner.say(cause)
+        text = (
+            "The catalogue that holds your tags is damaged or empty. Your photos are not affected."
+            f"\n\nGo back to the backup of {backup.time:%d %b %Y, %H:%M}? "
+            "The damaged file is kept, and nothing is overwritten."
+        )
+        confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(None, folder))
+
+    def _restore(self, file: Path | None, folder: AnyPath | None) -> None:
+        def restore() -> None:
+            self._close_folder()
+            self._turn_to(self._welcome())
+            self.setMenuBar(build_menus(self, None))
+            try:
+                Library.restore(file)
+                problem = ""
+            except CbirError as error:
+                problem = str(error)
+            if folder is not None and not (problem and file is None):
+                self.open_folder(folder)
+            if problem:
+                self.banner.say(problem)
+
+        if not self._asks_about_export(restore):
+            QTimer.singleShot(0, self, restore)  # Once the dialog that asked has closed.
+
+    def _welcome(self) -> Welcome:
+        recent = self.preferences["recent"]
+        return Welcome(self.ask_for_folder, self.open_sample, self.open_folder, recent)
+
+    def _turn_to(self, page: QWidget) -> None:
+        self.page.hide()
+        self.page.deleteLater()
+        self.page = page
+        self._layout.addWidget(page, 1)
 
     def _follow_theme(self) -> None:
         apply_theme(self.preferences["theme"])

@@ -4,19 +4,23 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.arrays import Ints, locate
 from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.ledger import FILE_UNREAD, FileFacts, Pending
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.readings import Content, Facts, Pending
+from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
-from desktop_cbir.indexing.reading import Job, Reading, read, read_sidecars
+from desktop_cbir.indexing import stages
+from desktop_cbir.indexing.recognition import recognise_newcomers
 from desktop_cbir.indexing.scan import Scan, scan
-from desktop_cbir.indexing.walk import sidecar_names
+from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
 from desktop_cbir.records import IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
@@ -30,120 +34,159 @@ class Indexer:
     def __init__(
         self,
         catalogue: Catalogue,
-        root: bytes,
+        scope: Scope,
         task: Task,
         urgent: Callable[[], Iterable[int]] = tuple,
     ) -> None:
-        self._catalogue, self._root, self._task, self._urgent = catalogue, root, task, urgent
+        self._catalogue, self._scope, self._task, self._urgent = catalogue, scope, task, urgent
         self._in_hand: dict[int, Pending] = {}
         self._read = 0
 
-    def run(self, *passes: Descriptor) -> IndexReport:
-        """Scan, then make one pass for each descriptor. Every pass also covers `classic`."""
+    def run(self, passes: Callable[[], Iterable[Descriptor]]) -> IndexReport:
+        """Scan, then make one pass for each descriptor. Every pass also covers `classic`.
+
+        `passes` is asked after the scan, which may bring a renamed folder its settings.
+        """
+        catalogue, root = self._catalogue, self._scope.root
         found, cancelled = Scan(False, {}), False
         try:
-            found = scan(self._catalogue, self._root, self._task)
-            for descriptor in () if found.offline else passes:
-                self._describe(descriptor)
+            found = scan(catalogue, self._scope, self._task)
+            for descriptor in () if found.offline else passes():
+                self.describe(descriptor)
+                recognise_newcomers(catalogue, self._scope, self._task)
         except Cancelled:
             cancelled = True
-        problems = found.unreadable | self._catalogue.photos.problems(self._root)
+        problems = found.unreadable | catalogue.photos.problems(root)
         return IndexReport(
-            photos=self._catalogue.photos.count(self._root),
+            photos=catalogue.photos.count(root),
             read=self._read,
-            problems={os.fsdecode(p[len(self._root) :]) or ".": why for p, why in problems.items()},
+            problems={self._scope.relative(path) or ".": why for path, why in problems.items()},
             offline=found.offline,
             cancelled=cancelled,
+            unclear=len(catalogue.identities.missing(root, only_unclear=True)),
         )
 
-    def _describe(self, descriptor: Descriptor) -> None:
-        ids, pictures = self._catalogue.photos.pictures(self._root)
-        lacking = {}
-        for each in dict.fromkeys([CLASSIC, descriptor]):
-            stored = self._catalogue.cache.vectors.pictures(each.key)
-            lacking[each] = np.sort(ids[(pictures >= 0) & (locate(pictures, stored) < 0)])
-        wanted = np.concatenate([self._catalogue.ledger.unread(self._root), *lacking.values()])
-        todo = ids[np.isin(ids, wanted)]
+    def describe(self, descriptor: Descriptor) -> None:
+        """Run the stages that the known photos lack, with no scan."""
+        catalogue, root = self._catalogue, self._scope.root
+        ids, pictures = catalogue.photos.pictures(root)
+        lacking = {
+            stage: np.sort(ids[(pictures >= 0) & (self._places(stage, pictures) < 0)])
+            for stage in [
+                THUMBNAIL,
+                *map(stages.vector_stage, dict.fromkeys([CLASSIC, descriptor])),
+            ]
+        }
+        behind = catalogue.readings.behind(root, {s.name: s.version for s in stages.FILE_STAGES})
+        todo = ids[np.isin(ids, np.concatenate([behind, *lacking.values()]))]
         workers = cores() if descriptor is CLASSIC else min(cores(), _MOST_MODEL_COPIES)
         jobs = (self._job(photo, lacking, cores() // workers) for photo in self._in_order(todo))
-        stage = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
-        batch: list[tuple[Pending, Reading]] = []
+        title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
+        batch: list[tuple[Job, Reading]] = []
         committed = time.monotonic()
         try:
             with Pool(workers) as pool:
-                outcomes = pool.map(read, jobs, self._task)
-                for job, outcome in self._task.track(stage, outcomes, len(todo)):
+                outcomes = pool.map(stages.read, jobs, self._task)
+                for job, outcome in self._task.track(title, outcomes, len(todo)):
                     reading = _salvage(job, outcome) if isinstance(outcome, Failure) else outcome
-                    batch.append((self._in_hand.pop(job.photo), reading))
+                    batch += [(job, reading)] if reading else []
                     if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
                         full, batch = batch, []
                         self._store(full)
                         committed = time.monotonic()
         finally:
             self._store(batch)
+        catalogue.cache.vectors.delete_unused_files()
+
+    def _places(self, stage: Stage, pictures: Ints) -> Ints:
+        """Return -1 for each picture on which a stage must run."""
+        cache = self._catalogue.cache
+        if stage.descriptor:
+            return cache.vectors.open(stage.descriptor.key, pictures)[1]
+        return locate(pictures, cache.thumbnailed(stage.version))
 
     def _in_order(self, todo: Ints) -> Iterator[Pending]:
-        waiting = np.zeros(todo.max(initial=0) + 1, bool)
+        waiting, pending = np.zeros(todo.max(initial=0) + 1, bool), self._catalogue.readings.pending
         waiting[todo] = True
         for start in range(0, len(todo), _CHUNK):
-            for photo in self._catalogue.ledger.pending(todo[start : start + _CHUNK]):
+            for photo in pending(todo[start : start + _CHUNK]):
                 while urgent := [i for i in self._urgent() if i < len(waiting) and waiting[i]]:
                     waiting[urgent[0]] = False
-                    yield from self._catalogue.ledger.pending(urgent[:1])
+                    yield from pending(urgent[:1])
                 if waiting[photo.id]:
                     waiting[photo.id] = False
                     yield photo
 
-    def _job(self, photo: Pending, lacking: dict[Descriptor, Ints], threads: int) -> Job:
+    def _job(self, photo: Pending, lacking: dict[Stage, Ints], threads: int) -> Job:
         self._in_hand[photo.id] = photo
-        needs = tuple(
-            descriptor
-            for descriptor, ids in lacking.items()
+        of_picture = [
+            stage
+            for stage, ids in lacking.items()
             if ids.searchsorted(photo.id) != ids.searchsorted(photo.id, "right")
-        )
+        ]
+        of_file = [
+            stage
+            for stage in stages.FILE_STAGES
+            if photo.stages.get(stage.name) != stage.version or (stage == PIXELS and of_picture)
+        ]
         return Job(
-            photo.id,
-            os.fsdecode(photo.path),
-            tuple(map(os.fsdecode, sidecar_names(photo.stamp))),
-            read_file=photo.unread == FILE_UNREAD or bool(needs),
-            picture=photo.picture,
-            descriptors=tuple(lacking),
-            lacking=needs,
-            threads=threads,
+            *(os.fsdecode(photo.path), photo.id, photo.stamp, photo.picture),
+            *((*of_file, *of_picture), tuple(lacking), threads),
         )
 
-    def _store(self, batch: list[tuple[Pending, Reading]]) -> None:
+    def _store(self, batch: list[tuple[Job, Reading]]) -> None:
         """Fill the cache first: a crash in between then costs only a second reading."""
         if not batch:
             return
-        cache, ledger = self._catalogue.cache, self._catalogue.ledger
+        catalogue = self._catalogue
         thumbnails: dict[int, bytes] = {}
-        vectors: defaultdict[str, dict[int, Floats]] = defaultdict(dict)
+        bags: defaultdict[str, dict[int, Bag]] = defaultdict(dict)
         for _, reading in batch:
-            if reading.facts and (picture := reading.facts.picture) is not None:
+            if reading.content and (picture := reading.content.picture) is not None:
                 thumbnails |= {picture: reading.thumbnail} if reading.thumbnail else {}
-                for key, vector in reading.vectors.items():
-                    vectors[key][picture] = vector
-        with cache.database.transaction():
-            cache.add_thumbnails(thumbnails)
-            for key, by_picture in vectors.items():
-                cache.vectors.add(key, by_picture)
-        with self._catalogue.database.transaction():
-            for photo, reading in batch:
-                if reading.facts:
-                    ledger.record_file(photo, reading.facts)
-                    self._read += 1
-                ledger.record_sidecars(photo.id, reading.sidecar_keywords, reading.sidecar_problem)
-            ledger.import_keywords([photo.id for photo, _ in batch])
-            if any(reading.facts and reading.facts.fingerprint for _, reading in batch):
-                self._catalogue.database.revise("photos")
+                for key, bag in reading.bags.items():
+                    bags[key][picture] = bag
+        catalogue.cache.add_thumbnails(thumbnails, THUMBNAIL.version)
+        for key, by_picture in bags.items():
+            catalogue.cache.vectors.add(key, by_picture)
+        with catalogue.database.transaction():
+            photos = [job.photo for job, reading in batch if self._record(job, reading)]
+            catalogue.readings.import_keywords(photos)
+            # Tags need not wait for the end of a long run when only metadata was rewritten.
+            catalogue.identities.merge(catalogue.identities.rewritten(photos))
+            catalogue.folders.revise_pictures(set(thumbnails).union(*bags.values()))
+
+    def _record(self, job: Job, reading: Reading) -> bool:
+        photo, readings = self._in_hand.pop(job.photo), self._catalogue.readings
+        # A sidecar with a problem is read again at each scan.
+        failed = set(job.needed) - {SIDECARS} if reading.problem else set()
+        failed |= {SIDECARS} if reading.sidecars and reading.sidecars[1] else set()
+        done = {stage.name: stage.version for stage in stages.FILE_STAGES if stage not in failed}
+        self._read += job.decodes
+        if not readings.record_stages(photo, done):
+            return False
+        if reading.sidecars:
+            readings.record_sidecars(photo.id, *reading.sidecars)
+        if reading.problem:
+            readings.record_problem(photo.id, reading.problem, job.decodes)
+            return True
+        if reading.facts:
+            readings.record_facts(photo.id, reading.facts)
+        if reading.content:
+            readings.record_content(photo.id, reading.content)
+        return True
 
 
 def _salvage(job: Job, failure: Failure) -> Reading:
     """Record a crash or a hang against the one file, unless the model is what failed."""
     if isinstance(failure.error, ModelError):
         raise failure.error
-    reading = read_sidecars(job)
-    # A crash may have had an outside cause, so the next scan tries again. A hang costs too much.
-    reading.facts = FileFacts(0 if failure.hung else None, problem=failure.reason)
-    return reading
+    reading = Reading(problem=failure.reason)
+    if SIDECARS in job.needed:
+        stages.read_sidecars(stages.Source(job), reading)
+    if not failure.hung:  # A crash may have had an outside cause, so the next scan tries again.
+        return reading
+    if job.decodes:
+        return replace(reading, problem=None, content=Content(None, problem=failure.reason))
+    facts = Facts(problem=failure.reason) if FACTS in job.needed else None
+    return replace(reading, problem=None, facts=facts)

@@ -1,15 +1,28 @@
-"""Bringing the catalogue's list of files into line with the disk, so that tags follow moves."""
+"""Bringing the catalogue's list of files into line with the disk. No picture is decoded.
+
+A file that is not exactly as it was belongs to no photo until evidence says which it is: its bytes
+here, or else, once it has been read, what `recognition` finds.
+"""
 
 import os
-from collections import defaultdict
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from itertools import islice
 
+from filelock import FileLock, Timeout
+
+from desktop_cbir.base.mounts import is_away, mount_point
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.ledger import Stamp
-from desktop_cbir.indexing.walk import current_stamp, walk
+from desktop_cbir.catalogue.files import Stamp, Trace
+from desktop_cbir.catalogue.folders import Scope, folder_of
+from desktop_cbir.catalogue.photos import GONE, OFFLINE
+from desktop_cbir.errors import explained
+from desktop_cbir.indexing.same_bytes import Pair, match_bytes
+from desktop_cbir.indexing.stages import FACTS, PIXELS
+from desktop_cbir.indexing.succession import follow_absent_folders, follow_moved_folders
+from desktop_cbir.indexing.walk import Listing, current_stamp, walk
 from desktop_cbir.media import formats
 
 _BATCH = 5000
@@ -17,107 +30,135 @@ _BATCH = 5000
 
 @dataclass(frozen=True)
 class Scan:
-    """`offline` means that a known folder showed no photo at all, and so nothing was changed."""
+    """`offline` means that a known folder showed no photo at all."""
 
     offline: bool
     unreadable: dict[bytes, str]
 
 
-def scan(catalogue: Catalogue, root: bytes, task: Task) -> Scan:
-    """Record new, changed, moved and vanished files. No picture is decoded."""
-    listing = walk(root, task)
-    if not listing.files and len(catalogue.photos.ids(root, limit=1)):
+@dataclass
+class _Changes:
+    """`arrivals` are files that are new or changed, and `departed` the photos that they were."""
+
+    arrivals: dict[bytes, Stamp]
+    departed: dict[int, bytes] = field(default_factory=dict)
+    unchanged: dict[int, Stamp] = field(default_factory=dict)
+    away: set[int] = field(default_factory=set)
+
+    def __bool__(self) -> bool:
+        return bool(self.arrivals or self.departed or self.unchanged)
+
+
+@contextmanager
+def matching_alone(catalogue: Catalogue, task: Task) -> Iterator[None]:
+    """Keep other threads and processes from matching files to photos meanwhile."""
+    lock = FileLock(catalogue.database.path.with_name("matching.lock"))
+    while not lock.is_locked:
+        task.check()
+        with explained(f"use {lock.lock_file}"), suppress(Timeout):
+            lock.acquire(timeout=0.2)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
+    """Record new, changed, moved and vanished files."""
+    listing = walk(scope.root, task)
+    if not listing.files and len(catalogue.photos.ids(scope.root, limit=1)):
+        catalogue.files.set_offline(scope.root)
         return Scan(True, listing.unreadable)
-    new, out_of_reach = listing.files, tuple(listing.unreadable)
-    changed: dict[bytes, tuple[int, Stamp]] = {}
-    vanished: set[int] = set()
-    for path, photo, present, size, modified, sidecars in catalogue.ledger.known(root):
-        stamp = new.pop(path, None)
-        if stamp is None:
-            if present and not path.startswith(out_of_reach):
-                vanished.add(photo)
-        elif not present or stamp != (size, modified, sidecars):
-            changed[path] = photo, stamp
-    if new or changed or vanished:
-        _record(catalogue, new, changed, vanished, task)
+    before = catalogue.folders.revisions(scope).photos
+    if changes := _compare(catalogue, scope, listing):
+        with matching_alone(catalogue, task):
+            if catalogue.folders.revisions(scope).photos != before:  # Another scan came between.
+                changes = _compare(catalogue, scope, listing := walk(scope.root, task))
+            _record(catalogue, scope, changes, task)
+    follow_absent_folders(catalogue, scope)
+    if unknown := list(filter(os.path.isdir, catalogue.folders.without_volume(scope.root))):
+        catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})
     return Scan(False, listing.unreadable)
 
 
-def _record(
-    catalogue: Catalogue,
-    new: dict[bytes, Stamp],
-    changed: dict[bytes, tuple[int, Stamp]],
-    vanished: set[int],
-    task: Task,
-) -> None:
-    moves = _find_moves(catalogue, new, changed, task)
-    for path, _ in moves.values():
-        new.pop(path, None)
-        changed.pop(path, None)
-    new.update((path, stamp) for path, (photo, stamp) in changed.items() if photo in moves)
+def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
+    changes, out_of_reach = _Changes(dict(listing.files)), tuple(listing.unreadable)
+    for row in catalogue.files.known(scope.root):
+        path, photo, as_usual, size, modified, changed, _ = row
+        stamp = changes.arrivals.get(path)
+        if stamp is None:
+            if not path.startswith(out_of_reach):
+                changes.departed[photo] = path
+        elif as_usual and stamp[:4] == row[3:]:
+            del changes.arrivals[path]
+        elif stamp[:2] == (size, modified) and changed in (stamp.changed, None):
+            changes.unchanged[photo] = changes.arrivals.pop(path)
+        else:
+            changes.departed[photo] = path
+    if changes.departed:
+        unplugged = _unplugged(catalogue, scope)
+        changes.away = {
+            photo
+            for photo, path in changes.departed.items()
+            if path.startswith(unplugged) and path not in listing.files
+        }
+    return changes
+
+
+def _unplugged(catalogue: Catalogue, scope: Scope) -> tuple[bytes, ...]:
+    """Return the subfolders on a volume that is not attached, and opened ones that show nothing."""
+    mounts = catalogue.folders.mounts()
+    detached = {mount for mount in set(mounts.values()) if not os.path.ismount(mount)}
+    suspects = [path for path, mount in mounts.items() if mount in detached]
+    suspects += [folder.path for folder in catalogue.folders.opened()]
+    return tuple(path for path in suspects if path.startswith(scope.root) and is_away(path))
+
+
+def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -> None:
+    files, arrivals = catalogue.files, changes.arrivals
+    for path, stamp in arrivals.items():
+        if not stamp.inode and (full := current_stamp(path)):  # Windows lists a folder without.
+            arrivals[path] = stamp._replace(inode=full.inode)
+    pairs = match_bytes(catalogue, scope, arrivals, changes.departed.keys(), changes.away, task)
+    moves = [pair for pair in pairs if pair.moved]
+    left = _left_sidecars(catalogue, scope, arrivals, moves)
+    taken = {pair.path for pair in pairs}
+    new = (entry for entry in arrivals.items() if entry[0] not in taken)
     with catalogue.database.transaction():
-        catalogue.ledger.set_absent(vanished)
-        catalogue.ledger.move(moves)
-        catalogue.ledger.restamp(
-            {id_: stamp for id_, stamp in changed.values() if id_ not in moves}
-        )
-        catalogue.database.revise("photos")
-    arrivals = iter(new.items())
-    while batch := list(islice(arrivals, _BATCH)):
+        catalogue.identities.clear_merged(scope.root)
+        files.set_state(changes.departed.keys() - changes.away, GONE)
+        files.set_state(changes.away, OFFLINE)
+        files.move({old.id: path for old, path, _ in moves if path != old.path})
+        files.restamp(changes.unchanged | {old.id: arrivals[path] for old, path, _ in moves})
+        _read_again(catalogue, [(old, path, arrivals[path]) for old, path, _ in moves])
+        copies = ((old.id, path) for old, path, moved in pairs if not moved)
+        catalogue.identities.succeed({old: files.copy(old, p, arrivals[p]) for old, p in copies})
+        files.insert({path: arrivals[path] for path in left.keys() - taken})
+        files.set_left_keywords(left)
+        follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])
+        catalogue.folders.forget_mounts(set(map(folder_of, arrivals)))
+    while batch := dict(islice(new, _BATCH)):
         with catalogue.database.transaction():
-            catalogue.ledger.insert(sorted(batch))
-            catalogue.database.revise("photos")
+            files.insert(batch)
         task.check()
 
 
-def _find_moves(
-    catalogue: Catalogue,
-    new: dict[bytes, Stamp],
-    changed: dict[bytes, tuple[int, Stamp]],
-    task: Task,
-) -> dict[int, tuple[bytes, Stamp]]:
-    """Pair files that are new at their path with photos, in any folder, that left theirs."""
-    arrivals = new | {path: stamp for path, (_, stamp) in changed.items()}
-    loose: defaultdict[int, list[tuple[int, bytes]]] = defaultdict(list)
-    sizes = set()
-    for photo, path, size, modified, key in catalogue.ledger.of_sizes(
-        {stamp[0] for stamp in arrivals.values()}
-    ):
-        if path is None or current_stamp(path) != (size, modified):
-            loose[key].append((photo, path or b""))
-            sizes.add(size)
-    candidates = [path for path, stamp in arrivals.items() if stamp[0] in sizes]
-    found: defaultdict[int, list[bytes]] = defaultdict(list)
-    for path in task.track("Following moved photos", candidates, len(candidates)):
-        with suppress(OSError):
-            found[formats.fingerprint(os.fsdecode(path))].append(path)
-    moves = {
-        photo: (path, arrivals[path])
-        for key, paths in found.items()
-        for photo, path in _pair(loose[key], paths)
-    }
-    # An untagged file that replaces a photo is how many editors save: the photo keeps its tags.
-    labelled = catalogue.labels.states(moves)
+def _read_again(catalogue: Catalogue, moves: list[tuple[Trace, bytes, Stamp]]) -> None:
+    """A large file's fingerprint covers only parts of it, and may have missed a change."""
+    large = [move for move in moves if move[2].size > formats.FINGERPRINT_BYTES]
+    catalogue.files.redo(FACTS.name, (old.id for old, _, _ in large))
+    saved = (old for old, path, new in large if path == old.path and new[:2] != old.stamp[:2])
+    catalogue.files.redo(PIXELS.name, (old.id for old in saved))
+
+
+def _left_sidecars(
+    catalogue: Catalogue, scope: Scope, arrivals: dict[bytes, Stamp], moves: list[Pair]
+) -> dict[bytes, str]:
+    """Return the keywords of the sidecars that stayed while the photo beside them changed."""
+    beside = [(path, stamp.sidecars) for path, stamp in arrivals.items() if stamp.sidecars]
+    if not beside:
+        return {}
+    known, now = catalogue.files.left_keywords(scope.root), {m.path: m.old.id for m in moves}
     return {
-        photo: (path, stamp)
-        for photo, (path, stamp) in moves.items()
-        if path not in changed or changed[path][0] in moves or photo in labelled
+        key[0]: known[key][1] for key in beside if key in known and known[key][0] != now.get(key[0])
     }
-
-
-def _pair(photos: list[tuple[int, bytes]], paths: list[bytes]) -> list[tuple[int, bytes]]:
-    """Match identical files to their old selves, those whose paths end most alike first."""
-    pairs, free = [], dict.fromkeys(paths)
-    for depth in (1000, 3, 2, 1, 0):
-        by_ending = defaultdict(list)
-        for path in free:
-            by_ending[tuple(path.split(b"/")[::-1][:depth])].append(path)
-        unmatched = []
-        for photo, old in photos:
-            if alike := by_ending[tuple(old.split(b"/")[::-1][:depth])]:
-                pairs.append((photo, alike[-1]))
-                del free[alike.pop()]
-            else:
-                unmatched.append((photo, old))
-        photos = unmatched
-    return pairs

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.catalogue.ledger import Stamp
+from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.errors import reason
 from desktop_cbir.media import formats
 from desktop_cbir.media.sidecars import Neighbours
@@ -54,7 +54,7 @@ def walk(root: bytes, task: Task) -> Listing:
 
 def sidecar_names(stamp: Stamp) -> list[bytes]:
     """Return the names of the sidecars that a stamp lists."""
-    return stamp[2].split(b"/")[:-1:3]
+    return stamp.sidecars.split(b"/")[:-1:3]
 
 
 def _leads_above(link: bytes, root: bytes) -> bool:
@@ -73,7 +73,7 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
             try:
                 if suffix in _SUFFIXES and entry.is_file():
                     status = entry.stat()
-                    photos[folder + name] = (status.st_size, status.st_mtime_ns, b"")
+                    photos[folder + name] = stamp_of(status)
                 elif suffix == b".xmp" and entry.is_file():
                     status = entry.stat()
                     stamp = b"%b/%d/%d/" % (name, status.st_size, status.st_mtime_ns)
@@ -85,20 +85,19 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
                 ):
                     subfolders.append(entry)
             except OSError:  # Reading it will name the cause.
-                photos.update({folder + name: (0, 0, b"")} if suffix in _SUFFIXES else {})
+                photos.update({folder + name: Stamp(0, 0, 0)} if suffix in _SUFFIXES else {})
     if sidecars:
         names = {os.fsdecode(path[len(folder) :]): path for path in photos}
         neighbours = Neighbours([*names, *sidecars])
         for text, path in names.items():
             stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
-            photos[path] = (*photos[path][:2], stamps)
+            photos[path] = photos[path]._replace(sidecars=stamps)
     listing.files.update(photos)
     return sorted(subfolders, key=lambda entry: entry.name, reverse=True)
 
 
-def current_stamp(path: bytes) -> tuple[int, int] | None:
-    """Return a file's size and time of change, or None if it is not there."""
+def current_stamp(path: str | bytes) -> Stamp | None:
+    """Return a file's stamp, without its sidecars, or None if it is not there."""
     with suppress(OSError):
-        status = os.stat(path)
-        return status.st_size, status.st_mtime_ns
+        return stamp_of(os.stat(path))
     return None

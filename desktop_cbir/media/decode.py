@@ -44,6 +44,11 @@ class Picture:
     height: int
     problem: str | None = None
 
+    @property
+    def key(self) -> int:
+        """Return a hash of the pixels. At `INDEX_SIDE`, it names the picture in the catalogue."""
+        return formats.content_key(self.image.width.to_bytes(4), self.image.tobytes())
+
 
 def decode(path: str, side: int = INDEX_SIDE) -> Picture:
     """Return the first frame, reduced until its shorter side is `side`. Call it in a worker.

@@ -28,6 +28,7 @@ _SIGNATURES = {
     "TIFF": rb"II[*+]\x00|MM\x00[*+]",
 }
 _SAMPLES, _SAMPLE_BYTES = 8, 32_768
+FINGERPRINT_BYTES = _SAMPLES * _SAMPLE_BYTES
 
 
 def suffix(path: str) -> str:
@@ -51,7 +52,7 @@ def fingerprint(path: str) -> int:
     """Return a key that recognises a file after a move, from at most 256 kB of it."""
     with open(path, "rb", buffering=0) as file:
         size = os.fstat(file.fileno()).st_size
-        if size <= _SAMPLES * _SAMPLE_BYTES:
+        if size <= FINGERPRINT_BYTES:
             return content_key(file.readall())
         parts = [size.to_bytes(8)]
         for sample in range(_SAMPLES):

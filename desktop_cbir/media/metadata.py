@@ -31,6 +31,8 @@ _DATES = (
     "Exif.Photo.DateTimeDigitized",
     "xmp:CreateDate",
 )
+_SUBSECOND, _CAMERA = "Exif.Photo.SubSecTimeOriginal", ("Exif.Image.Make", "Exif.Image.Model")
+_DOCUMENT_IDS = "xmpMM:OriginalDocumentID", "xmpMM:DocumentID"
 _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d):(\d\d)(?::(\d\d))?)?")
 # What the two readers raise on damaged metadata, which must never cost the picture.
 BROKEN = (
@@ -47,11 +49,16 @@ class Metadata:
     """`taken` is the camera's own clock. `keywords` is None if the file has no place for any.
 
     `size` is the upright one that the file declares, for when its pixels cannot be read.
+    `subsecond` tells the shots of a burst apart, and `document` is XMP's id for a photo and all
+    its edits.
     """
 
     taken: datetime | None = None
     keywords: Keywords | None = None
     size: tuple[int, int] = (0, 0)
+    subsecond: str | None = None
+    camera: str | None = None
+    document: str | None = None
 
 
 def read_metadata(path: str) -> Metadata:
@@ -109,7 +116,15 @@ def from_exiv2(image: Any) -> Metadata:
     width, height = image.pixelWidth(), image.pixelHeight()
     turned = _ORIENTATION in exif and exif[_ORIENTATION].toString() in ("5", "6", "7", "8")
     size = (height, width) if turned else (width, height)
-    return replace(_combine(xmp_bytes(image), dates, iptc, windows), size=size)
+    subsecond, *camera = (
+        tidy_tag(exif[key].toString()) if key in exif else "" for key in (_SUBSECOND, *_CAMERA)
+    )
+    return replace(
+        _combine(xmp_bytes(image), dates, iptc, windows),
+        size=size,
+        subsecond=subsecond or None,
+        camera=" ".join(camera).strip() or None,
+    )
 
 
 def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
@@ -127,10 +142,11 @@ def _split_xp(content: bytes) -> list[str]:
 
 
 def _combine(xmp: bytes, dates: dict[str, str], iptc: list[str], windows: list[str]) -> Metadata:
-    keywords = None
+    keywords = document = None
     with suppress(InputError):
         packet = Packet(xmp.rstrip(b"\0"))
         keywords = packet.keywords()
+        document = next((id_ for key in _DOCUMENT_IDS for id_ in packet.values(key)), None)
         dates = dates | {key: "".join(packet.values(key)) for key in _DATES if ":" in key}
     if iptc and not keywords:
         keywords = Keywords.of(iptc)
@@ -139,7 +155,8 @@ def _combine(xmp: bytes, dates: dict[str, str], iptc: list[str], windows: list[s
         # Some programs join the words with commas, which would read as one more keyword.
         new = [w for w in windows if not {*map(tidy_tag, w.split(","))} <= {*keywords.flat}]
         keywords |= Keywords.of(new)
-    return Metadata(next(filter(None, (_parse(dates.get(k, "")) for k in _DATES)), None), keywords)
+    taken = next(filter(None, (_parse(dates.get(key, "")) for key in _DATES)), None)
+    return Metadata(taken, keywords, document=document)
 
 
 def _parse(text: str) -> datetime | None:

@@ -1,29 +1,30 @@
 """One round of a search: a query in, an unchanging answer out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best
 from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.base.text import checked_tag
-from desktop_cbir.catalogue.labels import SEARCH
-from desktop_cbir.errors import require_choice, require_count
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.query import Query
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.errors import require_choice
 from desktop_cbir.learning.feedback.cutoff import matches_among, threshold
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
 from desktop_cbir.learning.feedback.methods import rank_with
 from desktop_cbir.learning.feedback.plfsvm import learn
 from desktop_cbir.learning.feedback.questions import most_informative, varied
-from desktop_cbir.records import METHODS, Change, Remaining
+from desktop_cbir.records import METHODS, Filter, Remaining
 from desktop_cbir.search.evidence import Judged, gather_marks, judged_photos
-from desktop_cbir.search.query import Query
-from desktop_cbir.workspace import Snapshot, Workspace
 
 
 @dataclass(frozen=True, slots=True)
-class PseudoLabel:
-    """A photo that the method labelled itself, with Yap and Wu's equations 7, 8 and 9."""
+class Guess:
+    """A pseudo-label by photo id, with Yap and Wu's equations 7, 8 and 9."""
 
     photo: int
     relevant: bool
@@ -36,21 +37,21 @@ class PseudoLabel:
 class Round:
     """It holds only arrays that never change, so any thread may read it.
 
-    `judged` are the known photos that the results list. `candidates` are the unmarked rows that
-    pass the filter, and `unranked` the ids of such photos that have no vector.
+    `judged` are those of the `known` photos that the results list. `candidates` are the unmarked
+    rows that pass the filter, and `unranked` the ids of such photos that have no vector.
     """
 
     query: Query
     snapshot: Snapshot
     marks: Marks
     ranking: Ranking
+    known: Judged
     judged: Judged
     candidates: Bools
     unranked: Ints
 
     def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
         """Return ids and scores: relevant photos, then unmarked ones, then irrelevant ones."""
-        require_count("The number of results", limit)
         liked, disliked = self.judged.relevant, self.judged.irrelevant
         rows = self._best_rows(None if limit is None else max(0, limit - len(liked)))
         top, bottom = self._extremes
@@ -63,19 +64,21 @@ class Round:
 
     def questions(self, count: int) -> Ints:
         """Return the ids of the unmarked photos whose marks would teach the most."""
-        require_count("The number of questions", count)
         if self.query.method == "plfsvm" and self._open_count:
             rows = varied(self.snapshot.space, self.marks, self.ranking, self.candidates, count)
         else:
             rows = most_informative(self.ranking, self.candidates, count)
         return self.snapshot.ids[rows]
 
+    def match_count(self, cut: int | None) -> int:
+        """Return how many of the leading results match: `cut`, or else as many as was learned."""
+        if cut is None:
+            return self._learned_count
+        return min(cut, len(self.judged.relevant) + self._open_count + len(self.unranked))
+
     @cached_property
-    def match_count(self) -> int:
-        """Return how many of the leading results match. The user's own line comes first."""
+    def _learned_count(self) -> int:
         found = len(self.judged.relevant)
-        if self.query.cut is not None:
-            return min(max(self.query.cut, 0), found + self._open_count + len(self.unranked))
         learned, marks = self._learned, self.marks
         if learned.calibration is None:
             return found
@@ -97,16 +100,15 @@ class Round:
         return matches_among(learned.scores[below], learned.calibration)
 
     @cached_property
-    def pseudo_labels(self) -> list[PseudoLabel]:
+    def pseudo_labels(self) -> list[Guess]:
         """Return the photos that the method labelled itself."""
         labels = self.ranking.pseudo_labels
         columns = self.snapshot.ids[labels.rows], labels.relevant, labels.cluster_agreement
         rest = labels.svm_agreement, labels.membership
-        return list(map(PseudoLabel, *(column.tolist() for column in (*columns, *rest))))
+        return list(map(Guess, *(column.tolist() for column in (*columns, *rest))))
 
     def resembles(self, photo: int, count: int = 3) -> list[int]:
         """Return the ids of the marked photos that are most like one, the closest first."""
-        require_count("The number of photos", count)
         row, marks = self.snapshot.rows([photo]), self.marks
         others = (marks.rows >= 0) & (marks.rows != row[0])
         if row[0] < 0 or not others.any():
@@ -138,27 +140,35 @@ class Round:
         return float(scores.max(initial=0)), float(scores.min(initial=0))
 
 
-def run_round(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
-    """Return a query's round with its slow work done, so that reading it never stalls a window."""
-    round = rank(workspace, query, task)
-    _ = round.match_count
-    return round
-
-
-def rank(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
+def rank(
+    catalogue: Catalogue,
+    encoder: Encoder,
+    scope: Scope,
+    snapshot: Snapshot,
+    query: Query,
+    task: Task = UNWATCHED,
+) -> Round:
     """Return a query's round, which learns its cut-off when first asked.
 
     The same query on the same photos gives the same round.
     """
     require_choice("method", query.method, METHODS)
-    snapshot, judged = workspace.snapshot(), judged_photos(workspace, query)
-    marks = gather_marks(workspace, snapshot, query, judged, task)
+    space, known = snapshot.space, judged_photos(catalogue, query)
+    marks = gather_marks(catalogue, encoder, snapshot, query, known, task)
     task.check()
-    space = snapshot.space
     ranking = rank_with(query.method, space, marks) if len(space) else Ranking(np.empty(0))
     task.check()
+    examples = np.isin(known.relevant, query.examples)
+    liked = [known.relevant[examples], _by_score(snapshot, ranking, known.relevant[~examples])]
+    known = Judged(np.concatenate(liked), _by_score(snapshot, ranking, known.irrelevant))
+    whole = Round(query, snapshot, marks, ranking, known, known, marks.unmarked, NO_ROWS)
+    return filtered(catalogue, scope, whole, query.where)
 
-    passing = workspace.catalogue.photos.ids(workspace.root, query.where) if query.where else None
+
+def filtered(catalogue: Catalogue, scope: Scope, round: Round, where: Filter | None) -> Round:
+    """Return a round that lists the photos which pass a filter now. Nothing is learned again."""
+    snapshot, known, unmarked = round.snapshot, round.known, round.marks.unmarked
+    passing = catalogue.photos.ids(scope.root, where) if where else None
 
     def listed(photos: Ints) -> Ints:
         if passing is not None:
@@ -166,24 +176,14 @@ def rank(workspace: Workspace, query: Query, task: Task = UNWATCHED) -> Round:
         return photos[(snapshot.rows(photos) >= 0) | np.isin(photos, snapshot.without_vectors)]
 
     unranked = snapshot.without_vectors
-    unranked = unranked[~np.isin(unranked, np.concatenate([judged.relevant, judged.irrelevant]))]
-    examples = np.isin(judged.relevant, query.examples)
-    liked = [judged.relevant[examples], _by_score(snapshot, ranking, judged.relevant[~examples])]
-    disliked = _by_score(snapshot, ranking, judged.irrelevant)
-    shown = Judged(listed(np.concatenate(liked)), listed(disliked))
-    candidates = marks.unmarked if passing is None else marks.unmarked & snapshot.mask(passing)
-    return Round(query, snapshot, marks, ranking, shown, candidates, listed(unranked))
-
-
-def tag_matches(workspace: Workspace, round: Round, tag: str) -> Change:
-    """Tag a round's matches, and reject the tag for its irrelevant marks, in one change."""
-    tag, labels = checked_tag(tag), workspace.catalogue.labels
-    matches = round.results(round.match_count)[0].tolist()
-    with workspace.catalogue.database.transaction():
-        return [
-            *labels.add(((photo, tag) for photo in matches), SEARCH),
-            *labels.reject((int(photo), tag) for photo in sorted(round.query.irrelevant)),
-        ]
+    unranked = unranked[~np.isin(unranked, np.concatenate([known.relevant, known.irrelevant]))]
+    return replace(
+        round,
+        query=replace(round.query, where=where),
+        judged=Judged(listed(known.relevant), listed(known.irrelevant)),
+        candidates=unmarked if passing is None else unmarked & snapshot.mask(passing),
+        unranked=listed(unranked),
+    )
 
 
 def _by_score(snapshot: Snapshot, ranking: Ranking, photos: Ints) -> Ints:

@@ -17,7 +17,8 @@ _MOST_CELLS_KEPT = 50_000_000
 
 def same(left: Evidence, right: Evidence) -> bool:
     """Return whether two pieces of evidence list the same photos."""
-    return np.array_equal(left.having, right.having) and np.array_equal(left.denied, right.denied)
+    pairs = (left.having, right.having), (left.denied, right.denied), (left.vouched, right.vouched)
+    return all(np.array_equal(*pair) for pair in pairs)
 
 
 class CorrectedTagger:

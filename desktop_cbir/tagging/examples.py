@@ -22,12 +22,16 @@ def with_levels(evidence: Mapping[str, Evidence]) -> dict[str, Evidence]:
     below = defaultdict(list)
     for tag, known in evidence.items():
         for level in ancestors(tag) if len(known.having) else ():
-            below[level].append(known.having)
-    whole = {tag: Evidence(np.sort(e.having), np.sort(e.denied)) for tag, e in evidence.items()}
-    for level, photos in below.items():
+            below[level].append(known)
+    whole = {
+        tag: Evidence(np.sort(e.having), np.sort(e.denied), e.vouched)
+        for tag, e in evidence.items()
+    }
+    for level, lower in below.items():
         own = evidence.get(level, NOTHING)
-        having = np.unique(np.concatenate([own.having, *photos]))
-        whole[level] = Evidence(having, np.setdiff1d(own.denied, having))
+        having = np.unique(np.concatenate([each.having for each in (own, *lower)]))
+        vouched = np.concatenate([each.vouched for each in (own, *lower)])
+        whole[level] = Evidence(having, np.setdiff1d(own.denied, having), vouched)
     return dict(sorted(whole.items()))
 
 
@@ -51,7 +55,7 @@ def half_reviewed(vectors: TaggerVectors, photos: Ints, task: Task) -> Ints:
     for start in range(0, len(photos), _PHOTOS_AT_ONCE):
         task.check()
         some = photos[start : start + _PHOTOS_AT_ONCE]
-        for photo, states in vectors.workspace.catalogue.labels.states(some).items():
+        for photo, states in vectors.catalogue.labels.states(some).items():
             tags = [tag for tag, state in states.items() if is_tag(state)]
             if all(states[tag] == ACCEPTED for tag in tags):
                 accepted[photo] = tags

@@ -7,10 +7,9 @@ import numpy as np
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.descriptors import regions
 from desktop_cbir.errors import CbirError
-from desktop_cbir.media.decode import from_thumbnail
-from desktop_cbir.workspace import Workspace
 
 Ids = Sequence[int] | Ints
 
@@ -19,36 +18,36 @@ _BETWEEN_COMMITS = 32
 _UNREADABLE = b""
 
 
-def pictures_of(workspace: Workspace, ids: Ids) -> Ints:
+def pictures_of(catalogue: Catalogue, ids: Ids) -> Ints:
     """Return each photo's picture key, or -1 if it cannot be shown."""
     keys = np.full(len(ids), -1, np.int64)
     for start in range(0, len(ids), _AT_ONCE):
         some = ids[start : start + _AT_ONCE]
-        rows = workspace.catalogue.photos.rows(some)
+        rows = catalogue.photos.rows(some)
         for place, row in enumerate(map(rows.get, some), start):
             if row and row.picture is not None:
                 keys[place] = row.picture
     return keys
 
 
-def lacks_regions(workspace: Workspace, ids: Ids) -> bool:
+def lacks_regions(catalogue: Catalogue, ids: Ids) -> bool:
     """Return whether `compute_regions` has anything to do for these photos."""
-    missing = _missing(workspace, pictures_of(workspace, ids))
-    return any(_thumbnails(workspace, missing))
+    missing = _missing(catalogue, pictures_of(catalogue, ids))
+    return any(_thumbnails(catalogue, missing))
 
 
-def compute_regions(workspace: Workspace, ids: Ids, task: Task = UNWATCHED) -> None:
+def compute_regions(catalogue: Catalogue, ids: Ids, task: Task = UNWATCHED) -> None:
     """Compute and keep the regions that these photos lack, on all cores."""
-    compute_for_pictures(workspace, pictures_of(workspace, ids), task)
+    compute_for_pictures(catalogue, pictures_of(catalogue, ids), task)
 
 
-def compute_for_pictures(workspace: Workspace, pictures: Ints, task: Task) -> None:
+def compute_for_pictures(catalogue: Catalogue, pictures: Ints, task: Task) -> None:
     """Do the same by picture key. What was done before a cancellation is kept."""
-    missing, done = _missing(workspace, pictures), dict[int, bytes]()
-    cache = workspace.catalogue.cache
+    missing, done = _missing(catalogue, pictures), dict[int, bytes]()
+    cache = catalogue.cache
     try:
         with Pool() as pool:
-            outcomes = pool.map(_describe, _thumbnails(workspace, missing), task)
+            outcomes = pool.map(_describe, _thumbnails(catalogue, missing), task)
             for (picture, _), outcome in task.track("Finding regions", outcomes, len(missing)):
                 if isinstance(outcome, Failure):
                     raise CbirError(f"Cannot find the regions of a photo: {outcome.reason}")
@@ -61,31 +60,33 @@ def compute_for_pictures(workspace: Workspace, pictures: Ints, task: Task) -> No
             cache.add_items(regions.KEY, done)
 
 
-def stored(workspace: Workspace, pictures: Ints, task: Task) -> Iterator[tuple[Ints, list[bytes]]]:
+def stored(catalogue: Catalogue, pictures: Ints, task: Task) -> Iterator[tuple[Ints, list[bytes]]]:
     """Yield, a few at a time, the positions of the pictures with regions, and the regions."""
     for start in range(0, len(pictures), _AT_ONCE):
         task.check()
         some = pictures[start : start + _AT_ONCE].tolist()
-        items = workspace.catalogue.cache.items(regions.KEY, some)
+        items = catalogue.cache.items(regions.KEY, some)
         if places := [place for place, key in enumerate(some) if items.get(key)]:
             yield start + np.array(places), [items[some[place]] for place in places]
 
 
-def _missing(workspace: Workspace, pictures: Ints) -> list[int]:
-    cache, wanted = workspace.catalogue.cache, np.setdiff1d(pictures, [-1])
+def _missing(catalogue: Catalogue, pictures: Ints) -> list[int]:
+    cache, wanted = catalogue.cache, np.setdiff1d(pictures, [-1])
     few = len(wanted) <= _AT_ONCE  # Then asking for each is cheaper than listing them all.
     known = list(cache.items(regions.KEY, wanted)) if few else cache.keys(regions.KEY)
     missing: list[int] = np.setdiff1d(wanted, np.asarray(known, np.int64)).tolist()
     return missing
 
 
-def _thumbnails(workspace: Workspace, pictures: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+def _thumbnails(catalogue: Catalogue, pictures: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     for picture in pictures:
-        if jpeg := workspace.catalogue.cache.thumbnail(picture):
+        if jpeg := catalogue.cache.thumbnail(picture):
             yield picture, jpeg
 
 
 def _describe(job: tuple[int, bytes]) -> bytes:
+    from desktop_cbir.media.decode import from_thumbnail  # Only workers load the decoders.
+
     try:
         image = from_thumbnail(job[1])
     except OSError:

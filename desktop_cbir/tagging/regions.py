@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate
 from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.regions import PARTS, stored_labels, stored_values
 from desktop_cbir.learning.annotation import bayes
@@ -21,7 +22,6 @@ from desktop_cbir.tagging.region_store import (
     pictures_of,
     stored,
 )
-from desktop_cbir.workspace import Workspace
 
 __all__ = ["RegionMap", "RegionTagger", "compute_regions", "lacks_regions"]
 
@@ -46,26 +46,27 @@ class RegionMap:
 class RegionTagger:
     """Learns the tags of `evidence`, from any folder, after computing the regions that it needs.
 
-    With `largest_regions`, a photo's first words are those of its five largest regions. Without
-    `mining`, Algorithm 1 is left out.
+    A sample of `folder_pictures` stands for the untagged photos. With `largest_regions`, a photo's
+    first words are those of its five largest regions. Without `mining`, Algorithm 1 is left out.
     """
 
     def __init__(
         self,
-        workspace: Workspace,
+        catalogue: Catalogue,
+        folder_pictures: Ints,
         evidence: Mapping[str, Evidence],
         task: Task = UNWATCHED,
         largest_regions: bool = False,
         mining: bool = True,
     ) -> None:
-        self._workspace, self._largest_regions = workspace, largest_regions
+        self._catalogue, self._largest_regions = catalogue, largest_regions
         self._model: RegionModel | None = None
         self.tags: list[str] = []
         names = sorted(evidence)
-        having = _pictures_by_tag(workspace, [evidence[name].having for name in names])
-        denied = _pictures_by_tag(workspace, [evidence[name].denied for name in names])
-        pictures = _pictures_to_study(workspace, having, denied)
-        compute_for_pictures(workspace, pictures, task)
+        having = _pictures_by_tag(catalogue, [evidence[name].having for name in names])
+        denied = _pictures_by_tag(catalogue, [evidence[name].denied for name in names])
+        pictures = _pictures_to_study(folder_pictures, having, denied)
+        compute_for_pictures(catalogue, pictures, task)
         task.report("Learning from regions")
         if not (found := self._reduce(pictures, task)):
             return
@@ -86,10 +87,10 @@ class RegionTagger:
         order, confidences = np.zeros((2, len(ids), len(self.tags)), np.float32)
         if self._model is None:
             return order, confidences
-        pictures = pictures_of(self._workspace, ids)
-        compute_for_pictures(self._workspace, pictures, task)
+        pictures = pictures_of(self._catalogue, ids)
+        compute_for_pictures(self._catalogue, pictures, task)
         order[:] = self._model.priors
-        for places, items in stored(self._workspace, pictures, task):
+        for places, items in stored(self._catalogue, pictures, task):
             bags = self._bags(items)
             order[places], confidences[places] = self._model.scores(bags)
             if self._largest_regions:
@@ -101,9 +102,9 @@ class RegionTagger:
 
     def explain(self, photo: int, task: Task = UNWATCHED) -> RegionMap:
         """Return a photo's regions and their words. One that cannot be shown has none."""
-        pictures = pictures_of(self._workspace, [photo])
-        compute_for_pictures(self._workspace, pictures, task)
-        for _, items in stored(self._workspace, pictures, task):
+        pictures = pictures_of(self._catalogue, [photo])
+        compute_for_pictures(self._catalogue, pictures, task)
+        for _, items in stored(self._catalogue, pictures, task):
             labels = stored_labels(items[0])
             if self._model is None:
                 return RegionMap(labels, [""] * (int(labels.max()) + 1))
@@ -113,11 +114,11 @@ class RegionTagger:
 
     def _reduce(self, pictures: Ints, task: Task) -> tuple[Ints, Bags] | None:
         """Choose the principal axes. Return the pictures that have regions, and those, reduced."""
-        batches = stored(self._workspace, pictures[spread(len(pictures), _SAMPLE)], task)
+        batches = stored(self._catalogue, pictures[spread(len(pictures), _SAMPLE)], task)
         if not (sample := [stored_values(item) for _, items in batches for item in items]):
             return None
         self._reduction = reduction(Bags.of(sample), WEIGHTED_PARTS, task)
-        batches = stored(self._workspace, pictures, task)
+        batches = stored(self._catalogue, pictures, task)
         places, parts = zip(*((where, self._bags(items)) for where, items in batches), strict=True)
         return pictures[np.concatenate(places)], Bags.joined(parts)
 
@@ -126,19 +127,19 @@ class RegionTagger:
         return Bags(self._reduction(raw.rows).astype(np.float16), raw.counts)
 
 
-def _pictures_by_tag(workspace: Workspace, photos: Sequence[Ints]) -> list[Ints]:
+def _pictures_by_tag(catalogue: Catalogue, photos: Sequence[Ints]) -> list[Ints]:
     """Turn each tag's photos into pictures, so that copies count once."""
     everyone = np.unique(np.concatenate([NO_ROWS, *photos]))
-    keys = pictures_of(workspace, everyone.tolist())
+    keys = pictures_of(catalogue, everyone.tolist())
     return [np.setdiff1d(keys[np.searchsorted(everyone, ids)], [-1]) for ids in photos]
 
 
-def _pictures_to_study(workspace: Workspace, having: list[Ints], denied: list[Ints]) -> Ints:
+def _pictures_to_study(folder_pictures: Ints, having: list[Ints], denied: list[Ints]) -> Ints:
     """Return the tagged pictures and a sample of the others, in order of content."""
     tagged = np.unique(np.concatenate([NO_ROWS, *having]))
     if not len(tagged):
         return tagged
-    others = np.setdiff1d(workspace.catalogue.photos.pictures(workspace.root)[1], [-1, *tagged])
+    others = np.setdiff1d(folder_pictures, [-1, *tagged])
     refused = np.setdiff1d(np.concatenate(denied), tagged)
     samples = [each[spread(len(each), _MOST_UNTAGGED)] for each in (others, refused)]
     return np.unique(np.concatenate([tagged, *samples]))

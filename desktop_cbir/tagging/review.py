@@ -34,5 +34,6 @@ def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> t
     rows = model.vectors.known_rows(known.having)
     confidences = model.first_opinion(tag, rows, task)
     odd = np.flatnonzero(model.vectors.inside[rows] & mislabelled(confidences))
+    odd = odd[~np.isin(model.vectors.ids[rows[odd]], known.vouched)]
     odd = odd[best(-confidences[odd])]
     return model.vectors.ids[rows[odd]], confidences[odd]

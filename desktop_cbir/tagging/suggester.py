@@ -1,7 +1,6 @@
 """Suggested tags for photos, and suggested photos for tags."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,10 +8,13 @@ import numpy as np
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import tidy_tag
+from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import Evidence
-from desktop_cbir.errors import InputError, require_count
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.errors import InputError
 from desktop_cbir.learning.annotation.ranking import KEYWORD_BONUS, rarity_bonus
-from desktop_cbir.records import Suggestion
+from desktop_cbir.records import SHOWN_CONFIDENCE, Suggestion, TagSummary
 from desktop_cbir.tagging import review
 from desktop_cbir.tagging.candidates import CandidateTags, Offer, meanings
 from desktop_cbir.tagging.corrected import CorrectedTagger, same
@@ -20,26 +22,14 @@ from desktop_cbir.tagging.taggers import WordTagger, chunks, word_vectors
 from desktop_cbir.tagging.training import RegionOptions, Trainer
 from desktop_cbir.tagging.vectors import TaggerVectors
 from desktop_cbir.tagging.vocabulary import current_keywords, unused
-from desktop_cbir.workspace import Workspace
 
 if TYPE_CHECKING:
     from desktop_cbir.tagging.regions import RegionMap
 
-SHOWN_CONFIDENCE = 0.5
 _SYNONYM_COSINE = 0.965
 _SHOWN_FIRST = (SHOWN_CONFIDENCE,)
 # Even a doubtful tag of the user's own can pass a likely word from a list.
 _OWN_FIRST = (SHOWN_CONFIDENCE / 2, SHOWN_CONFIDENCE)
-
-
-@dataclass(frozen=True, slots=True)
-class TagSummary:
-    """How many of the folder's photos have a tag, probably lack it, and probably should not."""
-
-    tag: str
-    having: int
-    missing: int
-    doubtful: int
 
 
 class Suggester:
@@ -50,16 +40,22 @@ class Suggester:
 
     def __init__(
         self,
-        workspace: Workspace,
+        catalogue: Catalogue,
+        encoder: Encoder,
+        snapshot: Snapshot,
         evidence: Mapping[str, Evidence] | None = None,
         options: RegionOptions | None = None,
     ) -> None:
-        self._workspace = workspace
-        self._trainer = Trainer(workspace, evidence, options or RegionOptions())
+        self._catalogue = catalogue
+        self._trainer = Trainer(catalogue, encoder, snapshot, evidence, options or RegionOptions())
         self._words: tuple[object, CorrectedTagger] | None = None
         self._keywords: tuple[object, list[str]] | None = None
         self._summaries: dict[str, tuple[Evidence, TagSummary]] = {}
         self._summarised: object = None
+
+    def follow(self, snapshot: Snapshot) -> None:
+        """Work on these photos from now on. If they differ, all is learned again."""
+        self._trainer.snapshot = snapshot
 
     def suggest(
         self,
@@ -73,7 +69,6 @@ class Suggester:
 
         `vocabulary` replaces the candidate tags. A photo without a vector gets none.
         """
-        require_count("top", top)
         model = self._trainer.model(tagger, task)
         found: dict[int, list[Suggestion]] = {int(photo): [] for photo in ids}
         rows = model.vectors.known_rows(np.array(list(found), np.int64))
@@ -124,11 +119,11 @@ class Suggester:
             return NO_ROWS, np.empty(0, np.float32)
         return review.doubtful(model, tag, known, task)
 
-    def regions(self, photo: int, task: Task = UNWATCHED) -> "RegionMap":
+    def regions(self, photo: int, name: str = "regions", task: Task = UNWATCHED) -> "RegionMap":
         """Return a photo's regions, and the word that each supports."""
         from desktop_cbir.tagging.regions import RegionTagger
 
-        tagger = self._trainer.model("regions", task).tagger
+        tagger = self._trainer.model(name, task).tagger
         assert isinstance(tagger, RegionTagger)
         return tagger.explain(photo, task)
 
@@ -136,7 +131,7 @@ class Suggester:
         own = {tag: tag for tag in self._trainer.used if tag in model.columns}
         if not _reads_words(model, tagger):
             return [Offer(model, own, _levels(tagger))]
-        keywords = current_keywords(self._workspace)
+        keywords = current_keywords(self._catalogue)
         words = self._word_model(model.vectors, keywords, KEYWORD_BONUS, True, task)
         new = {word: word for word in self._new_keywords(model.vectors, keywords, task)}
         return [Offer(model, own, _OWN_FIRST), Offer(words, new, _SHOWN_FIRST)]

@@ -41,7 +41,7 @@ def chunks(count: int, tags: int) -> list[slice]:
 
 def word_vectors(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
     """Return the text model's vector for each tag."""
-    return vectors.workspace.phrase_vectors(vectors.descriptor, list(map(phrase, tags)), task)
+    return vectors.encoder.phrases(vectors.descriptor, list(map(phrase, tags)), task)
 
 
 def _directions(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:

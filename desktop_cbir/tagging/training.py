@@ -7,14 +7,16 @@ import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import ACCEPTED, Evidence
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.records import TAGGERS
 from desktop_cbir.tagging.corrected import CorrectedTagger
 from desktop_cbir.tagging.examples import NOTHING, half_reviewed, with_levels
 from desktop_cbir.tagging.taggers import LearnedTagger, Tagger, Untaught
-from desktop_cbir.tagging.vectors import TaggerVectors, state_of
-from desktop_cbir.workspace import Workspace
+from desktop_cbir.tagging.vectors import TaggerVectors
 
 # Training on fewer photos than this is quick, so any edit brings it about.
 _FEW_PHOTOS = 1000
@@ -42,10 +44,15 @@ class Trainer:
     """`evidence` includes the levels above the tags, and `used` names the tags themselves."""
 
     def __init__(
-        self, workspace: Workspace, given: Mapping[str, Evidence] | None, options: RegionOptions
+        self,
+        catalogue: Catalogue,
+        encoder: Encoder,
+        snapshot: Snapshot,
+        given: Mapping[str, Evidence] | None,
+        options: RegionOptions,
     ) -> None:
-        self._workspace, self._given, self._options = workspace, given, options
-        self._labels = workspace.catalogue.labels
+        self._catalogue, self._encoder, self.snapshot = catalogue, encoder, snapshot
+        self._given, self._options, self._labels = given, options, catalogue.labels
         self._revision = -1
         self._vectors: TaggerVectors | None = None
         self._trained: dict[str, _Trained] = {}
@@ -54,9 +61,9 @@ class Trainer:
 
     def vectors(self) -> TaggerVectors:
         """Return the vectors. When they change, all that was learned is dropped."""
-        if self._vectors is None or self._vectors.state != state_of(self._workspace):
+        if self._vectors is None or self._vectors.own is not self.snapshot:
             self._trained.clear()
-            self._vectors = TaggerVectors(self._workspace)
+            self._vectors = TaggerVectors(self._catalogue, self._encoder, self.snapshot)
         return self._vectors
 
     def model(self, tagger: str, task: Task) -> CorrectedTagger:
@@ -85,9 +92,7 @@ class Trainer:
         return self.model(tagger, task), self.evidence.get(tag, NOTHING)
 
     def _read_labels(self) -> None:
-        revision = (
-            self._workspace.catalogue.database.revision("labels") if self._given is None else 0
-        )
+        revision = self._labels.revision() if self._given is None else 0
         if revision == self._revision:
             return
         stated = self._labels.evidence() if self._given is None else self._given
@@ -141,11 +146,14 @@ class Trainer:
             if len(vectors.known_rows(having)):
                 examples[tag] = Evidence(having, known.denied)
         tagger: Tagger
-        if name == "regions":
+        if name != "auto":
             from desktop_cbir.tagging.regions import RegionTagger
 
-            options = self._options.largest_regions, self._options.mining
-            tagger = RegionTagger(self._workspace, examples, task, *options)
+            options = (
+                self._options.largest_regions or name == "largest-regions",
+                self._options.mining,
+            )
+            tagger = RegionTagger(self._catalogue, self.snapshot.pictures, examples, task, *options)
         else:
             tagger = LearnedTagger(vectors, examples, task) if examples else Untaught()
         return _Trained(

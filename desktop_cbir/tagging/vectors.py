@@ -5,32 +5,30 @@ from functools import cached_property
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import CLASSIC
+from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.learning.annotation.learner import Views
-from desktop_cbir.workspace import Snapshot, Workspace
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
 _CLASSIC_SHARE = 0.15
 
 
-def state_of(workspace: Workspace) -> object:
-    """Return a value that changes whenever a `TaggerVectors` of this workspace would."""
-    return workspace.state(workspace.descriptor), workspace.state(CLASSIC)
-
-
 class TaggerVectors:
     """Row r is photo `ids[r]`. Rows are in order of content, and `inside` marks the folder's."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.state = workspace, state_of(workspace)
-        own = self._snapshot = workspace.snapshot()
+    def __init__(self, catalogue: Catalogue, encoder: Encoder, own: Snapshot) -> None:
+        self.catalogue, self.encoder = catalogue, encoder
+        self.own = self._snapshot = own
         self.descriptor = own.descriptor
         self.folder_ids = np.concatenate([own.ids, own.without_vectors])
-        ids, pictures = workspace.catalogue.photos.labelled_pictures()
+        ids, pictures = catalogue.photos.labelled_pictures()
         elsewhere = locate(ids, self.folder_ids) < 0
         self._seen = np.concatenate([self.folder_ids, ids[elsewhere]])
         if elsewhere.any():
-            self._snapshot = workspace.snapshot_of(
+            self._snapshot = take_snapshot(
+                catalogue.cache,
                 self.descriptor,
                 np.concatenate([own.ids, ids[elsewhere]]),
                 np.concatenate([own.pictures, pictures[elsewhere]]),
@@ -43,7 +41,7 @@ class TaggerVectors:
 
     def misses_labelled_photos(self) -> bool:
         """Return whether photos in another folder have got their first labels since it was made."""
-        labelled = self.workspace.catalogue.photos.labelled_pictures()[0]
+        labelled = self.catalogue.photos.labelled_pictures()[0]
         return not np.isin(labelled, self._seen).all()
 
     def known_rows(self, ids: Ints) -> Ints:
@@ -78,5 +76,5 @@ class TaggerVectors:
     def _classic(self) -> Snapshot | None:
         if self.descriptor == CLASSIC:
             return None
-        classic = self.workspace.snapshot_of(CLASSIC, self.ids, self._snapshot.pictures)
+        classic = take_snapshot(self.catalogue.cache, CLASSIC, self.ids, self._snapshot.pictures)
         return None if len(classic.without_vectors) else classic

@@ -7,23 +7,24 @@ from pathlib import Path
 
 from desktop_cbir.base import locations
 from desktop_cbir.base.text import ancestors, checked_tag, folded, leaf, readable, tidy_tag
+from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.errors import InputError, explained
-from desktop_cbir.workspace import AnyPath, Workspace
+from desktop_cbir.records import AnyPath
 
 _SETTING = "keyword list"
 _MOST_KEYWORDS = 20_000
 
 
-def load_keyword_list(workspace: Workspace, path: AnyPath | None) -> int:
+def load_keyword_list(catalogue: Catalogue, path: AnyPath | None) -> int:
     """Use a file's keywords in place of the shipped ones, or None to go back. Return how many."""
     keywords = None if path is None else read_keyword_list(Path(path).expanduser())
-    workspace.catalogue.settings.set(_SETTING, keywords)
+    catalogue.settings.set(_SETTING, keywords)
     return len(keywords or shipped_keywords())
 
 
-def current_keywords(workspace: Workspace) -> list[str]:
+def current_keywords(catalogue: Catalogue) -> list[str]:
     """Return the user's keyword list, or else the shipped one."""
-    return workspace.catalogue.settings.get(_SETTING) or shipped_keywords()
+    return catalogue.settings.get(_SETTING) or shipped_keywords()
 
 
 @cache

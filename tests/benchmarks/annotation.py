@@ -11,7 +11,7 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
+from desktop_cbir.records import SHOWN_CONFIDENCE
 from tests.benchmarks.annotation_libraries import corel, made_up, vectors_of
 from tests.benchmarks.measuring import Figure, peak_memory, seconds
 
@@ -43,14 +43,14 @@ def half_forgotten(trial):
 
 
 def classic_quality():
-    with corel("corel5k", "classic") as workspace:
-        trial = plan_trial(workspace)
-        yield f1("auto, classic, 4,500 tagged", evaluate(workspace, trial).measures, 0.32)
+    with corel("corel5k", "classic") as library:
+        trial = plan_trial(library)
+        yield f1("auto, classic, 4,500 tagged", evaluate(library, trial).measures, 0.32)
 
 
 def regions_quality():
-    with corel("corel5k", "classic") as workspace:
-        m = evaluate(workspace, plan_trial(workspace), "regions").measures
+    with corel("corel5k", "classic") as library:
+        m = evaluate(library, plan_trial(library), "regions").measures
     yield Figure("regions, 4,500 tagged: P", m.precision, 0.18)
     yield Figure("regions, 4,500 tagged: R", m.recall, 0.23)
     yield Figure("regions, 4,500 tagged: N+", m.recalled, 113)
@@ -58,9 +58,9 @@ def regions_quality():
 
 
 def siglip_quality():
-    with corel("corel5k", "siglip") as workspace:
-        trial = plan_trial(workspace)
-        m = evaluate(workspace, trial).measures
+    with corel("corel5k", "siglip") as library:
+        trial = plan_trial(library)
+        m = evaluate(library, trial).measures
         yield f1("auto, siglip, 4,500 tagged", m, 0.55)
         yield Figure("auto, siglip, 4,500 tagged: N+", m.recalled, 205)
         yield Figure("auto, siglip, 4,500 tagged: mAP", m.mean_average_precision, 0.68)
@@ -72,14 +72,14 @@ def siglip_quality():
             ("45 tagged", trial.thinned(100), None),
             ("none tagged", trial.thinned(0), 0.39),
         ]:
-            yield f1(f"auto, siglip, {name}", evaluate(workspace, variant).measures, at_least)
+            yield f1(f"auto, siglip, {name}", evaluate(library, variant).measures, at_least)
 
 
 def three_categories(descriptor):
     """Take the categories three at a time, each three as a library, and tag ten photos of each."""
-    with corel("corel10k", descriptor) as workspace:
-        categories = read_truth(workspace).photos_by_label()
-        vectors = vectors_of(workspace, [p for photos in categories.values() for p in photos])
+    with corel("corel10k", descriptor) as library:
+        categories = read_truth(library).photos_by_label()
+        vectors = vectors_of(library, [p for photos in categories.values() for p in photos])
     names = [name for name, photos in categories.items() for _ in photos]
     starts, shares = np.cumsum([0, *map(len, categories.values())]), []
     for start, end in pairwise(starts[::3]):
@@ -97,12 +97,12 @@ def three_categories(descriptor):
 
 def first_tags(descriptor):
     """Tag ten photos in each of three categories, among all 10,000, and check what is shown."""
-    with corel("corel10k", descriptor) as workspace:
-        categories, shown = read_truth(workspace).photos_by_label(), []
+    with corel("corel10k", descriptor) as library:
+        categories, shown = read_truth(library).photos_by_label(), []
         for first in range(0, len(categories) - 2, 9):
             three = list(categories)[first : first + 3]
             taught = {photo: [name] for name in three for photo in categories[name][::10]}
-            suggester = Suggester(workspace, evidence_of(taught))
+            suggester = library.suggestions.taught_with(evidence_of(taught))
             for name in three:
                 ids, confidences = suggester.candidates(name)
                 pairs = np.column_stack([np.isin(ids, categories[name]), confidences])
@@ -113,19 +113,19 @@ def first_tags(descriptor):
 
 
 def training_photos():
-    with corel("corel5k", "siglip") as workspace:
-        taught = plan_trial(workspace).taught
-        return vectors_of(workspace, list(taught)), list(taught.values())
+    with corel("corel5k", "siglip") as library:
+        taught = plan_trial(library).taught
+        return vectors_of(library, list(taught)), list(taught.values())
 
 
 def tag(library, words, photos):
     pairs = ((n + 1, word) for n in photos for word in words[n % len(words)])
-    library.workspace.catalogue.labels.add(pairs, TYPED)
+    library._catalogue.labels.add(pairs, TYPED)
 
 
 def settle(library, words, word, batch):
     """Accept the right photos of a batch and reject the others. Return how many were right."""
-    labels = library.workspace.catalogue.labels
+    labels = library._catalogue.labels
     right = [photo for photo in batch if word in words[(photo - 1) % len(words)]]
     labels.add(((photo, word) for photo in right), ACCEPTED)
     labels.reject((photo, word) for photo in batch)
@@ -136,7 +136,7 @@ def review(vectors, words):
     """With a tenth of the training photos tagged, review five batches of the 40 commonest tags."""
     with made_up(vectors, range(len(words))) as library:
         tag(library, words, range(0, len(words), 10))
-        suggester, fixed, learning = Suggester(library.workspace), 0, 0
+        suggester, fixed, learning = library.suggestions.taught_with(None), 0, 0
         for summary in sorted(suggester.overview(), key=lambda each: -each.having)[:40]:
             first = suggester.candidates(summary.tag)[0][: 5 * BATCH].tolist()
             fixed += sum(summary.tag in words[photo - 1] for photo in first)
@@ -148,18 +148,18 @@ def review(vectors, words):
 
 
 def doubtful_tags(vectors, words):
-    """Put a wrong tag on every 15th photo, and see which tags are mislabelled."""
+    """Put a wrong tag on every 15th photo, and see which tags are doubted."""
     every, random = [word for each in words for word in each], np.random.default_rng(0)
     drawn = ((n + 1, every[random.integers(len(every))]) for n in range(0, len(words), 15))
     wrong = {(photo, word) for photo, word in drawn if word not in words[photo - 1]}
     with made_up(vectors, range(len(words))) as library:
         tag(library, words, range(len(words)))
-        library.workspace.catalogue.labels.add(wrong, TYPED)
-        suggester = Suggester(library.workspace)
+        library._catalogue.labels.add(wrong, TYPED)
+        suggester = library.suggestions.taught_with(None)
         mislabelled = {
             (p, word) for word in set(every) for p in suggester.doubtful(word)[0].tolist()
         }
-    detail = f"{len(mislabelled)} mislabelled; {len(wrong)} planted among {len(every):,}"
+    detail = f"{len(mislabelled)} doubted; {len(wrong)} planted among {len(every):,}"
     yield Figure(
         "doubtful tags: share that were planted",
         len(mislabelled & wrong) / len(mislabelled),
@@ -174,7 +174,7 @@ def near_copies(vectors, words):
     taught = {n + 1: words[n % len(words)] for n in photos if n % 10 == 0}
     tested = {n + 1: words[n] for n in range(len(words)) if n % 10 == 5}
     with made_up(vectors, np.array(photos) % len(words), noise=0.15) as library:
-        m = evaluate(library.workspace, Trial(taught, tested)).measures
+        m = evaluate(library, Trial(taught, tested)).measures
     yield Figure("450 tagged pairs of near copies: calibration", m.calibration or 0)
 
 
@@ -203,8 +203,8 @@ def growth(vectors, words):
         tagged, checks = size * 45 // 100, []
         with made_up(vectors, np.arange(size) % len(words), noise=0.5) as library:
             tag(library, words, range(tagged))
-            Suggester(library.workspace, {}).suggest([1], vocabulary=vocabulary)
-            suggester = Suggester(library.workspace)
+            library.suggestions.taught_with({}).suggest([1], vocabulary=vocabulary)
+            suggester = library.suggestions.taught_with(None)
             task = Task(cancel=lambda checks=checks: checks.append(time.process_time()))
             with peak_memory() as peak:
                 start = time.process_time()

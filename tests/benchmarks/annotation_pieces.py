@@ -10,7 +10,7 @@ import numpy as np
 
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.learning.annotation import calibration, learner, ranking
-from desktop_cbir.tagging import Suggester, gallery, taggers
+from desktop_cbir.tagging import gallery, taggers
 from tests.benchmarks.annotation import f1, half_forgotten
 from tests.benchmarks.annotation_libraries import corel
 from tests.benchmarks.measuring import Figure
@@ -33,28 +33,28 @@ WITHOUT = {
 
 def cooccurrence():
     """Take one tag off every fifth photo, and see how often it is the first to be suggested."""
-    with corel("corel5k", "classic") as workspace:
-        words, random = dict(plan_trial(workspace).taught), np.random.default_rng(0)
+    with corel("corel5k", "classic") as library:
+        words, random = dict(plan_trial(library).taught), np.random.default_rng(0)
         hidden = {p: random.choice(words[p]) for p in list(words)[::5] if len(words[p]) > 1}
         words |= {p: [w for w in words[p] if w != word] for p, word in hidden.items()}
         for name, change in ("with", nullcontext()), ("without", NO_COOCCURRENCE):
             with change:
-                found = Suggester(workspace, evidence_of(words)).suggest(list(hidden), 1)
+                found = library.suggestions.taught_with(evidence_of(words)).suggest(list(hidden), 1)
             share = np.mean([found[photo][0].tag == word for photo, word in hidden.items()])
             yield Figure(f"classic, a removed tag comes first, {name} cooccurrence", share)
 
 
 def run():
     yield from cooccurrence()
-    with corel("corel5k", "siglip") as workspace:
-        taught = plan_trial(workspace).taught
+    with corel("corel5k", "siglip") as library:
+        taught = plan_trial(library).taught
         tested = dict(list(taught.items())[::3])
         trial = Trial({p: words for p, words in taught.items() if p not in tested}, tested)
         trials = {"3,000": trial, "429": trial.thinned(7), "half": half_forgotten(trial)}
         for piece, change in WITHOUT.items():
             for name, each in trials.items():
                 with change:
-                    yield f1(f"{piece}, {name} tagged", evaluate(workspace, each).measures)
+                    yield f1(f"{piece}, {name} tagged", evaluate(library, each).measures)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Large folders made from the Corel photos. They are kept in the scratch folder between runs."""
 
+import json
 import os
 import shutil
 
 from PIL import Image
 
 from desktop_cbir import Library
+from desktop_cbir.catalogue.files import Stamp
+from desktop_cbir.catalogue.vectors import Bag
+from desktop_cbir.indexing.stages import FILE_STAGES
+from desktop_cbir.indexing.walk import current_stamp
 from tests.benchmarks.measuring import DATA, SCRATCH, seconds, use_home
 
 
@@ -45,6 +50,26 @@ def seconds_to_index(folder, home="fresh", descriptor="classic", repeats=1):
         return seconds(lambda: index(folder, descriptor), 1)
 
     return sorted(once() for _ in range(repeats))[repeats // 2]
+
+
+def list_without_files(library, pictures):
+    """Add photos that exist only in the catalogue: their picture keys, by relative path."""
+    catalogue, root = library._catalogue, os.fsencode(library.names.folder) + b"/"
+    files = {root + os.fsencode(name): picture for name, picture in pictures.items()}
+    stages = {stage.name: stage.version for stage in FILE_STAGES}
+    with catalogue.database.transaction():
+        for path in files:  # One at a time, so that ids are in the order given.
+            catalogue.files.insert({path: current_stamp(path) or Stamp(0, 0, 0)})
+        catalogue.database.many(
+            """UPDATE photos SET picture = ?2, newcomer = 0, stages = json(?3)
+               WHERE path = ?1 AND state < 2""",
+            ((*file, json.dumps(stages, sort_keys=True)) for file in files.items()),
+        )
+
+
+def add_vectors(library, descriptor, pictures, vectors):
+    bags = {picture: Bag(vector[None]) for picture, vector in zip(pictures, vectors, strict=True)}
+    library._catalogue.cache.vectors.add(descriptor.key, bags)
 
 
 def full_size(count):

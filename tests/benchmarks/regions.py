@@ -25,7 +25,6 @@ from desktop_cbir.learning.annotation.region_space import (
 )
 from desktop_cbir.tagging.region_store import pictures_of, stored
 from desktop_cbir.tagging.regions import WEIGHTED_PARTS, RegionTagger, compute_regions
-from desktop_cbir.workspace import Workspace
 from tests.benchmarks.measuring import DATA, Figure, peak_memory, seconds, use_home
 
 
@@ -42,8 +41,13 @@ def scored(name, order, confidences, truth):
     return Figure(f"{name}: F1", m.f1, detail=f"{detail} mAP {m.mean_average_precision:.3f}")
 
 
-def tagger_scored(name, workspace, trial, **options):
-    tagger = RegionTagger(workspace, evidence_of(trial.taught), **options)
+def tagger_scored(name, library, trial, **options):
+    tagger = RegionTagger(
+        library._catalogue,
+        library.descriptors.snapshot().pictures,
+        evidence_of(trial.taught),
+        **options,
+    )
     unlearned = sorted(evidence_of(trial.tested).keys() - set(tagger.tags))
     order, confidences = (
         np.pad(scores, [(0, 0), (0, len(unlearned))], constant_values=-np.inf)
@@ -123,8 +127,8 @@ def growth(reduced, given):
     yield Figure("regions: memory for 10 times the tags, MB", peak[0], at_most=2000)
 
 
-def headline(workspace, trial):
-    m = evaluate(workspace, trial, "regions").measures
+def headline(library, trial):
+    m = evaluate(library, trial, "regions").measures
     yield Figure("regions: P", m.precision, at_least=0.18)
     yield Figure("regions: R", m.recall, at_least=0.23)
     yield Figure("regions: N+", m.recalled, at_least=113)
@@ -140,32 +144,32 @@ def run(validation=False):
     use_home("corel")
     with Library.open(DATA / "corel5k", descriptor="classic") as library:
         library.index()
-    workspace = Workspace(DATA / "corel5k", "classic")
+    library = Library.open(DATA / "corel5k", "classic")
     try:
-        trial = plan_trial(workspace)
+        trial = plan_trial(library)
         if validation:
             tested = dict(list(trial.taught.items())[::9])
             trial = Trial({p: w for p, w in trial.taught.items() if p not in tested}, tested)
         photos = [*trial.taught, *trial.tested]
-        compute_regions(workspace, photos)
-        yield from headline(workspace, trial)
+        compute_regions(library._catalogue, photos)
+        yield from headline(library, trial)
 
-        batches = stored(workspace, pictures_of(workspace, photos), UNWATCHED)
+        batches = stored(library._catalogue, pictures_of(library._catalogue, photos), UNWATCHED)
         raw = Bags.of([stored_values(item) for _, items in batches for item in items])
         yield Figure("regions in a photo", raw.counts.mean() - 1)
         reduced = Bags(reduction(raw, WEIGHTED_PARTS, UNWATCHED)(raw.rows), raw.counts)
         words = sorted(evidence_of(trial.taught))
         given = table(trial.taught, words)
         yield from departures(raw, reduced, given, table(trial.tested, words))
-        yield tagger_scored("+ a class for the library at large", workspace, trial, mining=False)
-        yield tagger_scored("+ Algorithm 1", workspace, trial)
-        yield tagger_scored("the five largest regions", workspace, trial, largest_regions=True)
+        yield tagger_scored("+ a class for the library at large", library, trial, mining=False)
+        yield tagger_scored("+ Algorithm 1", library, trial)
+        yield tagger_scored("the five largest regions", library, trial, largest_regions=True)
         few = trial.thinned(10)
-        yield tagger_scored("a tenth tagged, without Algorithm 1", workspace, few, mining=False)
-        yield tagger_scored("a tenth tagged, with Algorithm 1", workspace, few)
+        yield tagger_scored("a tenth tagged, without Algorithm 1", library, few, mining=False)
+        yield tagger_scored("a tenth tagged, with Algorithm 1", library, few)
         yield from growth(reduced, given)
     finally:
-        workspace.close()
+        library.close()
 
 
 if __name__ == "__main__":

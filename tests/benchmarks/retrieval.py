@@ -1,20 +1,18 @@
 """Feedback quality on Corel-10k and on Corel5k's words."""
 
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from desktop_cbir import Library
 from desktop_cbir.base.arrays import best
-from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.retrieval import User, choose_targets, run_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.indexing import Indexer
 from desktop_cbir.learning.feedback import baselines, paper, plfsvm, questions
 from desktop_cbir.learning.feedback.marks import Marks
-from desktop_cbir.workspace import Workspace
 from tests.benchmarks.measuring import DATA, Figure, use_home
 
 # mAP after rounds 0, 1 and 5, and F1 of matches.
@@ -38,14 +36,13 @@ STAGES = {
 @contextmanager
 def opened(name, descriptor):
     use_home("corel")
-    with closing(Workspace(DATA / name, descriptor)) as workspace:
-        if len(workspace.snapshot().without_vectors) or not len(workspace.snapshot().ids):
-            Indexer(workspace.catalogue, workspace.root, UNWATCHED).run(workspace.descriptor)
-        yield workspace
+    with Library.open(DATA / name, descriptor) as library:
+        library.index()
+        yield library
 
 
-def targets_of(workspace, seed=0, **options):
-    return choose_targets(workspace, read_truth(workspace), smallest=10, seed=seed, **options)
+def targets_of(library, seed=0, **options):
+    return choose_targets(library, read_truth(library), smallest=10, seed=seed, **options)
 
 
 def steadiness(name, trial):
@@ -58,8 +55,8 @@ def steadiness(name, trial):
 
 
 def protocol(descriptor):
-    with opened("corel10k", descriptor) as workspace:
-        trial = run_trial(workspace, targets_of(workspace), "plfsvm", User())
+    with opened("corel10k", descriptor) as library:
+        trial = run_trial(library, targets_of(library), "plfsvm", User())
     *maps, f1 = TARGETS[descriptor]
     for round, target in zip((0, 1, 5), maps, strict=True):
         yield Figure(f"{descriptor}: mAP, round {round}", trial.summary(round).map, target)
@@ -74,30 +71,32 @@ def protocol(descriptor):
 
 
 def harder_user(descriptor, name):
-    with opened("corel10k", descriptor) as workspace:
-        trial = run_trial(workspace, targets_of(workspace), "plfsvm", HARDER_USERS[name])
+    with opened("corel10k", descriptor) as library:
+        trial = run_trial(library, targets_of(library), "plfsvm", HARDER_USERS[name])
     yield steadiness(f"{descriptor}, {name}", trial)
 
 
 def published():
-    with opened("corel10k", "classic") as workspace:
-        trial = run_trial(workspace, targets_of(workspace), "plfsvm-paper", User())
+    with opened("corel10k", "classic") as library:
+        trial = run_trial(library, targets_of(library), "plfsvm-paper", User())
     yield Figure("classic, plfsvm-paper: mAP, round 1", trial.summary(1).map, 0.29)
     yield Figure("classic, plfsvm-paper: mAP, round 5", trial.summary(5).map, 0.55)
 
 
 def words():
-    with opened("corel5k", "siglip") as workspace:
-        trial = run_trial(workspace, targets_of(workspace, by_words=True), "plfsvm", User(rounds=1))
+    with opened("corel5k", "siglip") as library:
+        trial = run_trial(library, targets_of(library, by_words=True), "plfsvm", User(rounds=1))
     yield steadiness("siglip, typed Corel5k words", trial)
 
 
 class Replay:
     """The same protocol on arrays, for settings that the public interface does not offer."""
 
-    def __init__(self, workspace, targets):
-        snapshot = workspace.snapshot()
-        rows = {path: snapshot.rows([i])[0] for i, path in workspace.paths(snapshot.ids).items()}
+    def __init__(self, library, targets):
+        snapshot = library.descriptors.snapshot()
+        rows = {
+            path: snapshot.rows([i])[0] for i, path in library.names.paths(snapshot.ids).items()
+        }
         self.space = snapshot.space
         self.cases = [
             (rows[t.example], np.isin(np.arange(len(self.space)), [rows[p] for p in t.wanted]))
@@ -141,8 +140,8 @@ def against_baselines(descriptor):
         ],
     }
     for name in "corel10k", "corel5k":
-        with opened(name, descriptor) as workspace:
-            replay = Replay(workspace, targets_of(workspace))
+        with opened(name, descriptor) as library:
+            replay = Replay(library, targets_of(library))
             ours = replay.fresh_ap(plfsvm.plfsvm)
             for method, grid in grids.items():
                 theirs = max(map(replay.fresh_ap, grid), key=np.mean)
@@ -150,8 +149,8 @@ def against_baselines(descriptor):
 
 
 def papers_claim():
-    with opened("corel10k", "classic") as workspace:
-        replay = Replay(workspace, targets_of(workspace))
+    with opened("corel10k", "classic") as library:
+        replay = Replay(library, targets_of(library))
         learners = {"plfsvm-paper": paper.published_plfsvm, "plfsvm": plfsvm.plfsvm}
         hits = {name: list(replay.hits(learner)) for name, learner in learners.items()}
         svm = list(replay.hits(baselines.active_svm))
@@ -162,8 +161,8 @@ def papers_claim():
 
 
 def stages(name, descriptor):
-    with opened(name, descriptor) as workspace:
-        replay = Replay(workspace, targets_of(workspace))
+    with opened(name, descriptor) as library:
+        replay = Replay(library, targets_of(library))
         for stage, change in STAGES.items():
             learner = partial(plfsvm.plfsvm, recipe=replace(plfsvm.DEFAULT, **change))
             value = replay.fresh_ap(learner).mean()
@@ -174,8 +173,8 @@ def question_rules():
     def nearest(space, marks, *rest):
         return questions.most_informative(*rest)
 
-    with opened("corel5k", "siglip") as workspace:
-        replay = Replay(workspace, targets_of(workspace))
+    with opened("corel5k", "siglip") as library:
+        replay = Replay(library, targets_of(library))
         for name, ask in {"varied": questions.varied, "nearest": nearest}.items():
             values = [average_precision(hits) for hits, _ in replay.hits(plfsvm.plfsvm, 5, ask)]
             yield Figure(f"siglip, corel5k: mAP, round 5, {name} questions", np.mean(values))

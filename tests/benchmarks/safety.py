@@ -38,7 +38,7 @@ def work_until_killed(folder, phase, run):
             if phase == "indexing":
                 for name in names:
                     os.utime(folder / name)
-                library.workspace.clear_cache(everything=True)
+                library.clear_cache(everything=True)
                 library.index()
             elif phase == "sidecars":
                 library.write_sidecars(tags)

@@ -7,8 +7,9 @@ import statistics
 import subprocess
 import sys
 
-from desktop_cbir.workspace import Workspace
-from tests.benchmarks.libraries import crops, index, indexed_crops
+from desktop_cbir import Library
+from desktop_cbir.indexing.stages import THUMBNAIL
+from tests.benchmarks.libraries import add_vectors, crops, index, indexed_crops, list_without_files
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
 
 
@@ -65,26 +66,22 @@ def a_million():
 def multiply(source, folder):
     import numpy as np
 
-    workspace, random = Workspace(source, "classic"), np.random.default_rng(0)
-    catalogue, snapshot = workspace.catalogue, workspace.snapshot()
-    paths, key = workspace.paths(snapshot.ids), workspace.descriptor.key
-    vectors, files = snapshot.space.raw(np.arange(len(paths))), []
-    jpeg = catalogue.cache.thumbnail(int(snapshot.pictures[0]))
-    for copy in range(10):
-        if not (folder / str(copy)).exists():
-            shutil.copytree(source, folder / str(copy), copy_function=os.link)
-        pictures = random.integers(2**62, size=len(paths)).tolist()
-        noisy = vectors + 0.02 * random.standard_normal(vectors.shape, np.float32)
-        catalogue.cache.vectors.add(key, dict(zip(pictures, noisy, strict=True)))
-        catalogue.cache.add_thumbnails(dict.fromkeys(sorted(pictures), jpeg))
-        for photo, picture in zip(snapshot.ids.tolist(), pictures, strict=True):
-            files.append((os.fsencode(f"{folder.resolve()}/{copy}/{paths[photo]}"), picture))
-    with catalogue.database.transaction():
-        stamps = ((path, os.stat(path)) for path, _ in sorted(files))
-        catalogue.ledger.insert((path, (s.st_size, s.st_mtime_ns, b"")) for path, s in stamps)
-        sql = "UPDATE photos SET picture = ?2, unread = 0 WHERE path = ?1"
-        catalogue.database.many(sql, sorted(files))
-    workspace.close()
+    random, files = np.random.default_rng(0), {}
+    with Library.open(source, "classic") as library:
+        snapshot = library.descriptors.snapshot()
+        paths = library.names.in_order(snapshot.ids.tolist())
+        vectors, cache = snapshot.space.raw(np.arange(len(paths))), library._catalogue.cache
+        jpeg = cache.thumbnail(int(snapshot.pictures[0]))
+        for copy in range(10):
+            if not (folder / str(copy)).exists():
+                shutil.copytree(source, folder / str(copy), copy_function=os.link)
+            pictures = random.integers(2**62, size=len(paths)).tolist()
+            noisy = vectors + 0.02 * random.standard_normal(vectors.shape, np.float32)
+            add_vectors(library, snapshot.descriptor, pictures, noisy)
+            cache.add_thumbnails(dict.fromkeys(sorted(pictures), jpeg), THUMBNAIL.version)
+            files |= {f"{copy}/{path}": key for path, key in zip(paths, pictures, strict=True)}
+    with Library.open(folder, "classic") as library:
+        list_without_files(library, dict(sorted(files.items())))
 
 
 def run():

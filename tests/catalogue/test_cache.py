@@ -6,9 +6,8 @@ from desktop_cbir import Library
 
 
 def with_thumbnails(library):
-    workspace = library.workspace
-    rows = workspace.catalogue.photos.rows(workspace.catalogue.photos.ids(workspace.root))
-    return sum(bool(workspace.catalogue.cache.thumbnail(row.picture)) for row in rows.values())
+    rows = library.browser.rows(library.browser.files())
+    return sum(bool(library.browser.thumbnail(row)) for row in rows.values())
 
 
 def test_clearing_everything_frees_the_space_and_keeps_tags_and_marks(library):
@@ -16,10 +15,10 @@ def test_clearing_everything_frees_the_space_and_keeps_tags_and_marks(library):
     search = library.search(like="red/0.jpg")
     search.mark(["red/1.jpg"], ["blue/0.jpg"])
     search.save("reds")
-    results, before = search.results(None), library.workspace.disk_use()
+    results, before = search.results(None), library.disk_use()
     for _ in range(2):  # The second time finds nothing to clear.
-        library.workspace.clear_cache(everything=True)
-    after = library.workspace.disk_use()
+        library.clear_cache(everything=True)
+    after = library.disk_use()
     assert after["Search index"] == 0 < before["Search index"]
     assert after["Thumbnails and regions"] < before["Thumbnails and regions"]
     assert with_thumbnails(library) == 0
@@ -33,7 +32,7 @@ def test_clearing_one_folder_keeps_what_another_shares(library, folder):
     library.index()
     with Library.open(folder / "blue") as blue, Library.open(folder / "red") as red:
         before = blue.search(like="0.jpg").results(None)
-        red.workspace.clear_cache(everything=False)
+        red.clear_cache(everything=False)
         assert (with_thumbnails(red), with_thumbnails(blue)) == (1, 13)
         assert blue.index().read == 0
         assert blue.search(like="0.jpg").results(None) == before
@@ -43,4 +42,4 @@ def test_a_vector_file_that_was_cut_short_is_rebuilt(library, home):
     [file] = (home / "cache").glob("*.vectors")
     file.write_bytes(file.read_bytes()[:100])
     assert library.index().read == 36
-    assert len(library.workspace.snapshot().ids) == 36
+    assert len(library.descriptors.snapshot().ids) == 36

@@ -8,13 +8,13 @@ import pytest
 from PIL import Image
 
 from desktop_cbir import Library
-from desktop_cbir.catalogue import schema
+from desktop_cbir.catalogue import formats
 
 DUMPS = sorted(Path(__file__).parent.glob("format-*.sql"))
 
 
 def test_the_current_format_has_a_dump():
-    assert len(DUMPS) == len(schema.CATALOGUE)
+    assert len(DUMPS) == len(formats.CATALOGUE)
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)

@@ -12,7 +12,7 @@ import pytest
 
 from desktop_cbir import CatalogueError, CbirError, Library
 from desktop_cbir.base import files, locations
-from desktop_cbir.catalogue import schema
+from desktop_cbir.catalogue import formats
 from tests import judge
 from tests.benchmarks import safety
 
@@ -81,7 +81,7 @@ def test_commands_that_start_together_on_a_new_catalogue_all_succeed(folder):
     assert [child.wait() for child in children] == [0, 0, 0]
     with Library.open(folder / "red") as library:
         assert judge.tags(library) == {"0.jpg": {"a", "b", "c"}}
-        assert (library.index().read, len(library.workspace.snapshot().ids)) == (0, 12)
+        assert (library.index().read, len(library.descriptors.snapshot().ids)) == (0, 12)
 
 
 def test_windows_that_tag_at_once_see_each_other(library, folder):
@@ -98,9 +98,9 @@ def test_windows_that_tag_at_once_see_each_other(library, folder):
 def test_a_migration_starts_with_a_backup(library, folder, home, monkeypatch):
     library.add_tags({"red/0.jpg": ["a"]})
     library.close()
-    version = len(schema.CATALOGUE)
+    version = len(formats.CATALOGUE)
     step = "UPDATE labels SET tag = upper(tag);"
-    monkeypatch.setattr(schema, "CATALOGUE", [*schema.CATALOGUE, step])
+    monkeypatch.setattr(formats, "CATALOGUE", [*formats.CATALOGUE, step])
     with Library.open(folder) as upgraded:
         assert upgraded.tags() == {"A": 1}
     assert sql(home / f"catalogue.version-{version}.backup", "SELECT tag FROM labels") == [("a",)]
@@ -110,7 +110,7 @@ def test_a_migration_that_fails_changes_nothing(library, folder, monkeypatch):
     library.add_tags({"red/0.jpg": ["a"]})
     library.close()
     with monkeypatch.context() as patch, pytest.raises(CatalogueError):
-        patch.setattr(schema, "CATALOGUE", [*schema.CATALOGUE, "DELETE FROM labels; NONSENSE;"])
+        patch.setattr(formats, "CATALOGUE", [*formats.CATALOGUE, "DELETE FROM labels; NONSENSE;"])
         Library.open(folder)
     with Library.open(folder) as again:
         assert again.tags() == {"a": 1}

@@ -11,10 +11,10 @@ def test_a_truth_file_names_the_test_photos(library, folder):
         for n in range(12)
     ]
     (folder / "truth.csv").write_text("\n".join(["path,labels,split", *rows, "gone.jpg,red,test"]))
-    trial = plan_trial(library.workspace)
+    trial = plan_trial(library)
     assert (len(trial.taught), len(trial.tested), trial.unknown) == (16, 8, ("gone.jpg",))
     assert [len(trial.thinned(every).taught) for every in (0, 1, 10)] == [0, 16, 2]
-    report = evaluate(library.workspace, trial)
+    report = evaluate(library, trial)
     assert [(w.word, w.examples, w.tested) for w in report.words] == [("blue", 8, 4), ("red", 8, 4)]
     # With only two words, both are among every photo's first five.
     assert (report.measures.precision, report.measures.mean_average_precision) == (0.5, 1)
@@ -23,21 +23,21 @@ def test_a_truth_file_names_the_test_photos(library, folder):
 def test_the_users_own_tags_are_held_back_and_stay_as_they_were(library):
     library.add_tags({p.path: ["my " + p.path.split("/")[0]] for p in library.photos()[:30]})
     before = library.photos()
-    trial = plan_trial(library.workspace)
+    trial = plan_trial(library)
     assert (len(trial.taught), len(trial.tested)) == (24, 6)
-    assert all(w.word.startswith("my ") for w in evaluate(library.workspace, trial).words)
+    assert all(w.word.startswith("my ") for w in evaluate(library, trial).words)
     assert library.photos() == before
 
 
 def test_the_test_photos_words_never_reach_the_tagger(library):
-    trial = plan_trial(library.workspace)
+    trial = plan_trial(library)
     swap = {"red": "green", "green": "blue", "blue": "red"}
     wrong = Trial(trial.taught, {photo: [swap[word]] for photo, [word] in trial.tested.items()})
-    assert evaluate(library.workspace, trial).measures.mean_average_precision == 1
-    assert evaluate(library.workspace, wrong).measures.mean_average_precision < 0.6
+    assert evaluate(library, trial).measures.mean_average_precision == 1
+    assert evaluate(library, wrong).measures.mean_average_precision < 0.6
 
 
 def test_too_few_tags_to_measure(library):
     library.add_tags({"red/0.jpg": ["red"]})
     with pytest.raises(InputError, match="at least 5"):
-        plan_trial(library.workspace)
+        plan_trial(library)

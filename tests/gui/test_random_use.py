@@ -115,7 +115,7 @@ def test_random_use_while_indexing_ends_with_the_tags_that_it_implies(launch, tm
         breathe()
     user.session.indexing.pause()  # On a busy computer, most of the folder is still to do.
     user.settle()
-    workspace = user.session.workspace
-    stored = workspace.catalogue.labels.tags(workspace.catalogue.photos.ids(workspace.root))
+    browser = user.session.library.browser
+    stored = browser.tags(browser.files())
     assert monkey.tags
     assert {(photo, tag) for photo, tags in stored.items() for tag in tags} == monkey.tags

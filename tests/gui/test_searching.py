@@ -88,7 +88,7 @@ def test_tag_all_honours_late_marks_and_one_undo_takes_it_back(user):
     user.press("Tag all…")
     user.answer("Red", "Tag")
     assert "red/0.jpg" in user.tags() and late not in user.tags()
-    labels = user.session.workspace.catalogue.labels
+    labels = user.session.library._catalogue.labels
     assert set(user.names(labels.evidence()["Red"].denied)) == {late, "blue/0.jpg", "green/0.jpg"}
     user.menu("Undo")
     assert labels.evidence() == {}

@@ -53,15 +53,15 @@ class User:
             wait_until(lambda: not self.session.is_busy())
 
     def names(self, ids):
-        paths = self.session.workspace.paths(ids)
+        paths = self.session.library.names.paths(ids)
         return [paths[photo] for photo in ids]
 
     def shown(self):
         return self.names(self.grid.ids)
 
     def tags(self):
-        workspace = self.session.workspace
-        photos = workspace.photos(workspace.catalogue.photos.labelled(workspace.root))
+        library = self.session.library
+        photos = library.names.photos(library.browser.tagged())
         return {photo.path: photo.tags for photo in photos.values()}
 
     def cell(self, photo, grid=None):

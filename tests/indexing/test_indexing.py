@@ -7,8 +7,7 @@ import threading
 import pytest
 
 from desktop_cbir import FolderError, Library
-from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.indexing import Indexer
+from desktop_cbir.base.tasks import Task
 from tests import judge, pictures
 
 
@@ -51,11 +50,9 @@ def test_photos_on_screen_are_read_first(folder, monkeypatch):
     # With a second worker, one that starts late could hold the urgent photo past the stop.
     monkeypatch.setattr("desktop_cbir.indexing.indexer.cores", lambda: 1)
     with Library.open(folder) as library:
-        workspace, stop = library.workspace, threading.Event()
+        stop = threading.Event()
         task = Task(lambda at: at.stage == "Indexing" and at.done == 20 and stop.set(), stop)
-        Indexer(workspace.catalogue, workspace.root, UNWATCHED).run()
-        last = workspace.require(paths(library)[-1])
-        Indexer(workspace.catalogue, workspace.root, task, lambda: last).run(workspace.descriptor)
+        library.upkeep.index(task, lambda: library.names.require("red/9.jpg"))
         assert [photo.width for photo in library.photos()[-2:]] == [0, 96]
 
 

@@ -4,9 +4,10 @@ import os
 import shutil
 
 import pytest
+from PIL import Image, ImageEnhance
 
 from desktop_cbir import FolderError, Library
-from tests import judge, pictures
+from tests import judge
 
 
 @pytest.fixture
@@ -42,7 +43,9 @@ def test_tags_follow_to_another_drive(tagged, folder, tmp_path):
 
 
 def test_tags_survive_an_edit_and_a_move_with_rewritten_metadata(tagged, folder):
-    pictures.save(folder / "red/0.jpg", "green", 99)
+    ImageEnhance.Brightness(Image.open(folder / "red/0.jpg")).enhance(1.2).save(
+        folder / "red/0.jpg"
+    )
     tagged.add_tags({"red/2.jpg": ["c"]})
     judge.write(folder / "red/1.jpg", "-XMP:Rating=5")
     judge.write((folder / "red/2.jpg").rename(folder / "moved.jpg"), "-XMP:Subject=theirs")

@@ -5,7 +5,8 @@ from PIL import Image
 from skimage import data
 
 from desktop_cbir import Library
-from desktop_cbir.tagging import SHOWN_CONFIDENCE, load_keyword_list, taggers
+from desktop_cbir.records import SHOWN_CONFIDENCE
+from desktop_cbir.tagging import taggers
 
 WORDS = ["Animals|Cat", "Coffee", "Rocket", "Aeroplane", "Beach", "Bicycle", "Piano", "Forest"]
 
@@ -20,7 +21,7 @@ def album(siglip, tmp_path, monkeypatch):
     (listed := tmp_path / "words.txt").write_text("\n".join(WORDS))
     with Library.open(folder, descriptor="siglip") as library:
         library.index()
-        load_keyword_list(library.workspace, listed)
+        library.use_keyword_list(listed)
         yield library
 
 

@@ -8,7 +8,8 @@ from desktop_cbir import Library
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.errors import Cancelled, InputError
-from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester, corrected
+from desktop_cbir.records import SHOWN_CONFIDENCE
+from desktop_cbir.tagging import corrected
 
 COLOURS = "red", "green", "blue"
 
@@ -27,7 +28,7 @@ def suggested(library, path, **options):
 
 def test_without_tags_there_is_nothing_to_suggest(library):
     assert library.suggest(["red/0.jpg"]) == {"red/0.jpg": []}
-    assert Suggester(library.workspace).overview() == []
+    assert library.review_summary() == []
 
 
 @pytest.mark.parametrize("count", [1, 4])
@@ -105,7 +106,7 @@ def test_five_thousand_tags(library, monkeypatch):
     taught = [path for colour in COLOURS for path in paths(colour, range(7))]
     library.add_tags({p: [f"{p} {n}" for n in range(240)] for p in taught})
     assert [tag.split("/")[0] for tag in suggested(library, "green/9.jpg")] == ["green"] * 5
-    assert len(Suggester(library.workspace).overview()) == 5040
+    assert len(library.review_summary()) == 5040
 
 
 def test_tags_learned_in_one_folder_are_suggested_in_the_next(library, folder):
@@ -125,30 +126,29 @@ def test_new_photos_get_suggestions(library, folder):
 
 def test_given_evidence_replaces_the_catalogues_tags(library):
     teach(library)
-    reds = np.array(library.workspace.require(paths("red")))
-    suggester = Suggester(library.workspace, {"warm": Evidence(reds[:3], reds[:0])})
+    reds = np.array(library.names.require(paths("red")))
+    suggester = library.suggestions.taught_with({"warm": Evidence(reds[:3], reds[:0])})
     assert [each.tag for each in suggester.suggest(reds)[reds[5]]] == ["warm"]
 
 
-def test_work_cancelled_at_any_point_gives_the_same_answer_later(library):
+def test_work_cancelled_at_any_point_gives_the_same_answer_later(library, folder):
     teach(library)
     library.reject_tags({"red/8.jpg": ["red"]})
-    ids = library.workspace.require(paths("red"))
     checks = []
-    counting = Task(cancel=lambda: checks.append(None))
-    expected = Suggester(library.workspace).suggest(ids, task=counting)
+    expected = library.suggest(paths("red"), cancel=lambda: checks.append(None))
     assert len(checks) > 5
     for allowed in range(len(checks)):
-        suggester, answers = Suggester(library.workspace), iter([False] * allowed + [True])
-        with pytest.raises(Cancelled):
-            suggester.suggest(ids, task=Task(cancel=answers.__next__))
-        assert suggester.suggest(ids) == expected
+        with Library.open(folder) as fresh:
+            with pytest.raises(Cancelled):
+                fresh.suggest(paths("red"), cancel=iter([False] * allowed + [True]).__next__)
+            assert fresh.suggest(paths("red")) == expected
 
 
-def test_the_region_tagger_answers_the_same_questions(library):
+@pytest.mark.parametrize("tagger", ["regions", "largest-regions"])
+def test_the_region_tagger_answers_the_same_questions(library, tagger):
     teach(library)
-    suggester, [photo] = Suggester(library.workspace), library.workspace.require("red/9.jpg")
-    assert suggester.suggest([photo], 1, "regions")[photo][0].tag == "red"
-    assert suggester.suggest([photo], 3, "regions") != suggester.suggest([photo], 3)
-    assert photo in suggester.candidates("red", "regions")[0][:8]
-    assert "red" in suggester.regions(photo).words
+    assert suggested(library, "red/9.jpg", top=1, tagger=tagger) == ["red"]
+    assert library.suggest("red/9.jpg", 3, tagger) != library.suggest("red/9.jpg", 3)
+    assert "red/9.jpg" in [each.path for each in library.review("red", 8, tagger=tagger)]
+    [photo] = library.names.require("red/9.jpg")
+    assert "red" in library.suggestions.regions(photo, tagger, Task()).words

@@ -1,7 +1,6 @@
 import pytest
 
 from desktop_cbir.errors import CbirError
-from desktop_cbir.tagging import load_keyword_list
 from desktop_cbir.tagging.vocabulary import (
     current_keywords,
     read_keyword_list,
@@ -55,12 +54,12 @@ def test_an_unusable_list_is_refused_with_its_cause(written, text, encoding, cau
 
 
 def test_a_loaded_list_stays_until_another_loads(library, written, tmp_path):
-    assert load_keyword_list(library.workspace, written(LIGHTROOM)) == 4
+    assert library.use_keyword_list(written(LIGHTROOM)) == 4
     with pytest.raises(CbirError, match="Cannot read the keyword list"):
-        load_keyword_list(library.workspace, tmp_path / "absent.txt")
-    assert current_keywords(library.workspace) == TAGS
-    assert load_keyword_list(library.workspace, None) == len(shipped_keywords())
-    assert current_keywords(library.workspace) == shipped_keywords()
+        library.use_keyword_list(tmp_path / "absent.txt")
+    assert current_keywords(library._catalogue) == TAGS
+    assert library.use_keyword_list(None) == len(shipped_keywords())
+    assert current_keywords(library._catalogue) == shipped_keywords()
 
 
 def test_the_shipped_words_are_a_hierarchy_without_repeats():

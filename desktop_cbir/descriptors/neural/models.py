@@ -1,6 +1,8 @@
 """The published models, and which of them are installed."""
 
 import json
+import re
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -77,3 +79,12 @@ def installed(name: str) -> Installed | None:
         return Installed(name, folder, manifest["precision"], manifest["provider"])
     except (OSError, ValueError, KeyError):
         return None
+
+
+def remove_old_builds() -> None:
+    """Delete the models that an earlier version built, which this one cannot use."""
+    for model in MODELS.values():
+        for folder in models_folder().glob(f"{model.name}-*"):
+            built = re.fullmatch(rf"{model.name}-[0-9a-f]{{8}}-(\d+)", folder.name)
+            if built and folder != model.folder and int(built[1]) <= model.build:
+                shutil.rmtree(folder, ignore_errors=True)

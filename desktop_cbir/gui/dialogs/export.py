@@ -1,6 +1,7 @@
 """Choosing what to export, and in which form for which program."""
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -8,17 +9,14 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.export import export_photos
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
-from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
-from desktop_cbir.records import ExportReport, Suggestion
-from desktop_cbir.stacks import with_companions
-from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
+from desktop_cbir.library.exporter import Export
+from desktop_cbir.records import SHOWN_CONFIDENCE, ExportReport
 
+_SUGGESTIONS = 5
 _FORMATS = {
     "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
     "json": ("JSON", "For scripts."),
@@ -98,14 +96,17 @@ class ExportDialog(Dialog):
     def _check(self) -> None:
         is_table = self._format in ("csv", "json")
         to = Path.home() / Path(self.destination.text().strip()).expanduser()
-        export = _Export(
-            *(self._owner, self._session, self._format, self._scopes[self.scope.currentData()]),
+        how = Export(
+            self._format,
             to if is_table or self._format == "copies" else None,
             self.naming.currentData(),
-            self.dry_run.isChecked() and not is_table,
+            dry_run=self.dry_run.isChecked() and not is_table,
+            suggestions=_SUGGESTIONS * (is_table and self.suggestions.isChecked()),
+            threshold=SHOWN_CONFIDENCE,
+            tagger=self._session.tagging.tagger,
         )
-        start = (
-            export.with_suggestions if is_table and self.suggestions.isChecked() else export.start
+        start = partial(
+            _start, self._owner, self._session, how, self._scopes[self.scope.currentData()]
         )
         if self._format == "embed" and not self.dry_run.isChecked():
             text = (
@@ -119,69 +120,26 @@ class ExportDialog(Dialog):
             start()
 
 
-class _Export:
-    """One export, which outlives the dialog."""
+def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> None:
+    """Run an export, which outlives the dialog."""
 
-    def __init__(
-        self,
-        owner: QWidget,
-        session: Session,
-        form: str,
-        ids: Ints | None,
-        destination: Path | None,
-        naming: str,
-        dry_run: bool,
-    ) -> None:
-        self._owner, self._session, self._form, self._ids = owner, session, form, ids
-        self._destination, self._naming, self._dry_run = destination, naming, dry_run
+    def submit(_: None) -> None:
+        session.exporter.submit(partial(session.library.exporter.run, how, ids), tell, "export")
 
-    def with_suggestions(self) -> None:
-        workspace = self._session.workspace
-
-        def suggest(suggester: Suggester, tagger: str, task: Task) -> dict[int, list[Suggestion]]:
-            ids = (
-                workspace.catalogue.photos.labelled(workspace.root)
-                if self._ids is None
-                else self._ids
-            )
-            found = suggester.suggest(ids.tolist(), 5, tagger, None, task)
-            return {
-                i: [s for s in some if s.confidence >= SHOWN_CONFIDENCE]
-                for i, some in found.items()
-            }
-
-        failed = self._session.failed.emit
-        self._session.tagging.ask(suggest, self.start, failed, "export", Urgency.EXPORT)
-
-    def start(self, suggestions: Mapping[int, list[Suggestion]] | None = None) -> None:
-        session, workspace = self._session, self._session.workspace
-
-        def work(task: Task) -> ExportReport:
-            ids = None if self._ids is None else with_companions(workspace, self._ids).tolist()
-            return export_photos(
-                *(workspace, self._form, self._destination, ids),
-                naming=self._naming,
-                dry_run=self._dry_run,
-                suggestions=suggestions,
-                task=task,
-            )
-
-        # Going by way of the editor lets tags that are still being saved arrive first.
-        session.editor.submit(
-            lambda _: None, lambda _: session.exporter.submit(work, self._tell, "export")
-        )
-
-    def _tell(self, report: ExportReport) -> None:
+    def tell(report: ExportReport) -> None:
         summary = (
-            f"{'Would write' if self._dry_run else 'Wrote'} {counted(len(report.written), 'file')}"
+            f"{'Would write' if how.dry_run else 'Wrote'} {counted(len(report.written), 'file')}"
         )
-        if self._destination:
-            summary = summary if self._form == "copies" else "Exported"
-            summary += f" to {readable(str(self._destination))}"
+        if how.destination:
+            summary = summary if how.format == "copies" else "Exported"
+            summary += f" to {readable(str(how.destination))}"
         summary += f"; {report.unchanged:,} needed no change" * bool(report.unchanged)
         summary += f"; skipped {len(report.skipped):,}" * bool(report.skipped) + "."
         rows = [(readable(path), why) for path, why in report.skipped.items()]
-        rows += [(readable(path), "Would be written") for path in report.written * self._dry_run]
+        rows += [(readable(path), "Would be written") for path in report.written * how.dry_run]
         if rows:
-            show_list(self._owner, "Export", summary, ["File", "Outcome"], rows)
-        self._session.noticed.emit(summary)
+            show_list(owner, "Export", summary, ["File", "Outcome"], rows)
+        session.noticed.emit(summary)
+
+    # Going by way of the editor lets tags that are still being saved arrive first.
+    session.editor.submit(lambda _: None, submit)

@@ -82,10 +82,15 @@ def show_list(
 
 
 def choose_path(
-    parent: QWidget, title: str, kind: str, act: Callable[[Path], object], pattern: str = ""
+    parent: QWidget,
+    title: str,
+    kind: str,
+    act: Callable[[Path], object],
+    pattern: str = "",
+    start: Path | None = None,
 ) -> None:
     """Ask for a "folder", a file to "open" or a file to "save"."""
-    dialog = QFileDialog(parent, title, str(Path.home()), pattern)
+    dialog = QFileDialog(parent, title, str(start or Path.home()), pattern)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if kind == "save":
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from desktop_cbir.descriptors.descriptor import on_disk
-from desktop_cbir.descriptors.neural.models import MODELS
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
 from desktop_cbir.gui.widgets import button, choice, label, row
+from desktop_cbir.library.values import MODELS, on_disk
 
 METHOD_NAMES = {
     "plfsvm": "Pseudo-label fuzzy SVM (recommended)",
@@ -113,7 +112,7 @@ class SettingsDialog(Dialog):
 
     def _change_method(self) -> None:
         self._session.preferences["method"] = self.method.currentData()
-        self._session.finder.adjust(method=self.method.currentData())
+        self._session.finder.use_method(self.method.currentData())
 
     def _change_tagger(self) -> None:
         self.largest.setEnabled(self.tagger.currentData() == "regions")
@@ -125,7 +124,7 @@ class SettingsDialog(Dialog):
                 "\n".join(f"{what}: {size / 1e6:,.1f} MB" for what, size in use.items())
             )
 
-        self._session.editor.submit(lambda _: self._session.workspace.disk_use(), show, "disk")
+        self._session.editor.submit(lambda _: self._session.library.disk_use(), show, "disk")
 
     def _stop_measuring(self) -> None:
         self._session.noticed.disconnect(self._measure)
@@ -134,7 +133,7 @@ class SettingsDialog(Dialog):
     def _ask_to_clear(self, everything: bool) -> None:
         def clear() -> None:
             session.indexing.pause()
-            session.indexer.submit(lambda _: session.workspace.clear_cache(everything), cleared)
+            session.indexer.submit(lambda _: session.library.clear_cache(everything), cleared)
 
         def cleared(_: None) -> None:
             session.noticed.emit("The cache is cleared. Resume indexing to rebuild it.")

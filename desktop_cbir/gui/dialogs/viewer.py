@@ -7,10 +7,10 @@ from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPixmap, QResizeEvent,
 from PySide6.QtWidgets import QDialog, QFrame, QGraphicsScene, QGraphicsView
 
 from desktop_cbir.base.text import readable
-from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import MARK_KEYS, Key, PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, column, label, row
+from desktop_cbir.library.values import PhotoRow
 
 _SIDE, _MOST_ZOOM = 3000, 16.0
 
@@ -97,7 +97,7 @@ class Viewer(QDialog):
             self._load()
 
     def _load(self) -> None:
-        photo, photos = self._grid.current or 0, self._session.workspace.catalogue.photos
+        photo, photos = self._grid.current or 0, self._session.library.browser
         self._session.thumbnailer.submit(
             lambda _: photos.rows([photo]).get(photo), self._show, "large"
         )

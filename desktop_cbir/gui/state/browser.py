@@ -9,9 +9,9 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
-from desktop_cbir.gui.state.listing import Arrangement, Listing, arrange
+from desktop_cbir.library.duplicates import Duplicates
+from desktop_cbir.library.listing import Arrangement, Listing, arrange
 from desktop_cbir.records import Filter
-from desktop_cbir.stacks import Duplicates
 
 _FIRST_SCREEN = 300
 
@@ -20,6 +20,7 @@ class Browser(QObject):
     """Keeps `listing` up to date, off the window's thread."""
 
     changed = Signal()
+    filter_taken = Signal()
 
     def __init__(self, folder: OpenFolder, finder: Finder) -> None:
         super().__init__(folder)
@@ -31,14 +32,15 @@ class Browser(QObject):
         self._from_top = False
         finder.round_changed.connect(self._refresh_from_top)
         finder.query_changed.connect(self._follow_line)
+        finder.filter_opened.connect(self._take_filter)
         folder.photos_changed.connect(self._follow_photos)
         folder.tags_changed.connect(self._follow_tags)
 
     def open(self) -> None:
         """Show one screenful first: it takes the same time however large the folder is."""
-        workspace = self._folder.workspace
+        browser = self._folder.library.browser
         self._folder.editor.submit(
-            lambda _: Listing(workspace.catalogue.photos.ids(workspace.root, limit=_FIRST_SCREEN)),
+            lambda _: Listing(browser.files(limit=_FIRST_SCREEN)),
             self._show,
         )
 
@@ -47,7 +49,7 @@ class Browser(QObject):
         where = replace(self.how.where, **conditions)
         if where != self.how.where:
             self.how = replace(self.how, where=where)
-            self._finder.adjust(where=None if where == Filter() else where)
+            self._finder.narrow(None if where == Filter() else where)
             if self._finder.query.cut is not None:  # It counted results that are no longer listed.
                 self._finder.move_line(None)
             self._refresh_from_top()
@@ -76,11 +78,19 @@ class Browser(QObject):
 
     def refresh(self) -> None:
         """List the photos again."""
-        how, result, workspace = self.how, self._finder.round, self._folder.workspace
-        cut = self._cut = self._finder.query.cut
-        self._folder.editor.submit(
-            lambda _: arrange(workspace, how, result, cut), self._show, "listing"
-        )
+        how, result, query = self.how, self._finder.round, self._finder.query
+        library, self._cut = self._folder.library, query.cut
+
+        def work(_: Task) -> Listing:
+            by_tags = how.where.tags or how.where.untagged
+            current = library.ranker.filtered(result, how.where) if result and by_tags else result
+            return arrange(library.browser, how, current, query)
+
+        self._folder.editor.submit(work, self._show, "listing")
+
+    def _take_filter(self, where: Filter) -> None:
+        self.how = replace(self.how, where=where)
+        self.filter_taken.emit()
 
     def _refresh_from_top(self) -> None:
         self._from_top = True
@@ -106,7 +116,7 @@ class Browser(QObject):
 
     def _find_duplicates(self) -> None:
         def find(task: Task) -> Duplicates:
-            return Duplicates(self._folder.workspace, task)
+            return self._folder.library.browser.duplicates(task)
 
         def use(duplicates: Duplicates) -> None:
             self.how = replace(self.how, duplicates=duplicates)

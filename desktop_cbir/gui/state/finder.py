@@ -1,6 +1,6 @@
-"""The search in hand: its marks, its rounds, and saving it."""
+"""The library's search for this window, as signals: its marks, its rounds, and saving it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -9,90 +9,130 @@ from PySide6.QtCore import QObject, Signal
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
-from desktop_cbir.gui.state.history import Step
 from desktop_cbir.gui.state.indexing import Indexing
-from desktop_cbir.search import Query, Round, run_round
-
-_OTHER_SEARCH = ("New Search", "Clear Search", "Open Search")
-
-
-def subject(query: Query) -> object:
-    """Return what a query looks for, without its marks."""
-    return query.examples, query.pictures, query.text, query.tag
+from desktop_cbir.library.searches import Rule
+from desktop_cbir.library.values import Query, Round, StoredSearch
+from desktop_cbir.records import Filter
 
 
-def is_blank(query: Query) -> bool:
-    """Return whether there is nothing to rank the photos by."""
-    return subject(query) == subject(Query()) and not query.relevant and not query.irrelevant
+def _needs_a_round(stored: StoredSearch) -> object:
+    """Return a value that changes with all but the marks and the line, which wait for the user."""
+    query = stored.query
+    return stored.id, query.pictures, query.text, query.tag, query.method, query.round
 
 
 class Finder(QObject):
-    """`query` changes at each click. `round` changes only when the user asks for the next one."""
+    """`query` changes at each click. `round` changes only when the user asks for the next one.
+
+    The stored search is the truth, and a script may change it too. A click shows at once, and is
+    replaced by what is stored when no write is left in the queue.
+    """
 
     query_changed = Signal()
     round_changed = Signal()
     saved_changed = Signal()
+    filter_opened = Signal(object)
 
     def __init__(self, folder: OpenFolder, indexing: Indexing) -> None:
         super().__init__(folder)
-        self._folder, self._indexing = folder, indexing
-        self._catalogue, self._root = folder.workspace.catalogue, folder.workspace.root
-        self._last_key = f"last search:{folder.workspace.folder}"
+        self._folder, self._searches = folder, folder.library.searches
         self.query = Query(method=folder.preferences["method"])
         self.round: Round | None = None
-        self.number = 0
-        self.name: str | None = None
+        self.stored = StoredSearch(0, None, Query())
         self.searching = False
+        self._writes, self._wants_round = 0, False
+        self._seen_before: dict[int, int] = {}
         indexing.descriptor_changed.connect(self.run)
+        for signal in folder.searches_changed, folder.photos_changed, folder.history.travelled:
+            signal.connect(self.reload)
+        folder.searches_changed.connect(self.saved_changed)
+
+    @property
+    def name(self) -> str | None:
+        """Return the name under which the search is saved."""
+        return self.stored.name
+
+    @property
+    def number(self) -> int:
+        """Return how many rounds of marks are behind the ranking on show."""
+        return self.round.query.round if self.round else 0
 
     def mark_of(self, photo: int) -> bool | None:
         """Return True for relevant, False for irrelevant, and None for unmarked."""
-        if photo in self.query.irrelevant:
-            return False
-        return True if photo in self.query.relevant or photo in self.query.examples else None
+        return self.query.mark_of(photo)
 
     def mark(self, photos: Iterable[int], relevant: bool | None) -> None:
         """Mark photos, or with None clear their marks."""
-        chosen, query = frozenset(photos), self.query
-        changed = replace(
-            query,
-            examples=tuple(p for p in query.examples if relevant or p not in chosen),
-            relevant=query.relevant | chosen if relevant else query.relevant - chosen,
-            irrelevant=query.irrelevant | chosen
-            if relevant is False
-            else query.irrelevant - chosen,
-        )
-        self._step("Mark", changed, self.name, rerun=False)
+        chosen, method = list(photos), self.query.method
+
+        def rule(query: Query) -> Query:
+            query = replace(query, method=method) if query.is_blank else query
+            if relevant is None:
+                return query.unmarked(chosen)
+            return query.marked(chosen) if relevant else query.marked(irrelevant=chosen)
+
+        self._change("Mark", rule)
 
     def start(self, **what: Any) -> None:
         """Begin a new search for `Query` fields; with none, return to browsing."""
-        fresh = Query(method=self.query.method, where=self.query.where, **what)
-        self._step("New Search" if what else "Clear Search", fresh, None, rerun=True)
+        fresh = Query(method=self.query.method, **what)
+        self._show_query(replace(fresh, where=self.query.where))
+        self._write(lambda: self._searches.show_new(fresh), "New Search", then_rank=True)
 
-    def refine(self, **what: Any) -> None:
-        """Change some of what the search looks for, and keep its marks."""
-        self._step("Change Search", replace(self.query, cut=None, **what), self.name, rerun=True)
+    def refine(self, text: str) -> None:
+        """Change the words, and keep the marks."""
+        method = self.query.method
+        self._change("Change Search", lambda q: replace(q, text=text, method=method).with_cut(None))
+        self._change(None, Query.next_round, then_rank=True)
 
-    def adjust(self, **how: Any) -> None:
-        """Change the method or the filter, which is no step to undo."""
-        self.query = replace(self.query, **how)
+    def use_method(self, method: str) -> None:
+        """Change the method, which is no step to undo."""
+        self._change(None, lambda query: replace(query, method=method))
+
+    def narrow(self, where: Filter | None) -> None:
+        """Rank within the window's filter. It is stored only when the search is saved."""
+        self.query = replace(self.query, where=where)
         if self.round or self.searching:
             self.run()
 
     def move_line(self, cut: int | None) -> None:
         """End the matches after `cut` results, or with None where the program would."""
-        self._step("Move Line", replace(self.query, cut=cut), self.name, rerun=False)
+        self._change("Move Line", lambda query: query.with_cut(cut))
 
     def next_round(self) -> None:
         """Learn from the marks so far."""
-        if self.round is None or self._marks(self.round.query) != self._marks(self.query):
-            self._set(replace(self.query, cut=None), self.name, rerun=False)
-        self.run()
+        learned = self.round is not None and self.round.query.marks == self.query.marks
+        self._change(
+            None, lambda query: query.next_round().with_cut(query.cut if learned else None), True
+        )
+
+    def save(self, name: str) -> None:
+        """Keep this search under a name. Later marks are saved with it."""
+        where = self.query.where
+        self._seen_before.pop(self.stored.id, None)
+        self._write(lambda: self._searches.save_shown(name, where), "Save Search")
+
+    def reopen(self, name: str) -> None:
+        """Go on with a saved search."""
+
+        def show() -> None:
+            stored = self._searches.show_named(name)
+            self._seen_before[stored.id] = stored.query.seen_up_to
+
+        self._write(show, "Open Search", then_rank=True)
+
+    def forget(self, name: str) -> None:
+        """Delete a saved search."""
+        self._write(lambda: self._searches.delete(name), "Delete Search")
+
+    def reload(self) -> None:
+        """Show the search as it is stored."""
+        self._folder.editor.submit(lambda _: self._searches.shown(), self._adopt, "search")
 
     def run(self) -> None:
         """Rank the photos by the query as it stands."""
-        query, learner = replace(self.query, cut=None), self._folder.learner
-        self.searching = not is_blank(query)
+        query, learner = self.query, self._folder.learner
+        self.searching = not query.is_blank
         if self.searching:
             work = lambda task: self._rank(query, task)  # noqa: E731
             learner.submit(work, self._show, "round", Urgency.ROUND, self._failed)
@@ -101,52 +141,59 @@ class Finder(QObject):
             learner.cancel("round")
             self._show(None)
 
-    def save(self, name: str) -> None:
-        """Keep this search under a name. Later marks are saved with it."""
-        self._set(self.query, name, rerun=False)
-        self._folder.editor.submit(lambda _: None, lambda _: self.saved_changed.emit())
+    def _change(self, label: str | None, rule: Rule, then_rank: bool = False) -> None:
+        if (changed := rule(self.query)) == self.query:
+            label = None
+        self._show_query(changed)
+        self._write(lambda: self._searches.change_shown(label, rule), label, then_rank)
 
-    def reopen(self, name: str) -> None:
-        """Go on with a saved search."""
+    def _write(
+        self, write: Callable[[], object], label: str | None, then_rank: bool = False
+    ) -> None:
+        def ended(_: object = None) -> None:
+            self._writes -= 1
 
-        def show(stored: dict[str, Any] | None) -> None:
-            if stored:
-                self._step("Open Search", self._revived(stored), name, rerun=True)
+        def failed(message: str) -> None:
+            ended()
+            self._folder.failed.emit(message)
 
-        self._folder.editor.submit(lambda _: self._catalogue.searches.load(self._root, name), show)
+        self._writes += 1
+        self._wants_round |= then_rank
+        self._folder.editor.submit(lambda _: write(), ended, failed=failed)
+        self.reload()
+        self._folder.look_for_changes()
+        if label:
+            self._folder.history.expect(label)
 
-    def forget(self, name: str) -> None:
-        """Delete a saved search."""
-        self.name = None if self.name == name else self.name
-        self._folder.editor.submit(
-            lambda _: self._catalogue.searches.delete(self._root, name),
-            lambda _: self.saved_changed.emit(),
-        )
+    def _adopt(self, stored: StoredSearch) -> None:
+        if self._writes:
+            return
+        before, self.stored, query = self.stored, stored, stored.query
+        if stored.id != before.id and query.where and query.where != self.query.where:
+            self.query = replace(self.query, where=query.where)
+            self.filter_opened.emit(query.where)
+        seen = self._seen_before.setdefault(stored.id, query.seen_up_to) if stored.name else 0
+        method = self.query.method if query.is_blank else query.method
+        # Marks alone are no search until the user asks for one.
+        is_asked = self.round or query.round or not replace(query, marks={}).is_blank
+        is_other = _needs_a_round(stored) != _needs_a_round(before)
+        self._show_query(replace(query, where=self.query.where, method=method, seen_up_to=seen))
+        if self._wants_round or (is_other and (is_asked or stored.name)):
+            self._wants_round = False
+            self.run()
 
-    def restore_last(self) -> None:
-        """Bring back the search that was open when this folder was last closed."""
-
-        def show(stored: dict[str, Any] | None) -> None:
-            if stored and is_blank(self.query):
-                self._set(self._revived(stored["query"]), stored["name"], rerun=True)
-
-        self._folder.editor.submit(lambda _: self._catalogue.settings.get(self._last_key), show)
-
-    def _revived(self, stored: dict[str, Any]) -> Query:
-        return replace(Query.from_json(stored), where=self.query.where)
+    def _show_query(self, query: Query) -> None:
+        self.query = query
+        self.query_changed.emit()
 
     def _rank(self, query: Query, task: Task) -> Round:
-        self._indexing.select_descriptor(needs_text=bool(query.text))
-        if not len(self._folder.workspace.snapshot().ids):
+        result = self._folder.library.ranker.rank(query, task)
+        if not len(result.snapshot.ids):
             raise InputError("No photo has been indexed yet. Try again in a moment.")
-        return run_round(self._folder.workspace, query, task)
+        result.match_count(None)  # Its slow work is done here, so that reading it stalls nothing.
+        return result
 
     def _show(self, result: Round | None) -> None:
-        before = self.round.query if self.round else Query()
-        if result is None or subject(result.query) != subject(before):
-            self.number, before = 0, Query()
-        if result and self._marks(result.query) != self._marks(before):
-            self.number += 1
         self.round, self.searching = result, False
         self.query_changed.emit()
         self.round_changed.emit()
@@ -155,35 +202,3 @@ class Finder(QObject):
         self.searching = False
         self.query_changed.emit()
         self._folder.failed.emit(message)
-
-    @staticmethod
-    def _marks(query: Query) -> object:
-        return query.relevant, query.irrelevant
-
-    def _step(self, label: str, query: Query, name: str | None, rerun: bool) -> None:
-        before, old_name = self.query, self.name
-
-        def restore(wanted: Query, named: str | None) -> None:
-            # Within one search the name stays, even if it was given after this step.
-            kept = named if label in _OTHER_SEARCH else self.name
-            self._set(replace(wanted, where=self.query.where), kept, rerun)
-
-        if query != before:
-            step = Step(label, lambda: restore(before, old_name), lambda: restore(query, name))
-            self._folder.history.record(step)
-        self._set(query, name, rerun)
-
-    def _set(self, query: Query, name: str | None, rerun: bool) -> None:
-        self.query, self.name = query, name
-        self._folder.editor.submit(lambda _: self._store(query, name))
-        self.query_changed.emit()
-        if rerun:
-            self.run()
-
-    def _store(self, query: Query, name: str | None) -> None:
-        newest = self._catalogue.photos.newest_id()
-        stored = replace(query, where=None, seen_up_to=newest).to_json()
-        with self._catalogue.database.transaction():
-            self._catalogue.settings.set(self._last_key, {"query": stored, "name": name})
-            if name:
-                self._catalogue.searches.save(self._root, name, stored)

@@ -1,15 +1,15 @@
-"""An open folder: its workspace, and the threads that work on it."""
+"""An open folder: its library, and the threads that work on it."""
 
 import sys
 from enum import IntEnum, auto
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.history import History
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.worker import Worker
-from desktop_cbir.workspace import Workspace
+from desktop_cbir.library import Library
+from desktop_cbir.library.values import Revisions
 
 _POLL_MILLISECONDS = 1000
 
@@ -21,7 +21,6 @@ class Urgency(IntEnum):
     """
 
     DUPLICATES = auto()
-    EXPORT = auto()
     REGIONS = auto()
     SUGGESTIONS = auto()
     OVERVIEW = auto()
@@ -35,13 +34,13 @@ class OpenFolder(QObject):
 
     photos_changed = Signal()
     tags_changed = Signal()
+    searches_changed = Signal()
     failed = Signal(str)
     noticed = Signal(str)
 
-    def __init__(self, workspace: Workspace, preferences: Preferences, parent: QObject) -> None:
+    def __init__(self, library: Library, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
-        self.workspace, self.preferences = workspace, preferences
-        self.history = History(self)
+        self.library, self.preferences = library, preferences
         self.workers = [Worker(self) for _ in range(7)]
         (
             self.learner,  # Feedback and annotation
@@ -55,7 +54,11 @@ class OpenFolder(QObject):
         for worker in self.workers:
             worker.failed.connect(self.failed)
             worker.crashed.connect(self._report_crash)
-        self._revisions = self._read_revisions()
+        self.history = History(self, library, self.editor)
+        self.history.travelled.connect(self.look_for_changes)
+        self.tags_changed.connect(self.history.refresh)
+        self.searches_changed.connect(self.history.refresh)
+        self._revisions = library.browser.revisions()
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -66,7 +69,7 @@ class OpenFolder(QObject):
 
     def look_for_changes(self) -> None:
         """Announce what this or another program has changed in the catalogue."""
-        self.editor.submit(self._read_revisions, self._compare, "revisions")
+        self.editor.submit(lambda _: self.library.browser.revisions(), self._compare, "revisions")
 
     def stop(self) -> None:
         """Cancel what can be cancelled, finish saving, and wait for every thread."""
@@ -81,16 +84,14 @@ class OpenFolder(QObject):
         if not self.editor.is_busy():
             self.look_for_changes()
 
-    def _read_revisions(self, _: Task | None = None) -> tuple[int, int]:
-        database = self.workspace.catalogue.database
-        return database.revision("photos"), database.revision("labels")
-
-    def _compare(self, revisions: tuple[int, int]) -> None:
+    def _compare(self, revisions: Revisions) -> None:
         before, self._revisions = self._revisions, revisions
-        if revisions[0] != before[0]:
+        if revisions.photos != before.photos:
             self.photos_changed.emit()
-        if revisions[1] != before[1]:
+        if revisions.tags != before.tags:
             self.tags_changed.emit()
+        if revisions.searches != before.searches:
+            self.searches_changed.emit()
 
     def _report_crash(self, error: Exception) -> None:
         sys.excepthook(type(error), error, error.__traceback__)

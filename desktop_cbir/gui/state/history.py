@@ -1,46 +1,46 @@
-"""One undo list for marks and tags."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
+"""Undo and redo, through the library's journal. It outlives the window."""
 
 from PySide6.QtCore import QObject, Signal
 
-
-@dataclass(frozen=True)
-class Step:
-    """Something that the user did, and how to take it back and do it again."""
-
-    label: str
-    undo: Callable[[], object]
-    redo: Callable[[], object]
+from desktop_cbir.gui.state.worker import Worker
+from desktop_cbir.library import Library
 
 
 class History(QObject):
-    """The steps done and undone since the folder was opened."""
+    """`undo_label` and `redo_label` name what each would reach, or are None."""
 
     changed = Signal()
+    travelled = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, library: Library, editor: Worker) -> None:
         super().__init__(parent)
-        self.done: list[Step] = []
-        self.undone: list[Step] = []
+        self._steps, self._editor = library.editor, editor
+        self.undo_label: str | None = None
+        self.redo_label: str | None = None
 
-    def record(self, step: Step) -> None:
-        """Note a step that has been carried out."""
-        self.done.append(step)
-        self.undone.clear()
-        self.changed.emit()
+    def expect(self, label: str) -> None:
+        """Offer to undo a step that has just been queued, before it is stored."""
+        self._show((label, None))
+        self.refresh()
 
     def undo(self) -> None:
         """Take back the last step, if any."""
-        if self.done:
-            self.undone.append(step := self.done.pop())
-            step.undo()
-            self.changed.emit()
+        self._travel(back=True)
 
     def redo(self) -> None:
         """Do again the last step that was taken back, if any."""
-        if self.undone:
-            self.done.append(step := self.undone.pop())
-            step.redo()
-            self.changed.emit()
+        self._travel(back=False)
+
+    def refresh(self) -> None:
+        """Read the labels, once the queued edits are done."""
+        self._editor.submit(lambda _: self._steps.next_labels(), self._show, "history")
+
+    def _travel(self, back: bool) -> None:
+        self._editor.submit(lambda _: self._steps.travel(back))
+        self._show((self.undo_label or "", self.redo_label or ""))
+        self.refresh()
+        self.travelled.emit()
+
+    def _show(self, labels: tuple[str | None, str | None]) -> None:
+        self.undo_label, self.redo_label = labels
+        self.changed.emit()

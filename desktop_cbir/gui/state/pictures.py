@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 
-from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.media.preview import preview_pixels
+from desktop_cbir.library.values import PhotoRow
 
 _CACHE_BYTES = 96_000_000
 _BATCH = 16
@@ -34,17 +32,12 @@ class Pictures(QObject):
 
     def __init__(self, folder: OpenFolder) -> None:
         super().__init__(folder)
-        self._folder, self._catalogue = folder, folder.workspace.catalogue
+        self._folder, self._browser = folder, folder.library.browser
         self._tiles: OrderedDict[tuple[int, int], Tile] = OrderedDict()
         self._wanted: dict[str, list[tuple[int, int]]] = {}
         self._bytes = self._age = 0
-        self._decoder = Pool(1)
         folder.photos_changed.connect(self.expire)
         folder.tags_changed.connect(self.expire)
-
-    def close(self) -> None:
-        """Stop the decoding process, once the threads have ended."""
-        self._decoder.close()
 
     def expire(self) -> None:
         """Load again what is on screen, and show the old tiles until then."""
@@ -67,7 +60,7 @@ class Pictures(QObject):
         """Show the stored thumbnail at once, then the file itself, if it can be reached."""
 
         def decode(task: Task) -> QImage:
-            width, height, pixels = self._decoder.call(preview_pixels, (row.path, side), task)
+            width, height, pixels = self._browser.pixels(row, side, task)
             return QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
         def refine(small: QImage) -> None:
@@ -84,7 +77,7 @@ class Pictures(QObject):
         self._folder.previewer.cancel(key)
 
     def _thumbnail(self, row: PhotoRow | None) -> QImage:
-        jpeg = row and row.picture is not None and self._catalogue.cache.thumbnail(row.picture)
+        jpeg = row and self._browser.thumbnail(row)
         return QImage.fromData(jpeg) if jpeg else QImage()
 
     def _load_next(self) -> None:
@@ -105,7 +98,7 @@ class Pictures(QObject):
     ) -> dict[tuple[int, int], tuple[PhotoRow | None, list[str], QImage | None]]:
         """Return each tile's facts, and its image unless that is `drawn` already."""
         photos = [photo for photo, _ in keys]
-        rows, tags = self._catalogue.photos.rows(photos), self._catalogue.labels.tags(photos)
+        rows, tags = self._browser.rows(photos), self._browser.tags(photos)
         tiles = {}
         for photo, side in keys:
             row = rows.get(photo)

@@ -1,14 +1,15 @@
 """A thread that runs plain functions in turn and hands their results to the window's thread."""
 
-import logging
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
+from desktop_cbir.base.log import log
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import Cancelled, CbirError
 from desktop_cbir.records import Progress
@@ -130,11 +131,13 @@ class Worker(QThread):
         self._undelivered.remove(job)
         if job.dropped or self._stopping:
             if error and not job.dropped:
-                logging.getLogger(__name__).error("While closing", exc_info=error)
+                log("While closing", "".join(traceback.format_exception(error)))
         elif error is None:
             if job.done:
                 job.done(result)
         elif isinstance(error, CbirError):
             (job.failed or self.failed.emit)(str(error))
         else:
+            if job.failed and not job.key:  # Whoever counts the writes must hear of its end.
+                job.failed("The last change could not be saved.")
             self.crashed.emit(error)

@@ -1,13 +1,18 @@
 """Narrowing by file name, date, and whether a photo has tags."""
 
+from contextlib import ExitStack
 from dataclasses import asdict
+from datetime import date
 
-from PySide6.QtCore import QDate, Signal
+from PySide6.QtCore import QDate, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
 
+from desktop_cbir.base.text import readable
 from desktop_cbir.gui.state.browser import Browser
-from desktop_cbir.gui.widgets import button, column, label, line_edit, panel, row
+from desktop_cbir.gui.widgets import button, column, label, line_edit, panel, pretty, row
 from desktop_cbir.records import Filter
+
+_EARLIEST = date(1826, 1, 1)
 
 
 class Filters(QWidget):
@@ -36,9 +41,35 @@ class Filters(QWidget):
         self.clear.hide()
         for signal in self.name.textChanged, self.untagged.toggled, self.dated.toggled:
             signal.connect(self._apply)
-        browser.changed.connect(lambda: self.clear.setVisible(browser.how.where != Filter()))
+        self._chosen = label(style="quiet", wrap=True)
+        self._chosen.hide()
+        browser.changed.connect(self._show_state)
+        browser.filter_taken.connect(self._show_filter)
         switches = row(self.untagged, self.dated)
-        self.setLayout(column(self.clear, self.name, switches, self._dates, margin=8))
+        self.setLayout(column(self._chosen, self.clear, self.name, switches, self._dates, margin=8))
+
+    def _show_state(self) -> None:
+        """Name what the trees narrow to, since their pages may be hidden."""
+        where = self._browser.how.where
+        parts = [f"in {readable(where.folder)}"] * bool(where.folder)
+        parts += [f"tagged {pretty(tag)}" for tag in where.tags]
+        self._chosen.setText(f"Only photos {', '.join(parts)}")
+        self._chosen.setVisible(bool(parts))
+        self.clear.setVisible(where != Filter())
+
+    def _show_filter(self) -> None:
+        where = self._browser.how.where
+        with ExitStack() as silenced:
+            for field in self.name, self.untagged, self.dated, self.since, self.until:
+                silenced.enter_context(QSignalBlocker(field))
+            self.name.setText(where.name)
+            self.untagged.setChecked(where.untagged)
+            self.dated.setChecked(bool(where.since or where.until))
+            if self.dated.isChecked():
+                first, last = where.since or _EARLIEST, where.until or date.today()
+                self.since.setDate(QDate(first.year, first.month, first.day))
+                self.until.setDate(QDate(last.year, last.month, last.day))
+        self._dates.setVisible(self.dated.isChecked())
 
     def _apply(self) -> None:
         dated = self.dated.isChecked()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, Qt, QTimer
@@ -12,6 +13,7 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.export import ExportDialog
+from desktop_cbir.gui.dialogs.missing import MissingDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
 from desktop_cbir.gui.dialogs.viewer import Viewer
 from desktop_cbir.gui.state.session import Session
@@ -23,7 +25,7 @@ from desktop_cbir.gui.views.searchbar import SearchBar
 from desktop_cbir.gui.views.sidebar import Sidebar
 from desktop_cbir.gui.views.status import ModelOffer, Status
 from desktop_cbir.gui.widgets import column, splitter
-from desktop_cbir.records import ImportReport
+from desktop_cbir.records import Backup, Box, ImportReport
 
 if TYPE_CHECKING:
     from desktop_cbir.gui.views.plots import Plots
@@ -138,6 +140,21 @@ class FolderView(QWidget):
         pattern = "Tables (*.csv *.tsv *.txt);;All files (*)"
         choose_path(self, "Import Tags", "open", self.session.tagging.import_table, pattern)
 
+    def show_missing(self) -> None:
+        """List the tags that are kept aside."""
+        MissingDialog(self, self.session, self.active.selection())
+
+    def ask_to_back_up(self) -> None:
+        """Ask where to put a copy of the catalogue."""
+
+        def tell(backup: Backup) -> None:
+            self.session.noticed.emit(f"Backed up to {readable(backup.path)}.")
+
+        def back_up(file: Path) -> None:
+            self.session.editor.submit(lambda _: self.session.library.backup(file), tell)
+
+        choose_path(self, "Back Up To", "save", back_up, "Catalogue (*.sqlite)")
+
     def copy_paths(self) -> None:
         """Put the selected files on the clipboard, as files and as text."""
         self._with_paths(
@@ -167,6 +184,7 @@ class FolderView(QWidget):
             grid.enlarged.connect(self.enlarge)
             grid.dragged.connect(self._drag)
         self.results.grid.drawn.connect(self._begin_once_listed)
+        self.status.missing_wanted.connect(self.show_missing)
         self.results.export_wanted.connect(self.ask_to_export)
         self.inspector.similar_wanted.connect(self.find_similar)
         self.inspector.preview.cropped.connect(self._search_crop)
@@ -194,11 +212,11 @@ class FolderView(QWidget):
         return selected
 
     def _with_paths(self, act: Callable[[list[str]], object], most: int = _MOST_DRAGGED) -> None:
-        selected, photos = self._selection(), self.session.workspace.catalogue.photos
+        selected, photos = self._selection(), self.session.library.browser
         if len(selected) > most > 1:
             self.session.failed.emit(f"At most {most:,} files can go at once. Export them instead.")
-        elif paths := photos.paths(selected[:most]):
-            act(sorted(map(os.fsdecode, paths.values())))
+        elif paths := photos.full_paths(selected[:most]):
+            act(paths)
 
     def _drag(self, grid: PhotoGrid) -> None:
         def carry(paths: list[str]) -> None:
@@ -218,7 +236,7 @@ class FolderView(QWidget):
                 if other is not grid:
                     other.deselect()
 
-    def _search_crop(self, box: tuple[float, float, float, float]) -> None:
+    def _search_crop(self, box: Box) -> None:
         if self.inspector.photo:
             self.bar.search_file(self.inspector.photo.path, box)
 

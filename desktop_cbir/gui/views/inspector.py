@@ -12,8 +12,6 @@ from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, leaf, readable
-from desktop_cbir.catalogue.labels import ACCEPTED
-from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
@@ -30,9 +28,9 @@ from desktop_cbir.gui.widgets import (
     tag_edit,
     tooltip,
 )
-from desktop_cbir.records import Suggestion
-from desktop_cbir.stacks import stack_tag_counts, with_companions
-from desktop_cbir.tagging import SHOWN_CONFIDENCE, Suggester
+from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.records import SHOWN_CONFIDENCE, Suggestion
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 
@@ -93,7 +91,7 @@ class Inspector(QScrollArea):
         self.entry = tag_edit(session.tag_names, "Add a tag, such as Birds|Heron")
         self.suggestions = TagRows(
             {
-                "+": ("Accept", lambda tag: tagging.add(self.selected, tag, ACCEPTED)),
+                "+": ("Accept", lambda tag: tagging.accept(self.selected, tag)),
                 "×": ("Reject", lambda tag: tagging.reject(self.selected, tag)),
             }
         )
@@ -160,13 +158,13 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         selected, current, result = self.selected, self._current or 0, self._session.finder.round
-        workspace = self._session.workspace
+        browser = self._session.library.browser
 
         def read(_: Task) -> _Details:
-            photo = workspace.catalogue.photos.rows([current]).get(current)
-            files = len(with_companions(workspace, selected)) if len(selected) == 1 else 0
+            photo = browser.rows([current]).get(current)
+            files = len(browser.stacks.with_companions(selected)) if len(selected) == 1 else 0
             alike = result.resembles(current) if result and photo else []
-            return _Details(photo, stack_tag_counts(workspace, selected), files, alike)
+            return _Details(photo, browser.stacks.tag_counts(selected), files, alike)
 
         self._session.editor.submit(read, self._show, "details")
 
@@ -199,8 +197,8 @@ class Inspector(QScrollArea):
             self.hint.setText("Select one photo to see suggestions, or use Review.")
             return
 
-        def suggest(suggester: Suggester, tagger: str, task: Task) -> list[Suggestion]:
-            return suggester.suggest([photo], 2 * _MOST_SUGGESTIONS, tagger, None, task)[photo]
+        def suggest(suggestions: Suggestions, tagger: str, task: Task) -> list[Suggestion]:
+            return suggestions.for_photos([photo], 2 * _MOST_SUGGESTIONS, tagger, None, task)[photo]
 
         def show(found: list[Suggestion]) -> None:
             if photo == self._current:
@@ -212,7 +210,7 @@ class Inspector(QScrollArea):
         self._session.learner.cancel("regions")
         if self.regions.isVisible() and self.regions.isChecked():
             ask(
-                lambda suggester, _, task: suggester.regions(photo, task),
+                lambda suggestions, tagger, task: suggestions.regions(photo, tagger, task),
                 lambda found: self.preview.show_regions(found.labels, found.words),
                 *(self.hint.setText, "regions", Urgency.REGIONS),
             )

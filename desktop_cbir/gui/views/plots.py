@@ -13,16 +13,14 @@ import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.evaluation.curves import Curve, precision_recall
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path
-from desktop_cbir.gui.state.finder import subject
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, button, column, label, named, pretty, row
-from desktop_cbir.records import METHODS, Filter
-from desktop_cbir.search import PseudoLabel, Round, run_round
+from desktop_cbir.library.values import Guess, Query, Round
+from desktop_cbir.records import METHODS, Curve, Filter
 
 _BINS, _MOST_ROUNDS = 10, 5
 _EARLIER = ["#e08a1e", "#9b6bd3", "#19a3a3", "#c4508f"]
@@ -65,6 +63,7 @@ class Plots(QWidget):
         self._subject: object = None
         self._truths = [Filter()]
         self.curves: dict[str, Curve] = {}
+        self._rebuilt: dict[object, Round] = {}
         self._known: dict[tuple[Round, Filter], Curve | None] = {}
         self.recall_plot = _new_plot("Precision against recall", "Recall", "Precision")
         self.recall_plot.setRange(xRange=(0, 1.45), yRange=(0, 1.08), padding=0.03)
@@ -102,7 +101,7 @@ class Plots(QWidget):
     def refresh(self) -> None:
         """Take in the latest round."""
         finder = self._session.finder
-        about = finder.round and subject(finder.round.query)
+        about = finder.round and (finder.stored.id, finder.round.query.text)
         if about != self._subject:
             self._subject, self._rounds, self._known = about, {}, {}
         if finder.round:
@@ -127,7 +126,7 @@ class Plots(QWidget):
 
         choose_path(self, "Save Plots", "save", save, "Picture (*.png)")
 
-    def show_guesses(self, guesses: list[PseudoLabel]) -> None:
+    def show_guesses(self, guesses: list[Guess]) -> None:
         """List pseudo-labelled photos with their two factors, to be confirmed or corrected."""
         finder, by_photo = self._session.finder, {guess.photo: guess for guess in guesses}
         grid = PhotoGrid(self._session.pictures, "Pseudo-labelled photos")
@@ -144,18 +143,16 @@ class Plots(QWidget):
         dialog.resize(860, 560)
         dialog.present(label(text, wrap=True), grid, grow=grid)
 
-    def _guesses(self) -> list[PseudoLabel]:
+    def _guesses(self) -> list[Guess]:
         result = self._session.finder.round
         return result.pseudo_labels if result else []
 
     def _list_truths(self) -> None:
-        photos, root = self._session.workspace.catalogue.photos, self._session.workspace.root
+        photos = self._session.library.browser
 
         def read(_: Task) -> dict[Filter, str]:
-            tags = {Filter(tags=(tag,)): f"Tag: {pretty(tag)}" for tag in photos.tag_counts(root)}
-            folders = {
-                Filter(name): f"Folder: {readable(name)}" for name in photos.subfolders(root)
-            }
+            tags = {Filter(tags=(tag,)): f"Tag: {pretty(tag)}" for tag in photos.tag_counts()}
+            folders = {Filter(name): f"Folder: {readable(name)}" for name in photos.subfolders()}
             return folders | tags | {Filter(): "No truth"}
 
         def show(options: dict[Filter, str]) -> None:
@@ -171,19 +168,31 @@ class Plots(QWidget):
     def _measure(
         self, rounds: dict[int, Round], truth: Filter, others: bool, task: Task
     ) -> dict[str, Curve]:
-        workspace, latest = self._session.workspace, rounds[max(rounds)]
-        right = None if truth == Filter() else workspace.catalogue.photos.ids(workspace.root, truth)
-        named = {f"Round {number}": result for number, result in rounds.items()}
+        ranker, latest = self._session.library.ranker, rounds[last := max(rounds)]
+        right = None if truth == Filter() else self._session.library.browser.files(truth)
+        rebuilt = {}
+
+        def learned(key: object, query: Query) -> Round:
+            """Return a round that the window has not shown: an earlier one, or another method's."""
+            old = self._rebuilt.get(key)
+            fits = old and old.query == query and old.snapshot is latest.snapshot
+            rebuilt[key] = old if old and fits else ranker.rerank(latest, query, task)
+            return rebuilt[key]
+
         if others:
-            workspace.descriptor = latest.snapshot.descriptor
             rivals = (method for method in METHODS if method != latest.query.method)
-            named = {m: run_round(workspace, replace(latest.query, method=m), task) for m in rivals}
+            named = {m: learned(m, replace(latest.query, method=m)) for m in rivals}
             named[latest.query.method] = latest
+        else:
+            named = {
+                f"Round {n}": rounds.get(n) or learned(n, latest.query.as_of(n))
+                for n in range(max(0, last - _MOST_ROUNDS + 1), last + 1)
+                if n or n in rounds
+            }
+        self._rebuilt = rebuilt
         before = self._known if right is None else {}  # A truth may have changed since.
         known = self._known = {
-            (r, truth): before[r, truth]
-            if (r, truth) in before
-            else precision_recall(workspace, r, right, task)
+            (r, truth): before[r, truth] if (r, truth) in before else ranker.curve(r, right, task)
             for r in named.values()
         }
         return {name: curve for name, result in named.items() if (curve := known[result, truth])}
@@ -212,7 +221,7 @@ class Plots(QWidget):
     def _bin_width(self) -> float:
         return max((guess.membership for guess in self._guesses()), default=1) * 1.001 / _BINS or 1
 
-    def _in_bar(self, relevant: bool, bar: int) -> list[PseudoLabel]:
+    def _in_bar(self, relevant: bool, bar: int) -> list[Guess]:
         width = self._bin_width()
         return [
             g for g in self._guesses() if g.relevant == relevant and g.membership // width == bar
@@ -244,6 +253,6 @@ class Plots(QWidget):
             self.show_guesses(guesses)
 
 
-def _factors(guess: PseudoLabel) -> str:
+def _factors(guess: Guess) -> str:
     word = "Yes" if guess.relevant else "No"
     return f"{word} {guess.cluster_agreement:.2f} × {guess.svm_agreement:.2f}"

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from desktop_cbir.base.arrays import Bools, Ints
 from desktop_cbir.base.text import leaf
 from desktop_cbir.gui.theme import colours
+from desktop_cbir.records import Box
 
 _SMALLEST_CROP = 12
 _BLUE = 205
@@ -31,7 +32,7 @@ def _middle(region: Bools) -> QPointF:
 
 
 class Preview(QWidget):
-    """`cropped` carries (left, top, right, bottom) as fractions of the photo."""
+    """`cropped` carries the `Box` that the user drew."""
 
     cropped = Signal(object)
 
@@ -102,7 +103,7 @@ class Preview(QWidget):
         if min(crop.width(), crop.height()) >= _SMALLEST_CROP:
             edges = np.array([crop.left(), crop.top(), crop.right(), crop.bottom()])
             self.cropped.emit(
-                tuple((edges / ([frame.width(), frame.height()] * 2)).clip(0, 1).tolist())
+                Box(*(edges / ([frame.width(), frame.height()] * 2)).clip(0, 1).tolist())
             )
 
     def _frame(self) -> QRectF:

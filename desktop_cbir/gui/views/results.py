@@ -5,13 +5,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSlider, QWidget
 
 from desktop_cbir.base.text import counted
-from desktop_cbir.catalogue.labels import SEARCH
 from desktop_cbir.gui.dialogs.prompts import ask_text
-from desktop_cbir.gui.state.listing import QUESTIONS, Listing
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.layout import GAP
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
+from desktop_cbir.library.listing import QUESTIONS, Listing
 from desktop_cbir.records import Filter
 
 _SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
@@ -93,7 +92,7 @@ class Results(QWidget):
                 "Tag All",
                 text,
                 field,
-                lambda t: session.tagging.add(matches, t, SEARCH, denied),
+                lambda t: session.tagging.tag_matches(t, matches, denied),
             )
 
     def _caption(self, photo: int) -> str:

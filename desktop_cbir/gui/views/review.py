@@ -7,16 +7,15 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
-from desktop_cbir.catalogue.labels import ACCEPTED, TYPED
 from desktop_cbir.gui.dialogs.prompts import confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
-from desktop_cbir.tagging import Suggester
+from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.records import SHOWN_CONFIDENCE
 
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
-_LIKELY = 0.5
 
 
 class Review(QWidget):
@@ -31,7 +30,6 @@ class Review(QWidget):
         self._confidences: Floats = np.empty(0)
         self._shown: dict[int, float] = {}
         self.struck: set[int] = set()
-        self._vouched: set[tuple[str, int]] = set()
         self.title, self.hint = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.mode = choice("What to review", _MODES)
         self.mode.currentIndexChanged.connect(self._start)
@@ -67,13 +65,8 @@ class Review(QWidget):
         batch, tagging = self.grid.ids[: self._capacity()], self._session.tagging
         struck = np.isin(batch, list(self.struck))
         if len(batch):
-            origin = ACCEPTED if self._missing else TYPED
-            tagging.review(self.tag, batch[~struck], batch[struck], origin)
-            if self._missing:
-                self._clear("Learning from your answers…")
-            else:
-                self._vouched |= {(self.tag, photo) for photo in batch[~struck].tolist()}
-                self._start()
+            tagging.review(self.tag, batch[~struck], batch[struck])
+            self._clear("Learning from your answers…")
 
     @property
     def _missing(self) -> bool:
@@ -100,15 +93,14 @@ class Review(QWidget):
     def _refresh(self) -> None:
         tag, missing = self.tag, self._missing
 
-        def find(suggester: Suggester, tagger: str, task: Task) -> tuple[Ints, Floats]:
-            return (suggester.candidates if missing else suggester.doubtful)(tag, tagger, task)
+        def find(suggestions: Suggestions, tagger: str, task: Task) -> tuple[Ints, Floats]:
+            return suggestions.for_tag(tag, not missing, tagger, task)
 
         def show(found: tuple[Ints, Floats]) -> None:
             self.grid.empty_text = (
                 "Nothing more to review for this tag. Choose another on the left."
             )
-            unseen = ~np.isin(found[0], [p for t, p in self._vouched if t == tag and not missing])
-            self._show_batch(found[0][unseen], found[1][unseen])
+            self._show_batch(*found)
 
         if self.isVisible():
             self._session.tagging.ask(find, show, self._clear, "review", Urgency.REVIEW)
@@ -116,7 +108,7 @@ class Review(QWidget):
     def _show_batch(self, ids: Ints, confidences: Floats) -> None:
         self._ids, self._confidences = ids, confidences
         # Likely photos get a batch of their own, which is then mostly right and quick to check.
-        likely = int((confidences >= _LIKELY).sum()) if self._missing else 0
+        likely = int((confidences >= SHOWN_CONFIDENCE).sum()) if self._missing else 0
         size = min(likely or len(ids), self._capacity())
         seen = self._shown
         self._shown = dict(zip(ids[:size].tolist(), confidences[:size].tolist(), strict=True))
@@ -154,5 +146,5 @@ class Review(QWidget):
             "Accept All",
             text,
             "Tag",
-            lambda: review(tag, above[~struck], above[struck], ACCEPTED),
+            lambda: review(tag, above[~struck], above[struck]),
         )

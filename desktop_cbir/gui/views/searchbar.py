@@ -11,11 +11,10 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import explained
 from desktop_cbir.gui.dialogs.settings import ask_for_model
-from desktop_cbir.gui.state.finder import is_blank
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, label, named, pretty, row
-from desktop_cbir.search import picture_from_file
+from desktop_cbir.records import Box
 
 
 def local_file(content: QMimeData) -> str | None:
@@ -67,7 +66,7 @@ class SearchBar(QWidget):
         text, query = self.words.text().strip(), self._finder.query
         tags = {tag.casefold(): tag for tag in self._session.tag_names.stringList()}
         if text == query.text:
-            if is_blank(query):
+            if query.is_blank:
                 self._session.noticed.emit("Tick a photo like the ones that you want, then search.")
             self._finder.next_round()
         elif not text or self._session.indexing.chosen.has_text:
@@ -97,9 +96,9 @@ class SearchBar(QWidget):
         else:
             self._session.failed.emit("That is not a picture. Copy or drop an image or a file.")
 
-    def search_file(self, path: str, box: tuple[float, float, float, float] | None = None) -> None:
+    def search_file(self, path: str, box: Box | None = None) -> None:
         """Search for a file, or a part of it."""
-        self._search_picture(lambda: picture_from_file(self._session.workspace, path, box))
+        self._search_picture(lambda: self._session.library.ranker.picture(path, box))
 
     def _search_picture(self, read: Callable[[], bytes]) -> None:
         def search(jpeg: bytes) -> None:
@@ -111,7 +110,7 @@ class SearchBar(QWidget):
     def _encode(self, image: QImage) -> bytes:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
             image.save(str(path := Path(folder, "pasted.png")), quality=90)
-            return picture_from_file(self._session.workspace, path)
+            return self._session.library.ranker.picture(path)
 
     def _show(self) -> None:
         finder, query = self._finder, self._finder.query
@@ -132,4 +131,4 @@ class SearchBar(QWidget):
         parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), "searching…" * finder.searching]
         self.state.setText("  ·  ".join(part[:40] for part in parts if part))
         self.next.setText("Next round" if finder.round else "Search")
-        self.reset.setVisible(not is_blank(query))
+        self.reset.setVisible(not query.is_blank)

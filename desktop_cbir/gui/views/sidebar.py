@@ -25,7 +25,8 @@ from desktop_cbir.gui.widgets import (
     row,
     tag_edit,
 )
-from desktop_cbir.tagging import TagSummary
+from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.records import TagSummary
 
 
 class _Page(QWidget):
@@ -49,7 +50,7 @@ class Sidebar(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._workspace = session, session.workspace
+        self._session, self._library = session, session.library
         self.folders, self.tags = CountTree("Folders", "/"), CountTree("Tags", "|")
         self.searches, self.reviews = CountTree("Saved searches"), CountTree("Tags to review")
         self.trees = self.folders, self.tags, self.searches, self.reviews
@@ -59,8 +60,8 @@ class Sidebar(QWidget):
         self.searches.chosen.connect(self._reopen)
         self.reviews.chosen.connect(lambda names: [*map(self.review_wanted.emit, names)])
         self.filters = Filters(session.browser)
-        self.filters.cleared.connect(self.folders.clearSelection)
-        self.filters.cleared.connect(self.tags.clearSelection)
+        self.filters.cleared.connect(self.folders.forget_selection)
+        self.filters.cleared.connect(self.tags.forget_selection)
         self._tag_tools = panel(
             column(
                 button("Find more like these", self.find_more),
@@ -92,6 +93,7 @@ class Sidebar(QWidget):
         ):
             signal.connect(self.refresh)
         session.photos_changed.connect(self._refresh_if_idle)
+        session.browser.filter_taken.connect(self._show_filter)
         session.finder.query_changed.connect(self._follow_search)
 
     def refresh(self) -> None:
@@ -157,6 +159,11 @@ class Sidebar(QWidget):
         if names and names[0] != self._session.finder.name:
             self._session.finder.reopen(names[0])
 
+    def _show_filter(self) -> None:
+        where = self._session.browser.how.where
+        self.folders.select([where.folder] if where.folder else [])
+        self.tags.select(list(where.tags))
+
     def _follow_search(self) -> None:
         if self._session.finder.name is None:
             self.searches.clearSelection()
@@ -176,9 +183,7 @@ class Sidebar(QWidget):
     def _list_folders(self) -> None:
         def read(_: Task) -> dict[str, str]:
             totals: Counter[str] = Counter()
-            for name, count in self._workspace.catalogue.photos.subfolders(
-                self._workspace.root
-            ).items():
+            for name, count in self._library.browser.subfolders().items():
                 while name:
                     totals[name] += count
                     name = name.rpartition("/")[0]
@@ -187,12 +192,10 @@ class Sidebar(QWidget):
         self._list(self.folders, read)
 
     def _list_tags(self) -> None:
-        photos = self._workspace.catalogue.photos
-        self._list(self.tags, lambda _: by_levels(photos.tag_counts(self._workspace.root), "|"))
+        self._list(self.tags, lambda _: by_levels(self._library.tags(), "|"))
 
     def _list_searches(self) -> None:
-        searches = self._workspace.catalogue.searches
-        self._list(self.searches, lambda _: dict.fromkeys(searches.names(self._workspace.root), ""))
+        self._list(self.searches, lambda _: dict.fromkeys(self._library.saved_searches(), ""))
 
     def _list_reviews(self) -> None:
         page = self._page(self.reviews)
@@ -213,6 +216,6 @@ class Sidebar(QWidget):
             page.advice.show()
 
         self._session.tagging.ask(
-            lambda suggester, tagger, task: suggester.overview(tagger, task),
+            Suggestions.summary,
             *(show, page.advice.setText, "overview", Urgency.OVERVIEW),
         )

@@ -1,15 +1,15 @@
 """The strips above and below the photos: messages, the offer of a model, and progress."""
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.descriptors.neural.models import MODELS
 from desktop_cbir.gui.dialogs.prompts import show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
+from desktop_cbir.library.values import MODELS
 from desktop_cbir.records import Progress
 
 _NOTICE_MILLISECONDS = 8000
@@ -96,6 +96,8 @@ class _Activity(QWidget):
 class Status(QWidget):
     """The bottom line."""
 
+    missing_wanted = Signal()
+
     def __init__(self, session: Session, view_controls: QWidget) -> None:
         super().__init__()
         self._session, indexing = session, session.indexing
@@ -106,11 +108,12 @@ class Status(QWidget):
             "Pause", lambda: indexing.start() if indexing.paused else indexing.pause()
         )
         self.problems = button("", self._list_problems, "Files that could not be fully read")
+        self.unclear = button("", self.missing_wanted.emit, "Say which photos these tags belong to")
         self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fade.timeout.connect(self._show)
         items = self.indexing, self.pause, self.download, _Activity(session.exporter, "export")
-        rest = _Activity(session.learner), self.notice, self.coverage, self.problems, view_controls
-        self.setLayout(row(*items, *rest, margin=5, grow=self.notice))
+        rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
+        self.setLayout(row(*items, *rest, view_controls, margin=5, grow=self.notice))
         session.noticed.connect(self._tell)
         indexing.changed.connect(self._show)
         session.indexer.progressed.connect(self._show)
@@ -132,6 +135,9 @@ class Status(QWidget):
         share = 100 * covered.described // max(covered.photos, 1)
         self.coverage.setText(f"The model has seen {share}% of the folder")
         self.coverage.setVisible(covered.described < covered.photos)
+        unclear = report.unclear if report else 0
+        self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")
+        self.unclear.setVisible(bool(unclear))
         count = len(report.problems) if report else 0
         self.problems.setText(f"{counted(count, 'file')} with problems")
         self.problems.setVisible(bool(count))

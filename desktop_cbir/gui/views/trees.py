@@ -32,11 +32,27 @@ class CountTree(QTreeWidget):
         self._separator = separator
         self.entries: dict[str, QTreeWidgetItem] = {}
         self._notes: Mapping[str, str] = {}
+        self._awaited: list[str] = []
         self.itemSelectionChanged.connect(lambda: self.chosen.emit(self.names()))
 
     def names(self) -> list[str]:
         """Return the selected names."""
         return [name for name, item in self.entries.items() if item.isSelected()]
+
+    def select(self, names: list[str]) -> None:
+        """Select names without announcing it, once they are listed."""
+        self._awaited = [name for name in names if name not in self.entries]
+        self.blockSignals(True)
+        self.clearSelection()
+        for name in self.entries.keys() & names:
+            self.entries[name].setSelected(True)
+            self.scrollToItem(self.entries[name])
+        self.blockSignals(False)
+
+    def forget_selection(self) -> None:
+        """Select nothing, now or later."""
+        self._awaited = []
+        self.clearSelection()
 
     def show_notes(self, notes: Mapping[str, str]) -> None:
         """Show names, parents first, each with a note. What is open or selected stays so."""
@@ -49,6 +65,8 @@ class CountTree(QTreeWidget):
         self._notes = notes
         if self.names() != selected:
             self.chosen.emit(self.names())
+        if self._awaited:
+            self.select([*self.names(), *self._awaited])
 
     def _rebuild(self, notes: Mapping[str, str], selected: list[str]) -> None:
         opened = {name for name, item in self.entries.items() if item.isExpanded()}

@@ -54,11 +54,21 @@ def balance(deviations: Floats, parts: Parts) -> Floats:
     return weights
 
 
+def _own_rows(store: Packed, slots: Ints) -> tuple[Packed, Ints]:
+    """Leave out most rows that are not `slots`, so that no pass pays for other folders."""
+    if len(slots) <= DENSE_ROWS:
+        return store[slots], np.arange(len(slots))
+    first, last = slots.min(), slots.max()
+    if last - first < 2 * len(slots):
+        return store[first : last + 1], slots - first
+    return store[slots], np.arange(len(slots))
+
+
 class Space:
     """The rows `slots` of `store`, numbered from 0. A small space is also held as float32."""
 
     def __init__(self, store: Packed, slots: Ints, parts: Parts = ()) -> None:
-        self._store, self._slots = store, slots
+        store, slots = self._store, self._slots = _own_rows(store, slots)
         sample = unpack(store[slots[:: len(slots) // _SAMPLE + 1]])
         self._mean = sample.mean(0) if len(sample) > 1 else np.zeros(sample.shape[1], np.float32)
         self._weights = balance(sample.std(0), parts) if len(sample) > 1 else self._mean + 1

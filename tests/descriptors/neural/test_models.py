@@ -6,7 +6,6 @@ from PIL import Image, ImageOps
 
 from desktop_cbir import Library
 from desktop_cbir.media.samples import shipped_photos
-from desktop_cbir.workspace import Workspace
 
 SUBJECTS = {"chelsea": "a cat", "coffee": "a cup of coffee", "rocket": "a rocket on its pad"}
 
@@ -61,12 +60,8 @@ def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_pa
         monkeypatch.setenv("DESKTOP_CBIR_HOME", str(tmp_path / f"{place}-home"))
         with Library.open(fill(tmp_path / place, photos, names), descriptor="dinov2") as library:
             library.index()
-        workspace = Workspace(tmp_path / place, "dinov2")
-        snapshot = workspace.snapshot()
-        picture = snapshot.pictures[snapshot.rows(workspace.require("coffee.jpg"))]
-        store, slots = workspace.catalogue.cache.vectors.open(dinov2.key, picture)
-        vectors.append(np.array(store[slots]))
-        workspace.close()
+            snapshot = library.descriptors.snapshot()
+            vectors.append(snapshot.space.raw(snapshot.rows(library.names.require("coffee.jpg"))))
     assert vectors[0].any()
     np.testing.assert_array_equal(*vectors)
 

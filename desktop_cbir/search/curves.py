@@ -1,32 +1,20 @@
 """Precision against recall for one round: measured against a truth, or estimated from marks."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, Ints
+from desktop_cbir.base.arrays import Bools, Ints
 from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.evaluation.measures import precision_at_recall
 from desktop_cbir.learning.feedback.methods import rank_with
-from desktop_cbir.search import Round
-from desktop_cbir.workspace import Workspace
+from desktop_cbir.learning.feedback.precision import precision_at_recall
+from desktop_cbir.records import Curve
+from desktop_cbir.search.rounds import Round
 
 _MOST_POINTS = 100
 _FOLDS = 4
 
 
-@dataclass(frozen=True)
-class Curve:
-    """Recall rises to 1. `marks` is the number of marks that the curve rests on."""
-
-    recall: Floats
-    precision: Floats
-    estimated: bool
-    marks: int
-
-
 def precision_recall(
-    workspace: Workspace, round: Round, truth: Ints | None = None, task: Task = UNWATCHED
+    round: Round, truth: Ints | None = None, task: Task = UNWATCHED
 ) -> Curve | None:
     """Return a round's curve, or None where too little is known.
 
@@ -37,7 +25,7 @@ def precision_recall(
         return _estimated(round, task)
     ids = round.results()[0]
     hits = np.isin(ids[~np.isin(ids, round.query.examples)], truth)
-    return _curve(hits, False, len(round.query.relevant) + len(round.query.irrelevant))
+    return _curve(hits, False, len(round.query.marks))
 
 
 def _curve(hits: Bools, estimated: bool, marks: int) -> Curve | None:
@@ -45,7 +33,9 @@ def _curve(hits: Bools, estimated: bool, marks: int) -> Curve | None:
         return None
     points = min(int(hits.sum()), _MOST_POINTS)
     recall = np.arange(1, points + 1) / points
-    return Curve(recall, precision_at_recall(hits, recall), estimated, marks)
+    return Curve(
+        tuple(recall.tolist()), tuple(precision_at_recall(hits, recall).tolist()), estimated, marks
+    )
 
 
 def _estimated(round: Round, task: Task) -> Curve | None:

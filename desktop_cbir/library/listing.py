@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.catalogue.query import Query
+from desktop_cbir.library.browser import Browser
+from desktop_cbir.library.duplicates import Duplicates
 from desktop_cbir.records import Filter, Remaining
-from desktop_cbir.search import Query, Round
-from desktop_cbir.stacks import Duplicates, fold_stacks, with_companions
-from desktop_cbir.workspace import Workspace
+from desktop_cbir.search.rounds import Round
 
 QUESTIONS = 10
 
@@ -48,20 +49,16 @@ class Listing:
         return np.concatenate([shown, hidden[~np.isin(hidden, list(query.irrelevant))]])
 
 
-def arrange(
-    workspace: Workspace, how: Arrangement, result: Round | None, cut: int | None
-) -> Listing:
-    """Return the listing of a folder or, with a `result`, of a search in it."""
-    photos, sort = workspace.catalogue.photos, "name" if how.sort == "relevance" else how.sort
-    allowed = photos.ids(workspace.root, how.where, sort)
-    if how.where.untagged:
-        tagged = with_companions(workspace, photos.labelled(workspace.root))
-        allowed = allowed[~np.isin(allowed, tagged)]
-    allowed = allowed[fold_stacks(workspace, allowed) == allowed]
+def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Query) -> Listing:
+    """Return the listing of a folder or, with a `result`, of a search in it.
+
+    `query` is that search as it stands now: its line may have moved since the round.
+    """
+    allowed = browser.listed(how.where, "name" if how.sort == "relevance" else how.sort)
     if result is None:
         return Listing(allowed[_among_duplicates(how, allowed)[0]])
     ranked = result.results()[0]
-    cut = result.match_count if cut is None else cut
+    cut = result.match_count(query.cut)
     ranks = np.flatnonzero(np.isin(ranked, allowed))
     places, stand_ins = _among_duplicates(how, ids := ranked[ranks])
     hidden = (stand_ins != ids) & (ranks < cut)
@@ -69,7 +66,7 @@ def arrange(
     leading, rest = ranks[ranks < cut], ranks[ranks >= cut]
     if how.sort != "relevance":
         leading = leading[np.argsort(locate(ranked[leading], allowed))]
-    ranks, seen = np.concatenate([leading, rest]), result.query.seen_up_to
+    ranks, seen = np.concatenate([leading, rest]), query.seen_up_to
     asked = result.questions(2 * QUESTIONS)
     return Listing(
         *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),

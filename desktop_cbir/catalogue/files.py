@@ -1,0 +1,164 @@
+"""What a scan records: which files exist, and where they went. Call the writes in a transaction."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from desktop_cbir.base.text import folded, readable
+from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
+from desktop_cbir.catalogue.folders import Folders, folder_of, span
+from desktop_cbir.catalogue.photos import GONE, OFFLINE, PRESENT
+from desktop_cbir.media import formats
+
+# What is known of a file's content. It goes wherever the file goes.
+_CONTENT = """fingerprint, picture, width, height, taken, subsecond, camera, document,
+             problem, facts_problem, sidecar_problem, file_keywords, sidecar_keywords"""
+PLACE = "folder, path, name, stack, is_raw"
+STAMP = "size, modified, changed, sidecars, inode"
+# A photo that lives on as its heir, with nothing that the heir lacks.
+SUPERSEDED = """(heir IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tags WHERE photo = photos.id AND
+                NOT EXISTS (SELECT 1 FROM labels WHERE photo = heir AND tag = tags.tag)))"""
+_LOW_BITS = 2**63 - 1
+
+
+class Stamp(NamedTuple):
+    """What the system says of a file, and the same for its sidecars. Times are in nanoseconds.
+
+    `changed` is the time that no program can set. It is None in rows from format 1, and an
+    `inode` of 0 is unknown.
+    """
+
+    size: int
+    modified: int
+    changed: int | None
+    sidecars: bytes = b""
+    inode: int = 0
+
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """Return a file's stamp, without its sidecars."""
+    return Stamp(
+        status.st_size, status.st_mtime_ns, status.st_ctime_ns, b"", status.st_ino & _LOW_BITS
+    )
+
+
+class Trace(NamedTuple):
+    """Where a photo's file was last seen, and what it was like."""
+
+    id: int
+    path: bytes
+    state: int
+    fingerprint: int | None
+    superseded: bool
+    stamp: Stamp
+
+
+class Files:
+    """The catalogue's list of files."""
+
+    def __init__(self, database: Database, folders: Folders) -> None:
+        self._db, self._folders = database, folders
+
+    def known(self, root: bytes) -> Iterator[Row]:
+        """Yield path, id, whether all is as usual, and the stamp less its inode, unless gone."""
+        sql = f"""SELECT path, id, state = {PRESENT} AND heir IS NULL, size, modified, changed,
+                  sidecars FROM photos WHERE state < 2 AND path > ? AND path < ?"""
+        return self._db.stream(sql, *span(root))
+
+    def traces(self, ids: Iterable[int]) -> list[Trace]:
+        """Return the traces of these photos."""
+        return self._traces("id", ids)
+
+    def of_sizes(self, sizes: Iterable[int]) -> list[Trace]:
+        """Return the traces of all photos, anywhere and ever, that had one of these sizes."""
+        return self._traces("size", sizes)
+
+    def left_keywords(self, root: bytes) -> dict[tuple[bytes, bytes], tuple[int, str]]:
+        """Return the photo and keywords that each sidecar was read for, by path and stamp."""
+        sql = f"""SELECT path, sidecars, id, coalesce(left_keywords, sidecar_keywords) AS words
+                  FROM photos WHERE state IN ({PRESENT}, {OFFLINE}, {GONE}) AND path > ?
+                  AND path < ? AND length(sidecars) AND words != '[[], []]' ORDER BY state DESC"""
+        return {row[:2]: row[2:] for row in self._db.stream(sql, *span(root))}
+
+    def set_left_keywords(self, keywords: Mapping[bytes, str]) -> None:
+        """Note that these files lie beside a sidecar which was written for another photo."""
+        self._db.many(
+            """UPDATE photos SET left_keywords = ?2, stages = json_remove(stages, '$.sidecars')
+               WHERE path = ?1 AND state < 2""",
+            keywords.items(),
+        )
+
+    def insert(self, files: Mapping[bytes, Stamp]) -> None:
+        """Record new files, unread."""
+        places = self._places(files)
+        self._db.many(
+            f"INSERT OR IGNORE INTO photos (newcomer, {PLACE}, {STAMP}) VALUES (1{', ?' * 10})",
+            ((*places[path], *stamp) for path, stamp in sorted(files.items())),
+        )
+
+    def set_state(self, ids: Iterable[int], state: int) -> None:
+        """Say that photos are offline or gone. Their tags stay."""
+        self._db.rows(f"UPDATE photos SET state = ? WHERE id {AMONG}", state, listed(ids))
+
+    def set_offline(self, root: bytes) -> None:
+        """Say that all of a folder's photos are offline."""
+        sql = (
+            f"UPDATE photos SET state = {OFFLINE} WHERE state = {PRESENT} AND path > ? AND path < ?"
+        )
+        self._db.rows(sql, *span(root))
+
+    def restamp(self, stamps: Mapping[int, Stamp]) -> None:
+        """Record that these photos are present. Sidecars that have changed are read again."""
+        self._db.many(
+            f"""UPDATE photos SET state = {PRESENT}, heir = NULL, ({STAMP}) = (?2, ?3, ?4, ?5, ?6),
+                stages = CASE sidecars WHEN ?5 THEN stages
+                         ELSE json_remove(stages, '$.sidecars') END WHERE id = ?1""",
+            ((photo, *stamp) for photo, stamp in stamps.items()),
+        )
+
+    def move(self, moves: Mapping[int, bytes]) -> None:
+        """Give photos new paths, at which they are gone until they are stamped."""
+        places = self._places(moves.values())
+        self._db.many(
+            f"""UPDATE photos SET state = {GONE}, left_keywords = NULL, ({PLACE}) = (?, ?, ?, ?, ?)
+                WHERE id = ?""",
+            ((*places[path], photo) for photo, path in moves.items()),
+        )
+
+    def copy(self, photo: int, path: bytes, stamp: Stamp) -> int:
+        """Record a file with the bytes of a photo that stays where it is, and return its id."""
+        return self._db.insert(
+            f"""INSERT INTO photos ({PLACE}, {STAMP}, stages, {_CONTENT})
+                SELECT ?{", ?" * 9}, json_remove(stages, '$.sidecars'), {_CONTENT}
+                FROM photos WHERE id = ?""",
+            *(*self._places([path])[path], *stamp, photo),
+        )
+
+    def redo(self, stage: str, ids: Iterable[int]) -> None:
+        """Have a stage of indexing run again on these photos."""
+        sql = f"UPDATE photos SET stages = json_remove(stages, '$.' || ?) WHERE id {AMONG}"
+        self._db.rows(sql, stage, listed(ids))
+
+    def remaining(self, root: bytes) -> dict[int, bytes]:
+        """Return the paths of all the photos, gone ones too, that were last seen in a folder."""
+        sql = f"""SELECT id, path FROM photos
+                  WHERE state IN ({PRESENT}, {OFFLINE}, {GONE}) AND path > ? AND path < ?"""
+        return dict(self._db.rows(sql, *span(root)))
+
+    def _traces(self, column: str, values: Iterable[int]) -> list[Trace]:
+        sql = f"""SELECT id, path, state, fingerprint, {SUPERSEDED}, {STAMP} FROM photos
+                  WHERE {column} {AMONG} ORDER BY id DESC"""
+        return [
+            Trace(row[0], row[1], row[2], row[3], row[4], Stamp(*row[5:]))
+            for row in self._db.stream(sql, listed(values))
+        ]
+
+    def _places(self, paths: Iterable[bytes]) -> dict[bytes, Row]:
+        homes = {path: folder_of(path) for path in paths}
+        ids, places = self._folders.ids(homes.values()), {}
+        for path, home in homes.items():
+            text = os.fsdecode(path[len(home) :])
+            name = folded(readable(text))
+            stack = formats.content_key(home, name.rpartition(".")[0].encode())
+            places[path] = ids[home], path, name, stack, formats.suffix(text) in formats.RAW
+        return places

@@ -1,0 +1,206 @@
+"""Which row is which photo: the evidence, and the writes that follow from weighing it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.files import PLACE, STAMP, SUPERSEDED
+from desktop_cbir.catalogue.folders import span
+from desktop_cbir.catalogue.labels import IMPORTED, Edit, Labels
+from desktop_cbir.catalogue.photos import GONE, PRESENT
+from desktop_cbir.catalogue.readings import Readings
+
+_MOST_TWINS = 16
+# The size of a newcomer's row once it has been merged. It stays a while, to point at its heir.
+_MERGED = -1
+_IS_READ = "json_extract(stages, '$.pixels') IS NOT NULL"
+_CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
+             document, {SUPERSEDED}"""
+_FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
+            document, problem, facts_problem"""
+
+
+class Clues(NamedTuple):
+    """All that can tell which photo a file is, apart from its sketch."""
+
+    id: int
+    path: bytes
+    state: int
+    size: int
+    modified: int
+    fingerprint: int | None
+    picture: int | None
+    taken: str | None
+    subsecond: str | None
+    camera: str | None
+    document: str | None
+    superseded: bool
+
+
+class Identities:
+    """Call the writes within a transaction."""
+
+    def __init__(self, database: Database, labels: Labels, readings: Readings) -> None:
+        self._db, self._labels, self._readings = database, labels, readings
+
+    def newcomers(self, root: bytes) -> list[Clues]:
+        """Return the files that have been read, and not yet compared with the photos known."""
+        sql = f"""SELECT {_CLUES} FROM photos INDEXED BY newcomers WHERE newcomer
+                  AND state = {PRESENT} AND path > ? AND path < ? AND {_IS_READ} ORDER BY path"""
+        return list(map(Clues._make, self._db.stream(sql, *span(root))))
+
+    def earlier(self) -> list[Clues]:
+        """Return every photo that a newcomer could be, or be a copy of: the newest first."""
+        sql = f"""SELECT {_CLUES} FROM photos WHERE size != {_MERGED}
+                  AND NOT (newcomer AND state = {PRESENT}) ORDER BY id DESC"""
+        return list(map(Clues._make, self._db.stream(sql)))
+
+    def rewritten(self, newcomers: Iterable[int]) -> dict[int, int]:
+        """Return, for newcomers with the pixels of the photo that just had their path, that one."""
+        sql = f"""SELECT new.id, min(old.id) FROM photos AS new
+                  CROSS JOIN photos AS old INDEXED BY photos_listed USING (path, picture)
+                  WHERE new.id {AMONG} AND +new.newcomer AND +new.state = {PRESENT}
+                  AND old.state = {GONE} AND old.heir IS NULL AND old.taken IS new.taken
+                  AND NOT EXISTS (SELECT 1 FROM photos AS twin WHERE twin.picture = old.picture
+                                  AND +twin.state = {GONE} AND twin.id != old.id)
+                  GROUP BY new.id"""
+        return dict(self._db.rows(sql, listed(newcomers)))
+
+    def sketches(self) -> dict[int, bytes]:
+        """Return every sketch, by picture."""
+        return dict(self._db.stream("SELECT picture, greys FROM sketches"))
+
+    def merge(self, pairs: Mapping[int, int]) -> None:
+        """Let each newcomer's file be that of an older photo, which keeps its id."""
+        for new, old in pairs.items():
+            self._db.rows(f"UPDATE photos SET state = {GONE}, heir = ? WHERE id = ?", old, new)
+            self._db.rows(
+                f"""UPDATE photos SET state = {PRESENT}, heir = NULL,
+                    ({_FILE}, file_keywords, sidecar_keywords, sidecar_problem, left_keywords) =
+                    (SELECT {_FILE}, coalesce(file_keywords, photos.file_keywords),
+                            coalesce(sidecar_keywords, photos.sidecar_keywords), sidecar_problem,
+                            left_keywords FROM photos AS file WHERE id = ?) WHERE id = ?""",
+                *(new, old),
+            )
+            self._db.rows("DELETE FROM unclear WHERE photo = ?", old)
+        self._db.rows(
+            f"""UPDATE photos SET size = {_MERGED}, picture = NULL, fingerprint = NULL,
+                sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
+            listed(pairs),
+        )
+        self._db.rows(
+            f"""UPDATE photos SET stages = json_remove(stages, '$.sidecars')
+                WHERE id {AMONG} AND left_keywords IS NOT NULL""",
+            listed(pairs.values()),
+        )
+        self._move_labels(pairs)
+        self.settle(pairs.values())
+        self._readings.import_keywords(list(pairs.values()))
+
+    def inherit(self, sources: Mapping[int, Sequence[int]]) -> None:
+        """Give copies what the user decided about their sources. The first source's word stands."""
+        states = self._labels.states({*sources, *(s for some in sources.values() for s in some)})
+        edits = []
+        for photo, some in sources.items():
+            decided = {
+                tag: state
+                for source in reversed(some[:_MOST_TWINS])
+                for tag, state in states[source].items()
+                if state != IMPORTED and states[photo].get(tag) in (None, IMPORTED)
+            }
+            edits += [Edit(photo, tag, states[photo].get(tag), new) for tag, new in decided.items()]
+        self._labels.write(edits)
+
+    def succeed(self, heirs: Mapping[int, int]) -> None:
+        """Make files the heirs of photos that seem to have left: with their keywords and labels."""
+        self._db.many("UPDATE photos SET heir = ?2 WHERE id = ?1", heirs.items())
+        self._db.many(
+            """UPDATE photos SET (file_keywords, sidecar_keywords) =
+               (SELECT coalesce(photos.file_keywords, file_keywords),
+                       coalesce(photos.sidecar_keywords, sidecar_keywords)
+                FROM photos AS old WHERE id = ?1) WHERE id = ?2""",
+            heirs.items(),
+        )
+        self.inherit({heir: [photo] for photo, heir in heirs.items()})
+        self._readings.import_keywords(list(heirs.values()))
+
+    def settle(self, newcomers: Iterable[int]) -> None:
+        """Note that these files have been compared."""
+        self._db.rows(f"UPDATE photos SET newcomer = 0 WHERE id {AMONG}", listed(newcomers))
+
+    def name_heirs(self, root: bytes) -> None:
+        """Let a copy stand for each gone photo that a search needs, one in its folder first."""
+        sql = f"""SELECT id, picture FROM photos WHERE state = {GONE} AND path > ? AND path < ?
+                  AND heir IS NULL AND picture IS NOT NULL
+                  AND +id IN (SELECT photo FROM marks UNION SELECT photo FROM examples)"""
+        for photo, picture in self._db.rows(sql, *span(root)):
+            sql = f"""SELECT id FROM photos WHERE picture = ? AND +state = {PRESENT}
+                      ORDER BY path > ? AND path < ? DESC, id LIMIT 1"""
+            if heir := self._db.value(sql, picture, *span(root)):
+                self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
+
+    def copies_within(self, ids: Iterable[int], root: bytes) -> dict[int, list[tuple[int, bytes]]]:
+        """Return the id and path of each photo's heir and copies that are present in a folder."""
+        sql = f"""SELECT old.id, new.id, new.path FROM photos AS old CROSS JOIN photos AS new
+                  ON new.id = old.heir OR new.picture = old.picture WHERE old.id {AMONG}
+                  AND +new.state = {PRESENT} AND +new.path > ? AND +new.path < ?"""
+        found = defaultdict(list)
+        for photo, *copy in self._db.stream(sql, listed(ids), *span(root)):
+            found[photo].append((copy[0], copy[1]))
+        return dict(found)
+
+    def clear_merged(self, root: bytes) -> None:
+        """Delete the rows of merged newcomers, unless a search names them."""
+        self._db.rows(
+            f"""DELETE FROM photos WHERE size = {_MERGED} AND +path > ? AND +path < ?
+                AND NOT EXISTS (SELECT 1 FROM photos AS other WHERE other.heir = photos.id)
+                AND +id NOT IN (SELECT photo FROM marks
+                                UNION SELECT photo FROM examples WHERE photo)
+                AND NOT EXISTS (SELECT 1 FROM labels WHERE photo = id)""",
+            *span(root),
+        )
+
+    def add_unclear(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """Note (missing photo, file that may be it), for the user to decide."""
+        self._db.many("INSERT OR IGNORE INTO unclear VALUES (?, ?)", pairs)
+
+    def attach(self, photo: int, heir: int) -> None:
+        """Take the user's word on which file a missing photo has become."""
+        self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
+        sql = """UPDATE photos SET left_keywords = NULL, sidecar_problem = NULL,
+                 stages = json_remove(stages, '$.sidecars')
+                 WHERE id = ? AND left_keywords NOT NULL"""
+        self._db.rows(sql, heir)
+
+    def dismiss(self, photo: int) -> None:
+        """Take the user's word that a missing photo is none of its candidates."""
+        self._db.rows("DELETE FROM unclear WHERE photo = ?", photo)
+
+    def missing(self, root: bytes, only_unclear: bool = False) -> dict[int, list[int]]:
+        """Return a folder's gone photos whose tags are on no heir, each with its candidates."""
+        some = "AND id IN (SELECT photo FROM unclear)" * only_unclear
+        sql = f"""SELECT id FROM photos WHERE state = {GONE} AND path > ? AND path < ? {some}
+                  AND EXISTS (SELECT 1 FROM tags WHERE photo = id) AND NOT {SUPERSEDED}
+                  ORDER BY path, id"""
+        found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql, *span(root))}
+        sql = f"""SELECT photo, candidate FROM unclear JOIN photos ON id = candidate
+                  WHERE photo {AMONG} AND +state = {PRESENT} ORDER BY +path"""
+        for photo, candidate in self._db.rows(sql, listed(found)):
+            found[photo].append(candidate)
+        return {photo: some for photo, some in found.items() if some or not only_unclear}
+
+    def _move_labels(self, pairs: Mapping[int, int]) -> None:
+        """What the user said of a file before it was recognised is the newer word."""
+        states, edits, renamed = self._labels.states([*pairs, *pairs.values()]), [], set()
+        for new, old in pairs.items():
+            for tag, state in states[new].items():
+                edits.append(Edit(new, tag, state, None))
+                if state != IMPORTED:
+                    edits.append(Edit(old, tag, states[old].get(tag), state))
+                    renamed.add(new)
+        self._labels.write(edits)
+        if renamed:
+            sql = f"""UPDATE label_edits SET photo = (SELECT heir FROM photos WHERE id = photo)
+                      WHERE photo {AMONG}"""
+            self._db.rows(sql, listed(renamed))

@@ -1,0 +1,91 @@
+"""The undo journal: each thing that the user did to tags or searches, and how to take it back."""
+
+import json
+import time
+from collections.abc import Sequence
+from datetime import datetime
+
+from desktop_cbir.catalogue.database import Database
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.labels import Edit, Labels
+from desktop_cbir.catalogue.searches import SearchEdit, Searches
+from desktop_cbir.records import Step
+
+# A step is forgotten once it is both this far back and this old.
+_STEPS_KEPT, _SECONDS_KEPT = 1000, 30 * 86_400
+
+
+class Journal:
+    """Each folder has its own line of steps. A new step abandons those that were undone."""
+
+    def __init__(self, database: Database, labels: Labels, searches: Searches) -> None:
+        self._db, self._labels, self._searches = database, labels, searches
+
+    def record(
+        self,
+        scope: Scope,
+        label: str,
+        tags: Sequence[Edit] = (),
+        searches: Sequence[SearchEdit] = (),
+    ) -> int | None:
+        """Note edits as one step, within their transaction. Return its id, if there are any."""
+        if not (tags or searches):
+            return None
+        sql = "UPDATE steps SET state = 'abandoned' WHERE folder = ? AND state = 'undone'"
+        self._db.rows(sql, scope.id)
+        sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, 'done', '[]')"
+        step = self._db.insert(sql, scope.id, label, time.time())
+        self._keep(step, "done", tags, searches)
+        self._forget_old(step)
+        return step
+
+    def steps(self, scope: Scope) -> list[Step]:
+        """Return the steps that can be undone or redone, oldest first."""
+        sql = """SELECT label, time, state = 'undone' FROM steps
+                 WHERE folder = ? AND state != 'abandoned' ORDER BY id"""
+        return [
+            Step(label, datetime.fromtimestamp(seconds), bool(undone))
+            for label, seconds, undone in self._db.rows(sql, scope.id)
+        ]
+
+    def next(self, scope: Scope, undo: bool) -> tuple[int, str] | None:
+        """Return the id and label of the step that an undo, or else a redo, would reach."""
+        state, order = ("done", "DESC") if undo else ("undone", "")
+        sql = f"""SELECT id, label FROM steps WHERE folder = ? AND state = ?
+                  ORDER BY id {order} LIMIT 1"""
+        return next(iter(self._db.rows(sql, scope.id, state)), None)
+
+    def turn(self, step: int, undo: bool) -> bool:
+        """Undo or redo a step. Return False if that has happened already, or it is forgotten."""
+        with self._db.transaction():
+            sql = "SELECT search_edits FROM steps WHERE id = ? AND (state = 'done') = ?"
+            if (text := self._db.value(sql, step, undo)) is None:
+                return False
+            sql = "SELECT photo, tag, old, new FROM label_edits WHERE step = ? ORDER BY place"
+            tags = self._labels.revert([Edit(*row) for row in self._db.rows(sql, step)])
+            searches = self._searches.revert([SearchEdit(*edit) for edit in json.loads(text)])
+            self._keep(step, "undone" if undo else "done", tags, searches)
+            self._revise(step)
+        return True
+
+    def _keep(
+        self, step: int, state: str, tags: Sequence[Edit], searches: Sequence[SearchEdit]
+    ) -> None:
+        sql = "UPDATE steps SET state = ?, search_edits = ? WHERE id = ?"
+        self._db.rows(sql, state, json.dumps(searches), step)
+        self._db.rows("DELETE FROM label_edits WHERE step = ?", step)
+        rows = ((step, place, *edit) for place, edit in enumerate(tags))
+        self._db.many("INSERT INTO label_edits VALUES (?, ?, ?, ?, ?, ?)", rows)
+
+    def _revise(self, step: int) -> None:
+        """Let a window see that the journal has moved, even if the step had nothing left to do."""
+        sql = """UPDATE folders SET search_revision = search_revision + 1
+                 WHERE id = (SELECT folder FROM steps WHERE id = ?)"""
+        self._db.rows(sql, step)
+
+    def _forget_old(self, newest: int) -> None:
+        sql = "SELECT id, time FROM steps WHERE id <= ? AND time < ? ORDER BY id DESC LIMIT 1"
+        for last, then in self._db.rows(sql, newest - _STEPS_KEPT, time.time() - _SECONDS_KEPT):
+            self._db.rows("DELETE FROM label_edits WHERE step <= ?", last)
+            self._db.rows("DELETE FROM steps WHERE id <= ?", last)
+            self._searches.clear_unused(then)

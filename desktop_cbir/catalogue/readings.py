@@ -1,0 +1,175 @@
+"""What the stages of indexing read from each file. Call the writes within a transaction."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.files import STAMP, Stamp
+from desktop_cbir.catalogue.folders import span
+from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels
+from desktop_cbir.catalogue.photos import PRESENT
+from desktop_cbir.media.keywords import Keywords
+
+LEFT_SIDECAR = (
+    "Its sidecar was written for the photo that had this name before. Rename or delete the sidecar."
+)
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A photo that needs work, as the catalogue last knew it, with the stages that are done."""
+
+    id: int
+    path: bytes
+    stamp: Stamp
+    stages: dict[str, int]
+    picture: int | None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a file's metadata says. `keywords` is None if it has no place for any."""
+
+    taken: datetime | None = None
+    subsecond: str | None = None
+    camera: str | None = None
+    document: str | None = None
+    keywords: Keywords | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a file's bytes and pixels are. `picture` is None if it cannot be shown."""
+
+    fingerprint: int | None
+    picture: int | None = None
+    width: int = 0
+    height: int = 0
+    problem: str | None = None
+    sketch: bytes | None = None
+
+
+def _dump(keywords: Keywords | None) -> str | None:
+    return None if keywords is None else json.dumps([keywords.flat, keywords.paths])
+
+
+def _load(text: str | None) -> Keywords:
+    return Keywords(*map(tuple, json.loads(text))) if text else Keywords()
+
+
+def _spelled(stages: Mapping[str, int]) -> str:
+    return json.dumps(stages, sort_keys=True, separators=(",", ":"))
+
+
+class Readings:
+    """Each photo's facts, content and keywords."""
+
+    def __init__(self, database: Database, labels: Labels) -> None:
+        self._db, self._labels = database, labels
+
+    def behind(self, root: bytes, stages: Mapping[str, int]) -> Ints:
+        """Return the present photos on which not exactly these versions of the stages have run."""
+        sql = f"""SELECT id FROM photos
+                  WHERE state = {PRESENT} AND path > ? AND path < ? AND stages != ?"""
+        return self._db.columns("id", sql, *span(root), _spelled(stages))[0]
+
+    def pending(self, ids: Iterable[int] | Ints) -> list[Pending]:
+        """Return what a worker must know of these photos, in order of path."""
+        sql = f"""SELECT id, path, stages, picture, {STAMP} FROM photos
+                  WHERE id {AMONG} AND +state = {PRESENT} ORDER BY +path"""
+        return [
+            Pending(photo, path, Stamp(*stamp), json.loads(stages), picture)
+            for photo, path, stages, picture, *stamp in self._db.rows(sql, listed(ids))
+        ]
+
+    def record_stages(self, photo: Pending, stages: Mapping[str, int]) -> bool:
+        """Note the stages that are done, unless a later scan found another file. Say which."""
+        sql = f"""SELECT 1 FROM photos WHERE id = ? AND state = {PRESENT} AND path = ?
+                  AND ({STAMP}) IS (?, ?, ?, ?, ?)"""
+        if not self._db.value(sql, photo.id, photo.path, *photo.stamp):
+            return False
+        self._db.rows("UPDATE photos SET stages = ? WHERE id = ?", _spelled(stages), photo.id)
+        return True
+
+    def record_facts(self, photo: int, facts: Facts) -> None:
+        """Store a file's metadata."""
+        self._db.rows(
+            """UPDATE photos SET taken = ?, subsecond = ?, camera = ?, document = ?,
+               facts_problem = ?, file_keywords = coalesce(?, file_keywords) WHERE id = ?""",
+            *(facts.taken and facts.taken.isoformat(), facts.subsecond, facts.camera),
+            *(facts.document, facts.problem, _dump(facts.keywords), photo),
+        )
+
+    def record_content(self, photo: int, content: Content) -> None:
+        """Store what decoding a file found."""
+        self._db.rows(
+            """UPDATE photos SET fingerprint = ?, picture = ?, width = ?, height = ?, problem = ?
+               WHERE id = ?""",
+            *(content.fingerprint, content.picture, content.width, content.height),
+            *(content.problem, photo),
+        )
+        if content.sketch and content.picture is not None:
+            self.record_sketches({content.picture: content.sketch})
+
+    def record_sketches(self, sketches: Mapping[int, bytes]) -> None:
+        """Store sketches by picture."""
+        self._db.many("INSERT OR IGNORE INTO sketches VALUES (?, ?)", sketches.items())
+
+    def record_problem(self, photo: int, problem: str, decoding: bool) -> None:
+        """Say why a file could not be read this time, and keep what was known of it."""
+        column = "problem" if decoding else "facts_problem"
+        self._db.rows(f"UPDATE photos SET {column} = ? WHERE id = ?", problem, photo)
+
+    def record_embedded(
+        self, photo: int, keywords: Keywords | None, stamp: Stamp, fingerprint: int
+    ) -> None:
+        """Store what a file is like now that this program has written keywords into it."""
+        self._db.rows(
+            """UPDATE photos SET file_keywords = ?, fingerprint = ?, size = ?, modified = ?,
+               changed = ?, inode = ?, stages = json_remove(stages, '$.facts') WHERE id = ?""",
+            *(_dump(keywords), fingerprint, *stamp[:3], stamp.inode, photo),
+        )
+
+    def record_sidecars(self, photo: int, found: Keywords | None, problem: str | None) -> None:
+        """Store the sidecars' keywords. A missing or unreadable sidecar takes none away."""
+        if self.is_left_sidecar(photo, found):
+            sql = "UPDATE photos SET sidecar_problem = ? WHERE id = ?"
+            self._db.rows(sql, LEFT_SIDECAR, photo)
+            return
+        if problem and found is not None:
+            found |= self.keywords(photo)[1]
+        self._db.rows(
+            """UPDATE photos SET sidecar_keywords = coalesce(?, sidecar_keywords),
+               sidecar_problem = ?, left_keywords = NULL WHERE id = ?""",
+            *(_dump(found), problem, photo),
+        )
+
+    def is_left_sidecar(self, photo: int, found: Keywords | None) -> bool:
+        """Return whether these are the keywords of the photo that had this one's name before."""
+        sql = """SELECT 1 FROM photos
+                 WHERE id = ?1 AND left_keywords = ?2 AND sidecar_keywords IS NOT ?2"""
+        return bool(self._db.value(sql, photo, _dump(found)))
+
+    def keywords(self, photo: int) -> tuple[Keywords, Keywords]:
+        """Return the keywords last read from the file, and from its sidecars."""
+        sql = "SELECT file_keywords, sidecar_keywords FROM photos WHERE id = ?"
+        [(own, beside)] = self._db.rows(sql, photo)
+        return _load(own), _load(beside)
+
+    def import_keywords(self, photos: list[int]) -> None:
+        """Make the imported tags agree with the files. What the user decided here stands."""
+        sql = f"""SELECT id, file_keywords, sidecar_keywords FROM photos WHERE id {AMONG}
+                  AND coalesce(file_keywords, sidecar_keywords) IS NOT NULL"""
+        states, edits = self._labels.states(photos), []
+        for photo, own, beside in self._db.rows(sql, listed(photos)):
+            old, said = states[photo], _load(own) | _load(beside)
+            tags = said.tags(tag for tag in old if old[tag] in TAKEN_OFF)
+            arrived = (tag for tag in tags if old.get(tag) in (None, REJECTED))
+            edits += [Edit(photo, tag, old.get(tag), IMPORTED) for tag in arrived]
+            left = (tag for tag in old.keys() - said.tags() if old[tag] == IMPORTED)
+            edits += [Edit(photo, tag, IMPORTED, None) for tag in left]
+        self._labels.write(edits)

@@ -1,0 +1,167 @@
+"""The search command."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from desktop_cbir.base.text import counted
+from desktop_cbir.cli import options
+from desktop_cbir.cli.common import note, opened, print_json, print_row
+from desktop_cbir.errors import InputError
+from desktop_cbir.records import METHODS, SORTS, Box, Crop, Filter, Match
+
+if TYPE_CHECKING:
+    from desktop_cbir import Library, Search
+
+_DEFAULT_TOP = 20
+
+
+@click.command()
+@options.folder_argument
+@click.option("--like", multiple=True, metavar="PHOTO", help="An example, in FOLDER or elsewhere.")
+@click.option(
+    "--crop",
+    "crops",
+    type=(str, str),
+    multiple=True,
+    metavar="PHOTO LEFT,TOP,RIGHT,BOTTOM",
+    help="A part of a picture as an example, in fractions from its top left corner.",
+)
+@click.option("--text", metavar="WORDS", help="What the photo shows. Needs the siglip descriptor.")
+@click.option("--tag", metavar="TAG", help="Learn from the photos that have this tag.")
+@click.option("--saved", metavar="NAME", help="Go on with a saved search.")
+@click.option("--relevant", multiple=True, metavar="PHOTO", help="A result that you want.")
+@click.option("--irrelevant", multiple=True, metavar="PHOTO", help="A result that you do not want.")
+@click.option("--unmark", multiple=True, metavar="PHOTO", help="Clear a mark of a saved search.")
+@click.option("--cut", type=click.IntRange(0), metavar="N", help="End the matches after N results.")
+@click.option(
+    "--method", type=click.Choice(METHODS), help="How marks are learned. Default: plfsvm."
+)
+@click.option("--top", type=click.IntRange(0), metavar="N", help="How many to print. Default: 20.")
+@click.option("--matches", is_flag=True, help="Print every photo above the learned cut-off.")
+@click.option("--questions", is_flag=True, help="Print the photos most worth marking next.")
+@click.option("--pseudo-labels", is_flag=True, help="Print the photos that it labelled itself.")
+@click.option("--curve", is_flag=True, help="Print recall and precision, estimated from the marks.")
+@click.option("--tag-matches", metavar="TAG", help="Give every match this tag.")
+@click.option("--forget", is_flag=True, help="Delete the --saved search.")
+@click.option("--save", metavar="NAME", help="Keep the search and its marks under this name.")
+@options.filter_options
+@click.option(
+    "--sort",
+    type=click.Choice(["relevance", *SORTS]),
+    default="relevance",
+    help="The order in which the chosen results are printed.",
+)
+@options.descriptor_option
+@options.json_option
+def search(
+    folder: str,
+    like: tuple[str, ...],
+    crops: tuple[tuple[str, str], ...],
+    text: str | None,
+    tag: str | None,
+    saved: str | None,
+    relevant: tuple[str, ...],
+    irrelevant: tuple[str, ...],
+    unmark: tuple[str, ...],
+    cut: int | None,
+    method: str | None,
+    top: int | None,
+    matches: bool,
+    questions: bool,
+    pseudo_labels: bool,
+    curve: bool,
+    tag_matches: str | None,
+    forget: bool,
+    save: str | None,
+    where: Filter | None,
+    sort: str,
+    descriptor: str | None,
+    as_json: bool,
+) -> None:
+    """Rank photos by an example, by words or by a tag.
+
+    It prints path and score, best first. Run it again with some results named as --relevant and
+    --irrelevant, and it learns what you mean. Repeat an option to give several photos.
+    """
+    if not (like or crops or (text and text.strip()) or tag or saved or relevant or irrelevant):
+        raise click.UsageError(
+            "Say what to look for, with --like PHOTO, --text WORDS or --tag TAG."
+        )
+    if saved and (like or crops or text or tag or method or where):
+        raise click.UsageError("A --saved search keeps its own examples, method and filters.")
+    if matches + questions + pseudo_labels + curve > 1:
+        raise click.UsageError(
+            "Choose either --matches or --questions, --pseudo-labels or --curve."
+        )
+    if forget and not saved:
+        raise click.UsageError("Name the search to forget, with --saved NAME.")
+    boxes = [_box(edges) for _, edges in crops]
+    with opened(folder, descriptor) as library:
+        if saved and forget:
+            library.delete_search(saved)
+            note(f"Deleted the search {saved}.")
+            return
+        if saved:
+            found = library.open_search(saved)
+        else:
+            parts = map(Crop, options.located(library, (name for name, _ in crops)), boxes)
+            examples: list[str | Crop] = [*options.located(library, like), *parts]
+            found = library.search(examples, text, tag, method or METHODS[0], where)
+        found.unmark(options.located(library, unmark))
+        found.mark(options.located(library, relevant), options.located(library, irrelevant))
+        if cut is not None:
+            found.cut(cut)
+        if save is not None:
+            found.save(save)
+        if pseudo_labels or curve:
+            (_print_curve if curve else _print_pseudo_labels)(found, top, as_json)
+        elif matches:
+            _print_matches(library, found.matches()[:top], sort, as_json)
+        else:
+            count = _DEFAULT_TOP if top is None else top
+            results = found.questions(count) if questions else found.results(count)
+            _print_matches(library, results, sort, as_json)
+        if tag_matches is not None:
+            note(f"Tagged {counted(found.tag_matches(tag_matches), 'match', 'matches')}.")
+
+
+def _box(edges: str) -> Box:
+    try:
+        return Box(*map(float, edges.split(",")))
+    except (TypeError, ValueError):
+        raise click.UsageError(
+            f"{edges!r} is no box. Write LEFT,TOP,RIGHT,BOTTOM as fractions: 0.1,0.2,0.5,0.6."
+        ) from None
+
+
+def _print_matches(library: "Library", results: list[Match], sort: str, as_json: bool) -> None:
+    if sort != "relevance":
+        by_id = dict(zip(library.names.require(m.path for m in results), results, strict=True))
+        results = [by_id[i] for i in library.browser.files(sort=sort).tolist() if i in by_id]
+    for match in results:
+        if as_json:
+            print_json(asdict(match))
+        else:
+            print_row(match.path, f"{match.score:.4f}")
+
+
+def _print_pseudo_labels(search: "Search", top: int | None, as_json: bool) -> None:
+    for label in search.pseudo_labels()[:top]:
+        if as_json:
+            print_json(asdict(label))
+        else:
+            kind = "relevant" if label.relevant else "irrelevant"
+            print_row(label.path, kind, f"{label.membership:.3f}")
+
+
+def _print_curve(search: "Search", top: int | None, as_json: bool) -> None:
+    if (curve := search.curve()) is None:
+        raise InputError("A curve needs marks of both kinds.")
+    note(f"An estimate from {counted(curve.marks, 'mark')}.")
+    for recall, precision in list(zip(curve.recall, curve.precision, strict=True))[:top]:
+        if as_json:
+            print_json({"recall": recall, "precision": precision})
+        else:
+            print_row(f"{recall:.3f}", f"{precision:.3f}")

@@ -1,0 +1,175 @@
+"""Weighing whether a file whose pixels are new is an edit of a photo that went missing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue.identities import Clues
+from desktop_cbir.descriptors.sketch import likeness, outlines, turned
+
+# The likeness that an edit needs: by itself, at the photo's own path, when taken in the same
+# instant, and with the same XMP document id.
+_ALONE, _AT_ITS_PATH, _SAME_INSTANT, _SAME_DOCUMENT = 0.93, 0.85, 0.6, 0.4
+# From this likeness on, a file that is not accepted is put before the user.
+_WORTH_ASKING = 0.8
+# Any other picture must be this many times as unlike as the one that is accepted.
+_MARGIN, _LEAST_UNLIKENESS = 2.0, 0.0003
+# Only the nearest outlines are compared in full, and only if their cosine reaches this.
+_SHORTLIST, _LEAST_COSINE = 6, 0.55
+_MOST_SHARING, _PRODUCTS_AT_ONCE = 30, 20_000_000
+
+
+@dataclass(frozen=True)
+class Link:
+    """A newcomer, an earlier photo, and the likeness of their sketches: 0 if either has none."""
+
+    new: Clues
+    old: Clues
+    likeness: float
+
+    @property
+    def same_path(self) -> bool:
+        """Return whether the file lies where the photo did."""
+        return self.new.path == self.old.path
+
+    @property
+    def contradicted(self) -> bool:
+        """Return whether the cameras say that these are two shots."""
+        new, old = self.new, self.old
+        pairs = (new.taken, old.taken), (new.subsecond, old.subsecond), (new.camera, old.camera)
+        return any(a and b and a != b for a, b in pairs) and not self.same_document
+
+    @property
+    def same_document(self) -> bool:
+        """Return whether an editor says that one came from the other."""
+        return self.new.document is not None and self.new.document == self.old.document
+
+    @property
+    def same_instant(self) -> bool:
+        """Return whether both were taken at one time, by no two cameras."""
+        return (
+            self.new.taken is not None
+            and self.new.taken == self.old.taken
+            and not self.contradicted
+        )
+
+    @property
+    def witnesses(self) -> int:
+        """Return how much of the metadata says that they are one shot."""
+        to_a_fraction = self.same_instant and bool(self.new.subsecond and self.old.subsecond)
+        return self.same_document + self.same_instant + to_a_fraction
+
+    @property
+    def suffices(self) -> bool:
+        """Return whether they would be one photo if nothing else were like either."""
+        if self.contradicted:
+            return False
+        if self.new.picture is None or self.old.picture is None:
+            unseen = self.old.picture is None and self.new.document == self.old.document
+            return self.same_path and (unseen or self.witnesses > 0)
+        if self.witnesses > 1 or (self.witnesses and self.same_path):
+            return self.same_instant or self.likeness >= _SAME_DOCUMENT
+        needs = [_ALONE, *[_AT_ITS_PATH] * self.same_path, *[_SAME_INSTANT] * self.same_instant]
+        return self.likeness >= min(*needs, _SAME_DOCUMENT if self.same_document else 1)
+
+    @property
+    def is_worth_asking(self) -> bool:
+        """Return whether the user should be asked, if they are not taken for one photo."""
+        alike = self.same_path or self.witnesses > 0 or self.likeness >= _WORTH_ASKING
+        return (alike and not self.contradicted) or self.likeness >= _ALONE
+
+    def beats(self, rival: "Link") -> bool:
+        """Return whether this is clearly the better reading. The path only breaks a near tie."""
+        if rival.contradicted or self.witnesses != rival.witnesses:
+            return rival.contradicted or self.witnesses > rival.witnesses
+        if self.same_path and self.likeness >= max(rival.likeness, _SAME_INSTANT):
+            return True
+        return 1 - rival.likeness > _MARGIN * max(1 - self.likeness, _LEAST_UNLIKENESS)
+
+
+def find_links(
+    newcomers: Sequence[Clues],
+    earlier: Sequence[Clues],
+    is_loose: Callable[[Clues], bool],
+    sketches: Mapping[int, bytes],
+    task: Task,
+) -> list[Link]:
+    """Return each newcomer's links to the missing photos that it may be, and to their rivals."""
+    keys: list[Callable[[Clues], Hashable]] = [
+        lambda photo: photo.path,
+        lambda photo: photo.taken and (photo.taken,),
+        lambda photo: photo.document and (photo.document, 0),
+    ]
+    sharing: defaultdict[Hashable, list[Clues]] = defaultdict(list)
+    for old in earlier:
+        for key in keys:
+            sharing[key(old)].append(old)
+    sharing.pop(None, None)
+    links = []
+    nearest = _nearest(newcomers, earlier, sketches)
+    for new, near in task.track("Recognising edited photos", nearest, len(newcomers)):
+        shared = (old for key in keys for old in sharing.get(key(new), [])[:_MOST_SHARING])
+        others = {old: {0} for old in shared} | {old: {0, turn} for old, turn in near.items()}
+        if any(map(is_loose, others)):
+            links += [Link(new, old, _likeness(new, old, others[old], sketches)) for old in others]
+    return links
+
+
+def choose(links: Iterable[Link], is_loose: Callable[[Clues], bool]) -> list[Link]:
+    """Return the links that suffice and that no other reading of either end comes near."""
+    by_new, by_old = defaultdict(list), defaultdict(list)
+    for link in links:
+        by_new[link.new].append(link)
+        by_old[link.old].append(link)
+    chosen, taken = [], set[int]()
+    contenders = (link for some in by_new.values() for link in some if is_loose(link.old))
+    for link in sorted(contenders, key=lambda k: (-k.witnesses, -k.likeness, not k.same_path)):
+        if link.new.id in taken or link.old.id in taken or not link.suffices:
+            continue
+        # Copies of one picture are no rivals, and nor is a file that has found its own photo.
+        rivals = [k for k in by_new[link.new] if k.old.picture != link.old.picture]
+        rivals += [
+            k
+            for k in by_old[link.old]
+            if k.new.picture != link.new.picture and k.new.id not in taken
+        ]
+        if all(map(link.beats, rivals)):
+            chosen.append(link)
+            taken |= {link.new.id, link.old.id}
+    return chosen
+
+
+def _likeness(new: Clues, old: Clues, turns: set[int], sketches: Mapping[int, bytes]) -> float:
+    one, other = sketches.get(new.picture or -1), sketches.get(old.picture or -1)
+    return max(likeness(turned(one)[turn], other) for turn in turns) if one and other else 0
+
+
+def _nearest(
+    newcomers: Sequence[Clues], earlier: Sequence[Clues], sketches: Mapping[int, bytes]
+) -> Iterator[tuple[Clues, dict[Clues, int]]]:
+    """Yield each newcomer with the photos whose outlines are nearest, and the turn that fits."""
+    by_picture = defaultdict(list)
+    for old in earlier:
+        if old.picture is not None and old.picture in sketches:
+            by_picture[old.picture].append(old)
+    pictures = list(by_picture)
+    known = outlines([sketches[picture] for picture in pictures])
+    step = max(1, _PRODUCTS_AT_ONCE // (8 * len(known) + 1000))
+    for start in range(0, len(newcomers), step):
+        some = newcomers[start : start + step]
+        drawn = [new for new in some if new.picture in sketches and pictures]
+        ways = [way for new in drawn for way in turned(sketches[new.picture or 0])]
+        cosines = (outlines(ways) @ known.T).reshape(len(drawn), 8, len(known))
+        found = {}
+        for new, by_turn in zip(drawn, cosines, strict=True):
+            best = by_turn.max(0)
+            close = np.flatnonzero(best >= _LEAST_COSINE)
+            found[new] = {
+                old: int(by_turn[:, place].argmax())
+                for place in close[np.argsort(-best[close])[:_SHORTLIST]]
+                for old in by_picture[pictures[place]][:_MOST_SHARING]
+            }
+        yield from ((new, found.get(new, {})) for new in some)

@@ -1,0 +1,144 @@
+"""Pairing files that are new at their path with photos, in any folder, that had their bytes."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping
+from contextlib import suppress
+from functools import cache
+from typing import NamedTuple
+
+from desktop_cbir.base.mounts import mount_point
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.files import Stamp, Trace
+from desktop_cbir.catalogue.folders import Scope, folder_of
+from desktop_cbir.catalogue.photos import GONE
+from desktop_cbir.indexing.walk import current_stamp
+from desktop_cbir.media import formats
+
+# How many of the last parts of two paths must agree, tried in this order.
+_ENDINGS = 1000, 3, 2, 1, 0
+
+
+class Pair(NamedTuple):
+    """Unless it has `moved`, the photo may yet come back to its place, and the file is its heir."""
+
+    old: Trace
+    path: bytes
+    moved: bool
+
+
+def match_bytes(
+    catalogue: Catalogue,
+    scope: Scope,
+    arrivals: Mapping[bytes, Stamp],
+    departed: Collection[int],
+    away: Collection[int],
+    task: Task,
+) -> list[Pair]:
+    """`departed` are the scope's photos that have left their paths, and `away` some of those."""
+    loose = [
+        old
+        for old in catalogue.files.of_sizes({stamp.size for stamp in arrivals.values()})
+        if old.id in departed or old.state == GONE or _seems_left(scope, old)
+    ]
+    sizes = {old.stamp.size for old in loose}
+    paths = [path for path, stamp in arrivals.items() if stamp.size in sizes]
+    tracked = task.track("Following moved photos", paths, len(paths))
+    fingerprints = {path: _fingerprint(path) for path in tracked}
+    mounts, mount_now = catalogue.folders.mounts(), cache(mount_point)
+
+    def is_same_file(old: Trace, path: bytes) -> bool:
+        new, mount = arrivals[path], mounts.get(folder_of(old.path))
+        same = old.stamp.inode == new.inode != 0 and old.stamp.modified == new.modified
+        return same and mount in (None, mount_now(folder_of(path)))
+
+    def is_here(old: Trace) -> bool:
+        return old.path.startswith(scope.root) and old.id not in away
+
+    # A photo that has only just left comes before one that has long been gone.
+    loose.sort(key=lambda old: (old.id not in departed, old.state == GONE))
+    found = _pair_up(loose, {path: arrivals[path] for path in paths}, fingerprints, departed)
+    unexplained = arrivals.keys() - {path for _, path in found}
+    pairs = []
+    for old, path in found:
+        if is_same_file(old, path) or path == old.path:
+            if is_here(old) or path == old.path or _has_left(old):
+                pairs.append(Pair(old, path, True))
+        elif is_here(old):
+            # Beside another file in the photo's place, this may be a copy made before an edit.
+            if not (old.id in departed and old.path in unexplained):
+                pairs.append(Pair(old, path, True))
+        elif _has_left(old):
+            pairs.append(Pair(old, path, False))
+    return pairs
+
+
+def _seems_left(scope: Scope, old: Trace) -> bool:
+    if old.path.startswith(scope.root):
+        return False
+    now = current_stamp(old.path)
+    return now is None or now[:2] != old.stamp[:2] or old.stamp.changed not in (now.changed, None)
+
+
+def _has_left(old: Trace) -> bool:
+    """Return whether a photo of another folder is no longer at its path."""
+    if old.state == GONE or (now := current_stamp(old.path)) is None:
+        return True
+    return now.size != old.stamp.size or _fingerprint(old.path) != old.fingerprint
+
+
+def _fingerprint(path: bytes) -> int | None:
+    with suppress(OSError):
+        return formats.fingerprint(os.fsdecode(path))
+    return None
+
+
+def _pair_up(
+    loose: list[Trace],
+    arrivals: Mapping[bytes, Stamp],
+    fingerprints: Mapping[bytes, int | None],
+    departed: Collection[int],
+) -> list[tuple[Trace, bytes]]:
+    """Among identical files, the inode tells them apart, then the date, and last the path."""
+    free, pairs, paired = dict(arrivals), [], set[int]()
+
+    def pair(photos: list[Trace], key: Callable[[bytes, Stamp, int | None], Hashable]) -> None:
+        waiting = defaultdict(list)
+        for path, stamp in reversed(free.items()) if photos else ():
+            waiting[key(path, stamp, fingerprints[path])].append(path)
+        for old in photos:
+            if old.id not in paired and (
+                alike := waiting.get(key(old.path, old.stamp, old.fingerprint))
+            ):
+                pairs.append((old, alike[-1]))
+                paired.add(old.id)
+                del free[alike.pop()]
+
+    read = [old for old in loose if old.fingerprint is not None]
+    unread = [old for old in loose if old.fingerprint is None]
+    with_inode = [old for old in read if old.stamp.inode]
+    pair(with_inode, lambda path, stamp, key: (key, stamp.modified, stamp.inode, path))
+    pair(with_inode, lambda _, stamp, key: (key, stamp.modified, stamp.inode))
+    pair([old for old in unread if old.stamp.inode], lambda _, s, __: (*s[:2], s.inode))
+    # Of a photo that was never read, only its name, size and date are known.
+    pair(unread, lambda path, stamp, _: (path, *stamp[:2]))
+    pair(
+        [old for old in with_inode if old.id in departed],
+        lambda path, stamp, key: (key, stamp.inode, path),
+    )
+    fresh = [old for old in read if old.id in departed]
+    others = [old for old in read if old.id not in departed and not old.superseded]
+    for dated in True, False:
+        for photos in fresh, others:
+            for depth in _ENDINGS:
+                pair(
+                    [old for old in photos if old.id not in paired],
+                    lambda path, stamp, key, d=depth, t=dated: (  # type: ignore[misc]
+                        key,
+                        t and stamp.modified,
+                        *path.split(b"/")[-d:][:d],
+                    ),
+                )
+    pair([old for old in read if old.id not in paired], lambda path, _, key: (key, path))
+    return pairs

@@ -1,0 +1,47 @@
+"""When to scan a folder again."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+
+_MOST_WATCHED_FOLDERS = 200
+_LEAST_SECONDS, _MOST_SECONDS = 10, 3600
+# Scans that find nothing take at most one part in this many of the time.
+_IDLE_SHARE = 50
+
+
+class Watcher:
+    """A folder's date shows files that come and go. Edits in place need a scan now and then."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+        self._catalogue, self._scope = catalogue, scope
+        self._dates: dict[bytes, int | None] = {}
+        self._next_scan = 0.0
+
+    def is_due(self) -> bool:
+        """Return whether a scan might find something. It is cheap enough to ask each second."""
+        changed = any(_date(folder) != date for folder, date in self._dates.items())
+        return changed or time.monotonic() >= self._next_scan
+
+    @contextmanager
+    def scanning(self) -> Iterator[None]:
+        """Wrap a run of indexing. What changes during it makes the next one due."""
+        folders, started = self._catalogue.folders, time.monotonic()
+        before = {folder: _date(folder) for folder in self._dates or [self._scope.root]}
+        revisions = folders.revisions(self._scope)
+        yield
+        idle = folders.revisions(self._scope).photos == revisions.photos
+        wait = _IDLE_SHARE * (time.monotonic() - started) * idle
+        self._next_scan = time.monotonic() + min(max(wait, _LEAST_SECONDS), _MOST_SECONDS)
+        watched = folders.within(self._scope, _MOST_WATCHED_FOLDERS)
+        self._dates = {path: before[path] if path in before else _date(path) for path in watched}
+
+
+def _date(folder: bytes) -> int | None:
+    with suppress(OSError):
+        return os.stat(folder).st_mtime_ns
+    return None

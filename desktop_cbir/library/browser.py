@@ -1,0 +1,97 @@
+"""Looking at a folder by photo id, in forms that build no record for what is not on screen."""
+
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.processes import Pool
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Revisions, Scope
+from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.library.stacks import Stacks
+from desktop_cbir.media.preview import preview_pixels
+from desktop_cbir.records import Filter
+
+if TYPE_CHECKING:
+    from desktop_cbir.library.duplicates import Duplicates
+
+
+class Browser:
+    """It changes nothing. Any thread may call it, but only one at a time may ask for `pixels`."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope, stacks: Stacks) -> None:
+        self._catalogue, self._scope, self.stacks = catalogue, scope, stacks
+        self._photos, self._decoder = catalogue.photos, Pool(1)
+
+    def close(self) -> None:
+        """Stop the decoding process."""
+        self._decoder.close()
+
+    def revisions(self) -> Revisions:
+        """Return numbers that grow when this folder's photos, tags or searches change."""
+        return self._catalogue.folders.revisions(self._scope)
+
+    def files(self, where: Filter | None = None, sort: str = "name", limit: int = -1) -> Ints:
+        """Return the ids of the files that pass a filter, in order."""
+        return self._photos.ids(self._scope.root, where, sort, limit)
+
+    def listed(self, where: Filter | None = None, sort: str = "name") -> Ints:
+        """Return the same, with one file standing for each stack."""
+        ids = self.files(where, sort)
+        if where and where.untagged:
+            ids = ids[~np.isin(ids, self.stacks.with_companions(self.tagged()))]
+        return self.stacks.folded(ids)
+
+    def tagged(self) -> Ints:
+        """Return the ids of the files that have a tag."""
+        return self._photos.labelled(self._scope.root)
+
+    def rows(self, ids: Iterable[int] | Ints) -> dict[int, PhotoRow]:
+        """Return what is known of each file."""
+        return self._photos.rows(ids)
+
+    def full_paths(self, ids: Iterable[int] | Ints) -> list[str]:
+        """Return the files' absolute paths, sorted."""
+        return sorted(map(os.fsdecode, self._photos.paths(ids).values()))
+
+    def tags(self, ids: Iterable[int] | Ints) -> dict[int, list[str]]:
+        """Return each file's tags. Any other id gives none."""
+        return self._catalogue.labels.tags(ids)
+
+    def tag_counts(self) -> dict[str, int]:
+        """Return how many files carry each tag or one below it, for every level."""
+        return self._photos.tag_counts(self._scope.root)
+
+    def tag_names(self) -> list[str]:
+        """Return every tag in use, in any folder."""
+        return self._catalogue.labels.names()
+
+    def reach_of(self, tag: str) -> int:
+        """Return how many photos, in every folder, renaming or deleting a tag would change."""
+        return self._photos.count_distinct(self._catalogue.labels.carriers(tag))
+
+    def subfolders(self) -> dict[str, int]:
+        """Return how many files lie directly in each folder, by relative path."""
+        return self._photos.subfolders(self._scope.root)
+
+    def thumbnail(self, photo: PhotoRow) -> bytes | None:
+        """Return a photo's small JPEG, if it has one."""
+        return None if photo.picture is None else self._catalogue.cache.thumbnail(photo.picture)
+
+    def pixels(self, photo: PhotoRow, side: int, task: Task) -> tuple[int, int, bytes]:
+        """Return the width, height and RGB bytes of the file, reduced to a shorter side."""
+        return self._decoder.call(preview_pixels, (photo.path, side), task)
+
+    def duplicates(self, task: Task = UNWATCHED) -> "Duplicates":
+        """Find the groups of files that are the same picture, or nearly."""
+        from desktop_cbir.library.duplicates import Duplicates
+
+        return Duplicates(self._catalogue, self._scope, task)
+
+    def missing(self) -> dict[int, list[int]]:
+        """Return the gone photos whose tags are kept aside, each with the files that it may be."""
+        return self._catalogue.identities.missing(self._scope.root)

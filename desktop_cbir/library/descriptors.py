@@ -1,0 +1,125 @@
+"""Which descriptor a folder uses, and the snapshot of its vectors."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
+from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
+from desktop_cbir.errors import DamageError, require_choice
+from desktop_cbir.indexing import Indexer
+from desktop_cbir.records import DESCRIPTORS
+
+_ENOUGH_COVERAGE = 0.95
+# Damage to the vectors of up to this many photos is mended while the caller waits.
+_MOST_MENDED_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """How many of the photos that can be shown have a descriptor's vector."""
+
+    described: int = 0
+    photos: int = 0
+
+
+class Descriptors:
+    """`chosen` is the user's descriptor. Until it covers the folder, `classic` stands in."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+        self._catalogue, self._scope = catalogue, scope
+        self._snapshot: tuple[object, Snapshot] | None = None
+        self._coverage: tuple[object, Coverage] = None, Coverage()
+        self._choosing = threading.Lock()
+        self._remembered = catalogue.folders.descriptor(scope)
+        self.chosen = _best_on_disk(self._remembered)
+
+    def use(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
+        """Switch to a descriptor, installing it if need be, and remember it for this folder."""
+        from desktop_cbir.descriptors.neural.install import install
+
+        require_choice("descriptor", name, DESCRIPTORS)
+        descriptor = on_disk(name) or Descriptor(install(name, source, task))
+        with self._choosing:
+            self._catalogue.folders.set_descriptor(self._scope, name)
+            self.chosen, self._remembered = descriptor, name
+
+    def after_scan(self) -> Descriptor:
+        """Return the chosen descriptor. A renamed folder has only now got its own back."""
+        with self._choosing:
+            if self._remembered is None and (
+                name := self._catalogue.folders.descriptor(self._scope)
+            ):
+                self.chosen, self._remembered = _best_on_disk(name), name
+            return self.chosen
+
+    def coverage(self, descriptor: Descriptor) -> Coverage:
+        """Return how far a descriptor has come through the folder."""
+        state, kept = self._state(descriptor), self._coverage
+        if kept[0] != state:
+            pictures = self._catalogue.photos.pictures(self._scope.root)[1]
+            described = np.isin(pictures, self._catalogue.cache.vectors.described(descriptor.key))
+            kept = self._coverage = (
+                state,
+                Coverage(int(described.sum()), int((pictures >= 0).sum())),
+            )
+        return kept[1]
+
+    def serving(self, needs_text: bool = False, task: Task = UNWATCHED) -> Snapshot:
+        """Return the folder's vectors, by the descriptor that serves best now."""
+        chosen = self.chosen
+        if chosen != CLASSIC and not (needs_text and chosen.has_text):
+            covered = self.coverage(chosen)
+            if covered.described < _ENOUGH_COVERAGE * covered.photos and not self._damage:
+                chosen = CLASSIC
+        return self.snapshot(chosen, task)
+
+    def snapshot(self, descriptor: Descriptor | None = None, task: Task = UNWATCHED) -> Snapshot:
+        """Return the folder's vectors. They are loaded again only after a change in the folder."""
+        descriptor = descriptor or self.chosen
+        snapshot, lacking = self._load(descriptor)
+        if (damage := self._damage) and lacking:
+            if lacking > _MOST_MENDED_AT_ONCE:
+                self._snapshot = None
+                raise DamageError(f"{damage} Indexing the folder rebuilds it; no tag is lost.")
+            Indexer(self._catalogue, self._scope, task).describe(descriptor)
+            self.mended()
+            snapshot, _ = self._load(descriptor)
+        return snapshot
+
+    def mended(self) -> None:
+        """Note that indexing, or clearing the cache, has dealt with any damage."""
+        if self._damage:
+            self._catalogue.cache.file.damage = self._snapshot = None
+
+    def forget(self) -> None:
+        """Let go of the vectors' file."""
+        self._snapshot = None
+
+    @property
+    def _damage(self) -> str | None:
+        return self._catalogue.cache.file.damage
+
+    def _load(self, descriptor: Descriptor) -> tuple[Snapshot, int]:
+        """Return the snapshot and, if it was taken just now, how many pictures it lacks."""
+        state, kept = self._state(descriptor), self._snapshot
+        if kept and kept[0] == state:
+            return kept[1], 0
+        ids, pictures = self._catalogue.photos.pictures(self._scope.root)
+        snapshot = take_snapshot(self._catalogue.cache, descriptor, ids, pictures)
+        self._snapshot = state, snapshot
+        return snapshot, int((pictures >= 0).sum()) - len(snapshot.ids)
+
+    def _state(self, descriptor: Descriptor) -> object:
+        file = self._catalogue.cache.vectors.state(descriptor.key)
+        return descriptor, file and file.name, self._catalogue.folders.revisions(self._scope).photos
+
+
+def _best_on_disk(last: str | None) -> Descriptor:
+    names = [name for name in (last, "siglip", "dinov2") if name in DESCRIPTORS]
+    return next(filter(None, map(on_disk, names)), CLASSIC)

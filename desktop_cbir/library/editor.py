@@ -1,0 +1,174 @@
+"""Changes to tags, by photo id. Each happens whole or not at all, and is one step to undo."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from desktop_cbir.base.arrays import NO_ROWS, Ints
+from desktop_cbir.base.text import checked_tag
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.labels import ACCEPTED, DENIED, SEARCH, TABLE, TYPED, Change, is_tag
+from desktop_cbir.errors import InputError
+from desktop_cbir.export.tables import read_tag_table
+from desktop_cbir.library.names import Names
+from desktop_cbir.library.stacks import Stacks
+from desktop_cbir.records import AnyPath, ImportReport, Step
+
+Ids = Sequence[int] | Ints
+Pairs = Iterable[tuple[int, str]]
+
+
+class Edited(NamedTuple):
+    """The step in the journal, unless nothing changed, and how many photos did."""
+
+    step: int | None
+    photos: int
+
+
+def with_tag(ids: Ids, tag: str) -> list[tuple[int, str]]:
+    """Return one tag for many photos, as pairs."""
+    return [(photo, tag) for photo in np.asarray(ids).tolist()]
+
+
+class Editor:
+    """The other files of a stack get what their photo gets."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope, names: Names, stacks: Stacks) -> None:
+        self._catalogue, self._scope, self._names, self._stacks = catalogue, scope, names, stacks
+        self._labels, self._journal = catalogue.labels, catalogue.journal
+
+    def add(self, pairs: Pairs) -> Edited:
+        """Put tags on photos."""
+        return self._step("Add Tag", lambda: self._labels.add(self._spread(pairs), TYPED))
+
+    def remove(self, pairs: Pairs) -> Edited:
+        """Take tags off photos."""
+        return self._step("Remove Tag", lambda: self._labels.remove(self._spread(pairs)))
+
+    def reject(self, pairs: Pairs) -> Edited:
+        """Turn suggestions down."""
+        return self._step("Reject Suggestion", lambda: self._labels.reject(self._spread(pairs)))
+
+    def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids) -> Edited:
+        """Tag a search's matches, and note that its irrelevant marks do not deserve the tag."""
+
+        def write() -> Change:
+            right, wrong = self._sides(tag, matches, irrelevant)
+            return self._labels.add(right, SEARCH) + self._labels.reject(wrong)
+
+        return self._step("Tag All", write)
+
+    def settle(
+        self, tag: str, right: Ids, wrong: Ids = NO_ROWS, label: str = "Review Batch"
+    ) -> Edited:
+        """Give the right photos a tag, or vouch for it where they have it. Deny it the wrong."""
+
+        def write() -> Change:
+            accepted, denied = self._sides(tag, right, wrong)
+            held, doubted = self._held(accepted), self._held(denied)
+            having = {photo for photo, _ in held}
+            return [
+                *self._labels.vouch(held),
+                *self._labels.add((pair for pair in accepted if pair[0] not in having), ACCEPTED),
+                *self._labels.remove(doubted),
+                *self._labels.reject(denied),
+            ]
+
+        return self._step(label, write)
+
+    def rename(self, old: str, new: str) -> Edited:
+        """Rename, move or merge a tag with those below it, in every folder."""
+        old, new = self.existing(old), checked_tag(new)
+        return self._step("Rename Tag", lambda: self._labels.rename(old, new) if old != new else [])
+
+    def delete(self, tag: str) -> Edited:
+        """Take a tag and those below it off the photos of every folder."""
+        return self._step("Delete Tag", lambda: self._labels.delete(self.existing(tag)))
+
+    def import_table(self, path: AnyPath) -> tuple[ImportReport, Edited]:
+        """Add a table's tags to exactly the files that it names. No tag is ever removed."""
+        pairs: list[tuple[int, str]] = []
+        unknown: dict[str, None] = {}
+        for row in read_tag_table(path):
+            if (photo := self._names.find_in_table(row.path)) is None:
+                unknown[row.path or "(a row without a path)"] = None
+            else:
+                pairs += [(photo, tag) for tag in row.tags]
+        edited = self._step("Import Tags", lambda: self._labels.add(pairs, TABLE))
+        return ImportReport(len({photo for photo, _ in pairs}), list(unknown)), edited
+
+    def attach(self, missing: int, photo: int | None) -> Edited:
+        """Give a file the tags and marks of a missing photo. None says that it is no candidate."""
+
+        def write() -> Change:
+            if photo is None:
+                self._catalogue.identities.dismiss(missing)
+                return []
+            self._catalogue.identities.attach(missing, photo)
+            states = self._labels.states([missing])[missing]
+            tags = self._spread((photo, tag) for tag in states if is_tag(states[tag]))
+            refused = ((photo, tag) for tag in states if states[tag] in DENIED)
+            return self._labels.add(tags, TYPED) + self._labels.reject(refused)
+
+        return self._step("Attach Tags", write)
+
+    def history(self) -> list[Step]:
+        """Return this folder's steps, whoever made them, oldest first."""
+        return self._journal.steps(self._scope)
+
+    def next_labels(self) -> tuple[str | None, str | None]:
+        """Return what an undo and a redo would reach."""
+        undo, redo = (self._journal.next(self._scope, back) for back in (True, False))
+        return undo and undo[1], redo and redo[1]
+
+    def travel(self, back: bool) -> bool:
+        """Undo this folder's last step, or redo the next. Return whether there was one."""
+        with self._catalogue.database.transaction():
+            step = self._journal.next(self._scope, back)
+            return step is not None and self._journal.turn(step[0], back)
+
+    def turn(self, step: int, back: bool) -> bool:
+        """Undo or redo one step. Return False if someone else has done so already."""
+        return self._journal.turn(step, back)
+
+    def _step(self, label: str, write: Callable[[], Change]) -> Edited:
+        with self._catalogue.database.transaction():
+            change = write()
+            step = self._journal.record(self._scope, label, change)
+            photos = self._catalogue.photos.count_distinct({edit.photo for edit in change})
+        return Edited(step, photos)
+
+    def _spread(self, pairs: Pairs) -> list[tuple[int, str]]:
+        """Return checked tags, for the files that these ids stand for by now."""
+        by_tag = defaultdict(list)
+        for photo, tag in pairs:
+            by_tag[tag].append(photo)
+        heirs = self._catalogue.photos.heirs({p for ids in by_tag.values() for p in ids})
+        spread = []
+        for tag, ids in by_tag.items():
+            living = np.array([heirs.get(photo, photo) for photo in ids], np.int64)
+            spread += with_tag(self._stacks.with_companions(living), checked_tag(tag))
+        return spread
+
+    def _sides(self, tag: str, right: Ids, wrong: Ids) -> list[list[tuple[int, str]]]:
+        """Return the pairs of both. Where two files of a stack disagree, the no wins."""
+        tag = checked_tag(tag)
+        denied = dict.fromkeys(self._spread(with_tag(wrong, tag)))
+        return [
+            [pair for pair in self._spread(with_tag(right, tag)) if pair not in denied],
+            [*denied],
+        ]
+
+    def _held(self, pairs: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        """Return the tags by which these photos have each pair's tag: itself, or those below."""
+        tags = self._labels.tags([photo for photo, _ in pairs])
+        return [(p, t) for p, tag in pairs for t in tags[p] if f"{t}|".startswith(f"{tag}|")]
+
+    def existing(self, tag: str) -> str:
+        """Return a tag in its stored form, or refuse one that no photo has."""
+        if not self._labels.has(tag := checked_tag(tag)):
+            raise InputError(f"Unknown tag: no photo has {tag!r}.")
+        return tag

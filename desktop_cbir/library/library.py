@@ -1,0 +1,436 @@
+"""The public entry point: one folder of photos, addressed by path."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TextIO, cast
+
+import numpy as np
+
+from desktop_cbir.base import locations
+from desktop_cbir.base.tasks import Cancel, OnProgress, Task
+from desktop_cbir.base.text import checked_tag, readable
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.errors import (
+    InputError,
+    checked_count,
+    checked_limit,
+    checked_share,
+    require_choice,
+)
+from desktop_cbir.library import storage
+from desktop_cbir.library.browser import Browser
+from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.library.editor import Edited, Editor
+from desktop_cbir.library.exporter import Export, Exporter
+from desktop_cbir.library.names import Names, Parts, Paths, as_list, checked_path, root_of
+from desktop_cbir.library.own_steps import OwnSteps
+from desktop_cbir.library.ranker import Ranker
+from desktop_cbir.library.searches import StoredSearches
+from desktop_cbir.library.stacks import Stacks
+from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.library.upkeep import Upkeep
+from desktop_cbir.records import (
+    DESCRIPTORS,
+    SORTS,
+    AnyPath,
+    Backup,
+    Candidate,
+    ExportReport,
+    Filter,
+    ImportReport,
+    IndexReport,
+    MissingPhoto,
+    Photo,
+    Step,
+    Suggestion,
+    TagSummary,
+)
+
+if TYPE_CHECKING:
+    from desktop_cbir.library.search import Search
+
+TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
+
+
+class Library:
+    """A folder of photos. Paths are relative to it, with "/"; arguments may also be absolute.
+
+    A method that changes tags returns the number of photos that it changed. Each method checks its
+    arguments and hands on to one of the parts, which work by photo id. The window uses those same
+    parts; they are not public.
+    """
+
+    def __init__(self, catalogue: Catalogue, root: bytes, stacked: bool) -> None:
+        self._catalogue, scope = catalogue, catalogue.folders.open(root)
+        self._encoder, stacks = Encoder(catalogue.cache), Stacks(catalogue, scope, stacked)
+        self.names = Names(catalogue, scope)
+        self.descriptors = Descriptors(catalogue, scope)
+        self.upkeep = Upkeep(catalogue, scope, self.descriptors)
+        self.browser = Browser(catalogue, scope, stacks)
+        self.editor = Editor(catalogue, scope, self.names, stacks)
+        self.ranker = Ranker(catalogue, scope, self.names, self.descriptors, self._encoder)
+        self.searches = StoredSearches(catalogue, scope)
+        self.suggestions = Suggestions(catalogue, scope, self.descriptors, self._encoder)
+        self.exporter = Exporter(catalogue, scope, stacks, self.suggestions)
+        self._steps = OwnSteps(self.editor)
+
+    @classmethod
+    def open(cls, folder: AnyPath, descriptor: str | None = None, *, stacked: bool = False) -> Self:
+        """Open a folder. Naming a neural `descriptor` is consent to download it.
+
+        With `stacked`, a RAW file and its JPEG are listed, tagged and exported as one photo.
+        """
+        if descriptor is not None:
+            require_choice("descriptor", descriptor, DESCRIPTORS)
+        root = root_of(folder)
+        catalogue = Catalogue(locations.data_folder(), locations.cache_folder())
+        try:
+            library = cls(catalogue, root, stacked)
+            if descriptor is not None:
+                library.use_descriptor(descriptor)
+        except BaseException:
+            catalogue.close()
+            raise
+        return library
+
+    def close(self) -> None:
+        """Release the catalogue. Every change was saved when it was made."""
+        self.suggestions.forget()
+        self.descriptors.forget()
+        self._encoder.close()
+        self.browser.close()
+        self._catalogue.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # Indexing and listing
+
+    @property
+    def descriptor(self) -> str:
+        """Return the name of the descriptor in use."""
+        return self.descriptors.chosen.name
+
+    def use_descriptor(
+        self,
+        name: str,
+        *,
+        model_from: AnyPath | None = None,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> None:
+        """Switch descriptors. A neural one is downloaded, or built from files in `model_from`."""
+        source = None if model_from is None else Path(checked_path(model_from)).expanduser()
+        self.descriptors.use(name, source, Task(progress, cancel))
+
+    def index(self, progress: OnProgress = None, cancel: Cancel = None) -> IndexReport:
+        """Bring the catalogue up to date. After a `cancel`, the next call goes on from there."""
+        return self.upkeep.index(Task(progress, cancel))
+
+    def watch(self, progress: OnProgress = None, cancel: Cancel = None) -> Iterator[IndexReport]:
+        """Index now and at each change in the folder, yielding each report, until `cancel`."""
+        return self.upkeep.watch(Task(progress, cancel))
+
+    def photos(self, where: Filter | None = None, sort: str = "name") -> list[Photo]:
+        """Return the indexed photos, by "name" or newest first by "date"."""
+        require_choice("sort order", sort, SORTS)
+        return list(
+            self.names.photos(self.browser.listed(self.names.checked(where), sort)).values()
+        )
+
+    def tags(self) -> dict[str, int]:
+        """Return how many photos carry each tag or one below it, for every level."""
+        return self.browser.tag_counts()
+
+    def duplicates(self, *, progress: OnProgress = None, cancel: Cancel = None) -> list[list[str]]:
+        """Return the groups of photos that are copies of one picture, or nearly."""
+        ids = self.browser.listed()
+        groups = self.browser.duplicates(Task(progress, cancel)).groups(ids)
+        _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        found: dict[int, list[int]] = {}
+        for place in np.flatnonzero(sizes[group] > 1):
+            found.setdefault(group[place], []).append(int(ids[place]))
+        return list(map(self.names.in_order, found.values()))
+
+    def stacks(self) -> list[list[str]]:
+        """Return the files of each shot that has several, the one that is shown first."""
+        return sorted(map(self.names.in_order, self.browser.stacks.groups()))
+
+    # Searching
+
+    def search(
+        self,
+        like: Parts = (),
+        text: str | None = None,
+        tag: str | None = None,
+        method: str = "plfsvm",
+        where: Filter | None = None,
+    ) -> "Search":
+        """Start a search from pictures or crops, from words, or from the photos with a tag."""
+        from desktop_cbir.library.search import Search
+
+        return Search(self, self.ranker.query(like, text, tag, method, where))
+
+    def saved_searches(self) -> list[str]:
+        """Return the names of this folder's saved searches."""
+        return self.searches.names()
+
+    def open_search(self, name: str) -> "Search":
+        """Return a saved search, with its marks."""
+        from desktop_cbir.library.search import Search
+
+        stored = self.searches.named(name)
+        return Search(self, stored.query, stored)
+
+    def current_search(self) -> "Search":
+        """Return the search that the folder's window shows, or showed last."""
+        from desktop_cbir.library.search import ShownSearch
+
+        return ShownSearch(self, self.searches.shown().query)
+
+    def delete_search(self, name: str) -> None:
+        """Delete a saved search."""
+        self.searches.delete(name)
+
+    # Tagging
+
+    def add_tags(self, tags: TagsByPath) -> int:
+        """Put tags on photos: on all of them or, after an error, on none."""
+        return self._own(self.editor.add(self._pairs(tags)))
+
+    def remove_tags(self, tags: TagsByPath) -> int:
+        """Take tags off photos. No later scan brings them back from the files."""
+        return self._own(self.editor.remove(self._pairs(tags)))
+
+    def reject_tags(self, tags: TagsByPath) -> int:
+        """Turn suggestions down, so that they are not made again and the tagger learns."""
+        return self._own(self.editor.reject(self._pairs(tags)))
+
+    def rename_tag(self, old: str, new: str) -> int:
+        """Rename, move or merge a tag with those below it, in every folder."""
+        return self._own(self.editor.rename(old, new))
+
+    def delete_tag(self, tag: str) -> int:
+        """Take a tag and those below it off the photos of every folder."""
+        return self._own(self.editor.delete(tag))
+
+    def import_tags(self, table: AnyPath) -> ImportReport:
+        """Add the tags in a CSV file with the columns `path` and `tags`."""
+        report, edited = self.editor.import_table(table)
+        self._own(edited)
+        return report
+
+    def missing_photos(self) -> list[MissingPhoto]:
+        """Return the photos whose files are gone and whose tags are kept aside."""
+        missing = self.browser.missing()
+        return [
+            MissingPhoto(photo.path, photo.tags, self.names.in_order(missing[id_]), id_)
+            for id_, photo in self.names.photos(list(missing)).items()
+        ]
+
+    def attach_tags(self, missing: MissingPhoto | AnyPath, photo: AnyPath | None) -> int:
+        """Give a photo the tags and marks of a missing one. None dismisses its candidates."""
+        known = self.missing_photos()
+        if isinstance(missing, MissingPhoto):
+            name, ids = missing.path, [each.id for each in known if each.id == missing.id]
+        else:
+            name, full = os.fspath(missing), self.names.absolute(missing)
+            ids = [each.id for each in known if self.names.folder / each.path == full]
+        if not ids:
+            raise InputError(f"No tags are kept aside for a missing photo named {readable(name)}.")
+        target = None if photo is None else self.names.require([photo])[0]
+        return self._own(self.editor.attach(max(ids), target))
+
+    # Suggestions and review
+
+    def suggest(
+        self,
+        photos: Paths | None = None,
+        top: int | None = 5,
+        tagger: str = "auto",
+        vocabulary: Iterable[str] | None = None,
+        *,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> dict[str, list[Suggestion]]:
+        """Return the `top` best tags that each photo lacks. `photos=None` means every photo."""
+        most = checked_count("top", 2**31 if top is None else top)
+        ids = self.browser.listed().tolist() if photos is None else self.names.require(photos)
+        words = None if vocabulary is None else as_list(vocabulary)
+        found = self.suggestions.for_photos(ids, most, tagger, words, Task(progress, cancel))
+        paths = self.names.paths(ids)
+        return {paths[photo]: found.get(photo, []) for photo in ids}
+
+    def review(
+        self,
+        tag: str,
+        limit: int | None = None,
+        *,
+        tagger: str = "auto",
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> list[Candidate]:
+        """Return the photos that lack a tag and were not denied it, the likeliest first."""
+        return self._candidates(tag, False, limit, tagger, Task(progress, cancel))
+
+    def doubtful(
+        self,
+        tag: str,
+        limit: int | None = None,
+        *,
+        tagger: str = "auto",
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> list[Candidate]:
+        """Return the photos that have a tag and probably should not, the least likely first."""
+        return self._candidates(tag, True, limit, tagger, Task(progress, cancel))
+
+    def settle_review(self, tag: str, right: Paths = (), wrong: Paths = ()) -> int:
+        """Give the `right` photos a tag, or vouch for it on them. Deny it the `wrong` ones."""
+        accepted, denied = self.names.require(right), self.names.require(wrong)
+        if both := set(accepted) & set(denied):
+            raise InputError(
+                f"{readable(self.names.in_order([*both])[0])} is both right and wrong."
+            )
+        return self._own(self.editor.settle(tag, accepted, denied))
+
+    def review_summary(
+        self, *, tagger: str = "auto", progress: OnProgress = None, cancel: Cancel = None
+    ) -> list[TagSummary]:
+        """Return, for each tag, how many photos have it, probably lack it, and should not."""
+        return self.suggestions.summary(tagger, Task(progress, cancel))
+
+    def use_keyword_list(self, file: AnyPath | None) -> int:
+        """Suggest a file's keywords from now on, or with None the built-in ones. Say how many."""
+        return self.suggestions.use_keyword_list(None if file is None else checked_path(file))
+
+    # Undo
+
+    def undo(self) -> bool:
+        """Take back the last change that this object made to tags. False if there is none."""
+        return self._steps.turn(back=True)
+
+    def redo(self) -> bool:
+        """Make the last undone change again. False if there is none."""
+        return self._steps.turn(back=False)
+
+    def history(self) -> list[Step]:
+        """Return the folder's journal, oldest first: what any window, command or script did."""
+        return self.editor.history()
+
+    def step_back(self) -> bool:
+        """Undo the journal's last step, whoever made it. False if there is none."""
+        return self.editor.travel(back=True)
+
+    def step_forward(self) -> bool:
+        """Redo the journal's next step. False if there is none."""
+        return self.editor.travel(back=False)
+
+    # Exporting
+
+    def export(
+        self,
+        destination: AnyPath | TextIO,
+        format: str = "csv",
+        photos: Paths | None = None,
+        *,
+        suggestions: int = 0,
+        dry_run: bool = False,
+        threshold: float = 0.0,
+        tagger: str = "auto",
+        naming: str = "auto",
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> ExportReport:
+        """Write a "csv" or "json" file, or "copies" into a folder, of `photos` or of all tagged.
+
+        A table gains up to `suggestions` tags a photo whose confidence reaches `threshold`.
+        """
+        require_choice("format", format, ("csv", "json", "copies"))
+        is_stream = isinstance(destination, io.TextIOBase)
+        if not (is_stream or checked_path(destination)):
+            raise InputError("The destination is empty.")
+        to = cast(TextIO, destination) if is_stream else Path(checked_path(destination))
+        extra = (
+            checked_count("suggestions", suggestions or 0),
+            checked_share("threshold", threshold),
+        )
+        return self._export(
+            Export(format, to, naming, dry_run, *extra, tagger), photos, Task(progress, cancel)
+        )
+
+    def write_sidecars(
+        self,
+        photos: Paths | None = None,
+        *,
+        naming: str = "auto",
+        dry_run: bool = False,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> ExportReport:
+        """Merge tags into XMP sidecars. `naming` is "auto", "short" (photo.xmp) or "long"."""
+        return self._export(Export("xmp", None, naming, dry_run), photos, Task(progress, cancel))
+
+    def embed_keywords(
+        self,
+        photos: Paths | None = None,
+        *,
+        dry_run: bool = False,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> ExportReport:
+        """Write tags into the original files. No other method changes a photo."""
+        return self._export(Export("embed", dry_run=dry_run), photos, Task(progress, cancel))
+
+    # The program's own files
+
+    @staticmethod
+    def disk_use() -> dict[str, int]:
+        """Return the bytes that the program keeps for all folders, by what they are."""
+        return storage.disk_use()
+
+    def clear_cache(self, everything: bool = False) -> None:
+        """Forget what indexing can rebuild: of the pictures only this folder has, or of all."""
+        self.suggestions.forget()
+        self.upkeep.clear_cache(everything)
+
+    @staticmethod
+    def backup(to: AnyPath | None = None) -> Backup:
+        """Copy the catalogue of all folders to a file, or else among the dated backups."""
+        return storage.back_up(to)
+
+    @staticmethod
+    def restore(file: AnyPath | None = None) -> Backup:
+        """Go back to a backup, by default the newest good one. The replaced catalogue is kept."""
+        return storage.restore(file)[0]
+
+    def _own(self, edited: Edited) -> int:
+        self._steps.add(edited.step)
+        return edited.photos
+
+    def _pairs(self, tags: TagsByPath) -> list[tuple[int, str]]:
+        if not isinstance(tags, Mapping):
+            raise InputError('Give tags by photo, as in {"heron.jpg": ["Birds|Heron"]}.')
+        if None in tags.values():
+            raise InputError("Tags must be a list of text, not NoneType.")
+        photos = zip(self.names.require(tags.keys()), tags.values(), strict=True)
+        return [(photo, checked_tag(tag)) for photo, names in photos for tag in as_list(names)]
+
+    def _candidates(
+        self, tag: str, doubtful: bool, limit: int | None, tagger: str, task: Task
+    ) -> list[Candidate]:
+        limit = checked_limit("limit", limit)
+        ids, confidences = self.suggestions.for_tag(
+            self.editor.existing(tag), doubtful, tagger, task
+        )
+        paths = self.names.in_order(ids[:limit].tolist())
+        return list(map(Candidate, paths, confidences.tolist()))
+
+    def _export(self, how: Export, photos: Paths | None, task: Task) -> ExportReport:
+        return self.exporter.run(how, None if photos is None else self.names.require(photos), task)

@@ -1,0 +1,175 @@
+"""From what a caller says to photo ids and checked values, and from ids back to paths."""
+
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import astuple
+from datetime import date
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.text import from_readable, readable, tidy_tag
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.errors import FolderError, InputError, explained
+from desktop_cbir.export.listing import photo_records
+from desktop_cbir.records import AnyPath, Box, Crop, Filter, Photo
+
+Paths = Iterable[AnyPath] | AnyPath
+Parts = Iterable[AnyPath | Crop] | AnyPath | Crop
+
+
+class Names:
+    """A path is relative to the folder, with "/". Arguments may also be absolute."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+        self._catalogue, self._scope, self.folder = catalogue, scope, scope.path
+
+    def paths(self, ids: Iterable[int] | Ints) -> dict[int, str]:
+        """Return the library's names for photos."""
+        found = self._catalogue.photos.paths(ids)
+        return {photo: self._scope.relative(path) for photo, path in found.items()}
+
+    def in_order(self, ids: Sequence[int] | Ints) -> list[str]:
+        """Return the library's names for photos, in the order given."""
+        paths = self.paths(ids)
+        return [paths[photo] for photo in ids if photo in paths]
+
+    def photos(self, ids: Sequence[int] | Ints) -> dict[int, Photo]:
+        """Return the public records of photos, in the order given."""
+        return photo_records(self._catalogue, self._scope, ids)
+
+    def absolute(self, path: AnyPath) -> Path:
+        """Return where an argument points. A relative path starts at the folder."""
+        inside = self.folder / checked_path(path)
+        return Path(
+            os.path.abspath(inside if os.path.exists(inside) else self.folder / _home(path))
+        )
+
+    def find(self, path: AnyPath) -> int | None:
+        """Return the id of the folder's photo at a relative or absolute path."""
+        given = checked_path(path)
+        for name in dict.fromkeys([given, from_readable(given)]):
+            with suppress(OSError, ValueError):  # No file can have such a name.
+                for spelling in map(os.fsencode, self._spellings(name)):
+                    if spelling.startswith(self._scope.root) and (
+                        photo := self._catalogue.photos.find(spelling)
+                    ):
+                        return photo
+        return None
+
+    def find_in_table(self, cell: str) -> int | None:
+        """Return the id of the photo that a table names, which may come from Windows."""
+        return self.find(cell) or self.find(cell.replace("\\", "/"))
+
+    def require(self, paths: Paths | None) -> list[int]:
+        """Return the ids of photos, or refuse the first that is unknown."""
+        ids = []
+        for path in as_list(paths):
+            if (photo := self.find(path)) is None:
+                raise InputError(
+                    f"Unknown photo: {readable(os.fspath(path))} is not among "
+                    f"the indexed photos of {readable(str(self.folder))}."
+                )
+            ids.append(photo)
+        return ids
+
+    def checked(self, where: Filter | None) -> Filter | None:
+        """Return a filter in its stored form, or refuse it."""
+        if where is None:
+            return None
+        if not isinstance(where, Filter):
+            raise InputError(f"where must be a Filter, not {type(where).__name__}.")
+        since, until, tags = _day(where.since), _day(where.until), as_list(where.tags)
+        if since and until and since > until:
+            raise InputError(f"The dates are in the wrong order: {since} to {until}.")
+        if not all(isinstance(text, str) for text in (*tags, where.name or "")):
+            raise InputError("A filter's tags and name must be text.")
+        return Filter(
+            *(self._subfolder(where.folder), tuple(map(tidy_tag, tags)), since, until),
+            *(bool(where.untagged), where.name or ""),
+        )
+
+    def _subfolder(self, folder: AnyPath | None) -> str:
+        if not folder or self.absolute(folder) == self.folder:
+            return ""
+        for spelling in self._spellings(from_readable(os.fspath(folder)).rstrip("/")):
+            inner = os.fsencode(spelling + "/")
+            if inner.startswith(self._scope.root) and len(
+                self._catalogue.photos.ids(inner, limit=1)
+            ):
+                return self._scope.relative(spelling)
+        name = readable(os.fspath(folder))
+        raise InputError(f"Unknown subfolder: {name} holds none of the indexed photos.")
+
+    def _spellings(self, path: str) -> Iterator[str]:
+        root = os.fsdecode(self._scope.root)
+        yield root + path
+        full = self.absolute(path)
+        for name in full, full.parent.resolve() / full.name:
+            yield name.as_posix()
+            if name.is_relative_to(self.folder):
+                tail = name.relative_to(self.folder).as_posix()
+                yield root + unicodedata.normalize("NFC", tail)
+                yield root + unicodedata.normalize("NFD", tail)
+
+
+def as_list(values: Any) -> list[Any]:
+    """Take a lone value as a list of one, where iterating would give its letters or fail."""
+    if values is None:
+        return []
+    lone = isinstance(values, str | bytes) or not isinstance(values, Iterable)
+    return [values] if lone else list(values)
+
+
+def checked_path(path: object) -> str:
+    """Return a path as text, or refuse what is none."""
+    if not isinstance(path, str | os.PathLike) or not isinstance(text := os.fspath(path), str):
+        raise InputError(f"A file is named by its path, not by a {type(path).__name__}.")
+    return text
+
+
+def checked_box(box: object) -> Box:
+    """Return the part of a rectangle that lies within the picture, or refuse it."""
+    edges = astuple(box) if isinstance(box, Box) else as_list(box)
+    if len(edges) != 4 or not all(isinstance(edge, Real) for edge in edges):
+        raise InputError(f"A box is four numbers: left, top, right and bottom. {box!r} is not.")
+    left, top, right, bottom = (min(max(float(edge), 0.0), 1.0) for edge in edges)
+    if not (left < right and top < bottom):
+        raise InputError(
+            "The rectangle holds no part of the picture. Its edges are fractions from 0 to 1."
+        )
+    return Box(left, top, right, bottom)
+
+
+def root_of(folder: AnyPath) -> bytes:
+    """Return a folder in the catalogue's spelling, or say why it cannot be opened."""
+    if not checked_path(folder):
+        raise FolderError("The folder's name is empty.")
+    path = _home(folder)
+    name = readable(str(path))
+    with explained(f"read the folder {name}"):
+        if not path.exists():
+            raise FolderError(
+                f"The folder {name} does not exist. If its drive is unplugged, its tags are safe."
+            )
+        if not path.is_dir():
+            raise FolderError(f"{name} is a file, not a folder.")
+        os.scandir(path).close()
+    return os.fsencode(path.resolve().as_posix().rstrip("/") + "/")
+
+
+def _day(value: object) -> date | None:
+    if not value:
+        return None
+    with suppress(ValueError):
+        if isinstance(value, date | str):
+            return date.fromisoformat(str(value).strip()[:10])
+    raise InputError(f"{value!r} is not a date. Write it as 2024-03-31.")
+
+
+def _home(path: AnyPath) -> Path:
+    return Path(os.path.expanduser(path))

@@ -1,0 +1,110 @@
+"""Questions to the taggers, by photo id."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import checked_tag
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.errors import require_choice
+from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.records import TAGGERS, AnyPath, Suggestion, TagSummary
+from desktop_cbir.tagging.vocabulary import load_keyword_list
+
+# The learners are slow to import, and listing or tagging needs none.
+if TYPE_CHECKING:
+    from desktop_cbir.tagging.regions import RegionMap
+    from desktop_cbir.tagging.suggester import Suggester
+    from desktop_cbir.tagging.training import RegionOptions
+
+
+class Suggestions:
+    """It keeps what has been learned. Any thread may ask; one waits while another is answered."""
+
+    def __init__(
+        self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors, encoder: Encoder
+    ) -> None:
+        self._catalogue, self._scope = catalogue, scope
+        self._descriptors, self._encoder = descriptors, encoder
+        self._suggester: Suggester | None = None
+        self._lock = threading.Lock()
+
+    def forget(self) -> None:
+        """Let go of what has been learned, and of the vectors' file."""
+        self._suggester = None
+
+    def for_photos(
+        self,
+        ids: Sequence[int],
+        top: int,
+        tagger: str,
+        vocabulary: Sequence[str] | None = None,
+        task: Task = UNWATCHED,
+    ) -> dict[int, list[Suggestion]]:
+        """Return the `top` best tags that each photo lacks."""
+        with self._asking(tagger, task, bool(vocabulary)) as suggester:
+            return suggester.suggest(ids, top, tagger, vocabulary, task)
+
+    def for_tag(self, tag: str, doubtful: bool, tagger: str, task: Task) -> tuple[Ints, Floats]:
+        """Return the photos that lack a tag, best first, or those that should not have it."""
+        with self._asking(tagger, task) as suggester:
+            ask = suggester.doubtful if doubtful else suggester.candidates
+            return ask(checked_tag(tag), tagger, task)
+
+    def summary(self, tagger: str, task: Task) -> list[TagSummary]:
+        """Return each tag's state in the folder, with the most missing first."""
+        with self._asking(tagger, task) as suggester:
+            return suggester.overview(tagger, task)
+
+    def regions(self, photo: int, tagger: str, task: Task) -> "RegionMap":
+        """Return a photo's regions, and the word that each supports."""
+        with self._asking(tagger, task) as suggester:
+            return suggester.regions(photo, tagger, task)
+
+    def lacks_regions(self) -> bool:
+        """Return whether a tagger of regions would first have to find some."""
+        from desktop_cbir.tagging.region_store import lacks_regions
+
+        return lacks_regions(self._catalogue, self._catalogue.photos.ids(self._scope.root))
+
+    def find_regions(self, task: Task) -> None:
+        """Find the regions of all the folder's photos now, so that no question waits for them."""
+        from desktop_cbir.tagging.region_store import compute_regions
+
+        compute_regions(self._catalogue, self._catalogue.photos.ids(self._scope.root), task)
+
+    def use_keyword_list(self, path: AnyPath | None) -> int:
+        """Suggest a file's keywords, or with None the shipped ones. Return how many."""
+        return load_keyword_list(self._catalogue, path)
+
+    def taught_with(
+        self, evidence: Mapping[str, Evidence] | None, options: "RegionOptions | None" = None
+    ) -> "Suggester":
+        """Return a suggester of its own, which learns from `evidence`, not the user's tags."""
+        from desktop_cbir.tagging.suggester import Suggester
+
+        snapshot = self._descriptors.snapshot()
+        return Suggester(self._catalogue, self._encoder, snapshot, evidence, options)
+
+    @contextmanager
+    def _asking(self, tagger: str, task: Task, new_words: bool = False) -> Iterator["Suggester"]:
+        from desktop_cbir.tagging.suggester import Suggester
+
+        require_choice("tagger", tagger, TAGGERS)
+        while not self._lock.acquire(timeout=0.05):
+            task.check()
+        try:
+            needs_text = tagger == "auto" and (new_words or not self._catalogue.labels.any())
+            snapshot = self._descriptors.serving(needs_text, task)
+            suggester = self._suggester or Suggester(self._catalogue, self._encoder, snapshot)
+            self._suggester = suggester
+            suggester.follow(snapshot)
+            yield suggester
+        finally:
+            self._lock.release()

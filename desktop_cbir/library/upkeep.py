@@ -1,0 +1,81 @@
+"""Keeping a folder's part of the catalogue up to date: indexing, watching, clearing the cache."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
+from desktop_cbir.descriptors.neural.models import remove_old_builds
+from desktop_cbir.errors import Cancelled
+from desktop_cbir.indexing import Indexer
+from desktop_cbir.indexing.watcher import Watcher
+from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.records import IndexReport
+
+_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_CHECKS = 1.0, 0.05
+
+
+class Upkeep:
+    """For one thread at a time."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors) -> None:
+        self._catalogue, self._scope, self._descriptors = catalogue, scope, descriptors
+        self._watcher = Watcher(catalogue, scope)
+
+    def index(
+        self, task: Task, on_screen: Callable[[], Iterable[int]] | None = None
+    ) -> IndexReport:
+        """Bring the folder up to date.
+
+        For a window, the photos `on_screen` come first, and all get thumbnails before a model runs.
+        """
+
+        def passes() -> Iterable[Descriptor]:
+            chosen = self._descriptors.after_scan()
+            return dict.fromkeys([CLASSIC, chosen] if on_screen else [chosen])
+
+        with self._watcher.scanning():
+            report = Indexer(self._catalogue, self._scope, task, on_screen or tuple).run(passes)
+        if not (report.cancelled or report.offline):
+            self._descriptors.mended()
+            remove_old_builds()
+            self._catalogue.safekeeping.back_up_if_due()
+        return report
+
+    def is_due(self) -> bool:
+        """Return whether to index again. It is cheap enough to ask each second."""
+        return self._watcher.is_due()
+
+    def watch(self, task: Task) -> Iterator[IndexReport]:
+        """Index now and after every change, until the task is cancelled. Yield what is news."""
+        known = None
+        while True:
+            report = self.index(task)
+            now = self._catalogue.folders.revisions(self._scope)[:2], report.problems
+            if now != known:
+                yield report
+            known = now
+            try:
+                self._wait(task)
+            except Cancelled:
+                return
+
+    def clear_cache(self, everything: bool) -> None:
+        """Forget what indexing can rebuild, for all folders or for what only this one holds."""
+        self._descriptors.forget()
+        photos = self._catalogue.photos
+        self._catalogue.cache.clear(
+            None if everything else photos.exclusive_pictures(self._scope.root)
+        )
+        self._descriptors.mended()
+        remove_old_builds()
+
+    def _wait(self, task: Task) -> None:
+        while True:
+            for _ in range(round(_SECONDS_BETWEEN_LOOKS / _SECONDS_BETWEEN_CHECKS)):
+                task.check()
+                time.sleep(_SECONDS_BETWEEN_CHECKS)
+            if self.is_due():
+                return

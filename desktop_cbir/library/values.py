@@ -1,0 +1,22 @@
+"""What the window needs from the layers below, which it may not import: values, and no store."""
+
+from desktop_cbir.catalogue.folders import Revisions
+from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.catalogue.query import Query
+from desktop_cbir.catalogue.searches import StoredSearch
+from desktop_cbir.descriptors.descriptor import on_disk
+from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.media.samples import make_sample_folder
+from desktop_cbir.search.rounds import Guess, Round
+
+__all__ = [
+    "MODELS",
+    "Guess",
+    "PhotoRow",
+    "Query",
+    "Revisions",
+    "Round",
+    "StoredSearch",
+    "make_sample_folder",
+    "on_disk",
+]
