@@ -66,7 +66,8 @@ class Photos:
         """Return the keys of the pictures that were seen in a folder, and are nowhere else."""
         sql = """SELECT picture FROM photos WHERE path > ?1 AND path < ?2 AND picture IS NOT NULL
                  EXCEPT
-                 SELECT picture FROM photos WHERE state < 2 AND NOT (path > ?1 AND path < ?2)"""
+                 SELECT picture FROM photos WHERE state < 2 AND heir IS NULL
+                 AND NOT (path > ?1 AND path < ?2)"""
         return self._db.columns("picture", sql, *span(folder))[0]
 
     def labelled_pictures(self) -> list[Ints]:

@@ -112,7 +112,7 @@ def note_unclear(report: IndexReport) -> None:
     """Say so if tags wait for the user."""
     if report.unclear:
         photos = counted(report.unclear, "missing photo")
-        note(f"The tags of {photos} are kept aside. The missing command lists and attaches them.")
+        note(f"The tags of {photos} are kept aside. The attach command lists them.")
 
 
 @contextmanager

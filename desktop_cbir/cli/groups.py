@@ -10,7 +10,7 @@ from desktop_cbir.cli.exporting import export
 from desktop_cbir.cli.searching import search
 from desktop_cbir.cli.storage import backup, cache, restore
 from desktop_cbir.cli.suggesting import review, suggest
-from desktop_cbir.cli.tagging import missing, tag, undo
+from desktop_cbir.cli.tagging import attach, tag, undo
 from desktop_cbir.errors import FolderError
 
 
@@ -85,7 +85,7 @@ def program(context: click.Context) -> None:
 evaluate = _Evaluations("evaluate", help="Measure searches or suggestions against known answers.")
 
 for command in (
-    *(index, list_photos, search, tag, suggest, review, missing, undo, export),
+    *(index, list_photos, search, tag, suggest, review, attach, undo, export),
     *(evaluate, cache, backup, restore),
 ):
     program.add_command(command)

@@ -1,4 +1,4 @@
-"""The commands that change tags: tag, missing and undo."""
+"""The commands that change tags: tag, attach and undo."""
 
 from typing import TYPE_CHECKING
 
@@ -75,25 +75,25 @@ def _import(library: "Library", table: str) -> None:
     print_row(f"Tagged {counted(report.photos, 'photo')}.")
 
 
-@click.command()
+@click.command(context_settings=options.TAKES_PHOTOS)
 @options.folder_argument
-@click.option("--attach", nargs=2, metavar="OLD PHOTO", help="Give PHOTO the tags that OLD had.")
-@click.option("--dismiss", metavar="OLD", help="Say that OLD is none of its candidates.")
+@click.argument("old", required=False)
+@click.argument("photo", required=False)
+@click.option("--dismiss", is_flag=True, help="Say that OLD is none of its candidates.")
 @options.json_option
-def missing(
-    folder: str, attach: tuple[str, str] | None, dismiss: str | None, as_json: bool
-) -> None:
-    """List the photos whose files are gone and whose tags are kept aside.
+def attach(folder: str, old: str | None, photo: str | None, dismiss: bool, as_json: bool) -> None:
+    """Give PHOTO the tags that are kept aside for OLD, whose file is gone.
 
-    It prints each one's last path, its tags, and the photos that it may have become.
+    With neither, it lists each such photo: its last path, its tags, and what it may have become.
     """
+    if (photo is not None) + dismiss != (old is not None):
+        raise click.UsageError("Name the missing photo, and then either a PHOTO or --dismiss.")
     with opened(folder) as library:
-        if attach:
-            [photo] = options.located(library, attach[1:])
-            print_row(f"Tagged {counted(library.attach_tags(attach[0], photo), 'photo')}.")
-        if dismiss is not None:
-            library.attach_tags(dismiss, None)
-        for each in () if attach or dismiss else library.missing_photos():
+        if old is not None:
+            target = None if photo is None else options.located(library, [photo])[0]
+            print_row(f"Tagged {counted(library.attach_tags(old, target), 'photo')}.")
+            return
+        for each in library.missing_photos():
             if as_json:
                 candidates = list(map(readable, each.candidates))
                 print_json({"path": each.path, "tags": each.tags, "candidates": candidates})

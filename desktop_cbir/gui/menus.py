@@ -69,7 +69,7 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
         _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
-        _add(file, "Tags &Kept Aside…", view.show_missing)
+        _add(file, "&Attach Tags Kept Aside…", view.show_missing)
         _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
         _add(file, "Save &Plots as a Picture…", view.save_plots)
         _edit_menu(bar.addMenu("&Edit"), view)

@@ -109,7 +109,9 @@ class StoredSearches:
         edits += self._searches.name(self._scope, search, name)
         edits += self._searches.show(self._scope, search) if show else []
         self._searches.see(search, newest := self._catalogue.photos.newest_id())
-        self._record("Save Search", edits)
+        # Giving the window's search its first name loses nothing, so Undo passes on to the marks.
+        if not (show and all(edit.search == search and edit.before is None for edit in edits)):
+            self._record("Save Search", edits)
         return StoredSearch(search, name, replace(query, seen_up_to=newest))
 
     def _load(self, search: int | None) -> StoredSearch | None:

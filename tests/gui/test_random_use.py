@@ -1,7 +1,6 @@
 """2,000 random actions while the folder is indexed, against a plain model of the tags."""
 
 import random
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -18,22 +17,34 @@ MENUS += ["Larger", "Smaller", "Show Plots", "Show the Program", "Collapse", "Sh
 
 
 class Monkey:
-    """`past` and `future` hold the expected tags on each side of every step in the undo list."""
+    """It never waits. The editor's thread notes how long the journal is after each action."""
 
     def __init__(self, user):
         self.user, self.random = user, random.Random(7)
-        self.tags, self.past, self.future = frozenset(), [], []
+        self.effects, self.depths = [], []
 
     def act(self):
         actions = [self.select, self.toggle, self.key, self.menu, self.narrow, self.scroll]
         actions += [self.add, self.remove, self.rename, self.tag_all, self.undo, self.redo]
         [action] = self.random.choices(actions, [6, 5, 3, 3, 2, 2, 3, 2, 1, 1, 2, 1])
-        history, before = self.user.session.history, self.tags
-        steps = len(history.done)
-        action()
-        if action not in (self.undo, self.redo) and len(history.done) > steps:
-            self.past += [before] * (len(history.done) - steps)
-            self.future = []
+        self.effects.append(action() or (lambda tags: tags))
+        history = self.user.session.library.history
+        self.user.session.editor.submit(
+            lambda _: self.depths.append(sum(not step.undone for step in history()))
+        )
+
+    def expected_tags(self):
+        """Replay the effects. `line[n]` is the tags after n steps, undone ones included."""
+        line, at = [frozenset()], 0
+        for effect, depth in zip(self.effects, self.depths, strict=True):
+            if effect in ("Undo", "Redo"):
+                assert depth == min(max(at + (1 if effect == "Redo" else -1), 0), len(line) - 1)
+            elif depth > at:
+                line[at + 1 :] = [line[at]] * (depth - at - 1) + [effect(line[at])]
+            else:
+                assert effect(line[at]) == line[at]
+            at = depth
+        return line[at]
 
     def place(self):
         return self.random.randrange(len(self.user.grid.ids))
@@ -62,42 +73,45 @@ class Monkey:
         bar = self.user.grid.verticalScrollBar()
         bar.setValue(self.random.randint(0, bar.maximum()))
 
+    def selected(self, tag):
+        return {(photo, tag) for photo in self.user.view.active.selection().tolist()}
+
     def add(self):
         tag, inspector = self.random.choice(TAGS), self.user.view.inspector
-        if inspector.entry.isVisible():
-            self.tags |= {(photo, tag) for photo in self.user.view.active.selection().tolist()}
+        pairs = self.selected(tag) if inspector.entry.isVisible() else set()
+        if pairs:
             inspector.entry.setText(tag)
             QTest.keyClick(inspector.entry, Key.Key_Return)
+        return lambda tags: tags | pairs
 
     def remove(self):
-        tag = self.random.choice(TAGS)
+        tag, pairs = self.random.choice(TAGS), set()
         if button := self.user.button(f"Remove {tag}"):
-            self.tags -= {(photo, tag) for photo in self.user.view.active.selection().tolist()}
+            pairs = self.selected(tag)
             button.click()
+        return lambda tags: tags - pairs
 
     def rename(self):
         old, new = self.random.sample(TAGS, 2)
         self.user.session.tagging.rename(old, new)
-        self.tags = frozenset((photo, new if tag == old else tag) for photo, tag in self.tags)
+        return lambda tags: frozenset((photo, new if tag == old else tag) for photo, tag in tags)
 
     def tag_all(self):
         tag, matches = self.random.choice(TAGS), self.user.session.browser.matches().tolist()
         self.user.action("Tag All").trigger()
-        for dialog in self.user.dialogs():
+        dialogs = self.user.dialogs()
+        for dialog in dialogs:
             dialog.findChild(type(self.user.view.inspector.entry)).setText(tag)
             dialog.go.click()
-            self.tags |= {(photo, tag) for photo in matches}
+        return lambda tags: tags | {(photo, tag) for photo in matches if dialogs}
 
     def undo(self):
-        self.travel("Undo", self.past, self.future)
+        self.user.session.history.undo()
+        return "Undo"
 
     def redo(self):
-        self.travel("Redo", self.future, self.past)
-
-    def travel(self, verb, source, target):
-        self.user.action(verb).trigger()
-        with suppress(IndexError):
-            self.tags, _ = source.pop(), target.append(self.tags)
+        self.user.session.history.redo()
+        return "Redo"
 
 
 def test_random_use_while_indexing_ends_with_the_tags_that_it_implies(launch, tmp_path):
@@ -117,5 +131,7 @@ def test_random_use_while_indexing_ends_with_the_tags_that_it_implies(launch, tm
     user.settle()
     browser = user.session.library.browser
     stored = browser.tags(browser.files())
-    assert monkey.tags
-    assert {(photo, tag) for photo, tags in stored.items() for tag in tags} == monkey.tags
+    assert monkey.expected_tags()
+    assert {
+        (photo, tag) for photo, tags in stored.items() for tag in tags
+    } == monkey.expected_tags()

@@ -1,4 +1,3 @@
-import logging
 import shutil
 import sys
 
@@ -155,11 +154,9 @@ def test_the_dark_theme_reaches_the_plots(user):
 @pytest.mark.qt_no_exception_capture
 def test_an_unexpected_error_is_logged_and_the_window_lives_on(user, home, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    monkeypatch.setattr(logging.getLogger("desktop_cbir"), "handlers", [])
     report_errors_in(user.window)
     user.session.learner.submit(lambda _: 1 / 0)
     user.settle()
-    logging.getLogger("desktop_cbir").handlers[0].close()
     assert str(home / "desktop-cbir.log") in user.window.banner.text.text()
     assert "ZeroDivisionError" in (home / "desktop-cbir.log").read_text()
     user.toggle("red/0.jpg", True)

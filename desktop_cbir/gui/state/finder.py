@@ -110,7 +110,7 @@ class Finder(QObject):
         """Keep this search under a name. Later marks are saved with it."""
         where = self.query.where
         self._seen_before.pop(self.stored.id, None)
-        self._write(lambda: self._searches.save_shown(name, where), "Save Search")
+        self._write(lambda: self._searches.save_shown(name, where), None)
 
     def reopen(self, name: str) -> None:
         """Go on with a saved search."""
