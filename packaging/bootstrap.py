@@ -49,6 +49,7 @@ FONT = ("fonts-dejavu-core", "dejavu-sans-fonts", "ttf-dejavu")
 TEST_PROGRAMS = {
     "exiftool": ("libimage-exiftool-perl", "perl-Image-ExifTool", "perl-image-exiftool"),
     "xvfb-run": ("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb"),
+    "strace": ("strace", "strace", "strace"),
     "xauth": ("xauth", "xorg-x11-xauth", "xorg-xauth"),
     "xdotool": ("xdotool", "xdotool", "xdotool"),
 }

@@ -92,6 +92,8 @@ class Database:
                     self._idle.put(connection)
                     connection.execute(f"PRAGMA synchronous = {'FULL' if precious else 'NORMAL'}")
                     connection.execute("PRAGMA cache_size = -12000")
+                    # Or SQLite would sort the user's tags in the system's temporary folder.
+                    connection.execute("PRAGMA temp_store = MEMORY")
         except CatalogueError:
             self.close()
             raise

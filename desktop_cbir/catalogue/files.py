@@ -15,9 +15,11 @@ _CONTENT = """fingerprint, picture, width, height, taken, subsecond, camera, doc
              problem, facts_problem, sidecar_problem, file_keywords, sidecar_keywords"""
 PLACE = "folder, path, name, stack, is_raw"
 STAMP = "size, modified, changed, sidecars, inode"
-# A photo that lives on as its heir, with nothing that the heir lacks.
-SUPERSEDED = """(heir IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tags WHERE photo = photos.id AND
-                NOT EXISTS (SELECT 1 FROM labels WHERE photo = heir AND tag = tags.tag)))"""
+# Whether the photo in the column `{0}` knows of every tag that this one has.
+COVERS = """({0} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tags WHERE photo = photos.id AND
+            NOT EXISTS (SELECT 1 FROM labels WHERE photo = {0} AND tag = tags.tag)))"""
+SUPERSEDED = COVERS.format("heir")
+RETURNED = f"state = {PRESENT}, just_gone = 0, heir = NULL, stand_in = NULL"
 _LOW_BITS = 2**63 - 1
 
 
@@ -98,7 +100,8 @@ class Files:
 
     def set_state(self, ids: Iterable[int], state: int) -> None:
         """Say that photos are offline or gone. Their tags stay."""
-        self._db.rows(f"UPDATE photos SET state = ? WHERE id {AMONG}", state, listed(ids))
+        sql = f"UPDATE photos SET state = ?1, just_gone = ?1 = {GONE} WHERE id {AMONG}"
+        self._db.rows(sql, state, listed(ids))
 
     def set_offline(self, root: bytes) -> None:
         """Say that all of a folder's photos are offline."""
@@ -110,7 +113,8 @@ class Files:
     def restamp(self, stamps: Mapping[int, Stamp]) -> None:
         """Record that these photos are present. Sidecars that have changed are read again."""
         self._db.many(
-            f"""UPDATE photos SET state = {PRESENT}, heir = NULL, ({STAMP}) = (?2, ?3, ?4, ?5, ?6),
+            f"""UPDATE photos SET {RETURNED},
+                ({STAMP}) = (?2, ?3, ?4, ?5, ?6),
                 stages = CASE sidecars WHEN ?5 THEN stages
                          ELSE json_remove(stages, '$.sidecars') END WHERE id = ?1""",
             ((photo, *stamp) for photo, stamp in stamps.items()),
@@ -133,6 +137,10 @@ class Files:
                 FROM photos WHERE id = ?""",
             *(*self._places([path])[path], *stamp, photo),
         )
+
+    def compare_again(self, ids: Iterable[int]) -> None:
+        """Have these files compared with the other photos, as new ones are."""
+        self._db.rows(f"UPDATE photos SET newcomer = 1 WHERE id {AMONG}", listed(ids))
 
     def redo(self, stage: str, ids: Iterable[int]) -> None:
         """Have a stage of indexing run again on these photos."""

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
-from desktop_cbir.catalogue.files import PLACE, STAMP, SUPERSEDED
+from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
 from desktop_cbir.catalogue.folders import span
 from desktop_cbir.catalogue.labels import IMPORTED, Edit, Labels
 from desktop_cbir.catalogue.photos import GONE, PRESENT
@@ -16,7 +17,7 @@ _MOST_TWINS = 16
 _MERGED = -1
 _IS_READ = "json_extract(stages, '$.pixels') IS NOT NULL"
 _CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
-             document, {SUPERSEDED}"""
+             document, {SUPERSEDED}, just_gone, coalesce(family, id)"""
 _FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
             document, problem, facts_problem"""
 
@@ -36,6 +37,8 @@ class Clues(NamedTuple):
     camera: str | None
     document: str | None
     superseded: bool
+    just_gone: bool
+    family: int
 
 
 class Identities:
@@ -61,9 +64,9 @@ class Identities:
         sql = f"""SELECT new.id, min(old.id) FROM photos AS new
                   CROSS JOIN photos AS old INDEXED BY photos_listed USING (path, picture)
                   WHERE new.id {AMONG} AND +new.newcomer AND +new.state = {PRESENT}
-                  AND old.state = {GONE} AND old.heir IS NULL AND old.taken IS new.taken
+                  AND old.state = {GONE} AND +old.just_gone AND old.taken IS new.taken
                   AND NOT EXISTS (SELECT 1 FROM photos AS twin WHERE twin.picture = old.picture
-                                  AND +twin.state = {GONE} AND twin.id != old.id)
+                                  AND +twin.just_gone AND twin.id != old.id)
                   GROUP BY new.id"""
         return dict(self._db.rows(sql, listed(newcomers)))
 
@@ -76,7 +79,7 @@ class Identities:
         for new, old in pairs.items():
             self._db.rows(f"UPDATE photos SET state = {GONE}, heir = ? WHERE id = ?", old, new)
             self._db.rows(
-                f"""UPDATE photos SET state = {PRESENT}, heir = NULL,
+                f"""UPDATE photos SET {RETURNED},
                     ({_FILE}, file_keywords, sidecar_keywords, sidecar_problem, left_keywords) =
                     (SELECT {_FILE}, coalesce(file_keywords, photos.file_keywords),
                             coalesce(sidecar_keywords, photos.sidecar_keywords), sidecar_problem,
@@ -111,6 +114,11 @@ class Identities:
             }
             edits += [Edit(photo, tag, states[photo].get(tag), new) for tag, new in decided.items()]
         self._labels.write(edits)
+        self._db.many(
+            """UPDATE photos SET family = (SELECT coalesce(family, id) FROM photos WHERE id = ?2)
+               WHERE id = ?1 AND family IS NULL""",
+            ((photo, some[0]) for photo, some in sources.items()),
+        )
 
     def succeed(self, heirs: Mapping[int, int]) -> None:
         """Make files the heirs of photos that seem to have left: with their keywords and labels."""
@@ -129,16 +137,20 @@ class Identities:
         """Note that these files have been compared."""
         self._db.rows(f"UPDATE photos SET newcomer = 0 WHERE id {AMONG}", listed(newcomers))
 
-    def name_heirs(self, root: bytes) -> None:
-        """Let a copy stand for each gone photo that a search needs, one in its folder first."""
-        sql = f"""SELECT id, picture FROM photos WHERE state = {GONE} AND path > ? AND path < ?
-                  AND heir IS NULL AND picture IS NOT NULL
-                  AND +id IN (SELECT photo FROM marks UNION SELECT photo FROM examples)"""
-        for photo, picture in self._db.rows(sql, *span(root)):
+    def has_departures(self, root: bytes) -> bool:
+        """Return whether photos have gone from a folder since it was last compared."""
+        return bool(len(self._departures(root)))
+
+    def close_departures(self, root: bytes) -> None:
+        """Accept that photos have gone. A copy stands in for each, one in this folder first."""
+        ids = self._departures(root)
+        self._db.rows(f"UPDATE photos SET just_gone = 0 WHERE id {AMONG}", listed(ids))
+        sql = f"""SELECT id, picture FROM photos WHERE id {AMONG} AND +picture IS NOT NULL"""
+        for photo, picture in self._db.rows(sql, listed(ids)):
             sql = f"""SELECT id FROM photos WHERE picture = ? AND +state = {PRESENT}
                       ORDER BY path > ? AND path < ? DESC, id LIMIT 1"""
-            if heir := self._db.value(sql, picture, *span(root)):
-                self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
+            if copy := self._db.value(sql, picture, *span(root)):
+                self._db.rows("UPDATE photos SET stand_in = ? WHERE id = ?", copy, photo)
 
     def copies_within(self, ids: Iterable[int], root: bytes) -> dict[int, list[tuple[int, bytes]]]:
         """Return the id and path of each photo's heir and copies that are present in a folder."""
@@ -178,10 +190,13 @@ class Identities:
         self._db.rows("DELETE FROM unclear WHERE photo = ?", photo)
 
     def missing(self, root: bytes, only_unclear: bool = False) -> dict[int, list[int]]:
-        """Return a folder's gone photos whose tags are on no heir, each with its candidates."""
+        """Return a folder's gone photos whose tags or marks wait, each with its candidates."""
         some = "AND id IN (SELECT photo FROM unclear)" * only_unclear
         sql = f"""SELECT id FROM photos WHERE state = {GONE} AND path > ? AND path < ? {some}
-                  AND EXISTS (SELECT 1 FROM tags WHERE photo = id) AND NOT {SUPERSEDED}
+                  AND NOT {SUPERSEDED} AND (+id IN (SELECT photo FROM unclear) OR
+                      NOT {COVERS.format("stand_in")})
+                  AND (EXISTS (SELECT 1 FROM tags WHERE photo = id) OR
+                      (+id IN (SELECT photo FROM unclear) AND +id IN (SELECT photo FROM marks)))
                   ORDER BY path, id"""
         found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql, *span(root))}
         sql = f"""SELECT photo, candidate FROM unclear JOIN photos ON id = candidate
@@ -189,6 +204,11 @@ class Identities:
         for photo, candidate in self._db.rows(sql, listed(found)):
             found[photo].append(candidate)
         return {photo: some for photo, some in found.items() if some or not only_unclear}
+
+    def _departures(self, root: bytes) -> Ints:
+        sql = """SELECT id FROM photos INDEXED BY just_gone_photos
+                 WHERE just_gone AND path > ? AND path < ?"""
+        return self._db.columns("id", sql, *span(root))[0]
 
     def _move_labels(self, pairs: Mapping[int, int]) -> None:
         """What the user said of a file before it was recognised is the newer word."""

@@ -142,13 +142,19 @@ class Photos:
                  AND other.path > ?2 AND other.path < ?3 GROUP BY raw.id"""
         return self._db.columns("raw cover", sql, *self._inside(folder))
 
+    def not_gone(self, ids: Iterable[int]) -> Ints:
+        """Return those of the photos that are present or offline."""
+        sql = f"SELECT id FROM photos WHERE id {AMONG} AND +state < {GONE}"
+        return self._db.columns("id", sql, listed(ids))[0]
+
     def heirs(self, ids: Iterable[int]) -> dict[int, int]:
         """Return, for those photos that are gone and left a copy, the copy."""
         sql = f"""WITH RECURSIVE line(first, id, depth) AS (
                       SELECT value, value, 0 FROM json_each(?)
                       UNION ALL
-                      SELECT first, heir, depth + 1 FROM line CROSS JOIN photos USING (id)
-                      WHERE +state = {GONE} AND +heir AND depth < {_LONGEST_LINE})
+                      SELECT first, coalesce(heir, stand_in) AS next, depth + 1
+                      FROM line CROSS JOIN photos USING (id)
+                      WHERE +state = {GONE} AND next AND depth < {_LONGEST_LINE})
                   SELECT first, id FROM line WHERE depth ORDER BY depth"""
         last: dict[int, int] = dict(self._db.rows(sql, listed(ids)))
         return {photo: heir for photo, heir in last.items() if heir != photo}

@@ -8,6 +8,7 @@ import numpy as np
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.identities import Clues
+from desktop_cbir.catalogue.photos import GONE
 from desktop_cbir.descriptors.sketch import likeness, outlines, turned
 
 # The likeness that an edit needs: by itself, at the photo's own path, when taken in the same
@@ -34,6 +35,11 @@ class Link:
     def same_path(self) -> bool:
         """Return whether the file lies where the photo did."""
         return self.new.path == self.old.path
+
+    @property
+    def remoteness(self) -> int:
+        """Return 0 for a photo that has only just left, and more the less likely it is back."""
+        return 2 * self.old.superseded + (self.old.state == GONE and not self.old.just_gone)
 
     @property
     def contradicted(self) -> bool:
@@ -126,20 +132,40 @@ def choose(links: Iterable[Link], is_loose: Callable[[Clues], bool]) -> list[Lin
         by_old[link.old].append(link)
     chosen, taken = [], set[int]()
     contenders = (link for some in by_new.values() for link in some if is_loose(link.old))
-    for link in sorted(contenders, key=lambda k: (-k.witnesses, -k.likeness, not k.same_path)):
+    for link in sorted(contenders, key=_preference):
         if link.new.id in taken or link.old.id in taken or not link.suffices:
             continue
         # Copies of one picture are no rivals, and nor is a file that has found its own photo.
-        rivals = [k for k in by_new[link.new] if k.old.picture != link.old.picture]
-        rivals += [
+        # Photos that are still there show only that one more like them may be a new shot.
+        olds = [
+            k
+            for k in by_new[link.new]
+            if k.old.picture != link.old.picture
+            and k.old.family != link.old.family
+            and (is_loose(k.old) or not (link.same_path or k.old.superseded))
+        ]
+        news = [
             k
             for k in by_old[link.old]
             if k.new.picture != link.new.picture and k.new.id not in taken
         ]
-        if all(map(link.beats, rivals)):
+        # Several edits of a photo that is like no other: the one in its place is it.
+        if all(map(link.beats, olds)) and (all(map(link.beats, news)) or _alone(link, by_new)):
             chosen.append(link)
             taken |= {link.new.id, link.old.id}
     return chosen
+
+
+def _alone(link: Link, by_new: Mapping[Clues, list[Link]]) -> bool:
+    others = (k for k in by_new[link.new] if k.old.family != link.old.family)
+    return link.same_path and link.likeness >= _ALONE and not any(k.suffices for k in others)
+
+
+def _preference(link: Link) -> tuple[float, ...]:
+    """Among copies, the one that just left this very path. Otherwise, the most alike."""
+    in_place = link.same_path and link.old.just_gone
+    evidence = -link.witnesses, link.likeness < _ALONE, not in_place, link.remoteness
+    return *evidence, -link.likeness, link.new.modified
 
 
 def _likeness(new: Clues, old: Clues, turns: set[int], sketches: Mapping[int, bytes]) -> float:

@@ -22,7 +22,7 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
     """Settle every newcomer that has been read. What is unclear is left for the user."""
     identities = catalogue.identities
     if not identities.newcomers(scope.root):
-        identities.name_heirs(scope.root)
+        _close_departures(catalogue, scope)
         return
     with matching_alone(catalogue, task):
         newcomers, earlier = identities.newcomers(scope.root), identities.earlier()
@@ -32,16 +32,23 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
 
         @cache
         def is_loose(old: Clues) -> bool:
-            if old.superseded:
+            if old.superseded and not old.just_gone:
                 return False
             now = None if old.state == GONE else current_stamp(old.path)
             return now is None or now[:2] != (old.size, old.modified)
 
         twins = _by_content(earlier)
         same = list(_same_pixels(newcomers, twins, is_loose))
-        # A file that is merely a copy of a present photo is no edit of a missing one.
-        fresh = [new for new in newcomers if _content(new) not in twins]
-        links = _links(catalogue, fresh, earlier, is_loose, task)
+        # A file whose pixels are known is a copy, unless a photo of that family has just gone.
+        bereft = {old.family for old in earlier if old.just_gone}
+        kin = {n: {old.family for old in twins.get(_content(n), [])} for n in newcomers}
+        exact = {link.new for link in same if link.old.just_gone}
+        open_ = [n for n in newcomers if not kin[n] or (kin[n] & bereft and n not in exact)]
+        links = [
+            link
+            for link in _links(catalogue, open_, earlier, is_loose, task)
+            if not kin[link.new] or (link.old.just_gone and link.old.family in kin[link.new])
+        ]
         found = _resolve(same, links, is_loose)
         with catalogue.database.transaction():
             identities.merge({k.new.id: k.old.id for k in found if is_missing_here(k.old)})
@@ -61,7 +68,13 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
                 and link.is_worth_asking
             )
             identities.settle(new.id for new in newcomers)
-            identities.name_heirs(scope.root)
+        _close_departures(catalogue, scope)
+
+
+def _close_departures(catalogue: Catalogue, scope: Scope) -> None:
+    if catalogue.identities.has_departures(scope.root):
+        with catalogue.database.transaction():
+            catalogue.identities.close_departures(scope.root)
 
 
 def _content(photo: Clues) -> object:
@@ -85,7 +98,7 @@ def _sources(new: Clues, twins: dict[object, list[Clues]], edited: dict[object, 
     ]
     same.sort(key=lambda old: old.state)
     link = edited.get(_content(new))
-    return [old.id for old in same] + ([link.old.id] if link else [])
+    return ([link.old.id] if link else []) + [old.id for old in same]
 
 
 def _same_pixels(
@@ -99,15 +112,21 @@ def _same_pixels(
 
 def _resolve(same: list[Link], links: list[Link], is_loose: Callable[[Clues], bool]) -> list[Link]:
     """The same pixels come first, except before an edit that lies in the photo's own place."""
-    in_place = [link for link in choose(links, is_loose) if link.same_path]
+    # So does an edit of a photo that has just gone, before the pixels of one that went long ago.
     claimed = {link.old.id for link in same if link.same_path}
+    wanted = {link.old.id for link in same}
+    in_place = [
+        link
+        for link in choose(links, is_loose)
+        if link.same_path or (link.old.just_gone and link.old.id not in wanted)
+    ]
     found = [link for link in in_place if link.old.id not in claimed]
     taken = {photo.id for link in found for photo in (link.new, link.old)}
 
     def order(link: Link) -> tuple[int, ...]:
         return (
             *(link.contradicted, -link.witnesses, link.new.fingerprint != link.old.fingerprint),
-            *(link.new.modified != link.old.modified, not link.same_path),
+            *(link.new.modified != link.old.modified, link.remoteness, not link.same_path),
             link.new.path.rpartition(b"/")[2] != link.old.path.rpartition(b"/")[2],
         )
 

@@ -35,8 +35,11 @@ def match_bytes(
     departed: Collection[int],
     away: Collection[int],
     task: Task,
-) -> list[Pair]:
-    """`departed` are the scope's photos that have left their paths, and `away` some of those."""
+) -> tuple[list[Pair], list[list[int]]]:
+    """Return the pairs, and the groups of identical photos that nothing could tell apart.
+
+    `departed` are the scope's photos that have left their paths, and `away` some of those.
+    """
     loose = [
         old
         for old in catalogue.files.of_sizes({stamp.size for stamp in arrivals.values()})
@@ -71,7 +74,29 @@ def match_bytes(
                 pairs.append(Pair(old, path, True))
         elif _has_left(old):
             pairs.append(Pair(old, path, False))
-    return pairs
+    unproven = [(old, path) for old, path in found if not is_same_file(old, path)]
+    paired = {old.id for old, _ in found}
+    spare = [old for old in loose if old.id not in paired]
+    return pairs, _confusable(unproven, spare, arrivals)
+
+
+def _confusable(
+    pairs: list[tuple[Trace, bytes]], spare: list[Trace], arrivals: Mapping[bytes, Stamp]
+) -> list[list[int]]:
+    """Return the groups of identical photos whose dates and names do not say which went where."""
+    groups: defaultdict[object, list[Trace]] = defaultdict(list)
+    for old, path in pairs:
+        renamed = old.path.rpartition(b"/")[2] != path.rpartition(b"/")[2]
+        if old.fingerprint and (renamed or old.state == GONE):
+            date = old.stamp.modified if old.stamp.modified == arrivals[path].modified else None
+            groups[old.fingerprint, date].append(old)
+    for old in spare:
+        for key in (old.fingerprint, None), (old.fingerprint, old.stamp.modified):
+            # One that went long ago is no rival to one that has only just left.
+            rival = key in groups and (old.state != GONE or groups[key][0].state == GONE)
+            if rival and not old.superseded and _has_left(old):
+                groups[key].append(old)
+    return [[old.id for old in group] for group in groups.values() if group[1:]]
 
 
 def _seems_left(scope: Scope, old: Trace) -> bool:

@@ -119,7 +119,9 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
     for path, stamp in arrivals.items():
         if not stamp.inode and (full := current_stamp(path)):  # Windows lists a folder without.
             arrivals[path] = stamp._replace(inode=full.inode)
-    pairs = match_bytes(catalogue, scope, arrivals, changes.departed.keys(), changes.away, task)
+    pairs, confused = match_bytes(
+        catalogue, scope, arrivals, changes.departed.keys(), changes.away, task
+    )
     moves = [pair for pair in pairs if pair.moved]
     left = _left_sidecars(catalogue, scope, arrivals, moves)
     taken = {pair.path for pair in pairs}
@@ -131,8 +133,16 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         files.move({old.id: path for old, path, _ in moves if path != old.path})
         files.restamp(changes.unchanged | {old.id: arrivals[path] for old, path, _ in moves})
         _read_again(catalogue, [(old, path, arrivals[path]) for old, path, _ in moves])
-        copies = ((old.id, path) for old, path, moved in pairs if not moved)
-        catalogue.identities.succeed({old: files.copy(old, p, arrivals[p]) for old, p in copies})
+        # Where it is unknown which identical file went where, none may go without its tags.
+        catalogue.identities.inherit({one: group for group in confused for one in group})
+        heirs = {old.id: files.copy(old.id, p, arrivals[p]) for old, p, moved in pairs if not moved}
+        catalogue.identities.succeed(heirs)
+        # The bytes of a photo that went long ago may as well be a new copy of one that stayed.
+        files.compare_again(
+            heirs.get(old.id, old.id)
+            for old, path, _ in pairs
+            if old.state == GONE and old.stamp.modified != arrivals[path].modified
+        )
         files.insert({path: arrivals[path] for path in left.keys() - taken})
         files.set_left_keywords(left)
         follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])

@@ -54,6 +54,10 @@ class Browser:
         """Return what is known of each file."""
         return self._photos.rows(ids)
 
+    def not_gone(self, ids: Iterable[int]) -> Ints:
+        """Return those of the photos that are present or offline."""
+        return self._photos.not_gone(ids)
+
     def full_paths(self, ids: Iterable[int] | Ints) -> list[str]:
         """Return the files' absolute paths, sorted."""
         return sorted(map(os.fsdecode, self._photos.paths(ids).values()))

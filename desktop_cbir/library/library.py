@@ -1,7 +1,6 @@
 """The public entry point: one folder of photos, addressed by path."""
 
 import io
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
@@ -240,7 +239,7 @@ class Library:
         if isinstance(missing, MissingPhoto):
             name, ids = missing.path, [each.id for each in known if each.id == missing.id]
         else:
-            name, full = os.fspath(missing), self.names.absolute(missing)
+            name, full = checked_path(missing), self.names.absolute(missing)
             ids = [each.id for each in known if self.names.folder / each.path == full]
         if not ids:
             raise InputError(f"No tags are kept aside for a missing photo named {readable(name)}.")

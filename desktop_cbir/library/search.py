@@ -70,9 +70,9 @@ class Search:
         self._change_marks(lambda query: query.unmarked(ids))
 
     def marks(self) -> list[Mark]:
-        """Return the marks, round by round."""
+        """Return the marks, round by round. Those of missing photos wait for their return."""
         marks = self._query().marks
-        paths = self._names.paths(marks)
+        paths = self._names.paths(self._library.browser.not_gone(marks))
         found = (Mark(paths[p], *mark[:3]) for p, mark in marks.items() if p in paths)
         return sorted(found, key=lambda mark: (mark.round, mark.path))
 

@@ -52,7 +52,10 @@ def test_a_200_megapixel_jpeg_is_indexed_in_under_a_gigabyte(tmp_path):
 def test_a_full_disk_refuses_a_change_whole_and_the_library_goes_on(library):
     library.add_tags({"red/0.jpg": ["kept"]})
     everything = {photo.path: ["new"] for photo in library.photos()}
-    with disk_full_after(100), pytest.raises(CatalogueError, match=r"catalogue\.sqlite"):
+    with (
+        disk_full_after(100),
+        pytest.raises(CatalogueError, match=r"catalogue\.sqlite.*disk is full"),
+    ):
         library.add_tags(everything)
     assert library.tags() == {"kept": 1}
     library.add_tags(everything)
@@ -95,11 +98,16 @@ def test_windows_that_tag_at_once_see_each_other(library, folder):
     assert len(library.tags()) == 30
 
 
-def test_a_migration_starts_with_a_backup(library, folder, home, monkeypatch):
+def test_a_migration_starts_with_a_backup_and_may_hold_a_trigger(
+    library, folder, home, monkeypatch
+):
     library.add_tags({"red/0.jpg": ["a"]})
     library.close()
     version = len(formats.CATALOGUE)
-    step = "UPDATE labels SET tag = upper(tag);"
+    step = """CREATE TRIGGER shout AFTER UPDATE ON settings BEGIN  -- one; two
+                  SELECT ';'; UPDATE labels SET tag = upper(tag);
+              END;
+              INSERT INTO settings VALUES ('x', 1); UPDATE settings SET value = 2"""
     monkeypatch.setattr(formats, "CATALOGUE", [*formats.CATALOGUE, step])
     with Library.open(folder) as upgraded:
         assert upgraded.tags() == {"A": 1}

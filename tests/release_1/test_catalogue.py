@@ -3,13 +3,18 @@
 import json
 import os
 import sqlite3
+import subprocess
+import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-from desktop_cbir import Library
+from desktop_cbir import CatalogueError, Filter, Library
+from desktop_cbir.tagging.vocabulary import current_keywords
+from tests.catalogue.test_safety import disk_full_after
 
 FIXTURE = Path(__file__).with_name("fixture.tar.xz")
 
@@ -82,3 +87,71 @@ def test_removed_and_rejected_tags_stay_away_and_imported_ones_follow_their_side
         assert [p for p in offered if "Colours|red" in [s.tag for s in offered[p]]] == [
             "red/10.jpg"
         ]
+
+
+def test_settings_filters_crops_and_the_windows_search_come_along(old, dinov2):
+    with Library.open(old / "photos") as library:
+        assert library.descriptor == "classic"
+        assert current_keywords(library._catalogue) == ["Birds|Heron", "Boats"]
+        marks = [(mark.path, mark.relevant) for mark in library.current_search().marks()]
+        assert marks == [("blue/7.jpg", True), ("red/7.jpg", False)]
+        crop, filtered = library.open_search("A crop"), library.open_search("Filtered")
+        assert (len(crop.matches()), crop.round, len(crop.marks())) == (5, 1, 2)
+        assert {match.path for match in filtered.results()} == {f"red/{n}.jpg" for n in (1, 10, 11)}
+
+
+def test_a_rename_of_release_1_is_no_rejection_but_a_removal_is(old):
+    with Library.open(old / "photos") as library:
+        library.add_tags({"green/5.jpg": ["old name"]})
+        assert {"green/1.jpg", "green/2.jpg"} <= {each.path for each in library.review("old name")}
+        assert "red/3.jpg" not in {each.path for each in library.review("Colours|red")}
+
+
+def test_a_photo_edited_since_release_1_is_recognised_by_its_thumbnail(old):
+    Image.open(old / "photos/red/0.jpg").resize((80, 60)).save(old / "photos/smaller.jpg")
+    (old / "photos/red/0.jpg").unlink()
+    with Library.open(old / "photos") as library:
+        library.index()
+        assert library.photos(Filter(name="smaller"))[0].tags == ["Colours|red"]
+
+
+KILLED = """
+import os, sys
+from PIL import Image
+from desktop_cbir import CatalogueError, Filter, Library
+from desktop_cbir.tagging.vocabulary import current_keywords
+from tests.catalogue.test_safety import disk_full_after
+from desktop_cbir.catalogue.database import Database
+
+def rows(self, sql, *parameters, real=Database.rows):
+    if sys.argv[2] in sql:
+        os._exit(9)
+    return real(self, sql, *parameters)
+
+Database.rows = rows
+Library.open(sys.argv[1])
+"""
+
+
+def dump(old):
+    with closing(sqlite3.connect(old / "home/catalogue.sqlite")) as stored:
+        return stored.execute("PRAGMA user_version").fetchall(), list(stored.iterdump())
+
+
+@pytest.mark.parametrize("before", ["CREATE TABLE steps", "CREATE TRIGGER", "user_version = "])
+def test_a_killed_migration_leaves_the_old_catalogue_whole(old, before):
+    whole = dump(old)
+    assert subprocess.run([sys.executable, "-c", KILLED, old / "photos", before]).returncode == 9
+    assert dump(old) == whole
+    with Library.open(old / "photos") as library:
+        assert said_by(library) == expected(old, "photos")
+
+
+@pytest.mark.parametrize("room", [40_000, 100_000])
+def test_a_migration_on_a_full_disk_leaves_the_old_catalogue_whole(old, room):
+    whole = dump(old)
+    with disk_full_after(room), pytest.raises(CatalogueError, match="disk is full"):
+        Library.open(old / "photos")
+    assert dump(old) == whole
+    with Library.open(old / "photos") as library:
+        assert said_by(library) == expected(old, "photos")

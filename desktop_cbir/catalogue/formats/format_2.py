@@ -40,7 +40,10 @@ CREATE TABLE new_photos (                -- rows are never deleted, so tags can 
     inode INTEGER NOT NULL DEFAULT 0,
     stages TEXT NOT NULL DEFAULT '{}',   -- JSON: the version of each stage of indexing that is done
     newcomer INTEGER NOT NULL DEFAULT 0, -- not yet compared with the photos that went missing
-    heir INTEGER REFERENCES photos,      -- the copy that stands for it once it is gone
+    just_gone INTEGER NOT NULL DEFAULT 0,  -- not yet compared with the files that came
+    heir INTEGER REFERENCES photos,      -- the file that it seems to have become, on another drive
+    stand_in INTEGER REFERENCES photos,  -- a copy that carries its marks while it is gone
+    family INTEGER,                      -- equal for a photo and its copies, even once edited
     fingerprint INTEGER,                 -- of the file's bytes
     picture INTEGER,                     -- of its pixels: the key into the cache
     width INTEGER NOT NULL DEFAULT 0,
@@ -139,6 +142,7 @@ CREATE INDEX photos_by_picture ON photos (picture);
 CREATE INDEX photos_by_heir ON photos (heir) WHERE heir IS NOT NULL;
 CREATE INDEX raw_photos ON photos (stack) WHERE is_raw;
 CREATE INDEX newcomers ON photos (path) WHERE newcomer;
+CREATE INDEX just_gone_photos ON photos (path) WHERE just_gone;
 CREATE INDEX troubled_photos ON photos (path)
     WHERE coalesce(problem, facts_problem, sidecar_problem) IS NOT NULL;
 
@@ -146,9 +150,11 @@ CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id = new.folder;
 END;
 CREATE TRIGGER photo_changed AFTER UPDATE ON photos
-WHEN (old.state, old.path, old.picture, old.heir, old.size, old.modified, old.taken, old.problem)
+WHEN (old.state, old.path, old.picture, old.heir, old.stand_in,
+      old.size, old.modified, old.taken, old.problem)
     IS NOT
-    (new.state, new.path, new.picture, new.heir, new.size, new.modified, new.taken, new.problem)
+    (new.state, new.path, new.picture, new.heir, new.stand_in,
+     new.size, new.modified, new.taken, new.problem)
 BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
 END;

@@ -1,6 +1,5 @@
 """Fetching and building a model. It is either wholly installed or not at all."""
 
-import errno
 import hashlib
 import math
 import shutil
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.descriptors.neural.models import MODELS, Installed, Model, installed
-from desktop_cbir.errors import ModelError, explained, reason
+from desktop_cbir.errors import ModelError, explained
 
 
 def install(name: str, source: Path | None = None, task: Task = UNWATCHED) -> Installed:
@@ -38,55 +37,51 @@ def _wait_for(lock: FileLock, task: Task) -> AbstractContextManager[object]:
 
 
 def _install(model: Model, source: Path | None, task: Task) -> None:
-    staging = Path(f"{model.folder}.partial")
+    staging, fetched = Path(f"{model.folder}.partial"), Path(f"{model.folder}.download")
     shutil.rmtree(staging, ignore_errors=True)
-    needed, free = 2 * model.megabytes, shutil.disk_usage(staging.parent).free // 10**6
-    if free < needed:
+    needed = 2 * model.megabytes - _bytes_in(fetched) // 10**6
+    if (free := shutil.disk_usage(staging.parent).free // 10**6) < needed:
         raise ModelError(
             f"Too little disk space for {model.name}: it needs {needed:,} MB "
             f"in {staging.parent}, where {free:,} MB are free."
         )
 
     def watch() -> bool:
-        with suppress(OSError):  # Files are renamed while they are counted.
-            done = sum(path.stat().st_size for path in staging.rglob("*")) // 10**6
-            task.report("Downloading (MB)", min(done, model.megabytes), model.megabytes)
+        done = min(_bytes_in(fetched) // 10**6, model.megabytes)
+        task.report("Downloading (MB)", done, model.megabytes)
         return False
 
     try:
-        (staging / "built").mkdir(parents=True)
+        staging.mkdir()
         with Pool(1, seconds_per_job=math.inf) as pool:
             if source is None:
-                source = staging / "download"
-                pool.call(download, (model, source), Task(cancel=watch))
+                pool.call(_download, (model, fetched), Task(cancel=watch))
             task.report("Preparing the model for this computer")
-            pool.call(_check_and_build, (model, source, staging / "built"), task)
+            try:
+                pool.call(_check_and_build, (model, source or fetched, staging), task)
+            except ModelError:
+                if source is None:
+                    shutil.rmtree(fetched, ignore_errors=True)
+                raise
         shutil.rmtree(model.folder, ignore_errors=True)
-        (staging / "built").rename(model.folder)
+        staging.rename(model.folder)
+        shutil.rmtree(fetched, ignore_errors=True)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+        if not _bytes_in(fetched):
+            shutil.rmtree(fetched, ignore_errors=True)
 
 
-def download(job: tuple[Model, Path]) -> None:
-    """Fetch a model's files into a folder. This is the program's only use of the network."""
-    from huggingface_hub import hf_hub_download
-
-    model, folder = job
-    for file in model.files:
-        try:
-            hf_hub_download(model.repository, file, revision=model.revision, local_dir=folder)
-        except Exception as error:  # The hub's, its HTTP client's and the disk's errors.
-            raise ModelError(_why_not_downloaded(model, error)) from error
+def _bytes_in(folder: Path) -> int:
+    with suppress(OSError):  # Files are renamed while they are counted.
+        return sum(path.stat().st_size for path in folder.iterdir())
+    return 0
 
 
-def _why_not_downloaded(model: Model, error: BaseException) -> str:
-    for each in error, error.__cause__:
-        if getattr(each, "errno", None) == errno.ENOSPC:
-            return f"Too little disk space for {model.name}: the disk filled during the download."
-        if (status := getattr(getattr(each, "response", None), "status_code", 0)) >= 400:
-            return f"Cannot download {model.repository}: the hub refused it (HTTP {status})."
-    cause = reason(error.__cause__ or error)[:200]
-    return f"Cannot download {model.repository}; check the network connection. ({cause})"
+def _download(job: tuple[Model, Path]) -> None:
+    from desktop_cbir.descriptors.neural.download import download  # Only its worker can connect.
+
+    download(job)
 
 
 def _check_and_build(job: tuple[Model, Path, Path]) -> None:
@@ -97,5 +92,5 @@ def _check_and_build(job: tuple[Model, Path, Path]) -> None:
         with explained(f"read {source / name}"), (source / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
                 raise ModelError(f"{name} is corrupt, or is not that of {model.repository}.")
-    with explained(f"write the model to {target.parent.parent}"):
+    with explained(f"write the model to {target.parent}"):
         build(model, source, target)

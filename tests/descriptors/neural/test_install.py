@@ -1,9 +1,10 @@
 """Downloads that go wrong, from a stand-in for the hub on the loopback interface."""
 
 import errno
+import os
 import shutil
 import socket
-import sys
+import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -14,31 +15,30 @@ from filelock import FileLock
 from desktop_cbir import Library
 from desktop_cbir.base.locations import models_folder
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.descriptors.neural.install import download, install
+from desktop_cbir.descriptors.neural import download
+from desktop_cbir.descriptors.neural.install import install
 from desktop_cbir.descriptors.neural.models import MODELS, installed
 from desktop_cbir.errors import Cancelled, CbirError, ModelError
 
 MODEL = MODELS["dinov2"]
-CONTENT = bytes(4096)
-# Run by each worker at its start, so that the hub's client retries without its pauses.
+CONTENT = bytes(range(256)) * 16
+# Run by each worker at its start, so that a download retries without its pauses.
 NO_PAUSES = "import time; time.sleep = lambda seconds: None"
 
 
 class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.send_response(403 if self.server.fault == "refuse" else 200)
-        self.send_header("Content-Length", str(len(CONTENT)))
-        self.send_header("X-Repo-Commit", MODEL.revision)
-        self.send_header("ETag", '"1"')
-        self.end_headers()
-
     def do_GET(self):
-        self.do_HEAD()
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1])
+        self.server.requests.append((self.path, dict(self.headers)))
+        fault = self.server.fault
+        self.send_response(403 if fault == "refuse" else 206 if start else 200)
+        self.send_header("Content-Length", str(len(CONTENT) - start))
+        self.end_headers()
         self.server.asked.set()
-        if self.server.fault == "stall":
+        if fault == "stall":
             self.server.finished.wait()
-        elif self.server.fault != "hang up":
-            self.wfile.write(CONTENT)
+        elif fault != "hang up":
+            self.wfile.write(CONTENT[start : 1000 if fault == "break off" else None])
 
     def log_message(self, *_):
         pass
@@ -47,6 +47,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture(autouse=True)
 def hub(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    server.requests = []
     server.fault, server.asked, server.finished = None, threading.Event(), threading.Event()
     thread = threading.Thread(target=server.serve_forever, args=[0.02])
     thread.start()
@@ -118,14 +119,59 @@ def test_too_little_disk_is_found_before_the_download(hub, monkeypatch):
 
 
 def test_a_disk_that_fills_is_not_blamed_on_the_network(monkeypatch, tmp_path):
-    def fill_the_disk(*_, **__):
+    def fill_the_disk(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    # Importing the real client here would fix its endpoint for the rest of the run.
-    client = SimpleNamespace(hf_hub_download=fill_the_disk)
-    monkeypatch.setitem(sys.modules, "huggingface_hub", client)
+    monkeypatch.setattr(download, "_fetch_rest", fill_the_disk)
     with pytest.raises(ModelError, match="Too little disk space"):
-        download((MODEL, tmp_path))
+        download.download((MODEL, tmp_path))
+
+
+def test_no_token_is_sent_and_nothing_else_is_asked_for(hub, monkeypatch, tmp_path):
+    (tmp_path / "hub").mkdir()
+    (tmp_path / "hub/token").write_text("hf_secret")
+    (tmp_path / ".netrc").write_text("default login me password secret\n")
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(ModelError, match="corrupt"):
+        install("dinov2")
+    [(path, headers)] = hub.requests
+    assert path == f"/{MODEL.repository}/resolve/{MODEL.revision}/model.safetensors"
+    assert set(headers) == {"Host", "Accept", "Accept-Encoding", "Connection", "User-Agent"}
+
+
+def test_a_download_that_broke_off_goes_on_from_there(hub):
+    hub.fault = "break off"
+    with pytest.raises(ModelError, match="check the network"):
+        install("dinov2")
+    hub.fault, hub.requests, [kept] = None, [], models_folder().glob("*.download")
+    download.download((MODEL, kept))
+    assert [headers["Range"] for _, headers in hub.requests] == ["bytes=1000-"]
+    assert (kept / "model.safetensors").read_bytes() == CONTENT
+
+
+class Socks(socketserver.StreamRequestHandler):
+    """Greets as a SOCKS 5 proxy, and then answers as the hub itself."""
+
+    def handle(self):
+        self.request.recv(3)
+        self.request.sendall(b"\5\0")
+        self.server.hub.tunnels = [self.request.recv(262)]
+        self.request.sendall(b"\5\0\0\1" + bytes(6))
+        Hub(self.request, self.client_address, self.server.hub)
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+def test_a_socks_proxy_carries_the_download(hub, monkeypatch, tmp_path, scheme):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
+        proxy.hub, proxy.timeout = hub, 30
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://127.0.0.1:{proxy.server_address[1]}")
+        (thread := threading.Thread(target=proxy.handle_request)).start()
+        download.download((MODEL, tmp_path))
+        thread.join()
+    assert hub.tunnels and (tmp_path / "model.safetensors").read_bytes() == CONTENT
 
 
 def test_a_chosen_folder_without_the_files_is_refused_and_an_old_attempt_cleared(hub, tmp_path):
