@@ -6,8 +6,8 @@ import sys
 
 from tests.benchmarks.measuring import DATA
 
-SPEED = ["indexing", "neural", "rounds", "window"]
-QUALITY = ["retrieval", "annotation", "regions", "models", "safety"]
+SPEED = ["indexing", "neural", "migration", "rounds", "window"]
+QUALITY = ["retrieval", "annotation", "regions", "models", "safety", "damage", "identity"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 
 

@@ -41,6 +41,23 @@ def unchanged():
     yield Figure("An unchanged folder of 100,000, over the walk", ours / plain, None, 4, detail)
 
 
+def all_renamed():
+    def rename(old, new):
+        for path in list(folder.glob(f"*/*{old}")):
+            path.rename(path.with_suffix(new))
+
+    with Library.open(folder := indexed_crops(100_000)) as library:
+        rename(".jpg", ".jpeg")
+        try:
+            reports = []
+            took = seconds(lambda: reports.append(library.index()), 1)
+        finally:
+            rename(".jpeg", ".jpg")
+            library.index()
+    detail = f"{reports[0].photos:,} photos in {took:.0f} s"
+    yield Figure("Photos described again when all are renamed", reports[0].read, None, 0, detail)
+
+
 def tagged(count):
     """Return an open library of crops that all have two tags."""
     folder = indexed_crops(count)
@@ -62,5 +79,5 @@ def exporting():
 
 
 def run():
-    for part in camera_files, first_index, unchanged, exporting:
+    for part in camera_files, first_index, unchanged, all_renamed, exporting:
         yield from part()

@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from lxml import etree
@@ -22,6 +22,8 @@ from tests import pictures
 from tests.benchmarks.measuring import Figure, peak_memory
 
 PHASES = {"indexing": 3.0, "tagging": 0.3, "sidecars": 0.5, "embedding": 2.0, "exporting": 0.3}
+PHASES |= {"moving": 1.0, "backing up": 0.3}
+KILLS = 500
 _PROJECT = Path(__file__).parents[2]
 
 
@@ -40,6 +42,12 @@ def work_until_killed(folder, phase, run):
                     os.utime(folder / name)
                 library.clear_cache(everything=True)
                 library.index()
+            elif phase == "moving":
+                for old, new in ("green", "moved"), ("moved", "green"):
+                    (folder / old).rename(folder / new)
+                    library.index()
+            elif phase == "backing up":
+                library.backup()
             elif phase == "sidecars":
                 library.write_sidecars(tags)
             elif phase == "embedding":
@@ -50,7 +58,11 @@ def work_until_killed(folder, phase, run):
 
 def faults(folder, confirmed):
     """Return all that is wrong with the catalogue and the files."""
+    with suppress(FileNotFoundError):
+        (folder / "moved").rename(folder / "green")
     with Library.open(folder, "classic") as library:
+        if {photo.path.split("/")[0] for photo in library.photos()} != {*pictures.COLOURS}:
+            library.index()
         tags = {(photo.path, tag) for photo in library.photos() for tag in photo.tags}
     found = [f"lost {pair}" for pair in confirmed - tags]
     for file in locations.data_folder().rglob("*.sqlite"):
@@ -122,9 +134,11 @@ def megabytes_to_index_200_megapixels(folder, **options):
 def run():
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["DESKTOP_CBIR_HOME"] = f"{scratch}/home"
-        harmless, tags, found = kill_repeatedly(pictures.fill(Path(scratch, "work/photos")), 50)
+        harmless, tags, found = kill_repeatedly(pictures.fill(Path(scratch, "work/photos")), KILLS)
         detail = f"{tags:,} confirmed tags"
-        yield Figure("Kills of 50 that left every tag and file whole", harmless, 50, detail=detail)
+        yield Figure(
+            f"Kills of {KILLS} that left every tag and file whole", harmless, KILLS, detail=detail
+        )
         yield Figure(
             "Faults after the kills", len(found), at_most=0, detail=str(dict(Counter(found)) or "")
         )

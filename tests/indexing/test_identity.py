@@ -224,7 +224,7 @@ def test_a_backup_gets_copies_and_the_drive_that_is_away_keeps_its_own(album, tm
 
 @pytest.mark.parametrize("opened_apart", [True, False])
 def test_marks_go_to_the_copies_when_the_originals_are_deleted(album, tmp_path, opened_apart):
-    library, folder = album
+    _, folder = album
     copy = shutil.copytree(folder, tmp_path / "copy")
     home = copy if opened_apart else copy.rename(folder / "copy").parent
     with Library.open(home) as holder:
