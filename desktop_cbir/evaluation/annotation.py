@@ -81,6 +81,8 @@ def plan_trial(library: Library, file: AnyPath | None = None) -> Trial:
 
 
 def _split(library: Library, truth: Truth) -> Trial:
+    if odd := set(truth.splits.values()) - {"train", "test", ""}:
+        raise InputError(f"The truth has the split {min(odd)!r}. Write train or test.")
     tested = {p: words for p, words in truth.labels.items() if truth.splits[p] == "test"}
     if not tested:
         return _hold_back(library, {p: words for p, words in truth.labels.items() if words})

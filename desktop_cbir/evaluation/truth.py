@@ -14,13 +14,12 @@ from desktop_cbir.records import AnyPath
 _SPLITS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["test", "testing"], "test"),
-    "": "",
 }
 
 
 @dataclass(frozen=True)
 class Truth:
-    """Each photo's labels and split, by id, in the truth's own order. A split may be "".
+    """Each photo's labels and split, by id, in the truth's own order. A split may be any text.
 
     `unknown` are the paths that the truth names and the library lacks.
     """
@@ -47,11 +46,7 @@ def read_truth(library: Library, file: AnyPath | None = None) -> Truth:
     splits: dict[int, str] = {}
     unknown = []
     for row in read_tag_table(table):
-        if (split := _SPLITS.get(row.split.lower())) is None:
-            raise InputError(
-                f"{readable(str(table))} gives {row.path} the split {row.split!r}. "
-                "Write train or test."
-            )
+        split = _SPLITS.get(row.split.lower(), row.split)
         if (photo := library.names.find_in_table(row.path)) is None:
             unknown.append(row.path)
             continue

@@ -200,3 +200,37 @@ def test_accented_names_import_where_the_locale_knows_only_ascii(library, folder
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     subprocess.run(command, env=os.environ | ascii_only, check=True)
     assert judge.tags(library) == {"café.jpg": {"Été"}}
+
+
+def test_all_of_a_search_can_be_done_by_command(run):
+    [found] = objects(run("search photos --crop blue/3.jpg 0,0,1,1 --top 1 --json"))
+    assert found["path"] == "blue/3.jpg"
+    for box in "1,2", "a,b,c,d", "0.5,0,0.5,1":
+        status, out, err = run(f"search photos --crop blue/3.jpg {box}")
+        assert status and (out, err.count("\n")) == ("", 1)
+    marks = "--relevant red/1.jpg --relevant red/2.jpg --irrelevant blue/0.jpg"
+    run(f"search photos --like red/0.jpg {marks} --irrelevant red/3.jpg --save reds")
+    run("search photos --saved reds --unmark red/3.jpg --cut 4 --save reds")
+    assert objects(run("search photos --saved reds --curve --json"))[-1]["recall"] == 1
+    guesses = objects(run("search photos --saved reds --pseudo-labels --json"))
+    assert {guess["path"][:3] for guess in guesses if guess["relevant"]} == {"red"}
+    assert run("search photos --saved reds --tag-matches Red")[2] == "Tagged 4 matches.\n"
+    assert run("list photos --searches")[1] == "reds\n"
+    run("search photos --saved reds --forget")
+    assert run("list photos --searches")[1] == ""
+    assert run("undo photos")[1] == "Undid Delete Search.\n"
+    assert objects(run("list photos --searches --json")) == [{"name": "reds"}]
+
+
+def test_a_tag_is_reviewed_and_copies_are_listed_by_command(run, library, folder):
+    library.add_tags({f"{c}/{n}.jpg": [c] for c in pictures.COLOURS for n in range(10)})
+    library.add_tags({"blue/3.jpg": ["red"]})
+    best = objects(run("review photos red --top 2 --json"))
+    assert {each["path"] for each in best} == {"red/10.jpg", "red/11.jpg"}
+    assert best[0].keys() == {"path", "confidence"}
+    assert run("review photos red --doubtful")[1].startswith("blue/3.jpg\t")
+    assert run("review photos red --doubtful --wrong blue/3.jpg --right red/10.jpg")[1] == ""
+    assert "red\t11\t1\t0\n" in run("review photos")[1]
+    (folder / "copy.jpg").write_bytes((folder / "red/0.jpg").read_bytes())
+    assert objects(run("list photos --duplicates --json")) == [{"paths": ["copy.jpg", "red/0.jpg"]}]
+    assert run("list photos --stacks") == (0, "", "")

@@ -21,6 +21,7 @@ def page(name):
 @pytest.fixture
 def pictures(library, folder, tmp_path, monkeypatch):
     """The folder that the examples speak of, as ~/Pictures."""
+    library.close()
     (folder / "red").rename(folder / "2024")
     for old, new in ("2024/0", "heron"), ("2024/1", "a"), ("blue/0", "b"), ("2024/2", "c"):
         (folder / f"{old}.jpg").rename(folder / f"2024/{new}.jpg")
@@ -53,4 +54,4 @@ def test_every_option_and_method_is_described():
     options = {each.opts[0] for each in parameters if isinstance(each, click.Option)}
     assert options - set(re.findall(r"--[a-z-]+", page("commands"))) == set()
     methods = {name for name in [*vars(Library), *vars(Search)] if not name.startswith("_")}
-    assert methods - set(re.findall(r"(\w+)\(", page("python"))) == set()
+    assert methods - set(re.findall(r"[`.](\w+)[(`]", page("python"))) == set()

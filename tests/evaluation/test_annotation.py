@@ -2,6 +2,7 @@ import pytest
 
 from desktop_cbir.errors import InputError
 from desktop_cbir.evaluation.annotation import Trial, evaluate, plan_trial
+from desktop_cbir.evaluation.truth import read_truth
 
 
 def test_a_truth_file_names_the_test_photos(library, folder):
@@ -40,4 +41,17 @@ def test_the_test_photos_words_never_reach_the_tagger(library):
 def test_too_few_tags_to_measure(library):
     library.add_tags({"red/0.jpg": ["red"]})
     with pytest.raises(InputError, match="at least 5"):
+        plan_trial(library)
+
+
+def test_a_truth_is_read_as_an_import_is(library, folder):
+    library.add_tags({"red/0.jpg": ["a;b", "=sum"], "red/1.jpg": ["plain"]})
+    library.export(folder / "truth.csv")
+    assert list(read_truth(library).labels.values()) == [("=sum", "a;b"), ("plain",)]
+    rows = 'red\\0.jpg,"warm\nround",Training\nred/1.jpg,warm,TESTING\n'
+    (folder / "truth.csv").write_text("path,labels,split\n" + rows)
+    trial = plan_trial(library)
+    assert [*trial.taught.values(), *trial.tested.values()] == [("warm", "round"), ("warm",)]
+    (folder / "truth.csv").write_text("path,labels,split\n" + rows + "red/2.jpg,warm,maybe\n")
+    with pytest.raises(InputError, match="maybe"):
         plan_trial(library)

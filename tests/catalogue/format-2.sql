@@ -1,0 +1,151 @@
+BEGIN TRANSACTION;
+CREATE TABLE examples (                  -- in order of rowid
+    search INTEGER NOT NULL REFERENCES searches,
+    photo INTEGER REFERENCES photos,
+    jpeg BLOB                            -- a crop or an outside picture, in place of a photo
+);
+INSERT INTO "examples" VALUES(1,3,NULL);
+CREATE TABLE folders (                   -- each that holds photos or was opened
+    id INTEGER PRIMARY KEY,
+    path BLOB NOT NULL UNIQUE,           -- absolute, with "/" within and at the end
+    volume INTEGER REFERENCES volumes,   -- NULL until it is scanned
+    opened INTEGER NOT NULL DEFAULT 0,
+    descriptor TEXT,
+    search INTEGER REFERENCES "old_searches",  -- the one that its window shows
+    copy_of INTEGER REFERENCES folders,  -- whose searches it was given while that one was away
+    photo_revision INTEGER NOT NULL DEFAULT 0,
+    tag_revision INTEGER NOT NULL DEFAULT 0,
+    search_revision INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO "folders" VALUES(1,X'2F',NULL,1,NULL,NULL,NULL,0,0,0);
+CREATE TABLE label_edits (
+    step INTEGER NOT NULL REFERENCES steps,
+    place INTEGER NOT NULL,
+    photo INTEGER NOT NULL REFERENCES photos,
+    tag TEXT NOT NULL,
+    old TEXT,
+    new TEXT,
+    PRIMARY KEY (step, place)
+) WITHOUT ROWID;
+CREATE TABLE labels (
+        photo INTEGER NOT NULL REFERENCES photos,
+        tag TEXT NOT NULL,
+        state TEXT NOT NULL,                 -- a tag's origin, or "removed" or "rejected"
+        PRIMARY KEY (photo, tag)
+    ) WITHOUT ROWID;
+INSERT INTO "labels" VALUES(3,'Birds|Heron','typed');
+INSERT INTO "labels" VALUES(1,'Café','rejected');
+INSERT INTO "labels" VALUES(3,'Café','typed');
+INSERT INTO "labels" VALUES(3,'Gone','removed');
+CREATE TABLE marks (
+    search INTEGER NOT NULL REFERENCES searches,
+    photo INTEGER NOT NULL REFERENCES photos,
+    relevant INTEGER NOT NULL,
+    round INTEGER NOT NULL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    seconds REAL,
+    PRIMARY KEY (search, photo)
+) WITHOUT ROWID;
+INSERT INTO "marks" VALUES(1,1,1,1,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "marks" VALUES(1,2,0,1,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE "photos" (                -- rows are never deleted, so tags can come back
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    state INTEGER NOT NULL DEFAULT 0,    -- 0: present, 1: offline, 2: gone
+    folder INTEGER NOT NULL REFERENCES folders,
+    path BLOB NOT NULL,                  -- absolute, with "/"; of a gone photo, its last
+    name TEXT NOT NULL,                  -- the file's name, folded for comparing
+    stack INTEGER NOT NULL,              -- equal for files that differ only in their ending
+    is_raw INTEGER NOT NULL,
+    size INTEGER NOT NULL,
+    modified INTEGER NOT NULL,           -- nanoseconds
+    changed INTEGER,                     -- the system's own time of change, which no editor keeps
+    sidecars BLOB NOT NULL,              -- "name/size/modified/" for each
+    inode INTEGER NOT NULL DEFAULT 0,
+    stages TEXT NOT NULL DEFAULT '{}',   -- JSON: the version of each stage of indexing that is done
+    newcomer INTEGER NOT NULL DEFAULT 0, -- not yet compared with the photos that went missing
+    just_gone INTEGER NOT NULL DEFAULT 0,  -- not yet compared with the files that came
+    heir INTEGER REFERENCES photos,      -- the file that it seems to have become, on another drive
+    stand_in INTEGER REFERENCES photos,  -- a copy that carries its marks while it is gone
+    family INTEGER,                      -- equal for a photo and its copies, even once edited
+    fingerprint INTEGER,                 -- of the file's bytes
+    picture INTEGER,                     -- of its pixels: the key into the cache
+    width INTEGER NOT NULL DEFAULT 0,
+    height INTEGER NOT NULL DEFAULT 0,
+    taken TEXT,
+    subsecond TEXT,
+    camera TEXT,
+    document TEXT,                       -- XMP's id for a photo and all its edits
+    problem TEXT,
+    facts_problem TEXT,
+    sidecar_problem TEXT,
+    file_keywords TEXT,                  -- JSON [flat, paths], as last read
+    sidecar_keywords TEXT,
+    left_keywords TEXT                   -- of a sidecar that the last photo of this name left
+);
+INSERT INTO "photos" VALUES(1,0,1,X'2F626C75652E706E67','blue.png',8006237041169529006,0,95,1798236945585248552,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,2898039561956817837,274094793150170625,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "photos" VALUES(2,0,1,X'2F677265656E2E706E67','green.png',5685061597556707547,0,94,1798236945585150695,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,8662953960949323601,589100722970771270,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "photos" VALUES(3,0,1,X'2F7265642E706E67','red.png',359691889383974949,0,93,1798236945584963033,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,7448530787477128154,6093053330549110484,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE revisions (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+INSERT INTO "revisions" VALUES('labels',3);
+CREATE TABLE searches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder INTEGER NOT NULL REFERENCES folders,
+    name TEXT,                           -- NULL while unsaved, or once deleted
+    text TEXT NOT NULL DEFAULT '',
+    tag TEXT NOT NULL DEFAULT '',
+    method TEXT NOT NULL DEFAULT 'plfsvm',
+    filter TEXT,                         -- JSON
+    cut INTEGER,
+    round INTEGER NOT NULL DEFAULT 0,
+    seen_up_to INTEGER NOT NULL DEFAULT 0,
+    touched REAL NOT NULL DEFAULT 0
+);
+INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0);
+CREATE TABLE settings (name BLOB PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
+CREATE TABLE steps (                     -- the undo journal
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    folder INTEGER NOT NULL REFERENCES folders,
+    label TEXT NOT NULL,
+    time REAL NOT NULL,
+    state TEXT NOT NULL,                 -- "done", "undone" or "abandoned"
+    search_edits TEXT NOT NULL           -- JSON
+);
+CREATE TABLE unclear (                   -- a gone photo, and one that may be the same
+    photo INTEGER NOT NULL REFERENCES photos,
+    candidate INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (photo, candidate)
+) WITHOUT ROWID;
+CREATE TABLE volumes (id INTEGER PRIMARY KEY, mount BLOB NOT NULL UNIQUE);
+CREATE INDEX labels_by_tag ON labels (tag, state);
+CREATE UNIQUE INDEX searches_by_name ON searches (folder, name) WHERE name IS NOT NULL;
+CREATE INDEX examples_by_search ON examples (search);
+CREATE INDEX steps_by_folder ON steps (folder, state);
+CREATE UNIQUE INDEX photos_by_path ON photos (path) WHERE state < 2;
+CREATE INDEX photos_listed ON photos (state, path, picture);
+CREATE INDEX photos_by_size ON photos (size);
+CREATE INDEX photos_by_picture ON photos (picture);
+CREATE INDEX photos_by_heir ON photos (heir) WHERE heir IS NOT NULL;
+CREATE INDEX raw_photos ON photos (stack) WHERE is_raw;
+CREATE INDEX newcomers ON photos (path) WHERE newcomer;
+CREATE INDEX just_gone_photos ON photos (path) WHERE just_gone;
+CREATE INDEX troubled_photos ON photos (path)
+    WHERE coalesce(problem, facts_problem, sidecar_problem) IS NOT NULL;
+CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
+    UPDATE folders SET photo_revision = photo_revision + 1 WHERE id = new.folder;
+END;
+CREATE TRIGGER photo_changed AFTER UPDATE ON photos
+WHEN (old.state, old.path, old.picture, old.heir, old.stand_in,
+      old.size, old.modified, old.taken, old.problem)
+    IS NOT
+    (new.state, new.path, new.picture, new.heir, new.stand_in,
+     new.size, new.modified, new.taken, new.problem)
+BEGIN
+    UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
+END;
+CREATE VIEW tags AS SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn');
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('photos',3);
+INSERT INTO "sqlite_sequence" VALUES('searches',1);
+COMMIT;
+PRAGMA user_version = 2;
