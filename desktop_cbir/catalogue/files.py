@@ -142,6 +142,13 @@ class Files:
         """Have these files compared with the other photos, as new ones are."""
         self._db.rows(f"UPDATE photos SET newcomer = 1 WHERE id {AMONG}", listed(ids))
 
+    def with_kin_just_gone(self, ids: Iterable[int]) -> list[int]:
+        """Return those of the photos whose family has just lost a member."""
+        sql = f"""SELECT id FROM photos WHERE id {AMONG} AND coalesce(family, id) IN
+                  (SELECT coalesce(family, id) FROM photos INDEXED BY just_gone_photos
+                   WHERE just_gone)"""
+        return [photo for (photo,) in self._db.rows(sql, listed(ids))]
+
     def redo(self, stage: str, ids: Iterable[int]) -> None:
         """Have a stage of indexing run again on these photos."""
         sql = f"UPDATE photos SET stages = json_remove(stages, '$.' || ?) WHERE id {AMONG}"

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
 from desktop_cbir.catalogue.folders import span
@@ -133,24 +132,40 @@ class Identities:
         self.inherit({heir: [photo] for photo, heir in heirs.items()})
         self._readings.import_keywords(list(heirs.values()))
 
+    def stand_in(self, copies: Mapping[int, int]) -> None:
+        """Let a copy carry each photo's marks while the photo is gone."""
+        self._db.many("UPDATE photos SET stand_in = ?2 WHERE id = ?1", copies.items())
+
     def settle(self, newcomers: Iterable[int]) -> None:
         """Note that these files have been compared."""
         self._db.rows(f"UPDATE photos SET newcomer = 0 WHERE id {AMONG}", listed(newcomers))
 
-    def has_departures(self, root: bytes) -> bool:
-        """Return whether photos have gone from a folder since it was last compared."""
-        return bool(len(self._departures(root)))
+    def departures(self, root: bytes) -> list[int]:
+        """Return the photos that have gone from a folder since it was last compared."""
+        sql = """SELECT id FROM photos INDEXED BY just_gone_photos
+                 WHERE just_gone AND path > ? AND path < ?"""
+        return [photo for (photo,) in self._db.rows(sql, *span(root))]
 
-    def close_departures(self, root: bytes) -> None:
-        """Accept that photos have gone. A copy stands in for each, one in this folder first."""
-        ids = self._departures(root)
+    def close_departures(self, ids: Iterable[int]) -> None:
+        """Note that these photos have been compared with the files that came."""
         self._db.rows(f"UPDATE photos SET just_gone = 0 WHERE id {AMONG}", listed(ids))
-        sql = f"""SELECT id, picture FROM photos WHERE id {AMONG} AND +picture IS NOT NULL"""
-        for photo, picture in self._db.rows(sql, listed(ids)):
-            sql = f"""SELECT id FROM photos WHERE picture = ? AND +state = {PRESENT}
-                      ORDER BY path > ? AND path < ? DESC, id LIMIT 1"""
-            if copy := self._db.value(sql, picture, *span(root)):
-                self._db.rows("UPDATE photos SET stand_in = ? WHERE id = ?", copy, photo)
+
+    def marked_and_gone(self) -> list[int]:
+        """Return the gone photos that a search names, and for which no other stands."""
+        sql = f"""WITH RECURSIVE line(id) AS (
+                      SELECT photo FROM marks UNION SELECT photo FROM examples UNION
+                      SELECT coalesce(heir, stand_in) FROM line CROSS JOIN photos USING (id)
+                      WHERE +state = {GONE})
+                  SELECT id FROM line CROSS JOIN photos USING (id)
+                  WHERE +state = {GONE} AND coalesce(heir, stand_in) IS NULL"""
+        return [photo for (photo,) in self._db.rows(sql)]
+
+    def present_copies(self, ids: Iterable[int], root: bytes) -> dict[int, int]:
+        """Return a present photo with each one's pixels, if any: one within a folder first."""
+        sql = f"""SELECT old.id, new.id FROM photos AS old CROSS JOIN photos AS new USING (picture)
+                  WHERE old.id {AMONG} AND +new.state = {PRESENT}
+                  ORDER BY new.path > ? AND new.path < ?, new.id DESC"""
+        return dict(self._db.stream(sql, listed(ids), *span(root)))
 
     def copies_within(self, ids: Iterable[int], root: bytes) -> dict[int, list[tuple[int, bytes]]]:
         """Return the id and path of each photo's heir and copies that are present in a folder."""
@@ -173,9 +188,9 @@ class Identities:
             *span(root),
         )
 
-    def add_unclear(self, pairs: Iterable[tuple[int, int]]) -> None:
-        """Note (missing photo, file that may be it), for the user to decide."""
-        self._db.many("INSERT OR IGNORE INTO unclear VALUES (?, ?)", pairs)
+    def add_unclear(self, photo: int, candidate: int) -> None:
+        """Note a file that a missing photo may have become, for the user to decide."""
+        self._db.rows("INSERT OR IGNORE INTO unclear VALUES (?, ?)", photo, candidate)
 
     def attach(self, photo: int, heir: int) -> None:
         """Take the user's word on which file a missing photo has become."""
@@ -204,11 +219,6 @@ class Identities:
         for photo, candidate in self._db.rows(sql, listed(found)):
             found[photo].append(candidate)
         return {photo: some for photo, some in found.items() if some or not only_unclear}
-
-    def _departures(self, root: bytes) -> Ints:
-        sql = """SELECT id FROM photos INDEXED BY just_gone_photos
-                 WHERE just_gone AND path > ? AND path < ?"""
-        return self._db.columns("id", sql, *span(root))[0]
 
     def _move_labels(self, pairs: Mapping[int, int]) -> None:
         """What the user said of a file before it was recognised is the newer word."""

@@ -20,61 +20,78 @@ _MOST_COPIES = 200
 
 def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
     """Settle every newcomer that has been read. What is unclear is left for the user."""
+    if catalogue.identities.newcomers(scope.root):
+        with matching_alone(catalogue, task):
+            _Recognition(catalogue, scope).run(task)
     identities = catalogue.identities
-    if not identities.newcomers(scope.root):
-        _close_departures(catalogue, scope)
-        return
-    with matching_alone(catalogue, task):
-        newcomers, earlier = identities.newcomers(scope.root), identities.earlier()
+    gone = identities.departures(scope.root)
+    copies = identities.present_copies([*gone, *identities.marked_and_gone()], scope.root)
+    if gone or copies:
+        with catalogue.database.transaction():
+            identities.stand_in(copies)
+            identities.close_departures(gone)
 
-        def is_missing_here(old: Clues) -> bool:
-            return old.state == GONE and old.path.startswith(scope.root)
 
-        @cache
-        def is_loose(old: Clues) -> bool:
-            if old.superseded and not old.just_gone:
-                return False
-            now = None if old.state == GONE else current_stamp(old.path)
-            return now is None or now[:2] != (old.size, old.modified)
+class _Recognition:
+    """One weighing of a folder's newcomers against every earlier photo, in any folder."""
 
-        twins = _by_content(earlier)
-        same = list(_same_pixels(newcomers, twins, is_loose))
+    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+        self._catalogue, self._identities, self._root = catalogue, catalogue.identities, scope.root
+        self._newcomers = self._identities.newcomers(scope.root)
+        self._earlier = self._identities.earlier()
+        self._is_loose = cache(_is_loose)
+
+    def run(self, task: Task) -> None:
+        twins = _by_content(self._earlier)
+        same = list(_same_pixels(self._newcomers, twins, self._is_loose))
         # A file whose pixels are known is a copy, unless a photo of that family has just gone.
-        bereft = {old.family for old in earlier if old.just_gone}
-        kin = {n: {old.family for old in twins.get(_content(n), [])} for n in newcomers}
+        bereft = {old.family for old in self._earlier if old.just_gone}
+        kin = {new: {old.family for old in twins.get(_content(new), [])} for new in self._newcomers}
         exact = {link.new for link in same if link.old.just_gone}
-        open_ = [n for n in newcomers if not kin[n] or (kin[n] & bereft and n not in exact)]
+        open_ = [new for new in kin if not kin[new] or (kin[new] & bereft and new not in exact)]
         links = [
             link
-            for link in _links(catalogue, open_, earlier, is_loose, task)
+            for link in _links(self._catalogue, open_, self._earlier, self._is_loose, task)
             if not kin[link.new] or (link.old.just_gone and link.old.family in kin[link.new])
         ]
-        found = _resolve(same, links, is_loose)
-        with catalogue.database.transaction():
-            identities.merge({k.new.id: k.old.id for k in found if is_missing_here(k.old)})
-            identities.succeed({k.old.id: k.new.id for k in found if not is_missing_here(k.old)})
-            settled = {photo.id for link in found for photo in (link.new, link.old)}
-            others = [new for new in newcomers if new.id not in settled]
-            twins = _by_content([*earlier, *others])
-            edited = {_content(link.new): link for link in found}
-            identities.inherit(
-                {new.id: ids for new in others if (ids := _sources(new, twins, edited))}
-            )
-            identities.add_unclear(
-                (link.old.id, link.new.id)
-                for link in links
-                if not {link.old.id, link.new.id} & settled
-                and is_loose(link.old)
-                and link.is_worth_asking
-            )
-            identities.settle(new.id for new in newcomers)
-        _close_departures(catalogue, scope)
+        found = _resolve(same, links, self._is_loose)
+        with self._catalogue.database.transaction():
+            self._record(found, same + links)
+
+    def _record(self, found: list[Link], links: list[Link]) -> None:
+        identities, settled = self._identities, {p.id for k in found for p in (k.new, k.old)}
+        # A photo of another folder may only be away, so it keeps its row and gains an heir.
+        here = {
+            k.new.id: k.old.id
+            for k in found
+            if k.old.state == GONE and k.old.path.startswith(self._root)
+        }
+        identities.merge(here)
+        identities.succeed({k.old.id: k.new.id for k in found if k.new.id not in here})
+        others = [new for new in self._newcomers if new.id not in settled]
+        twins, edits = _by_content([*self._earlier, *others]), {_content(k.new): k for k in found}
+        identities.inherit({new.id: ids for new in others if (ids := _sources(new, twins, edits))})
+        chosen = {link.new.id: link for link in found}
+        for link in links:
+            if link.old.id in settled or not self._is_loose(link.old):
+                continue
+            if (taken := chosen.get(link.new.id)) is None:
+                if link.is_worth_asking:
+                    identities.add_unclear(link.old.id, link.new.id)
+            elif link.old.family == taken.old.family and link.suffices and not link.remoteness:
+                # Two copies went, and one file came. Unless it lies in its place, it may be either.
+                photo = here.get(link.new.id, link.new.id)
+                identities.stand_in({link.old.id: photo})
+                identities.inherit({} if taken.same_path else {photo: [link.old.id]})
+        identities.settle(new.id for new in self._newcomers)
 
 
-def _close_departures(catalogue: Catalogue, scope: Scope) -> None:
-    if catalogue.identities.has_departures(scope.root):
-        with catalogue.database.transaction():
-            catalogue.identities.close_departures(scope.root)
+def _is_loose(old: Clues) -> bool:
+    """Return whether a photo's file is unaccounted for."""
+    if old.superseded and not old.just_gone:
+        return False
+    now = None if old.state == GONE else current_stamp(old.path)
+    return now is None or now[:2] != (old.size, old.modified)
 
 
 def _content(photo: Clues) -> object:

@@ -143,6 +143,9 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
             for old, path, _ in pairs
             if old.state == GONE and old.stamp.modified != arrivals[path].modified
         )
+        # And bytes that are known from elsewhere may be what an edit has made of a copy here.
+        from_afar = (heirs.get(o.id, o.id) for o, _, _ in pairs if o.id not in changes.departed)
+        files.compare_again(files.with_kin_just_gone(from_afar))
         files.insert({path: arrivals[path] for path in left.keys() - taken})
         files.set_left_keywords(left)
         follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])

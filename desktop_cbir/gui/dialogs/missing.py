@@ -1,5 +1,7 @@
 """Tags whose photo has gone: the old picture beside the ones that it may have become."""
 
+import os
+
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPixmap
@@ -84,6 +86,8 @@ class MissingDialog(Dialog):
         (photo, candidates), browser = self._missing[place], self._session.library.browser
         self.tags.setText(f"{readable(photo.path)} had:\n" + "\n".join(map(pretty, photo.tags[:6])))
         offered = np.array(list(dict.fromkeys([*candidates, *self._selected])), np.int64)
+        names = dict(zip(candidates, map(os.path.basename, photo.candidates), strict=True))
+        self.candidates.caption_of = lambda each: readable(names.get(each, "Selected"))
         self.candidates.deselect()
         self.candidates.show_photos(offered, from_top=True)
         if len(offered):

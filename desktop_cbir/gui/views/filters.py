@@ -51,7 +51,7 @@ class Filters(QWidget):
     def _show_state(self) -> None:
         """Name what the trees narrow to, since their pages may be hidden."""
         where = self._browser.how.where
-        parts = [f"in {readable(where.folder)}"] * bool(where.folder)
+        parts = [f"in the folder {readable(where.folder)}"] * bool(where.folder)
         parts += [f"tagged {pretty(tag)}" for tag in where.tags]
         self._chosen.setText(f"Only photos {', '.join(parts)}")
         self._chosen.setVisible(bool(parts))
