@@ -25,12 +25,12 @@ class Catalogue:
     def __init__(self, data_folder: Path, cache_folder: Path) -> None:
         self.safekeeping = Safekeeping(data_folder)
         self.database = self.safekeeping.database
+        self.folders = Folders(self.database)
         try:
-            self.cache = Cache(cache_folder)
+            self.cache = Cache(cache_folder, self.folders.note_damage)
         except BaseException:
             self.safekeeping.release()
             raise
-        self.folders = Folders(self.database)
         self.labels = Labels(self.database)
         self.photos = Photos(self.database)
         self.files = Files(self.database, self.folders)

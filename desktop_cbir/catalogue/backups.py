@@ -1,13 +1,12 @@
 """Dated copies of the catalogue, and putting one back."""
 
 import os
-import shutil
 import sqlite3
 from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from desktop_cbir.base.files import require_writable_file, sync_folder, written_aside
+from desktop_cbir.base.files import require_writable_file, sync_folder
 from desktop_cbir.catalogue import formats
 from desktop_cbir.catalogue.database import Database, companions, plain_errors
 from desktop_cbir.catalogue.migrations import checked_version
@@ -52,14 +51,19 @@ def check(path: Path) -> None:
     """Refuse a file that is not a whole catalogue which this version can read."""
     with plain_errors(path):
         path.stat()
-        uri = f"{path.absolute().as_uri()}?immutable=1"
-        with closing(sqlite3.connect(uri, uri=True)) as copy:
+        with closing(_read_only(path)) as copy:
             [(version,)] = copy.execute("PRAGMA user_version")
             checked_version(path, version, len(formats.CATALOGUE))
             if not copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'labels'").fetchall():
                 raise DamageError(f"{path} is empty, or is not a catalogue.")
             if copy.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
                 raise DamageError(f"{path} is damaged.")
+
+
+def _read_only(path: Path) -> sqlite3.Connection:
+    """Open a file without writing to it. One that was set aside after a crash has a log."""
+    how = "mode=ro" if companions(path)[0].exists() else "immutable=1"
+    return sqlite3.connect(f"{path.absolute().as_uri()}?{how}", uri=True)
 
 
 def copy_to(database: Database, destination: Path, checked: bool = True) -> None:
@@ -135,8 +139,14 @@ def put_back(home: Path, source: Path | None) -> tuple[Backup, Path | None]:
     with plain_errors(path):
         kept = home / datetime.now().strftime("catalogue.replaced-%Y-%m-%d-%H%M%S-%f.sqlite")
         existed, staged = path.exists(), path.with_suffix(".restoring")
-        with written_aside(staged) as file, source.open("rb") as original:
-            shutil.copyfileobj(original, file)
+        staged.unlink(missing_ok=True)
+        try:
+            with closing(_read_only(source)) as original, closing(sqlite3.connect(staged)) as copy:
+                original.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")
+        except BaseException:
+            staged.unlink(missing_ok=True)
+            raise
         # The old log goes with the old file: beside any other, it would ruin that one.
         for old, new in zip([path, *companions(path)], [kept, *companions(kept)], strict=True):
             with suppress(FileNotFoundError):

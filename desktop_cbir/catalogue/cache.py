@@ -1,7 +1,7 @@
 """Everything that can be rebuilt, keyed by content. What fails its checksum counts as absent."""
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from desktop_cbir.base.arrays import Ints
@@ -18,8 +18,8 @@ def _is_sound(content: object, checksum: int | None) -> bool:
 class Cache:
     """Thumbnails and vectors by picture, and other items by kind and key."""
 
-    def __init__(self, folder: Path) -> None:
-        self.file = CacheFile(folder / "cache.sqlite")
+    def __init__(self, folder: Path, note_damage: Callable[[str], None]) -> None:
+        self.file = CacheFile(folder / "cache.sqlite", note_damage)
         self.vectors = Vectors(self.file)
 
     def close(self) -> None:

@@ -16,11 +16,10 @@ from desktop_cbir.errors import CatalogueError, DamageError
 
 
 class CacheFile:
-    """`damage` says what was last found damaged, until indexing has made up for it."""
+    """`note_damage` is told of each loss that indexing must make up for."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.damage: str | None = None
+    def __init__(self, path: Path, note_damage: Callable[[str], None]) -> None:
+        self.path, self.note_damage = path, note_damage
         self._lock, self._closed = threading.Lock(), False
         identity = file_identity(path)
         try:
@@ -35,12 +34,6 @@ class CacheFile:
             self._closed = True
             self.db.close()
 
-    def note_damage(self, what: str) -> None:
-        """Remember that something was lost which indexing must rebuild."""
-        if what != self.damage:
-            log(what)
-        self.damage = what
-
     def start_again(self, old: Database, error: DamageError | None) -> None:
         """Leave a database that is damaged, or that someone else has deleted or replaced."""
         with self._lock:
@@ -53,10 +46,13 @@ class CacheFile:
                 self.db = self._open()
 
     def _open(self) -> Database:
+        with plain_errors(self.path):
+            if not (self.path.exists() and self.path.stat().st_size):
+                self.note_damage("The cache was deleted or damaged.")
         return open_database(self.path, formats.CACHE, precious=False)
 
     def _delete(self, identity: int | None, error: DamageError) -> None:
-        self.note_damage(str(error))
+        log(str(error))
         with plain_errors(self.path), FileLock(self.path.with_suffix(".lock")):
             if file_identity(self.path) == identity:  # Or another process has done it.
                 for path in *companions(self.path), self.path:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from desktop_cbir.base.log import log
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 
 
@@ -111,6 +112,36 @@ class Folders:
                    WHERE path = ?1""",
                 mounts.items(),
             )
+
+    def dates(self, outside: bytes) -> dict[bytes, int | None]:
+        """Return the date that each folder outside this one had at its last scan."""
+        sql = "SELECT path, modified FROM folders WHERE path < ? OR path >= ?"
+        return dict(self._db.rows(sql, *span(outside)))
+
+    def set_dates(self, root: bytes, dates: Mapping[bytes, int]) -> None:
+        """Note the dates that a scan found."""
+        sql = "SELECT path, modified FROM folders WHERE path >= ? AND path < ?"
+        known = self._db.rows(sql, *span(root))
+        if news := [(dates.get(path), path) for path, date in known if dates.get(path) != date]:
+            with self._db.transaction():
+                self._db.many("UPDATE folders SET modified = ? WHERE path = ?", news)
+
+    def damage(self, scope: Scope) -> str | None:
+        """Return what the cache has lost since all of a scope was last indexed."""
+        sql = "SELECT max(damage) FROM folders WHERE path >= ? AND path < ?"
+        what: str | None = self._db.value(sql, *span(scope.root))
+        return what
+
+    def note_damage(self, what: str) -> None:
+        """Note that the cache has lost something, which any folder may need."""
+        if self._db.value("SELECT 1 FROM folders WHERE damage IS NOT ? LIMIT 1", what):
+            self._db.rows("UPDATE folders SET damage = ?", what)
+            log(what)
+
+    def note_mended(self, scope: Scope) -> None:
+        """Note that a scope lacks nothing through damage."""
+        sql = "UPDATE folders SET damage = NULL WHERE path >= ? AND path < ?"
+        self._db.rows(sql, *span(scope.root))
 
     def descriptor(self, scope: Scope) -> str | None:
         """Return the descriptor that the user last chose for a folder."""

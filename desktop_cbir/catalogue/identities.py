@@ -52,11 +52,32 @@ class Identities:
                   AND state = {PRESENT} AND path > ? AND path < ? AND {_IS_READ} ORDER BY path"""
         return list(map(Clues._make, self._db.stream(sql, *span(root))))
 
-    def earlier(self) -> list[Clues]:
-        """Return every photo that a newcomer could be, or be a copy of: the newest first."""
-        sql = f"""SELECT {_CLUES} FROM photos WHERE size != {_MERGED}
-                  AND NOT (newcomer AND state = {PRESENT}) ORDER BY id DESC"""
-        return list(map(Clues._make, self._db.stream(sql)))
+    def suspects(self, disturbed: Iterable[bytes]) -> list[Clues]:
+        """Return the photos that a newcomer may be an edit of.
+
+        These have just gone, or else carry the user's work and are gone or lie
+        in a `disturbed` folder.
+        """
+        worked_on = """(EXISTS (SELECT 1 FROM labels WHERE photo = id) OR
+                        +id IN (SELECT photo FROM marks UNION SELECT photo FROM examples))"""
+        found = self._clues(f"state = {GONE} AND (+just_gone OR {worked_on})")
+        for folder in disturbed:
+            within = """state < 2 AND path > ?1 AND path < ?2
+                        AND folder = (SELECT id FROM folders WHERE path = ?1)"""
+            found += self._clues(f"{within} AND {worked_on}", *span(folder))
+        return found
+
+    def present(self, root: bytes) -> list[Clues]:
+        """Return a folder's photos that are where they were."""
+        return self._clues(f"state = {PRESENT} AND path > ? AND path < ?", *span(root))
+
+    def with_content_of(self, newcomers: Sequence[Clues]) -> list[Clues]:
+        """Return the photos with these ones' pixels or, where they have none, with their size."""
+        pictures = listed({new.picture for new in newcomers if new.picture is not None})
+        sizes = listed({new.size for new in newcomers if new.picture is None})
+        return self._clues(
+            f"picture {AMONG} OR (size {AMONG} AND +picture IS NULL)", pictures, sizes
+        )
 
     def rewritten(self, newcomers: Iterable[int]) -> dict[int, int]:
         """Return, for newcomers with the pixels of the photo that just had their path, that one."""
@@ -69,9 +90,17 @@ class Identities:
                   GROUP BY new.id"""
         return dict(self._db.rows(sql, listed(newcomers)))
 
-    def sketches(self) -> dict[int, bytes]:
-        """Return every sketch, by picture."""
-        return dict(self._db.stream("SELECT picture, greys FROM sketches"))
+    def sketches(self, pictures: Iterable[int]) -> dict[int, bytes]:
+        """Return those of these pictures' sketches that there are."""
+        sql = f"SELECT picture, greys FROM sketches WHERE picture {AMONG}"
+        return dict(self._db.stream(sql, listed(pictures)))
+
+    def unsketched(self) -> list[int]:
+        """Return the pictures that have no sketch."""
+        sql = (
+            "SELECT picture FROM photos WHERE picture NOT NULL EXCEPT SELECT picture FROM sketches"
+        )
+        return [picture for (picture,) in self._db.rows(sql)]
 
     def merge(self, pairs: Mapping[int, int]) -> None:
         """Let each newcomer's file be that of an older photo, which keeps its id."""
@@ -131,6 +160,25 @@ class Identities:
         )
         self.inherit({heir: [photo] for photo, heir in heirs.items()})
         self._readings.import_keywords(list(heirs.values()))
+
+    def take_back(self, heirs: Mapping[int, int]) -> None:
+        """Give photos that have come back what the user decided meanwhile about their heirs."""
+        states = self._labels.states([*heirs, *heirs.values()])
+        self._labels.write(
+            Edit(photo, tag, states[photo].get(tag), state)
+            for photo, heir in heirs.items()
+            for tag, state in states[heir].items()
+            if state != IMPORTED
+        )
+        self._db.many("UPDATE photos SET heir = ?1 WHERE id = ?2", heirs.items())
+
+    def last_heirs(self, ids: Iterable[int]) -> dict[int, int]:
+        """Return where each photo's line of heirs ends, if it has one."""
+        sql = f"""WITH RECURSIVE line(first, id) AS (
+                      SELECT id, heir FROM photos WHERE id {AMONG} AND +heir UNION
+                      SELECT first, heir FROM line CROSS JOIN photos USING (id) WHERE +heir)
+                  SELECT first, id FROM line CROSS JOIN photos USING (id) WHERE +heir IS NULL"""
+        return dict(self._db.rows(sql, listed(ids)))
 
     def stand_in(self, copies: Mapping[int, int]) -> None:
         """Let a copy carry each photo's marks while the photo is gone."""
@@ -192,13 +240,15 @@ class Identities:
         """Note a file that a missing photo may have become, for the user to decide."""
         self._db.rows("INSERT OR IGNORE INTO unclear VALUES (?, ?)", photo, candidate)
 
-    def attach(self, photo: int, heir: int) -> None:
-        """Take the user's word on which file a missing photo has become."""
+    def attach(self, photo: int, heir: int) -> tuple[int, int | None, int]:
+        """Take the user's word on what a photo has become. Return it, its old heir and the new."""
+        before = self._db.value("SELECT heir FROM photos WHERE id = ?", photo)
         self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
         sql = """UPDATE photos SET left_keywords = NULL, sidecar_problem = NULL,
                  stages = json_remove(stages, '$.sidecars')
                  WHERE id = ? AND left_keywords NOT NULL"""
         self._db.rows(sql, heir)
+        return photo, before, heir
 
     def dismiss(self, photo: int) -> None:
         """Take the user's word that a missing photo is none of its candidates."""
@@ -219,6 +269,12 @@ class Identities:
         for photo, candidate in self._db.rows(sql, listed(found)):
             found[photo].append(candidate)
         return {photo: some for photo, some in found.items() if some or not only_unclear}
+
+    def _clues(self, condition: str, *parameters: object) -> list[Clues]:
+        """Return photos other than newcomers, the newest first."""
+        sql = f"""SELECT {_CLUES} FROM photos WHERE ({condition}) AND +size != {_MERGED}
+                  AND NOT (+newcomer AND +state = {PRESENT}) ORDER BY +id DESC"""
+        return list(map(Clues._make, self._db.stream(sql, *parameters)))
 
     def _move_labels(self, pairs: Mapping[int, int]) -> None:
         """What the user said of a file before it was recognised is the newer word."""

@@ -11,6 +11,8 @@ from desktop_cbir.catalogue.labels import Edit, Labels
 from desktop_cbir.catalogue.searches import SearchEdit, Searches
 from desktop_cbir.records import Step
 
+# A missing photo, and the file that it was taken to have become, before and after.
+HeirEdit = tuple[int, int | None, int | None]
 # A step is forgotten once it is both this far back and this old.
 _STEPS_KEPT, _SECONDS_KEPT = 1000, 30 * 86_400
 
@@ -27,15 +29,16 @@ class Journal:
         label: str,
         tags: Sequence[Edit] = (),
         searches: Sequence[SearchEdit] = (),
+        heirs: Sequence[HeirEdit] = (),
     ) -> int | None:
         """Note edits as one step, within their transaction. Return its id, if there are any."""
-        if not (tags or searches):
+        if not (tags or searches or heirs):
             return None
         sql = "UPDATE steps SET state = 'abandoned' WHERE folder = ? AND state = 'undone'"
         self._db.rows(sql, scope.id)
         sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, 'done', '[]')"
         step = self._db.insert(sql, scope.id, label, time.time())
-        self._keep(step, "done", tags, searches)
+        self._keep(step, "done", tags, searches, heirs)
         self._forget_old(step)
         return step
 
@@ -58,21 +61,31 @@ class Journal:
     def turn(self, step: int, undo: bool) -> bool:
         """Undo or redo a step. Return False if that has happened already, or it is forgotten."""
         with self._db.transaction():
-            sql = "SELECT search_edits FROM steps WHERE id = ? AND (state = 'done') = ?"
+            sql = "SELECT edits FROM steps WHERE id = ? AND (state = 'done') = ?"
             if (text := self._db.value(sql, step, undo)) is None:
                 return False
             sql = "SELECT photo, tag, old, new FROM label_edits WHERE step = ? ORDER BY place"
             tags = self._labels.revert([Edit(*row) for row in self._db.rows(sql, step)])
-            searches = self._searches.revert([SearchEdit(*edit) for edit in json.loads(text)])
-            self._keep(step, "undone" if undo else "done", tags, searches)
+            edits, heirs = json.loads(text)
+            searches = self._searches.revert([SearchEdit(*edit) for edit in edits])
+            self._db.many(
+                "UPDATE photos SET heir = ?2 WHERE id = ?1 AND heir IS ?3 AND state", heirs
+            )
+            heirs = [(photo, after, before) for photo, before, after in heirs]
+            self._keep(step, "undone" if undo else "done", tags, searches, heirs)
             self._revise(step)
         return True
 
     def _keep(
-        self, step: int, state: str, tags: Sequence[Edit], searches: Sequence[SearchEdit]
+        self,
+        step: int,
+        state: str,
+        tags: Sequence[Edit],
+        searches: Sequence[SearchEdit],
+        heirs: Sequence[HeirEdit],
     ) -> None:
-        sql = "UPDATE steps SET state = ?, search_edits = ? WHERE id = ?"
-        self._db.rows(sql, state, json.dumps(searches), step)
+        sql = "UPDATE steps SET state = ?, edits = ? WHERE id = ?"
+        self._db.rows(sql, state, json.dumps([searches, heirs]), step)
         self._db.rows("DELETE FROM label_edits WHERE step = ?", step)
         rows = ((step, place, *edit) for place, edit in enumerate(tags))
         self._db.many("INSERT INTO label_edits VALUES (?, ?, ?, ?, ?, ?)", rows)

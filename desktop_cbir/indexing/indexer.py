@@ -18,6 +18,7 @@ from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing import stages
+from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.recognition import recognise_newcomers
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
@@ -53,6 +54,7 @@ class Indexer:
             found = scan(catalogue, self._scope, self._task)
             for descriptor in () if found.offline else passes():
                 self.describe(descriptor)
+                make_old_sketches(catalogue, self._task)
                 recognise_newcomers(catalogue, self._scope, self._task)
         except Cancelled:
             cancelled = True

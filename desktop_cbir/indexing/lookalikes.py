@@ -13,13 +13,15 @@ from desktop_cbir.descriptors.sketch import likeness, outlines, turned
 
 # The likeness that an edit needs: by itself, at the photo's own path, when taken in the same
 # instant, and with the same XMP document id.
-_ALONE, _AT_ITS_PATH, _SAME_INSTANT, _SAME_DOCUMENT = 0.93, 0.85, 0.6, 0.4
+_ALONE, _AT_ITS_PATH, _SAME_INSTANT, _SAME_DOCUMENT = 0.93, 0.85, 0.7, 0.4
 # From this likeness on, a file that is not accepted is put before the user.
 _WORTH_ASKING = 0.8
 # Any other picture must be this many times as unlike as the one that is accepted.
 _MARGIN, _LEAST_UNLIKENESS = 2.0, 0.0003
 # Only the nearest outlines are compared in full, and only if their cosine reaches this.
 _SHORTLIST, _LEAST_COSINE = 6, 0.55
+# A photo that is not known to be gone needs this much.
+_LEAST_COSINE_UNLESS_GONE = 0.8
 _MOST_SHARING, _PRODUCTS_AT_ONCE = 30, 20_000_000
 
 
@@ -65,7 +67,8 @@ class Link:
     @property
     def witnesses(self) -> int:
         """Return how much of the metadata says that they are one shot."""
-        to_a_fraction = self.same_instant and bool(self.new.subsecond and self.old.subsecond)
+        fractions = (each.subsecond and each.subsecond.strip("0") for each in (self.new, self.old))
+        to_a_fraction = self.same_instant and all(fractions)
         return self.same_document + self.same_instant + to_a_fraction
 
     @property
@@ -76,8 +79,10 @@ class Link:
         if self.new.picture is None or self.old.picture is None:
             unseen = self.old.picture is None and self.new.document == self.old.document
             return self.same_path and (unseen or self.witnesses > 0)
-        if self.witnesses > 1 or (self.witnesses and self.same_path):
-            return self.same_instant or self.likeness >= _SAME_DOCUMENT
+        # A date that a person gave to a batch of scans names no camera, or no second.
+        clocked = self.new.camera and self.old.camera and not (self.new.taken or "").endswith(":00")
+        if self.witnesses > 1 or (self.same_instant and self.same_path and clocked):
+            return True
         needs = [_ALONE, *[_AT_ITS_PATH] * self.same_path, *[_SAME_INSTANT] * self.same_instant]
         return self.likeness >= min(*needs, _SAME_DOCUMENT if self.same_document else 1)
 
@@ -85,7 +90,8 @@ class Link:
     def is_worth_asking(self) -> bool:
         """Return whether the user should be asked, if they are not taken for one photo."""
         alike = self.same_path or self.witnesses > 0 or self.likeness >= _WORTH_ASKING
-        return (alike and not self.contradicted) or self.likeness >= _ALONE
+        replaced = self.same_path and self.old.just_gone
+        return replaced or (alike and not self.contradicted) or self.likeness >= _ALONE
 
     def beats(self, rival: "Link") -> bool:
         """Return whether this is clearly the better reading. The path only breaks a near tie."""
@@ -99,11 +105,11 @@ class Link:
 def find_links(
     newcomers: Sequence[Clues],
     earlier: Sequence[Clues],
-    is_loose: Callable[[Clues], bool],
+    is_wanted: Callable[[Clues], bool],
     sketches: Mapping[int, bytes],
     task: Task,
 ) -> list[Link]:
-    """Return each newcomer's links to the missing photos that it may be, and to their rivals."""
+    """Return each newcomer's links to those of the earlier photos that it may be."""
     keys: list[Callable[[Clues], Hashable]] = [
         lambda photo: photo.path,
         lambda photo: photo.taken and (photo.taken,),
@@ -114,13 +120,13 @@ def find_links(
         for key in keys:
             sharing[key(old)].append(old)
     sharing.pop(None, None)
-    links = []
+    links: list[Link] = []
     nearest = _nearest(newcomers, earlier, sketches)
     for new, near in task.track("Recognising edited photos", nearest, len(newcomers)):
         shared = (old for key in keys for old in sharing.get(key(new), [])[:_MOST_SHARING])
         others = {old: {0} for old in shared} | {old: {0, turn} for old, turn in near.items()}
-        if any(map(is_loose, others)):
-            links += [Link(new, old, _likeness(new, old, others[old], sketches)) for old in others]
+        wanted = filter(is_wanted, others)
+        links += [Link(new, old, _likeness(new, old, others[old], sketches)) for old in wanted]
     return links
 
 
@@ -197,5 +203,6 @@ def _nearest(
                 old: int(by_turn[:, place].argmax())
                 for place in close[np.argsort(-best[close])[:_SHORTLIST]]
                 for old in by_picture[pictures[place]][:_MOST_SHARING]
+                if old.state == GONE or best[place] >= _LEAST_COSINE_UNLESS_GONE
             }
         yield from ((new, found.get(new, {})) for new in some)

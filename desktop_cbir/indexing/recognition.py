@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 
-from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.identities import Clues
 from desktop_cbir.catalogue.photos import GONE
-from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.indexing.lookalikes import Link, choose, find_links
 from desktop_cbir.indexing.scan import matching_alone
-from desktop_cbir.indexing.walk import current_stamp
+from desktop_cbir.indexing.walk import current_stamp, folder_date
 
 _MOST_COPIES = 200
 
@@ -38,25 +36,46 @@ class _Recognition:
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._identities, self._root = catalogue, catalogue.identities, scope.root
         self._newcomers = self._identities.newcomers(scope.root)
-        self._earlier = self._identities.earlier()
+        self._copied = self._identities.with_content_of(self._newcomers)
+        elsewhere = catalogue.folders.dates(outside=scope.root)
+        disturbed = (folder for folder, date in elsewhere.items() if folder_date(folder) != date)
+        self._suspects = self._identities.suspects(disturbed)
         self._is_loose = cache(_is_loose)
 
     def run(self, task: Task) -> None:
-        twins = _by_content(self._earlier)
+        twins = _by_content(self._copied)
         same = list(_same_pixels(self._newcomers, twins, self._is_loose))
         # A file whose pixels are known is a copy, unless a photo of that family has just gone.
-        bereft = {old.family for old in self._earlier if old.just_gone}
-        kin = {new: {old.family for old in twins.get(_content(new), [])} for new in self._newcomers}
+        bereft = {old.family for old in self._suspects if old.just_gone}
+        kin = {
+            new: {old.family for old in twins.get(_content(new), [])[:_MOST_COPIES]}
+            for new in self._newcomers
+        }
         exact = {link.new for link in same if link.old.just_gone}
         open_ = [new for new in kin if not kin[new] or (kin[new] & bereft and new not in exact)]
         links = [
             link
-            for link in _links(self._catalogue, open_, self._earlier, self._is_loose, task)
+            for link in self._links(open_, task)
             if not kin[link.new] or (link.old.just_gone and link.old.family in kin[link.new])
         ]
         found = _resolve(same, links, self._is_loose)
         with self._catalogue.database.transaction():
             self._record(found, same + links)
+
+    def _links(self, newcomers: Sequence[Clues], task: Task) -> list[Link]:
+        """Return the links to missing photos and, where one is likely, to its rivals here."""
+
+        def between(new: Sequence[Clues], old: list[Clues], loose: bool) -> list[Link]:
+            if not (new and old):
+                return []
+            pictures = {each.picture for each in (*new, *old) if each.picture is not None}
+            sketches = self._identities.sketches(pictures)
+            return find_links(new, old, lambda each: self._is_loose(each) == loose, sketches, task)
+
+        links = between(newcomers, self._suspects, loose=True)
+        likely = list(dict.fromkeys(link.new for link in links if link.suffices))
+        rivals = self._identities.present(self._root) if likely else []
+        return links + between(likely, rivals, loose=False)
 
     def _record(self, found: list[Link], links: list[Link]) -> None:
         identities, settled = self._identities, {p.id for k in found for p in (k.new, k.old)}
@@ -69,7 +88,7 @@ class _Recognition:
         identities.merge(here)
         identities.succeed({k.old.id: k.new.id for k in found if k.new.id not in here})
         others = [new for new in self._newcomers if new.id not in settled]
-        twins, edits = _by_content([*self._earlier, *others]), {_content(k.new): k for k in found}
+        twins, edits = _by_content([*self._copied, *others]), {_content(k.new): k for k in found}
         identities.inherit({new.id: ids for new in others if (ids := _sources(new, twins, edits))})
         chosen = {link.new.id: link for link in found}
         for link in links:
@@ -103,17 +122,15 @@ def _content(photo: Clues) -> object:
 
 def _by_content(photos: Sequence[Clues]) -> dict[object, list[Clues]]:
     groups = defaultdict(list)
-    for photo in photos:
+    for photo in sorted(photos, key=lambda photo: photo.state):
         groups[_content(photo)].append(photo)
     return dict(groups)
 
 
 def _sources(new: Clues, twins: dict[object, list[Clues]], edited: dict[object, Link]) -> list[int]:
     """Return the photos whose labels a copy starts with: those that are still there first."""
-    same = [
-        old for old in twins[_content(new)] if old != new and not Link(new, old, 1).contradicted
-    ]
-    same.sort(key=lambda old: old.state)
+    some = twins[_content(new)][:_MOST_COPIES]
+    same = [old for old in some if old != new and not Link(new, old, 1).contradicted]
     link = edited.get(_content(new))
     return ([link.old.id] if link else []) + [old.id for old in same]
 
@@ -122,7 +139,7 @@ def _same_pixels(
     newcomers: Sequence[Clues], twins: dict[object, list[Clues]], is_loose: Callable[[Clues], bool]
 ) -> Iterator[Link]:
     for new in newcomers:
-        for old in twins.get(_content(new), [])[:_MOST_COPIES]:
+        for old in twins.get(_content(new), [])[-_MOST_COPIES:]:
             if is_loose(old) or (old.state == GONE and old.path == new.path):
                 yield Link(new, old, 1)
 
@@ -153,35 +170,3 @@ def _resolve(same: list[Link], links: list[Link], is_loose: Callable[[Clues], bo
             taken |= {link.new.id, link.old.id}
     rest = [link for link in links if link.new.id not in taken]
     return found + choose(rest, lambda old: old.id not in taken and is_loose(old))
-
-
-def _links(
-    catalogue: Catalogue,
-    newcomers: Sequence[Clues],
-    earlier: Sequence[Clues],
-    is_loose: Callable[[Clues], bool],
-    task: Task,
-) -> list[Link]:
-    if not (newcomers and earlier):
-        return []
-    sketches = catalogue.identities.sketches()
-    # Format 1 had no sketches. Those of missing photos are made from their thumbnails.
-    lacking = {
-        old.picture
-        for old in earlier
-        if old.state == GONE and old.picture is not None and old.picture not in sketches
-    }
-    jobs = ((key, jpeg) for key in lacking if (jpeg := catalogue.cache.thumbnail(key)))
-    with Pool() as pool:
-        made = {
-            job[0]: each for job, each in pool.map(_sketch, jobs, task) if isinstance(each, bytes)
-        }
-    with catalogue.database.transaction():
-        catalogue.readings.record_sketches(made)
-    return find_links(newcomers, earlier, is_loose, sketches | made, task)
-
-
-def _sketch(job: tuple[int, bytes]) -> bytes:
-    from desktop_cbir.media.decode import from_thumbnail  # Only workers load the decoders.
-
-    return sketch(from_thumbnail(job[1]))

@@ -66,13 +66,13 @@ def match_bytes(
     pairs = []
     for old, path in found:
         if is_same_file(old, path) or path == old.path:
-            if is_here(old) or path == old.path or _has_left(old):
+            if is_here(old) or path == old.path or has_left(old):
                 pairs.append(Pair(old, path, True))
         elif is_here(old):
             # Beside another file in the photo's place, this may be a copy made before an edit.
             if not (old.id in departed and old.path in unexplained):
                 pairs.append(Pair(old, path, True))
-        elif _has_left(old):
+        elif has_left(old):
             pairs.append(Pair(old, path, False))
     unproven = [(old, path) for old, path in found if not is_same_file(old, path)]
     paired = {old.id for old, _ in found}
@@ -94,7 +94,7 @@ def _confusable(
         for key in (old.fingerprint, None), (old.fingerprint, old.stamp.modified):
             # One that went long ago is no rival to one that has only just left.
             rival = key in groups and (old.state != GONE or groups[key][0].state == GONE)
-            if rival and not old.superseded and _has_left(old):
+            if rival and not old.superseded and has_left(old):
                 groups[key].append(old)
     return [[old.id for old in group] for group in groups.values() if group[1:]]
 
@@ -106,7 +106,7 @@ def _seems_left(scope: Scope, old: Trace) -> bool:
     return now is None or now[:2] != old.stamp[:2] or old.stamp.changed not in (now.changed, None)
 
 
-def _has_left(old: Trace) -> bool:
+def has_left(old: Trace) -> bool:
     """Return whether a photo of another folder is no longer at its path."""
     if old.state == GONE or (now := current_stamp(old.path)) is None:
         return True

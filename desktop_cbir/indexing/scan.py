@@ -19,7 +19,7 @@ from desktop_cbir.catalogue.files import Stamp, Trace
 from desktop_cbir.catalogue.folders import Scope, folder_of
 from desktop_cbir.catalogue.photos import GONE, OFFLINE
 from desktop_cbir.errors import explained
-from desktop_cbir.indexing.same_bytes import Pair, match_bytes
+from desktop_cbir.indexing.same_bytes import Pair, has_left, match_bytes
 from desktop_cbir.indexing.stages import FACTS, PIXELS
 from desktop_cbir.indexing.succession import follow_absent_folders, follow_moved_folders
 from desktop_cbir.indexing.walk import Listing, current_stamp, walk
@@ -75,6 +75,7 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
             if catalogue.folders.revisions(scope).photos != before:  # Another scan came between.
                 changes = _compare(catalogue, scope, listing := walk(scope.root, task))
             _record(catalogue, scope, changes, task)
+    catalogue.folders.set_dates(scope.root, listing.dates)
     follow_absent_folders(catalogue, scope)
     if unknown := list(filter(os.path.isdir, catalogue.folders.without_volume(scope.root))):
         catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})
@@ -124,6 +125,7 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
     )
     moves = [pair for pair in pairs if pair.moved]
     left = _left_sidecars(catalogue, scope, arrivals, moves)
+    returned = _heirs_that_left(catalogue, arrivals, moves)
     taken = {pair.path for pair in pairs}
     new = (entry for entry in arrivals.items() if entry[0] not in taken)
     with catalogue.database.transaction():
@@ -132,6 +134,7 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         files.set_state(changes.away, OFFLINE)
         files.move({old.id: path for old, path, _ in moves if path != old.path})
         files.restamp(changes.unchanged | {old.id: arrivals[path] for old, path, _ in moves})
+        catalogue.identities.take_back(returned)
         _read_again(catalogue, [(old, path, arrivals[path]) for old, path, _ in moves])
         # Where it is unknown which identical file went where, none may go without its tags.
         catalogue.identities.inherit({one: group for group in confused for one in group})
@@ -154,6 +157,21 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         with catalogue.database.transaction():
             files.insert(batch)
         task.check()
+
+
+def _heirs_that_left(
+    catalogue: Catalogue, arrivals: dict[bytes, Stamp], moves: list[Pair]
+) -> dict[int, int]:
+    """Return the heir of each photo that has been to another drive, and has come back from it."""
+    heirs = catalogue.identities.last_heirs(move.old.id for move in moves)
+    traces = {heir.id: heir for heir in catalogue.files.traces(heirs.values())}
+    moved, returned = {move.old.id for move in moves}, dict[int, int]()
+    for old, path, _ in moves:
+        if (heir := traces.get(heirs.get(old.id, 0))) and heir.id not in moved and has_left(heir):
+            # The very same file, beside an heir whose drive is away, has been nowhere.
+            stayed = old.stamp.inode == arrivals[path].inode and is_away(folder_of(heir.path))
+            returned |= {} if stayed else {old.id: heir.id}
+    return returned
 
 
 def _read_again(catalogue: Catalogue, moves: list[tuple[Trace, bytes, Stamp]]) -> None:

@@ -1,5 +1,6 @@
 """A folder's saved searches and settings go where its photos went."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,15 +20,20 @@ def follow_moved_folders(catalogue: Catalogue, moves: list[tuple[bytes, bytes]])
         its = [move for move in moves if move[0].startswith(old.path)]
         if not its or not is_away(old.path):
             continue
-        rest = catalogue.files.remaining(old.path)
-        if new := _successor(old, its, len(its) + catalogue.photos.count(old.path)):
-            scope = catalogue.folders.open(new)
-            catalogue.searches.hand_over(old.id, scope)
-            catalogue.folders.succeed(old, scope, copied=False)
-            # Those that were edited or deleted meanwhile are now missing from the new folder.
-            own = {photo: new + path[len(old.path) :] for photo, path in rest.items()}
-            catalogue.files.move(own)
-            catalogue.files.set_state(own, GONE)
+        if not (new := _successor(old, its, len(its) + catalogue.photos.count(old.path))):
+            continue
+        if os.path.isdir(old.path):  # It was only emptied, and may be filled again.
+            if any(each.path == new for each in catalogue.folders.opened()):
+                _copy(catalogue, old, catalogue.folders.open(new))
+            continue
+        scope, rest = catalogue.folders.open(new), catalogue.files.remaining(old.path)
+        catalogue.searches.hand_over(old.id, scope)
+        catalogue.folders.succeed(old, scope, copied=False)
+        # Those that were edited or deleted meanwhile are now missing from the new folder.
+        own = {photo: new + path[len(old.path) :] for photo, path in rest.items()}
+        left = catalogue.photos.not_gone(own)
+        catalogue.files.move(own)
+        catalogue.files.set_state(left.tolist(), GONE)
 
 
 def follow_absent_folders(catalogue: Catalogue, scope: Scope) -> None:

@@ -28,6 +28,7 @@ class Listing:
 
     files: dict[bytes, Stamp] = field(default_factory=dict)
     unreadable: dict[bytes, str] = field(default_factory=dict)
+    dates: dict[bytes, int] = field(default_factory=dict)
 
 
 def walk(root: bytes, task: Task) -> Listing:
@@ -41,6 +42,7 @@ def walk(root: bytes, task: Task) -> Listing:
             identity = (status.st_dev, status.st_ino or os.path.realpath(folder))
             if identity not in visited:
                 visited.add(identity)
+                listing.dates[folder] = status.st_mtime_ns
                 for entry in _list_folder(folder, listing):
                     if not entry.is_symlink():
                         folders.append(folder + entry.name + b"/")
@@ -94,6 +96,13 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
             photos[path] = photos[path]._replace(sidecars=stamps)
     listing.files.update(photos)
     return sorted(subfolders, key=lambda entry: entry.name, reverse=True)
+
+
+def folder_date(folder: bytes) -> int:
+    """Return when a file last came to a folder or left it, or -1 if the folder is not there."""
+    with suppress(OSError):
+        return os.stat(folder).st_mtime_ns
+    return -1
 
 
 def current_stamp(path: str | bytes) -> Stamp | None:

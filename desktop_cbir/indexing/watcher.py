@@ -1,12 +1,12 @@
 """When to scan a folder again."""
 
-import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.indexing.walk import folder_date
 
 _MOST_WATCHED_FOLDERS = 200
 _LEAST_SECONDS, _MOST_SECONDS = 10, 3600
@@ -19,29 +19,25 @@ class Watcher:
 
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._scope = catalogue, scope
-        self._dates: dict[bytes, int | None] = {}
+        self._dates: dict[bytes, int] = {}
         self._next_scan = 0.0
 
     def is_due(self) -> bool:
         """Return whether a scan might find something. It is cheap enough to ask each second."""
-        changed = any(_date(folder) != date for folder, date in self._dates.items())
+        changed = any(folder_date(folder) != date for folder, date in self._dates.items())
         return changed or time.monotonic() >= self._next_scan
 
     @contextmanager
     def scanning(self) -> Iterator[None]:
         """Wrap a run of indexing. What changes during it makes the next one due."""
         folders, started = self._catalogue.folders, time.monotonic()
-        before = {folder: _date(folder) for folder in self._dates or [self._scope.root]}
+        before = {folder: folder_date(folder) for folder in self._dates or [self._scope.root]}
         revisions = folders.revisions(self._scope)
         yield
         idle = folders.revisions(self._scope).photos == revisions.photos
         wait = _IDLE_SHARE * (time.monotonic() - started) * idle
         self._next_scan = time.monotonic() + min(max(wait, _LEAST_SECONDS), _MOST_SECONDS)
         watched = folders.within(self._scope, _MOST_WATCHED_FOLDERS)
-        self._dates = {path: before[path] if path in before else _date(path) for path in watched}
-
-
-def _date(folder: bytes) -> int | None:
-    with suppress(OSError):
-        return os.stat(folder).st_mtime_ns
-    return None
+        self._dates = {
+            path: before[path] if path in before else folder_date(path) for path in watched
+        }

@@ -83,7 +83,7 @@ class Descriptors:
         """Return the folder's vectors. They are loaded again only after a change in the folder."""
         descriptor = descriptor or self.chosen
         snapshot, lacking = self._load(descriptor)
-        if (damage := self._damage) and lacking:
+        if lacking and (damage := self._damage):
             if lacking > _MOST_MENDED_AT_ONCE:
                 self._snapshot = None
                 raise DamageError(f"{damage} Indexing the folder rebuilds it; no tag is lost.")
@@ -95,7 +95,8 @@ class Descriptors:
     def mended(self) -> None:
         """Note that indexing, or clearing the cache, has dealt with any damage."""
         if self._damage:
-            self._catalogue.cache.file.damage = self._snapshot = None
+            self._catalogue.folders.note_mended(self._scope)
+            self._snapshot = None
 
     def forget(self) -> None:
         """Let go of the vectors' file."""
@@ -103,7 +104,7 @@ class Descriptors:
 
     @property
     def _damage(self) -> str | None:
-        return self._catalogue.cache.file.damage
+        return self._catalogue.folders.damage(self._scope)
 
     def _load(self, descriptor: Descriptor) -> tuple[Snapshot, int]:
         """Return the snapshot and, if it was taken just now, how many pictures it lacks."""

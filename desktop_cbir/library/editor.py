@@ -103,17 +103,17 @@ class Editor:
     def attach(self, missing: int, photo: int | None) -> Edited:
         """Give a file the tags and marks of a missing photo. None says that it is no candidate."""
 
-        def write() -> Change:
-            if photo is None:
-                self._catalogue.identities.dismiss(missing)
-                return []
-            self._catalogue.identities.attach(missing, photo)
+        if photo is None:
+            self._catalogue.identities.dismiss(missing)
+            return Edited(None, 0)
+        with self._catalogue.database.transaction():
+            heir = self._catalogue.identities.attach(missing, photo)
             states = self._labels.states([missing])[missing]
             tags = self._spread((photo, tag) for tag in states if is_tag(states[tag]))
             refused = ((photo, tag) for tag in states if states[tag] in DENIED)
-            return self._labels.add(tags, TYPED) + self._labels.reject(refused)
-
-        return self._step("Attach Tags", write)
+            change = self._labels.add(tags, TYPED) + self._labels.reject(refused)
+            step = self._journal.record(self._scope, "Attach Tags", change, heirs=[heir])
+        return Edited(step, len({edit.photo for edit in change}))
 
     def history(self) -> list[Step]:
         """Return this folder's steps, whoever made them, oldest first."""

@@ -53,7 +53,7 @@ class StoredSearches:
             followed = self.following(before)
             if (after := rule(followed)) == followed:
                 return None
-            edits = self._searches.update(search, before, after)
+            edits = self._update(search, before, followed, after)
             self._searches.see(search, self._catalogue.photos.newest_id())
             return self._record(label, edits) if label else None
 
@@ -99,11 +99,8 @@ class StoredSearches:
     ) -> StoredSearch:
         now = base and self._searches.load(base.id)
         if base and now and now.name in (name, None):
-            search, edits = (
-                base.id,
-                self._searches.update(base.id, now.query, self.following(now.query)),
-            )
-            edits += self._searches.update(search, self.following(base.query), query)
+            search = base.id
+            edits = self._update(search, now.query, self.following(base.query), query)
         else:
             search, edits = self._searches.add(self._scope, query), []
         edits += self._searches.name(self._scope, search, name)
@@ -113,6 +110,14 @@ class StoredSearches:
         if not (show and all(edit.search == search and edit.before is None for edit in edits)):
             self._record("Save Search", edits)
         return StoredSearch(search, name, replace(query, seen_up_to=newest))
+
+    def _update(self, search: int, stored: Query, before: Query, after: Query) -> list[SearchEdit]:
+        """Store what the user changed. A copy that only stands for a photo is not written."""
+        cleared = before.marks.keys() - after.marks.keys()
+        heirs = self._catalogue.photos.heirs(stored.marks)
+        behind = stored.unmarked(photo for photo, heir in heirs.items() if heir in cleared)
+        edits = self._searches.update(search, stored, behind)
+        return edits + self._searches.update(search, before, after)
 
     def _load(self, search: int | None) -> StoredSearch | None:
         stored = self._searches.load(search) if search else None

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.descriptors.neural.models import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
+from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.watcher import Watcher
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.records import IndexReport
@@ -41,6 +42,7 @@ class Upkeep:
         if not (report.cancelled or report.offline):
             self._descriptors.mended()
             remove_old_builds()
+        if not report.cancelled:
             self._catalogue.safekeeping.back_up_if_due()
         return report
 
@@ -64,6 +66,7 @@ class Upkeep:
 
     def clear_cache(self, everything: bool) -> None:
         """Forget what indexing can rebuild, for all folders or for what only this one holds."""
+        make_old_sketches(self._catalogue, UNWATCHED)  # They need the thumbnails.
         self._descriptors.forget()
         photos = self._catalogue.photos
         self._catalogue.cache.clear(

@@ -9,6 +9,8 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL UNIQUE,           -- absolute, with "/" within and at the end
     volume INTEGER REFERENCES volumes,   -- NULL until it is scanned
+    modified INTEGER,                    -- its date at the last scan
+    damage TEXT,                         -- what the cache has lost since it was last indexed
     opened INTEGER NOT NULL DEFAULT 0,
     descriptor TEXT,
     search INTEGER REFERENCES "old_searches",  -- the one that its window shows
@@ -17,7 +19,7 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     tag_revision INTEGER NOT NULL DEFAULT 0,
     search_revision INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO "folders" VALUES(1,X'2F',NULL,1,NULL,NULL,NULL,0,0,0);
+INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,NULL,NULL,NULL,0,0,0);
 CREATE TABLE label_edits (
     step INTEGER NOT NULL REFERENCES steps,
     place INTEGER NOT NULL,
@@ -102,6 +104,7 @@ CREATE TABLE searches (
 );
 INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0);
 CREATE TABLE settings (name BLOB PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "settings" VALUES(X'736B6574636865732077616E746564','true');
 CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
 CREATE TABLE steps (                     -- the undo journal
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -109,7 +112,7 @@ CREATE TABLE steps (                     -- the undo journal
     label TEXT NOT NULL,
     time REAL NOT NULL,
     state TEXT NOT NULL,                 -- "done", "undone" or "abandoned"
-    search_edits TEXT NOT NULL           -- JSON
+    edits TEXT NOT NULL                  -- JSON: to searches, and to photos' heirs
 );
 CREATE TABLE unclear (                   -- a gone photo, and one that may be the same
     photo INTEGER NOT NULL REFERENCES photos,

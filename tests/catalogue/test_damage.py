@@ -35,9 +35,10 @@ def ranking(library):
 @pytest.mark.parametrize("index_first", [True, False])
 def test_a_damaged_cache_is_rebuilt(ranking, folder, home, file, harm, index_first):
     HARMS[harm](next((home / "cache").glob(file)))
+    Library.open(folder).close()  # Whoever first meets the damage may not be who needs the cache.
     with Library.open(folder) as library:
         assert library.tags() == {"kept": 1}
-        if index_first or (file == "cache.sqlite" and harm in ("deleted", "emptied")):
+        if index_first:
             library.index()
         assert library.open_search("reds").results(None) == ranking
         library.index()
@@ -120,6 +121,15 @@ def test_a_bad_backup_is_refused_and_passed_over(ranking, home, tmp_path, harm, 
     assert cli.run(["restore", str(bad)]) == 1 and judge.digests(home) == before
     assert capsys.readouterr().err.count("\n") == 1
     assert Library.restore().path == str(good)
+
+
+def test_a_restore_can_be_taken_back_with_the_work_that_a_crash_left(ranking, folder, home):
+    crash = "l = d.Library.open(sys.argv[1]); l.add_tags({'red/1.jpg': ['x']}); os._exit(0)"
+    subprocess.run([sys.executable, "-c", f"import os, sys, desktop_cbir as d; {crash}", folder])
+    Library.restore()
+    Library.restore(next(home.glob("catalogue.replaced-*.sqlite")))
+    with Library.open(folder) as library:
+        assert library.tags() == {"kept": 1, "x": 1}
 
 
 def test_nothing_is_restored_under_an_open_library(library):

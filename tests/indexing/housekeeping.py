@@ -16,7 +16,6 @@ from desktop_cbir.base.processes import Failure
 
 _USERS_OF_WORKERS = (
     "indexing.indexer",
-    "indexing.recognition",
     "export.keywording",
     "export.originals",
 )

@@ -129,18 +129,71 @@ def test_each_shot_of_a_renumbered_burst_keeps_its_own_tags(tmp_path, change):
 def test_the_camera_tells_a_lookalike_from_an_edit_and_a_heavy_edit_from_a_stranger(album):
     library, folder = album
     for number in 0, 1:
-        judge.write(folder / f"{number}.jpg", f"-DateTimeOriginal=2020:01:01 10:00:0{number}")
+        judge.write(
+            folder / f"{number}.jpg", f"-DateTimeOriginal=2020:01:01 10:00:0{number}", "-Model=X"
+        )
     judge.write(folder / "2.jpg", "-XMP:DocumentID=abc", "-DateTimeOriginal=2021:01:01 10:00:00")
     library.index()
     for number, seed, facts in (0, 0, "10:00:05"), (1, 90, "10:00:01"):
         save(ImageEnhance.Brightness(scene(seed)).enhance(1.05), folder / f"{number}.jpg")
-        judge.write(folder / f"{number}.jpg", f"-DateTimeOriginal=2020:01:01 {facts}")
+        judge.write(folder / f"{number}.jpg", f"-DateTimeOriginal=2020:01:01 {facts}", "-Model=X")
     (folder / "2.jpg").unlink()
     save(scene(2).crop((0, 0, 50, 50)), folder / "detail.jpg")
     facts = "-XMP:OriginalDocumentID=abc", "-DateTimeOriginal=2021:01:01 10:00:00"
     judge.write(folder / "detail.jpg", *facts)
     found = tags(library)
     assert ("0.jpg" in found, found["1.jpg"], found["detail.jpg"]) == (False, "t1", "t2")
+    assert [each.candidates for each in library.missing_photos()] == [["0.jpg"]]
+
+
+@pytest.mark.parametrize("name", ["0.jpg", "other.jpg"])
+def test_a_date_that_was_given_to_many_scans_proves_nothing(album, name):
+    library, folder = album
+    dated = "-DateTimeOriginal=1976:01:01 12:00:00", "-SubSecTimeOriginal=00", "-Model=Scanner"
+    judge.write(folder / "0.jpg", *dated)
+    library.index()
+    (folder / "0.jpg").unlink()
+    save(scene(99), folder / name)
+    judge.write(folder / name, *dated)
+    assert name not in tags(library)
+
+
+def test_a_mark_returns_from_the_copy_that_stood_in_for_its_photo(album, tmp_path):
+    library, folder = album
+    with Library.open(shutil.copytree(folder, tmp_path / "backup")) as backup:
+        backup.index()
+    (folder / "0.jpg").rename(tmp_path / "0.jpg")
+    (folder / "1.jpg").rename(tmp_path / "1.jpg")
+    library.index()
+    search = library.open_search("saved")
+    search.mark("2.jpg")
+    search.save("saved")
+    (tmp_path / "0.jpg").rename(folder / "0.jpg")
+    library.index()
+    assert marks(library) == {"0.jpg": True, "2.jpg": True, f"{tmp_path}/backup/1.jpg": False}
+
+
+def test_a_folder_that_is_emptied_keeps_its_searches(album, tmp_path):
+    library, folder = album
+    shutil.move(folder, (tmp_path / "all").mkdir() or tmp_path / "all/2024")
+    folder.mkdir()
+    with Library.open(tmp_path / "all") as everything:
+        assert len(tags(everything)) == 6
+    assert library.saved_searches() == ["saved"]
+
+
+def test_a_photo_comes_back_from_another_drive_with_the_tags_it_got_there(album, tmp_path):
+    library, folder = album
+    (other := tmp_path / "other").mkdir()
+    shutil.copy2(folder / "0.jpg", other)
+    (folder / "0.jpg").rename(tmp_path / "deleted")
+    with Library.open(other) as there:
+        there.index()
+        there.add_tags({"0.jpg": ["new"]})
+        there.remove_tags({"0.jpg": ["t0"]})
+    shutil.copy2(other / "0.jpg", folder)
+    (other / "0.jpg").unlink()
+    assert tags(library)["0.jpg"] == "new"
 
 
 def test_what_is_unclear_is_kept_aside_and_can_be_attached(album, capsys):
@@ -150,6 +203,7 @@ def test_what_is_unclear_is_kept_aside_and_can_be_attached(album, capsys):
     assert library.index().unclear == 2 and "0.jpg" not in tags(library)
     first, _ = library.missing_photos()
     assert (first.path, first.tags, first.candidates) == ("0.jpg", ["t0"], ["0.jpg"])
+    assert library.attach_tags(first, "4.jpg") == 1 and library.undo() and marks(library) == {}
     assert library.attach_tags(first, "0.jpg") == 1
     assert (tags(library)["0.jpg"], marks(library)) == ("t0", {"0.jpg": True})
     with pytest.raises(InputError, match="kept aside"):

@@ -108,9 +108,9 @@ def test_a_rename_of_release_1_is_no_rejection_but_a_removal_is(old):
 
 
 def test_a_photo_edited_since_release_1_is_recognised_by_its_thumbnail(old):
-    Image.open(old / "photos/red/0.jpg").resize((80, 60)).save(old / "photos/smaller.jpg")
+    Image.open(old / "photos/red/0.jpg").resize((80, 60)).save(old / "drive/smaller.jpg")
     (old / "photos/red/0.jpg").unlink()
-    with Library.open(old / "photos") as library:
+    with Library.open(old / "drive") as library:
         library.index()
         assert library.photos(Filter(name="smaller"))[0].tags == ["Colours|red"]
 

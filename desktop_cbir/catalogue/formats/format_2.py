@@ -16,6 +16,8 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL UNIQUE,           -- absolute, with "/" within and at the end
     volume INTEGER REFERENCES volumes,   -- NULL until it is scanned
+    modified INTEGER,                    -- its date at the last scan
+    damage TEXT,                         -- what the cache has lost since it was last indexed
     opened INTEGER NOT NULL DEFAULT 0,
     descriptor TEXT,
     search INTEGER REFERENCES searches,  -- the one that its window shows
@@ -103,7 +105,7 @@ CREATE TABLE steps (                     -- the undo journal
     label TEXT NOT NULL,
     time REAL NOT NULL,
     state TEXT NOT NULL,                 -- "done", "undone" or "abandoned"
-    search_edits TEXT NOT NULL           -- JSON
+    edits TEXT NOT NULL                  -- JSON: to searches, and to photos' heirs
 );
 CREATE INDEX steps_by_folder ON steps (folder, state);
 CREATE TABLE label_edits (
@@ -159,6 +161,7 @@ BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
 END;
 DELETE FROM revisions WHERE name = 'photos';
+INSERT INTO settings SELECT CAST('sketches wanted' AS BLOB), 'true' FROM photos LIMIT 1;
 
 -- Format 1 stored a rename or a deletion as a removal from each photo. It shows as a tag that
 -- several photos lost and none has, or that the same photo now has further down the hierarchy.
