@@ -30,6 +30,7 @@ _COLUMNS = {
 }
 # Beside a column of tags these mean something else: ExifTool's `Label` is a colour.
 _ONLY_ALONE = "label", "category"
+_EXIFTOOL = "SourceFile"
 _REQUIRED = "path", "tags"
 
 
@@ -81,7 +82,10 @@ def _read_table(path: AnyPath) -> list[dict[str, list[str]]]:
             )
         if cells != header:
             cells += [""] * (len(header) - len(cells))
-            table.append({key: [cells[at] for at in places[key]] for key in _COLUMNS})
+            row = {key: [cells[at] for at in places[key]] for key in _COLUMNS}
+            if header[places["path"][0]] == _EXIFTOOL:  # It joins a list with a comma and a space.
+                row["tags"] = [c if ";" in c else c.replace(", ", ";") for c in row["tags"]]
+            table.append(row)
     return table
 
 

@@ -48,6 +48,13 @@ class Duplicates:
         places = locate(ids, self._ids)
         return np.where(places >= 0, self._leaders[places], -ids)
 
+    def among(self, ids: Ints) -> list[list[int]]:
+        """Return the groups of two or more among these photos, in their order."""
+        found: dict[int, list[int]] = {}
+        for photo, group in zip(ids.tolist(), self.groups(ids).tolist(), strict=True):
+            found.setdefault(group, []).append(photo)
+        return [group for group in found.values() if group[1:]]
+
 
 def _outline(catalogue: Catalogue, picture: int) -> Floats:
     """Return where a picture is light and dark. Two lawns share a texture, but not this."""

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
 
-import numpy as np
-
 from desktop_cbir.base import locations
 from desktop_cbir.base.tasks import Cancel, OnProgress, Task
 from desktop_cbir.base.text import checked_tag, readable
@@ -149,13 +147,8 @@ class Library:
 
     def duplicates(self, *, progress: OnProgress = None, cancel: Cancel = None) -> list[list[str]]:
         """Return the groups of photos that are copies of one picture, or nearly."""
-        ids = self.browser.listed()
-        groups = self.browser.duplicates(Task(progress, cancel)).groups(ids)
-        _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-        found: dict[int, list[int]] = {}
-        for place in np.flatnonzero(sizes[group] > 1):
-            found.setdefault(group[place], []).append(int(ids[place]))
-        return list(map(self.names.in_order, found.values()))
+        found = self.browser.duplicates(Task(progress, cancel)).among(self.browser.listed())
+        return list(map(self.names.in_order, found))
 
     def stacks(self) -> list[list[str]]:
         """Return the files of each shot that has several, the one that is shown first."""

@@ -1,6 +1,6 @@
 import pytest
 
-from desktop_cbir.errors import InputError
+from desktop_cbir import InputError
 from desktop_cbir.evaluation.annotation import Trial, evaluate, plan_trial
 from desktop_cbir.evaluation.truth import read_truth
 

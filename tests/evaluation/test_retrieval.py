@@ -7,8 +7,7 @@ import pytest
 from PIL import Image
 from pytest import approx
 
-from desktop_cbir import Library, cli
-from desktop_cbir.errors import InputError
+from desktop_cbir import InputError, Library, cli
 from desktop_cbir.evaluation import measures
 from desktop_cbir.evaluation.retrieval import User, choose_targets, run_trial
 from desktop_cbir.evaluation.truth import read_truth

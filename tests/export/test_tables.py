@@ -177,7 +177,7 @@ def test_an_export_never_replaces_a_photo_and_names_a_bad_destination(library, f
 
 
 def test_every_column_of_tags_is_read_but_not_a_colour_label(library, tmp_path):
-    rows = "SourceFile,Keywords,Subject,Label\nred/0.jpg,old,new; old,Red\nred/1.jpg,,only,\n"
+    rows = 'SourceFile,Keywords,Subject,Label\nred/0.jpg,old,"new, old",Red\nred/1.jpg,,only,\n'
     (tmp_path / "exiftool.csv").write_text(rows)
     library.import_tags(tmp_path / "exiftool.csv")
     assert judge.tags(library) == {"red/0.jpg": {"old", "new"}, "red/1.jpg": {"only"}}

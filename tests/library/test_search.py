@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from desktop_cbir import Box, Crop, Filter, InputError, Library, Mark
-from desktop_cbir.records import METHODS
 
+METHODS = "plfsvm", "plfsvm-paper", "svm", "rocchio"
 RED = {f"red/{number}.jpg" for number in range(12)}
 
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from desktop_cbir import Library
+from desktop_cbir import Cancelled, Library
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.regions import KEY
-from desktop_cbir.errors import Cancelled
 from desktop_cbir.tagging.regions import RegionTagger, compute_regions, lacks_regions
 from tests import pictures
 

@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from desktop_cbir import Library
+from desktop_cbir import Cancelled, InputError, Library
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
-from desktop_cbir.errors import Cancelled, InputError
 from desktop_cbir.records import SHOWN_CONFIDENCE
 from desktop_cbir.tagging import corrected
 

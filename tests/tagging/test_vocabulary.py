@@ -1,6 +1,6 @@
 import pytest
 
-from desktop_cbir.errors import CbirError
+from desktop_cbir import CbirError
 from desktop_cbir.tagging.vocabulary import (
     current_keywords,
     read_keyword_list,

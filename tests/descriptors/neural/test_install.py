@@ -12,13 +12,12 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 
-from desktop_cbir import Library
+from desktop_cbir import Cancelled, CbirError, Library, ModelError
 from desktop_cbir.base.locations import models_folder
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.descriptors.neural import download
 from desktop_cbir.descriptors.neural.install import install
 from desktop_cbir.descriptors.neural.models import MODELS, installed
-from desktop_cbir.errors import Cancelled, CbirError, ModelError
 
 MODEL = MODELS["dinov2"]
 CONTENT = bytes(range(256)) * 16

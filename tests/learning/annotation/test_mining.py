@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from desktop_cbir import Cancelled
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.errors import Cancelled
 from desktop_cbir.learning.annotation import mining
 
 RELEVANT, IRRELEVANT = np.array([[1.0, 0.0]]), np.array([[-1.0, 0.0]])

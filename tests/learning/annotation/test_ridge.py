@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from desktop_cbir import Cancelled
 from desktop_cbir.base.arrays import unit
 from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.errors import Cancelled
 from desktop_cbir.learning.annotation.ridge import Ridge, kernel
 
 
