@@ -15,6 +15,11 @@ _MOST_TWINS = 16
 # The size of a newcomer's row once it has been merged. It stays a while, to point at its heir.
 _MERGED = -1
 _IS_READ = "json_extract(stages, '$.pixels') IS NOT NULL"
+# The photos that a search names, and those that stand for them or are about to.
+_MARKED = """(WITH RECURSIVE line(id) AS (
+                  SELECT photo FROM marks UNION SELECT photo FROM examples UNION
+                  SELECT coalesce(heir, stand_in) FROM line CROSS JOIN photos USING (id))
+              SELECT id FROM line WHERE id NOT NULL)"""
 _CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
              document, {SUPERSEDED}, just_gone, coalesce(family, id)"""
 _FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
@@ -58,8 +63,7 @@ class Identities:
         These have just gone, or else carry the user's work and are gone or lie
         in a `disturbed` folder.
         """
-        worked_on = """(EXISTS (SELECT 1 FROM labels WHERE photo = id) OR
-                        +id IN (SELECT photo FROM marks UNION SELECT photo FROM examples))"""
+        worked_on = f"(EXISTS (SELECT 1 FROM labels WHERE photo = id) OR +id IN {_MARKED})"
         found = self._clues(f"state = {GONE} AND (+just_gone OR {worked_on})")
         for folder in disturbed:
             within = """state < 2 AND path > ?1 AND path < ?2
@@ -200,17 +204,21 @@ class Identities:
 
     def marked_and_gone(self) -> list[int]:
         """Return the gone photos that a search names, and for which no other stands."""
-        sql = f"""WITH RECURSIVE line(id) AS (
-                      SELECT photo FROM marks UNION SELECT photo FROM examples UNION
-                      SELECT coalesce(heir, stand_in) FROM line CROSS JOIN photos USING (id)
-                      WHERE +state = {GONE})
-                  SELECT id FROM line CROSS JOIN photos USING (id)
-                  WHERE +state = {GONE} AND coalesce(heir, stand_in) IS NULL"""
+        sql = f"""SELECT id FROM photos WHERE id IN {_MARKED}
+                  AND +state = {GONE} AND coalesce(heir, stand_in) IS NULL"""
         return [photo for (photo,) in self._db.rows(sql)]
 
     def present_copies(self, ids: Iterable[int], root: bytes) -> dict[int, int]:
         """Return a present photo with each one's pixels, if any: one within a folder first."""
         sql = f"""SELECT old.id, new.id FROM photos AS old CROSS JOIN photos AS new USING (picture)
+                  WHERE old.id {AMONG} AND +new.state = {PRESENT}
+                  ORDER BY new.path > ? AND new.path < ?, new.id DESC"""
+        return dict(self._db.stream(sql, listed(ids), *span(root)))
+
+    def present_kin(self, ids: Iterable[int], root: bytes) -> dict[int, int]:
+        """Return a present photo of each one's family, if any: one within a folder first."""
+        sql = f"""SELECT old.id, new.id FROM photos AS old CROSS JOIN photos AS new
+                  ON new.family = coalesce(old.family, old.id) OR new.id = old.family
                   WHERE old.id {AMONG} AND +new.state = {PRESENT}
                   ORDER BY new.path > ? AND new.path < ?, new.id DESC"""
         return dict(self._db.stream(sql, listed(ids), *span(root)))
@@ -261,7 +269,7 @@ class Identities:
                   AND NOT {SUPERSEDED} AND (+id IN (SELECT photo FROM unclear) OR
                       NOT {COVERS.format("stand_in")})
                   AND (EXISTS (SELECT 1 FROM tags WHERE photo = id) OR
-                      (+id IN (SELECT photo FROM unclear) AND +id IN (SELECT photo FROM marks)))
+                      (+id IN (SELECT photo FROM unclear) AND +id IN {_MARKED}))
                   ORDER BY path, id"""
         found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql, *span(root))}
         sql = f"""SELECT photo, candidate FROM unclear JOIN photos ON id = candidate

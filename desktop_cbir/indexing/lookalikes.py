@@ -90,8 +90,7 @@ class Link:
     def is_worth_asking(self) -> bool:
         """Return whether the user should be asked, if they are not taken for one photo."""
         alike = self.same_path or self.witnesses > 0 or self.likeness >= _WORTH_ASKING
-        replaced = self.same_path and self.old.just_gone
-        return replaced or (alike and not self.contradicted) or self.likeness >= _ALONE
+        return (alike and not self.contradicted) or self.likeness >= _ALONE
 
     def beats(self, rival: "Link") -> bool:
         """Return whether this is clearly the better reading. The path only breaks a near tie."""

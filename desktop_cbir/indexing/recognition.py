@@ -22,8 +22,10 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
         with matching_alone(catalogue, task):
             _Recognition(catalogue, scope).run(task)
     identities = catalogue.identities
-    gone = identities.departures(scope.root)
-    copies = identities.present_copies([*gone, *identities.marked_and_gone()], scope.root)
+    gone, marked = identities.departures(scope.root), identities.marked_and_gone()
+    copies = identities.present_kin(marked, scope.root) | identities.present_copies(
+        [*gone, *marked], scope.root
+    )
     if gone or copies:
         with catalogue.database.transaction():
             identities.stand_in(copies)
@@ -97,11 +99,19 @@ class _Recognition:
             if (taken := chosen.get(link.new.id)) is None:
                 if link.is_worth_asking:
                     identities.add_unclear(link.old.id, link.new.id)
-            elif link.old.family == taken.old.family and link.suffices and not link.remoteness:
-                # Two copies went, and one file came. Unless it lies in its place, it may be either.
+            elif link.old.family == taken.old.family and link.suffices:
+                # Two copies went, and one file came. Unless it has just taken the place of one,
+                # it may be either.
                 photo = here.get(link.new.id, link.new.id)
                 identities.stand_in({link.old.id: photo})
-                identities.inherit({} if taken.same_path else {photo: [link.old.id]})
+                in_place = taken.same_path and taken.old.just_gone
+                identities.inherit({} if in_place else {photo: [link.old.id]})
+        # A photo that has given way to a file from nowhere nearby may have been edited into it.
+        vacated = {old.path: old.id for old in self._suspects if old.just_gone}
+        for new in self._newcomers:
+            explained = new.id in chosen and chosen[new.id].old.just_gone
+            if not explained and (old := vacated.get(new.path)) and old not in settled:
+                identities.add_unclear(old, here.get(new.id, new.id))
         identities.settle(new.id for new in self._newcomers)
 
 

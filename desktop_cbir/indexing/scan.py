@@ -140,15 +140,7 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         catalogue.identities.inherit({one: group for group in confused for one in group})
         heirs = {old.id: files.copy(old.id, p, arrivals[p]) for old, p, moved in pairs if not moved}
         catalogue.identities.succeed(heirs)
-        # The bytes of a photo that went long ago may as well be a new copy of one that stayed.
-        files.compare_again(
-            heirs.get(old.id, old.id)
-            for old, path, _ in pairs
-            if old.state == GONE and old.stamp.modified != arrivals[path].modified
-        )
-        # And bytes that are known from elsewhere may be what an edit has made of a copy here.
-        from_afar = (heirs.get(o.id, o.id) for o, _, _ in pairs if o.id not in changes.departed)
-        files.compare_again(files.with_kin_just_gone(from_afar))
+        _doubt(catalogue, changes, pairs, heirs)
         files.insert({path: arrivals[path] for path in left.keys() - taken})
         files.set_left_keywords(left)
         follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])
@@ -157,6 +149,24 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         with catalogue.database.transaction():
             files.insert(batch)
         task.check()
+
+
+def _doubt(
+    catalogue: Catalogue, changes: _Changes, pairs: list[Pair], heirs: dict[int, int]
+) -> None:
+    """Have files weighed again whose bytes are those of a photo from long ago or far away.
+
+    One may as well be a new copy of a photo that stayed, or an edit of one that has just gone.
+    """
+    afar = {heirs.get(p.old.id, p.old.id): p for p in pairs if p.old.id not in changes.departed}
+    paired = {pair.old.id for pair in pairs}
+    vacated = {path for photo, path in changes.departed.items() if photo not in paired}
+    doubted = catalogue.files.with_kin_just_gone(afar)
+    for photo, (old, path, _) in afar.items():
+        undated = old.state == GONE and old.stamp.modified != changes.arrivals[path].modified
+        if undated or path in vacated:
+            doubted.append(photo)
+    catalogue.files.compare_again(doubted)
 
 
 def _heirs_that_left(

@@ -129,6 +129,7 @@ CREATE INDEX photos_listed ON photos (state, path, picture);
 CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_picture ON photos (picture);
 CREATE INDEX photos_by_heir ON photos (heir) WHERE heir IS NOT NULL;
+CREATE INDEX photos_by_family ON photos (family) WHERE family IS NOT NULL;
 CREATE INDEX raw_photos ON photos (stack) WHERE is_raw;
 CREATE INDEX newcomers ON photos (path) WHERE newcomer;
 CREATE INDEX just_gone_photos ON photos (path) WHERE just_gone;
