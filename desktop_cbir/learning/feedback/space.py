@@ -56,8 +56,8 @@ def balance(deviations: Floats, parts: Parts) -> Floats:
 
 def _own_rows(store: Packed, slots: Ints) -> tuple[Packed, Ints]:
     """Leave out most rows that are not `slots`, so that no pass pays for other folders."""
-    if len(slots) <= DENSE_ROWS:
-        return store[slots], np.arange(len(slots))
+    if len(slots) <= DENSE_ROWS:  # These make no pass over the store.
+        return store, slots
     first, last = slots.min(), slots.max()
     if last - first < 2 * len(slots):
         return store[first : last + 1], slots - first
