@@ -91,7 +91,8 @@ class Database:
                     )
                     self._idle.put(connection)
                     connection.execute(f"PRAGMA synchronous = {'FULL' if precious else 'NORMAL'}")
-                    connection.execute("PRAGMA cache_size = -12000")
+                    # In kB. Thumbnails are read once, and would only fill each connection's share.
+                    connection.execute(f"PRAGMA cache_size = {-12_000 if precious else -2_000}")
                     # Or SQLite would sort the user's tags in the system's temporary folder.
                     connection.execute("PRAGMA temp_store = MEMORY")
         except CatalogueError:

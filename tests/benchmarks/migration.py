@@ -1,6 +1,5 @@
 """The time to upgrade a catalogue of release 1, with its cache, at 100,000 tagged photos."""
 
-import os
 import shutil
 import sqlite3
 import statistics
@@ -41,7 +40,6 @@ def in_format_1(source, home):
             old.executescript(f"{script} PRAGMA main.user_version = 1")
     for file in source.glob("cache/*.vectors"):
         shutil.copy(file, home / "cache")
-    os.sync()
 
 
 def run():
@@ -52,10 +50,10 @@ def run():
         upgrades.append(seconds(lambda opened=opened: opened.append(Library.open(folder)), 1))
         with opened[0] as library:
             exports.append(seconds(lambda: library.export(SCRATCH / "tags.csv"), 1))
+    upgrade, export = statistics.median(upgrades), statistics.median(exports)
+    detail = f"{upgrade:.2f} against {export:.2f} s"
+    yield Figure("Upgrading 100,000 over exporting them to CSV", upgrade / export, None, 5, detail)
     with Library.open(folder) as library:
         assert library.tags()["Birds|Heron"] == 100_000
         yield Figure("Photos described again after it", library.index().read, at_most=0)
     shutil.rmtree(home)
-    upgrade, export = statistics.median(upgrades), statistics.median(exports)
-    detail = f"{upgrade:.2f} against {export:.2f} s"
-    yield Figure("Upgrading 100,000 over exporting them to CSV", upgrade / export, None, 5, detail)
