@@ -44,6 +44,12 @@ def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:
     return np.where(among[places] == wanted, places, -1)
 
 
+def runs(starts: Ints, sizes: Ints) -> Ints:
+    """Return `sizes[i]` consecutive numbers from each `starts[i]`, run after run."""
+    numbers: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    return numbers
+
+
 def squared_distances(left: Floats, right: Floats) -> Floats:
     """Return all squared Euclidean distances between the rows of (n, d) and (m, d): (n, m)."""
     distances: Floats = left @ right.T

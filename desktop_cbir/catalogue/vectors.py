@@ -1,9 +1,11 @@
-"""Vectors on disk: one file for each descriptor version, a byte for each value, mapped to read."""
+"""Vectors on disk: one file for each descriptor version, mapped to read.
+
+A picture has a bag of consecutive rows in a file: one for the whole picture, or one for each part.
+"""
 
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache
 from hashlib import shake_128
 from pathlib import Path
@@ -12,30 +14,17 @@ from typing import NamedTuple
 import numpy as np
 import simsimd
 
-from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate
+from desktop_cbir.base.arrays import NO_ROWS, Ints, locate, runs
 from desktop_cbir.catalogue.cache_file import CacheFile, healing
 from desktop_cbir.catalogue.database import AMONG, listed
-from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed, pack, unpack
+from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed
 
 _CHUNK = 16_384
 _MOST_ASKED_BY_KEY = 20_000
-_WHOLE = np.array([[0, 0, 1, 1, np.nan]], "<f4")
-
-
-@dataclass(frozen=True)
-class Bag:
-    """A picture's (k, d) vectors, the whole picture's first.
-
-    `places`, (k, 5), holds each one's left, top, right and bottom as fractions, and its moment in
-    seconds or NaN. None stands for a bag of the whole picture alone.
-    """
-
-    vectors: Floats
-    places: Floats | None = None
 
 
 class VectorFile(NamedTuple):
-    """`length` values make a vector. The file may hold more bytes than its committed `rows`."""
+    """A row is `length` bytes and a scale. The file may hold more than its committed `rows`."""
 
     name: str
     length: int
@@ -54,11 +43,13 @@ class _Bags(NamedTuple):
 class Vectors:
     """Rows are appended and synced before the database names them, so a crash leaves no hole.
 
-    A bag is checked whenever it is opened. A damaged one is dropped, and indexing makes it again.
+    A bag is checked whenever it is opened or, if it has many rows, the first time. A damaged one is
+    dropped, and indexing makes it again.
     """
 
     def __init__(self, file: CacheFile) -> None:
         self.file = file
+        self._checked: dict[str, Ints] = {}
 
     @healing
     def state(self, descriptor: str) -> VectorFile | None:
@@ -84,21 +75,16 @@ class Vectors:
         return self.file.db.columns("picture", sql, descriptor)[0]
 
     @healing
-    def bag(self, descriptor: str, picture: int) -> Bag | None:
-        """Return all of one picture's vectors."""
-        bags = self._sound_bags(descriptor, np.array([picture]))
-        for start, size in zip(bags.starts, bags.sizes, strict=True):
-            places = self._places(descriptor).get(picture)
-            return Bag(
-                unpack(bags.store[start : start + size]),
-                _WHOLE if places is None else np.frombuffer(places, "<f4").reshape(-1, 5),
-            )
-        return None
+    def open_bags(self, descriptor: str, pictures: Ints) -> tuple[Packed, Ints, Ints]:
+        """Return all the rows, read-only, and where each picture's start and how many they are."""
+        bags = self._sound_bags(descriptor, pictures)
+        places = locate(pictures, bags.pictures)
+        return bags.store, np.r_[bags.starts, -1][places], np.r_[bags.sizes, 0][places]
 
     @healing
-    def add(self, descriptor: str, bags: Mapping[int, Bag]) -> None:
+    def add(self, descriptor: str, bags: Mapping[int, Packed]) -> None:
         """Store the bags of the pictures that have none yet."""
-        db, length = self.file.db, next(iter(bags.values())).vectors.shape[1]
+        db, length = self.file.db, next(iter(bags.values())).shape[1] - SCALE_BYTES
         with db.transaction():
             file = self.state(descriptor)
             if file is None or file.length != length:  # One with no rows does not know the length.
@@ -106,27 +92,22 @@ class Vectors:
             sql = f"SELECT picture FROM bags WHERE descriptor = ? AND picture {AMONG}"
             stored = {key for (key,) in db.rows(sql, descriptor, listed(bags))}
             if new := {picture: bag for picture, bag in bags.items() if picture not in stored}:
-                rows = pack(np.concatenate([bag.vectors for bag in new.values()]))
-                sizes = np.array([len(bag.vectors) for bag in new.values()])
-                places = {
-                    picture: bag.places.astype("<f4").tobytes()
-                    for picture, bag in new.items()
-                    if bag.places is not None
-                }
-                self._append(descriptor, file, list(new), sizes, rows, places)
+                sizes = np.array([len(bag) for bag in new.values()])
+                self._append(descriptor, file, list(new), sizes, np.vstack(list(new.values())))
 
     def drop(self, pictures: Ints | None) -> None:
         """Drop these pictures' bags, or all, by copying the others into new files."""
         with self.file.db.transaction():
             for (descriptor,) in self.file.db.rows("SELECT descriptor FROM vector_files"):
-                stored, places = self.described(descriptor), self._places(descriptor)
+                stored = self.described(descriptor)
                 kept = np.setdiff1d(stored, stored if pictures is None else pictures)
                 store, keys, starts, sizes = self._sound_bags(descriptor, kept)
                 file = self._start(descriptor, store.shape[1] - SCALE_BYTES)
-                for at in range(0, len(keys), _CHUNK):
-                    part = slice(at, at + _CHUNK)
-                    some, rows = keys[part].tolist(), store[_rows(starts[part], sizes[part])]
-                    file = self._append(descriptor, file, some, sizes[part], rows, places)
+                step = _CHUNK // int(sizes.max(initial=1))
+                for at in range(0, len(keys), step):
+                    part = slice(at, at + step)
+                    some, rows = keys[part].tolist(), store[runs(starts[part], sizes[part])]
+                    file = self._append(descriptor, file, some, sizes[part], rows)
                 del store
 
     @healing
@@ -141,10 +122,6 @@ class Vectors:
 
     def _path(self, name: str) -> Path:
         return self.file.path.with_name(name)
-
-    def _places(self, descriptor: str) -> dict[int, bytes]:
-        sql = "SELECT picture, places FROM bags WHERE descriptor = ? AND places IS NOT NULL"
-        return dict(self.file.db.rows(sql, descriptor))
 
     def _sound_bags(self, descriptor: str, pictures: Ints) -> _Bags:
         few = len(pictures) <= _MOST_ASKED_BY_KEY
@@ -164,9 +141,12 @@ class Vectors:
                     break
         keys, starts, sizes, expected = np.stack(columns)[:, np.isin(columns[0], pictures)]
         inside = (starts >= 0) & (sizes > 0) & (starts + sizes <= len(store))
-        sums = np.full(len(keys), -2)
-        sums[inside] = _checksums(store, starts[inside], sizes[inside])
+        checked = self._checked.get(file.name, NO_ROWS)
+        known = (sizes > 1) & np.isin(starts ^ expected, checked)
+        sums, fresh = np.where(known, expected, -2), inside & ~known
+        sums[fresh] = _checksums(store, starts[fresh], sizes[fresh])
         sound = inside & ((sums == expected) | (expected == -1))
+        self._checked[file.name] = np.r_[checked, (starts ^ expected)[fresh & sound & (sizes > 1)]]
         if not sound.all() or (expected == -1).any():
             self._settle(descriptor, keys[~sound], keys[expected == -1], sums[expected == -1])
         return _Bags(store, keys[sound], starts[sound], sizes[sound])
@@ -190,13 +170,7 @@ class Vectors:
         return VectorFile(name, length, 0)
 
     def _append(
-        self,
-        descriptor: str,
-        file: VectorFile,
-        pictures: list[int],
-        sizes: Ints,
-        rows: Packed,
-        places: Mapping[int, bytes],
+        self, descriptor: str, file: VectorFile, pictures: list[int], sizes: Ints, rows: Packed
     ) -> VectorFile:
         with self._path(file.name).open("r+b") as stream:
             stream.seek(file.rows * rows.shape[1])
@@ -205,17 +179,11 @@ class Vectors:
             os.fsync(stream.fileno())
         starts = np.cumsum(sizes) - sizes
         numbers = np.stack([file.rows + starts, sizes, _checksums(rows, starts, sizes)], 1).tolist()
-        bags = ((descriptor, p, *n, places.get(p)) for p, n in zip(pictures, numbers, strict=True))
-        self.file.db.many("REPLACE INTO bags VALUES (?, ?, ?, ?, ?, ?)", bags)
+        bags = ((descriptor, p, *n) for p, n in zip(pictures, numbers, strict=True))
+        self.file.db.many("REPLACE INTO bags VALUES (?, ?, ?, ?, ?)", bags)
         sql = "UPDATE vector_files SET count = ? WHERE descriptor = ?"
         self.file.db.rows(sql, file.rows + len(rows), descriptor)
         return file._replace(rows=file.rows + len(rows))
-
-
-def _rows(starts: Ints, sizes: Ints) -> Ints:
-    """Return the numbers of all the rows of these bags, bag by bag."""
-    rows: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
-    return rows
 
 
 @cache
@@ -227,7 +195,7 @@ def _probes(width: int) -> Packed:
 
 def _checksums(store: Packed, starts: Ints, sizes: Ints) -> Ints:
     """Return a number for each bag, from its rows' products with the probes: fast, and exact."""
-    rows, sums = _rows(starts, sizes), np.empty(sizes.sum(), np.int64)
+    rows, sums = runs(starts, sizes), np.empty(sizes.sum(), np.int64)
     order = np.argsort(rows)
     for at in range(0, len(rows), _CHUNK):
         some = order[at : at + _CHUNK]

@@ -11,8 +11,8 @@ from desktop_cbir.descriptors import colour, texture
 # Stored vectors carry this name. Change it with any change to what `describe` returns.
 KEY = "classic-1"
 
-# The length of each part, in order, and its share of the distance between two photos.
-PARTS = (
+# The length of each feature, in order, and its share of the distance between two photos.
+FEATURES = (
     (170, 0.14),  # Colour histogram: whole picture
     (60, 0.10),  # Colour histogram: middle
     (180, 0.22),  # Colour auto-correlogram

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from PIL import Image
 
 from desktop_cbir.base.arrays import Floats
-from desktop_cbir.descriptors import classic
+from desktop_cbir.descriptors import classic, parts
+from desktop_cbir.descriptors.neural import lexicon
 from desktop_cbir.descriptors.neural.models import MODELS, Installed, installed
+from desktop_cbir.descriptors.parts import Description
+from desktop_cbir.records import Box
 
 
 @dataclass(frozen=True)
@@ -27,22 +30,50 @@ class Descriptor:
         return self.model.key if self.model else classic.KEY
 
     @property
-    def parts(self) -> Sequence[tuple[int, float]]:
-        """Return the parts of a vector that must be balanced against each other."""
-        return () if self.model else classic.PARTS
+    def parts_key(self) -> str:
+        """Return the name under which its parts are stored."""
+        return f"{self.key}-parts"
+
+    @property
+    def features(self) -> Sequence[tuple[int, float]]:
+        """Return the stretches of a vector that must be balanced against each other."""
+        return () if self.model else classic.FEATURES
+
+    @property
+    def has_parts(self) -> bool:
+        """Return whether it describes the things in a picture as well as the whole."""
+        return self.model is not None and MODELS[self.name].has_parts
+
+    @property
+    def lexicon(self) -> lexicon.Lexicon:
+        """Return its everyday words. Only for a descriptor that `has_parts`; any process may ask."""
+        assert self.model is not None
+        return lexicon.load(self.model.folder)
 
     @property
     def has_text(self) -> bool:
         """Return whether it can compare words with pictures."""
         return self.model is not None and MODELS[self.name].has_text
 
-    def describe(self, image: Image.Image, threads: int = 1) -> Floats:
-        """Return an RGB picture's vector."""
+    def describe(self, image: Image.Image, threads: int = 1) -> Description:
+        """Return an RGB picture's vector, and its parts if it `has_parts`."""
         if self.model is None:
-            return classic.describe(image)
+            return Description(classic.describe(image))
         from desktop_cbir.descriptors.neural import runtime
 
-        return runtime.describe_image(self.model, image, threads)
+        vectors = runtime.describe_image(self.model, image, threads)
+        if not self.has_parts:
+            return Description(vectors[0])
+        return Description(vectors[0], *parts.grouped(vectors[1:], self.lexicon.metric))
+
+    def describe_box(self, scene: Image.Image, box: Box, threads: int = 1) -> Description:
+        """Return a scene's vector, with what is in a box as its one part. It needs `has_parts`."""
+        from desktop_cbir.descriptors.neural import runtime
+
+        assert self.model is not None
+        scene, box = parts.squared(scene, box)
+        vectors = runtime.describe_image(self.model, scene, threads)
+        return Description(vectors[0], parts.within(vectors[1:], box)[None])
 
     def describe_phrase(self, phrase: str, threads: int = 1) -> Floats:
         """Return a phrase's vector. Only for a descriptor that `has_text`."""

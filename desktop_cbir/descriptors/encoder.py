@@ -117,4 +117,4 @@ def _describe(job: tuple[Descriptor, bytes]) -> Floats:
         image = decode.from_thumbnail(jpeg)
     except OSError as error:
         raise InputError("The example picture is damaged.") from error
-    return descriptor.describe(image, cores())
+    return descriptor.describe(image, cores()).whole

@@ -14,7 +14,6 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.readings import Content, Facts, Pending
-from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing import stages
@@ -22,6 +21,7 @@ from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.recognition import recognise_newcomers
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
+from desktop_cbir.learning.feedback.space import Packed
 from desktop_cbir.records import IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
@@ -103,9 +103,12 @@ class Indexer:
     def _places(self, stage: Stage, pictures: Ints) -> Ints:
         """Return -1 for each picture on which a stage must run."""
         cache = self._catalogue.cache
-        if stage.descriptor:
-            return cache.vectors.open(stage.descriptor.key, pictures)[1]
-        return locate(pictures, cache.thumbnailed(stage.version))
+        if not (descriptor := stage.descriptor):
+            return locate(pictures, cache.thumbnailed(stage.version))
+        places = cache.vectors.open(descriptor.key, pictures)[1]
+        if descriptor.has_parts:  # Too many bytes to check at each scan. A search checks them.
+            places[~np.isin(pictures, cache.vectors.described(descriptor.parts_key))] = -1
+        return places
 
     def _in_order(self, todo: Ints) -> Iterator[Pending]:
         waiting, pending = np.zeros(todo.max(initial=0) + 1, bool), self._catalogue.readings.pending
@@ -142,14 +145,14 @@ class Indexer:
             return
         catalogue = self._catalogue
         thumbnails: dict[int, bytes] = {}
-        bags: defaultdict[str, dict[int, Bag]] = defaultdict(dict)
+        bags: defaultdict[str, dict[int, Packed]] = defaultdict(dict)
         for _, reading in batch:
             if reading.content and (picture := reading.content.picture) is not None:
                 thumbnails |= {picture: reading.thumbnail} if reading.thumbnail else {}
                 for key, bag in reading.bags.items():
                     bags[key][picture] = bag
         catalogue.cache.add_thumbnails(thumbnails, THUMBNAIL.version)
-        for key, by_picture in bags.items():
+        for key, by_picture in reversed(bags.items()):  # Parts, then the wholes that they join.
             catalogue.cache.vectors.add(key, by_picture)
         with catalogue.database.transaction():
             photos = [job.photo for job, reading in batch if self._record(job, reading)]

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from desktop_cbir.catalogue.files import Stamp
 from desktop_cbir.catalogue.readings import Content, Facts
-from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp, sidecar_names
+from desktop_cbir.learning.feedback import packed_parts, space
 from desktop_cbir.media import formats, sidecars
 from desktop_cbir.media.keywords import Keywords
 
@@ -33,7 +33,7 @@ class Reading:
     facts: Facts | None = None
     content: Content | None = None
     thumbnail: bytes | None = None
-    bags: dict[str, Bag] = field(default_factory=dict)
+    bags: dict[str, space.Packed] = field(default_factory=dict)
     # Why the file could not be reached. The next scan tries again.
     problem: str | None = None
 
@@ -125,8 +125,10 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
 
 def _describe(source: Source, reading: Reading) -> None:
     assert source.descriptor
-    whole = source.descriptor.describe(source.picture.image, source.job.threads)
-    reading.bags[source.descriptor.key] = Bag(whole[None])
+    whole, parts, boxes = source.descriptor.describe(source.picture.image, source.job.threads)
+    reading.bags[source.descriptor.key] = space.pack(whole[None])
+    if parts is not None and boxes is not None:
+        reading.bags[source.descriptor.parts_key] = packed_parts.pack(parts, boxes)
 
 
 SIDECARS = Stage("sidecars", 1, read_sidecars)

@@ -8,9 +8,9 @@ from PIL import Image
 
 from desktop_cbir import Library
 from desktop_cbir.catalogue.files import Stamp
-from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.indexing.stages import FILE_STAGES
 from desktop_cbir.indexing.walk import current_stamp
+from desktop_cbir.learning.feedback.space import pack
 from tests.benchmarks.measuring import DATA, SCRATCH, seconds, use_home
 
 
@@ -68,7 +68,7 @@ def list_without_files(library, pictures):
 
 
 def add_vectors(library, descriptor, pictures, vectors):
-    bags = {picture: Bag(vector[None]) for picture, vector in zip(pictures, vectors, strict=True)}
+    bags = {picture: pack(vector[None]) for picture, vector in zip(pictures, vectors, strict=True)}
     library._catalogue.cache.vectors.add(descriptor.key, bags)
 
 

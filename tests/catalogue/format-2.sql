@@ -2,9 +2,12 @@ BEGIN TRANSACTION;
 CREATE TABLE examples (                  -- in order of rowid
     search INTEGER NOT NULL REFERENCES searches,
     photo INTEGER REFERENCES photos,
-    jpeg BLOB                            -- a crop or an outside picture, in place of a photo
+    jpeg BLOB,                           -- a crop or an outside picture, in place of a photo
+    scene BLOB,                          -- a JPEG of a crop with its surroundings
+    picture INTEGER,                     -- without a scene: the picture whose parts stand in
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL  -- the crop, in either
 );
-INSERT INTO "examples" VALUES(1,3,NULL);
+INSERT INTO "examples" VALUES(1,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE folders (                   -- each that holds photos or was opened
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL UNIQUE,           -- absolute, with "/" within and at the end

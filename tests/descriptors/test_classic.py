@@ -6,12 +6,12 @@ from PIL import Image
 from desktop_cbir.descriptors import classic
 from desktop_cbir.media.samples import shipped_photos
 
-LENGTHS = [length for length, _ in classic.PARTS]
+LENGTHS = [length for length, _ in classic.FEATURES]
 
 
 def test_the_parts_cover_the_vector_and_share_the_distance():
     assert classic.describe(Image.new("RGB", (9, 9))).shape == (sum(LENGTHS),)
-    assert sum(share for _, share in classic.PARTS) == pytest.approx(1)
+    assert sum(share for _, share in classic.FEATURES) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (500, 1), (64, 64)])

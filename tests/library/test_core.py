@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from desktop_cbir import Filter, InputError, Library, cli
-from desktop_cbir.catalogue.vectors import Bag
 from desktop_cbir.indexing import stages
 from tests import judge, pictures
 
@@ -165,14 +164,13 @@ def test_a_new_version_of_a_stage_runs_alone(library, folder, monkeypatch):
     assert [photo.path for photo in library.photos() if photo.taken] == ["red/0.jpg"]
 
 
-def test_a_bag_keeps_its_parts_and_their_places_through_a_clearing(library, folder):
-    vectors, places = np.eye(3, 8, dtype=np.float32), np.arange(15, dtype=np.float32).reshape(3, 5)
-    store = library._catalogue.cache.vectors
-    store.add("parts", {1: Bag(vectors[:1]), 2: Bag(vectors, places), 3: Bag(vectors[2:])})
+def test_a_bag_keeps_its_rows_through_a_clearing(library, folder):
+    rows, store = np.arange(36, dtype=np.int8).reshape(3, 12), library._catalogue.cache.vectors
+    store.add("parts", {1: rows[:1], 2: rows, 3: rows[2:]})
     library._catalogue.cache.clear(np.array([1]))
-    np.testing.assert_allclose(store.bag("parts", 2).vectors, vectors, atol=1e-6)
-    np.testing.assert_array_equal(store.bag("parts", 2).places, places)
-    assert store.bag("parts", 1) is None and store.open("parts", np.array([3]))[1] == [3]
+    kept, starts, sizes = store.open_bags("parts", np.array([1, 2, 3]))
+    assert (starts.tolist(), sizes.tolist()) == ([-1, 0, 3], [0, 3, 1])
+    np.testing.assert_array_equal(kept, rows[[0, 1, 2, 2]])
 
 
 def test_one_threshold_serves_python_and_the_command(library, folder, capsys):

@@ -86,7 +86,10 @@ CREATE UNIQUE INDEX searches_by_name ON searches (folder, name) WHERE name IS NO
 CREATE TABLE examples (                  -- in order of rowid
     search INTEGER NOT NULL REFERENCES searches,
     photo INTEGER REFERENCES photos,
-    jpeg BLOB                            -- a crop or an outside picture, in place of a photo
+    jpeg BLOB,                           -- a crop or an outside picture, in place of a photo
+    scene BLOB,                          -- a JPEG of a crop with its surroundings
+    picture INTEGER,                     -- without a scene: the picture whose parts stand in
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL  -- the crop, in either
 );
 CREATE INDEX examples_by_search ON examples (search);
 CREATE TABLE marks (
@@ -181,10 +184,9 @@ CREATE TABLE bags (                      -- a picture's vectors: `size` rows of 
     start INTEGER NOT NULL,
     size INTEGER NOT NULL,
     checksum INTEGER,                    -- NULL until a row of format 1 is first read
-    places BLOB,                         -- a box and a moment for each; NULL for the whole alone
     PRIMARY KEY (descriptor, picture)
 ) WITHOUT ROWID;
-INSERT INTO bags SELECT descriptor, picture, slot, 1, NULL, NULL FROM slots;
+INSERT INTO bags SELECT descriptor, picture, slot, 1, NULL FROM slots;
 CREATE TABLE thumbnail_versions (        -- apart, so that listing them reads no JPEG
     picture INTEGER PRIMARY KEY,
     version INTEGER NOT NULL,
@@ -237,7 +239,7 @@ def _add_search(database: Database, folder: int, name: str | None, old: dict[str
         *((search, photo, None) for photo in old["examples"]),
         *((search, None, b64decode(jpeg)) for jpeg in old["pictures"]),
     ]
-    database.many("INSERT INTO examples VALUES (?, ?, ?)", examples)
+    database.many("INSERT INTO examples (search, photo, jpeg) VALUES (?, ?, ?)", examples)
     rows = ((search, photo, relevant) for photo, relevant in marks.items())
     database.many("INSERT INTO marks (search, photo, relevant, round) VALUES (?, ?, ?, 1)", rows)
     return search

@@ -12,7 +12,7 @@ import onnxruntime
 
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.files import write_whole
-from desktop_cbir.descriptors.neural import inputs, runtime, towers
+from desktop_cbir.descriptors.neural import inputs, lexicon, runtime, towers
 from desktop_cbir.descriptors.neural.graph import Graph, Ranges
 from desktop_cbir.descriptors.neural.models import MANIFEST, Model
 from desktop_cbir.media.samples import shipped_photos
@@ -46,9 +46,7 @@ def build(model: Model, source: Path, target: Path) -> None:
     """Write the graphs and their manifest into the empty folder `target`."""
     weights = towers.Weights(source / "model.safetensors")
     if model.has_text:
-        shutil.copyfile(source / "spiece.model", target / "spiece.model")
-        phrases = list(map(inputs.Tokeniser(source), _PHRASES))
-        write_whole(target / "text.onnx", fastest(towers.siglip_text, weights, phrases, []).graph)
+        _build_text(model, weights, source, target)
     pictures = [inputs.patches(model.name, photo) for photo in shipped_photos().values()]
     offered = [name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()]
     image = fastest(towers.IMAGE_TOWERS[model.name], weights, pictures, offered)
@@ -56,6 +54,18 @@ def build(model: Model, source: Path, target: Path) -> None:
     sizes = {path.name: path.stat().st_size for path in target.iterdir()}
     manifest = {"precision": image.precision, "provider": image.provider, "sizes": sizes}
     write_whole(target / MANIFEST, json.dumps(manifest).encode())
+
+
+def _build_text(model: Model, weights: towers.Weights, source: Path, target: Path) -> None:
+    for name in model.files.keys() - {"model.safetensors"}:
+        shutil.copyfile(source / name, target / name)
+    if (tower := towers.TEXT_TOWERS[model.name]) is towers.siglip2_text:
+        inputs.save_token_table(target, weights[towers.TOKEN_TABLE])
+    read = inputs.PHRASE_READERS[model.name](target)
+    write_whole(target / "text.onnx", fastest(tower, weights, list(map(read, _PHRASES)), []).graph)
+    if model.has_parts:
+        session, words = runtime.open_session(target / "text.onnx"), lexicon.everyday_words()
+        lexicon.save(target, words, np.vstack([runtime.run(session, [read(w)]) for w in words]))
 
 
 def serialised(tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None) -> bytes:
@@ -91,13 +101,15 @@ def _calibrate(
         for name, seen in zip(graph.probes, session.run(None, {"input": sample})[1:], strict=True):
             low, high = ranges.get(name, (np.inf, -np.inf))
             ranges[name] = np.minimum(low, seen.min((0, 1))), np.maximum(high, seen.max((0, 1)))
-    return ranges, runtime.run(session, checks)
+    return ranges, np.stack([runtime.outputs(session, sample) for sample in checks])
 
 
 def _agrees(graph: bytes, provider: str, checks: Samples, exact: Floats) -> bool:
     with suppress(Exception):  # A provider without its driver fails in ways of its own.
         session = runtime.open_session(graph, provider)
-        cosines = (runtime.run(session, checks) * exact).sum(1)
-        close = cosines.mean() >= MIN_MEAN_COSINE and cosines.min() >= MIN_COSINE
+        cosines = (np.stack([runtime.outputs(session, sample) for sample in checks]) * exact).sum(2)
+        wholes, with_patches = cosines[:, 0], cosines.mean(1)
+        close = wholes.mean() >= MIN_MEAN_COSINE and wholes.min() >= MIN_COSINE
+        close = close and with_patches.mean() >= MIN_COSINE
         return bool(close) and provider in session.get_providers()
     return False

@@ -21,6 +21,7 @@ class Model:
     files: dict[str, str]
     megabytes: int
     has_text: bool
+    has_parts: bool = False
     # Raise this with any change to its graphs or its pictures' preparation: it renames the vectors.
     build: int = 1
 
@@ -31,6 +32,18 @@ class Model:
 
 
 MODELS = {
+    "siglip2": Model(
+        "siglip2",
+        "google/siglip2-base-patch16-224",
+        "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+        {
+            "tokenizer.model": "61a7b147390c64585d6c3543dd6fc636906c9af3865a5548f27f31aee1d4c8e2",
+            "model.safetensors": "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b",
+        },
+        megabytes=1505,
+        has_text=True,
+        has_parts=True,
+    ),
     "siglip": Model(
         "siglip",
         "google/siglip-base-patch16-224",

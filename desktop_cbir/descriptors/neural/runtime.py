@@ -1,6 +1,6 @@
 """Running a built model. This belongs in worker processes, which keep their sessions open."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -30,9 +30,14 @@ def open_session(model: bytes | Path, provider: str = CPU, threads: int = 0) -> 
     return onnxruntime.InferenceSession(model, options, providers=providers)
 
 
+def outputs(session: Any, sample: Floats | Ints) -> Floats:
+    """Return the unit vectors for a prepared picture or phrase: its own, then any patches'."""
+    return unit(session.run(None, {"input": sample})[0][0])
+
+
 def run(session: Any, samples: Sequence[Floats | Ints]) -> Floats:
     """Return a unit vector for each prepared picture or phrase."""
-    return unit(np.stack([session.run(None, {"input": sample})[0].ravel() for sample in samples]))
+    return np.stack([outputs(session, sample)[0] for sample in samples])
 
 
 @lru_cache(maxsize=2)
@@ -47,15 +52,17 @@ def _session(path: Path, provider: str, threads: int) -> Any:
 
 
 def describe_image(model: Installed, image: Image.Image, threads: int) -> Floats:
-    """Return one picture's vector."""
+    """Return one picture's vector and, from a model with parts, those of its patches: (n, d)."""
     session = _session(model.folder / "image.onnx", model.provider, threads)
-    return run(session, [inputs.patches(model.name, image)]).ravel()
+    return outputs(session, inputs.patches(model.name, image))
 
 
 def describe_phrase(model: Installed, phrase: str, threads: int) -> Floats:
     """Return a phrase's vector, which compares with pictures' vectors by the dot product."""
     session = _session(model.folder / "text.onnx", CPU, threads)
-    return run(session, [_tokeniser(model.folder)(phrase)]).ravel()
+    return run(session, [_phrase_reader(model)(phrase)]).ravel()
 
 
-_tokeniser = lru_cache(maxsize=1)(inputs.Tokeniser)
+@lru_cache(maxsize=1)
+def _phrase_reader(model: Installed) -> Callable[[str], Floats | Ints]:
+    return inputs.PHRASE_READERS[model.name](model.folder)

@@ -1,4 +1,4 @@
-"""The three networks, from the publishers' safetensors to ONNX graphs.
+"""The networks, from the publishers' safetensors to ONNX graphs.
 
 Each takes one picture or phrase at a time. Int8 takes its step size from the whole input, so in a
 batch a photo's vector would depend on its neighbours.
@@ -14,6 +14,7 @@ from safetensors import safe_open
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors.neural.graph import Affine, Graph
 
+TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 _LAYERS = 12
 
 
@@ -77,9 +78,38 @@ def _siglip_block(weights: Weights, tower: str, depth: int) -> _Block:
 
 def siglip_image(graph: Graph, weights: Weights) -> str:
     """Map (1, 196, 768) patches to 768 values."""
+    return _pooled(graph, weights, _siglip_tokens(graph, weights))
+
+
+def siglip2_image(graph: Graph, weights: Weights) -> str:
+    """Map (1, 196, 768) patches to (1, 197, 768): the whole picture's vector, then each patch's."""
+    x = _siglip_tokens(graph, weights)
+    return graph.op("Concat", _pooled(graph, weights, x), _each_alone(graph, weights, x), axis=1)
+
+
+def _siglip_tokens(graph: Graph, weights: Weights) -> str:
     x = graph.exact_linear("input", weights.affine("vision_model.embeddings.patch_embedding"))
     x = graph.op("Add", x, weights["vision_model.embeddings.position_embedding.weight"])
-    x = _encode(graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), tanh=True)
+    return _encode(graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), True)
+
+
+def _each_alone(graph: Graph, weights: Weights, x: str) -> str:
+    """Send each token through the pooling head as if it were the whole picture.
+
+    Attention over one token returns that token's value, so the first two layers fold into one.
+    """
+    head = "vision_model.head"
+    to_value = np.split(weights[f"{head}.attention.in_proj_weight"], 3)[2]
+    value_bias = np.split(weights[f"{head}.attention.in_proj_bias"], 3)[2]
+    mix, mix_bias = weights.affine(f"{head}.attention.out_proj")
+    folded = to_value.T @ mix, value_bias @ mix + mix_bias
+    x = graph.linear("head.mix", x, folded, weights.affine("vision_model.post_layernorm"))
+    widen, norm = weights.affine(f"{head}.mlp.fc1"), weights.affine(f"{head}.layernorm")
+    wide = graph.gelu(graph.linear("head.widen", x, widen, norm), True)
+    return graph.op("Add", x, graph.linear("head.narrow", wide, weights.affine(f"{head}.mlp.fc2")))
+
+
+def _pooled(graph: Graph, weights: Weights, x: str) -> str:
     x = graph.norm(x, weights.affine("vision_model.post_layernorm"))
 
     # The pooling head has one fixed query, so its keys fold into a (width, heads) matrix, and its
@@ -101,7 +131,14 @@ def siglip_image(graph: Graph, weights: Weights) -> str:
 
 def siglip_text(graph: Graph, weights: Weights) -> str:
     """Map (1, 64) tokens to 768 values."""
-    x = graph.op("Gather", weights["text_model.embeddings.token_embedding.weight"], "input")
+    return siglip2_text(graph, weights, graph.op("Gather", weights[TOKEN_TABLE], "input"))
+
+
+def siglip2_text(graph: Graph, weights: Weights, x: str = "input") -> str:
+    """Map the (1, 64, 768) rows of 64 tokens to 768 values.
+
+    Its table of tokens is twice the size of the rest, so it stays on disk, outside the graph.
+    """
     x = graph.op("Add", x, weights["text_model.embeddings.position_embedding.weight"])
     x = _encode(graph, x, lambda depth: _siglip_block(weights, "text_model", depth), True, only=63)
     x = graph.norm(x, weights.affine("text_model.final_layer_norm"))
@@ -142,4 +179,9 @@ def dinov2_image(graph: Graph, weights: Weights) -> str:
 
 
 Tower = Callable[[Graph, Weights], str]
-IMAGE_TOWERS: dict[str, Tower] = {"siglip": siglip_image, "dinov2": dinov2_image}
+IMAGE_TOWERS: dict[str, Tower] = {
+    "siglip": siglip_image,
+    "siglip2": siglip2_image,
+    "dinov2": dinov2_image,
+}
+TEXT_TOWERS: dict[str, Tower] = {"siglip": siglip_text, "siglip2": siglip2_text}

@@ -15,7 +15,7 @@ from desktop_cbir.base.processes import cores
 Packed = NDArray[np.int8]
 SCALE_BYTES = 4
 
-Parts = Sequence[tuple[int, float]]
+Features = Sequence[tuple[int, float]]
 
 DENSE_ROWS = 16_384
 _SAMPLE = 8192
@@ -40,18 +40,26 @@ def _scales(rows: Packed) -> Floats:
     return np.ascontiguousarray(rows[:, -SCALE_BYTES:]).view("<f4")
 
 
-def balance(deviations: Floats, parts: Parts) -> Floats:
-    """Return a weight for each value, so that each part has its share of the total variance.
+def balance(deviations: Floats, features: Features) -> Floats:
+    """Return a weight for each value, so that each feature has its share of the total variance.
 
-    Within a part the spreads are evened out halfway: all the way would amplify noise.
+    Within a feature the spreads are evened out halfway: all the way would amplify noise.
     """
     weights, start = np.ones_like(deviations), 0
-    for length, share in parts:
+    for length, share in features:
         spread = deviations[start : start + length] + 1e-3
         evened = (spread + 0.1 * spread.mean()) ** -0.5
         weights[start : start + length] = evened * np.sqrt(share) / np.linalg.norm(evened * spread)
         start += length
     return weights
+
+
+def inverse_covariance(sample: Floats) -> Floats:
+    """Return the (d, d) matrix that plays down the commonest ways in which unit vectors vary."""
+    ridge = 2 * len(sample) / min(sample.shape)
+    scatter = sample.T @ sample + ridge * np.eye(sample.shape[1], dtype=np.float32)
+    inverse: Floats = np.linalg.inv(scatter / np.float32(ridge))
+    return inverse
 
 
 def _own_rows(store: Packed, slots: Ints) -> tuple[Packed, Ints]:
@@ -67,20 +75,20 @@ def _own_rows(store: Packed, slots: Ints) -> tuple[Packed, Ints]:
 class Space:
     """The rows `slots` of `store`, numbered from 0. A small space is also held as float32."""
 
-    def __init__(self, store: Packed, slots: Ints, parts: Parts = ()) -> None:
+    def __init__(self, store: Packed, slots: Ints, features: Features = ()) -> None:
         store, slots = self._store, self._slots = _own_rows(store, slots)
         sample = unpack(store[slots[:: len(slots) // _SAMPLE + 1]])
         self._mean = sample.mean(0) if len(sample) > 1 else np.zeros(sample.shape[1], np.float32)
-        self._weights = balance(sample.std(0), parts) if len(sample) > 1 else self._mean + 1
+        self._weights = balance(sample.std(0), features) if len(sample) > 1 else self._mean + 1
         self.dense = self.place(unpack(store[slots])) if len(slots) <= DENSE_ROWS else None
         if self.dense is None:
             self._scales = _scales(store)[slots, 0]
             self._inverse_lengths = 1 / self._lengths().clip(1e-9)
 
     @classmethod
-    def of(cls, vectors: Floats, parts: Parts = ()) -> "Space":
+    def of(cls, vectors: Floats, features: Features = ()) -> "Space":
         """Return the space of vectors that are in memory."""
-        return cls(pack(vectors), np.arange(len(vectors)), parts)
+        return cls(pack(vectors), np.arange(len(vectors)), features)
 
     def __len__(self) -> int:
         return len(self._slots)
@@ -121,11 +129,8 @@ class Space:
 
     @cached_property
     def _inverse_covariance(self) -> Floats:
-        sample = self.take(np.arange(0, len(self), len(self) // _COVARIANCE_SAMPLE + 1))
-        ridge = 2 * len(sample) / min(sample.shape)
-        scatter = sample.T @ sample + ridge * np.eye(sample.shape[1], dtype=np.float32)
-        inverse: Floats = np.linalg.inv(scatter / np.float32(ridge))
-        return inverse
+        rows = np.arange(0, len(self), len(self) // _COVARIANCE_SAMPLE + 1)
+        return inverse_covariance(self.take(rows))
 
     def _centred(self, raw: Floats) -> Floats:
         centred: Floats = raw - self._mean

@@ -1,0 +1,54 @@
+"""Everyday words as a model with parts understands them, encoded once when it is built."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from desktop_cbir.base import locations
+from desktop_cbir.base.arrays import Floats
+
+_FILE = "lexicon.npz"
+_DIRECTIONS, _EVENING = 256, 0.75
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """`vectors` is (words, d). `metric`, (d, m), keeps the directions in which they differ."""
+
+    words: Sequence[str]
+    vectors: Floats
+    metric: Floats
+
+    @cached_property
+    def ordinary(self) -> Floats:
+        """Return the average word. Some parts suit every word, so a fit is counted from this."""
+        mean: Floats = self.vectors.mean(0)
+        return mean
+
+    @cached_property
+    def by_word(self) -> dict[str, Floats]:
+        """Return each word's vector."""
+        return dict(zip(self.words, self.vectors, strict=True))
+
+
+def everyday_words() -> list[str]:
+    """Return the words of the shipped keyword list, without its headings."""
+    lines = locations.resource("vocabulary.txt").read_text("utf-8").splitlines()
+    return list(dict.fromkeys(w for line in lines if (w := line.strip()) and w[0] != "["))
+
+
+def save(folder: Path, words: Sequence[str], vectors: Floats) -> None:
+    """Write the words and their (words, d) vectors into a model's folder."""
+    _, spreads, directions = np.linalg.svd(vectors - vectors.mean(0), full_matrices=False)
+    metric = directions[:_DIRECTIONS].T * spreads[:_DIRECTIONS] ** _EVENING
+    np.savez(folder / _FILE, words=np.array(words), vectors=vectors, metric=metric)
+
+
+@lru_cache(maxsize=1)
+def load(folder: Path) -> Lexicon:
+    """Return what `save` wrote."""
+    with np.load(folder / _FILE) as stored:
+        return Lexicon(stored["words"].tolist(), stored["vectors"], stored["metric"])

@@ -1,0 +1,108 @@
+"""The parts of a library's photos as the learners see them: each photo is a bag of them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints, runs, unit
+from desktop_cbir.learning.feedback import packed_parts
+from desktop_cbir.learning.feedback.space import Packed, inverse_covariance
+
+_SAMPLE, _COVARIANCE_SAMPLE = 8192, 4096
+
+
+class Parts:
+    """Bag r is `sizes[r]` rows of `store` from `starts[r]`. Parts are numbered bag by bag.
+
+    Like a `Space`, it centres its vectors on the library and gives them unit length.
+    """
+
+    def __init__(self, store: Packed, starts: Ints, sizes: Ints) -> None:
+        self._store, self._starts, self.sizes = store, starts, sizes
+        self.firsts = np.cumsum(sizes) - sizes
+        self._fitted: tuple[bytes, Floats] | None = None
+
+    @classmethod
+    def of(cls, bags: list[Packed]) -> "Parts":
+        """Return the parts of bags that are in memory."""
+        sizes = np.array([len(bag) for bag in bags])
+        return cls(np.vstack(bags), np.cumsum(sizes) - sizes, sizes)
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def of_bags(self, rows: Ints) -> Ints:
+        """Return the numbers of all the parts of some bags."""
+        return runs(self.firsts[rows], self.sizes[rows])
+
+    def packed(self, parts: Ints) -> Packed:
+        """Return parts as they are stored."""
+        return self._store[self._slots[parts]]
+
+    def raw(self, parts: Ints) -> Floats:
+        """Return parts as the descriptor made them, but rotated."""
+        return packed_parts.unpack(self.packed(parts))
+
+    def place(self, raw: Floats) -> Floats:
+        """Return where rotated vectors lie among these parts."""
+        return unit(raw - self.mean)
+
+    def take(self, parts: Ints) -> Floats:
+        """Return parts as unit vectors."""
+        return self.place(self.raw(parts))
+
+    def fits(self, direction: Floats) -> Floats:
+        """Return every raw part's product with a rotated direction. The last answer is kept."""
+        kept = self._fitted
+        if kept is None or kept[0] != direction.tobytes():
+            kept = self._fitted = direction.tobytes(), self._products(direction)
+        return kept[1]
+
+    def project(self, direction: Floats, parts: Ints | slice = slice(None)) -> Floats:
+        """Return the product of some parts, or of all, with a direction among placed vectors."""
+        products = self._products(direction, parts)
+        products -= np.float32(self.mean @ direction)
+        products *= self._inverse_lengths[parts]
+        return products
+
+    def highest(self, values: Floats) -> Floats:
+        """Return each bag's highest value, given one for every part."""
+        return np.maximum.reduceat(values, self.firsts)
+
+    def best(self, values: Floats) -> Ints:
+        """Return the part that has each bag's highest value."""
+        leading = np.flatnonzero(values == np.repeat(self.highest(values), self.sizes))
+        return leading[np.searchsorted(leading, self.firsts)]
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """Return vectors with the parts' commonest ways of varying played down."""
+        whitened: Floats = vectors @ self._inverse_covariance
+        return whitened
+
+    @cached_property
+    def mean(self) -> Floats:
+        """Return the average raw part."""
+        mean: Floats = self.raw(self.sample(_SAMPLE)).mean(0)
+        return mean
+
+    def sample(self, count: int) -> Ints:
+        """Return at most `count` parts that stand for all, the same ones each time."""
+        total = len(self._slots)
+        return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+
+    @cached_property
+    def _slots(self) -> Ints:
+        return runs(self._starts, self.sizes)
+
+    @cached_property
+    def _inverse_lengths(self) -> Floats:
+        squares = 1 - 2 * self._products(self.mean) + self.mean @ self.mean
+        lengths: Floats = squares.clip(1e-3) ** np.float32(-0.5)
+        return lengths
+
+    @cached_property
+    def _inverse_covariance(self) -> Floats:
+        return inverse_covariance(self.take(self.sample(_COVARIANCE_SAMPLE)))
+
+    def _products(self, direction: Floats, parts: Ints | slice = slice(None)) -> Floats:
+        return packed_parts.products(self._store, self._slots[parts], direction)
