@@ -30,19 +30,34 @@ class Photo:
 
 
 @dataclass(frozen=True, slots=True)
+class Box:
+    """A rectangle, in fractions of the picture as displayed, from its top left corner."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(frozen=True, slots=True)
 class Match:
-    """A photo in a ranking. Scores compare only within one round of one search."""
+    """A photo in a ranking. Scores compare only within one round of one search.
+
+    `box` is where it matched, or None where the whole photo did.
+    """
 
     path: str
     score: float
+    box: Box | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
-    """A tag that a photo lacks, and the chance that it is right."""
+    """A tag that a photo lacks, and the chance that it is right. `box` is where it was seen."""
 
     tag: str
     confidence: float
+    box: Box | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,16 +76,6 @@ class TagSummary:
     having: int
     missing: int
     doubtful: int
-
-
-@dataclass(frozen=True, slots=True)
-class Box:
-    """A rectangle, in fractions of the picture as displayed, from its top left corner."""
-
-    left: float
-    top: float
-    right: float
-    bottom: float
 
 
 @dataclass(frozen=True, slots=True)

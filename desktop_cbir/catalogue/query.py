@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
+from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.records import Box, Filter
 
 
@@ -21,13 +22,12 @@ class Answer(NamedTuple):
 class Query:
     """Photos are named by id.
 
-    `pictures` are JPEGs of crops and outside pictures, so that they outlive a change of
-    descriptor. `cut` is the number of results above the line that the user placed. Photos with
-    ids above `seen_up_to` are new since the search was saved.
+    `pictures` are crops and outside pictures. `cut` is the number of results above the line that
+    the user placed. Photos with ids above `seen_up_to` are new since the search was saved.
     """
 
     examples: tuple[int, ...] = ()
-    pictures: tuple[bytes, ...] = ()
+    pictures: tuple[Cutout, ...] = ()
     text: str = ""
     tag: str = ""
     marks: Mapping[int, Answer] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -10,9 +10,12 @@ from typing import Any, NamedTuple
 from desktop_cbir.catalogue.database import Database
 from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Answer, Query
+from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.records import Box, Filter
 
-_MARK = "relevant, round, box_left, box_top, box_right, box_bottom, seconds"
+_BOX = "box_left, box_top, box_right, box_bottom"
+_MARK = f"relevant, round, {_BOX}, seconds"
+_CUTOUT = f"jpeg, scene, picture, {_BOX}"
 _COLUMNS = "name", "text", "tag", "method", "filter", "cut", "round"
 
 
@@ -57,12 +60,12 @@ class Searches:
         """Return a search, unless it had no name and has been cleared away."""
         sql = f"SELECT {', '.join(_COLUMNS)}, seen_up_to FROM searches WHERE id = ?"
         for name, text, tag, method, where, cut, round, seen in self._db.rows(sql, search):
-            sql = "SELECT photo, jpeg FROM examples WHERE search = ? ORDER BY rowid"
+            sql = f"SELECT photo, {_CUTOUT} FROM examples WHERE search = ? ORDER BY rowid"
             examples = self._db.rows(sql, search)
             marks = self._db.rows(f"SELECT photo, {_MARK} FROM marks WHERE search = ?", search)
             query = Query(
-                tuple(photo for photo, _ in examples if photo),
-                tuple(jpeg for _, jpeg in examples if jpeg),
+                tuple(photo for photo, *_ in examples if photo),
+                tuple(Cutout(*row[1:4], _box(row[4:])) for row in examples if row[1]),
                 text=text,
                 tag=tag,
                 marks={photo: _answer(values) for photo, *values in marks},
@@ -78,8 +81,8 @@ class Searches:
     def add(self, scope: Scope, query: Query) -> int:
         """Store a search that has no name yet."""
         search = self._db.insert("INSERT INTO searches (folder) VALUES (?)", scope.id)
-        pictures = ((search, jpeg) for jpeg in query.pictures)
-        self._db.many("INSERT INTO examples (search, jpeg) VALUES (?, ?)", pictures)
+        pictures = ((search, *cutout[:3], *_edges(cutout.box)) for cutout in query.pictures)
+        self._db.many(f"INSERT INTO examples (search, {_CUTOUT}) VALUES (?{', ?' * 7})", pictures)
         self.update(search, Query(), query)
         self.see(search, query.seen_up_to)
         return search
@@ -200,13 +203,21 @@ def _parts(query: Query) -> dict[str | int, Any]:
         "round": query.round,
     }
     for photo, (relevant, round, box, seconds) in query.marks.items():
-        parts[int(photo)] = [int(relevant), round, *(astuple(box) if box else [None] * 4), seconds]
+        parts[int(photo)] = [int(relevant), round, *_edges(box), seconds]
     return parts
 
 
 def _answer(values: list[Any]) -> Answer:
     relevant, round, *edges, seconds = values
-    return Answer(bool(relevant), round, None if None in edges else Box(*edges), seconds)
+    return Answer(bool(relevant), round, _box(edges), seconds)
+
+
+def _edges(box: Box | None) -> tuple[float | None, ...]:
+    return astuple(box) if box else (None,) * 4
+
+
+def _box(edges: Sequence[Any]) -> Box | None:
+    return None if None in edges else Box(*edges)
 
 
 def _load_filter(text: str | None) -> Filter | None:

@@ -32,7 +32,7 @@ class _Evaluations(click.Group):
     """Loads its commands on use, because they need the numerical libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["retrieval", "annotation"]
+        return ["retrieval", "annotation", "small-things"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name == "retrieval":
@@ -43,6 +43,10 @@ class _Evaluations(click.Group):
             from desktop_cbir.cli.evaluate_annotation import annotation
 
             return annotation
+        if cmd_name == "small-things":
+            from desktop_cbir.cli.evaluate_small_things import small_things
+
+            return small_things
         return None
 
 

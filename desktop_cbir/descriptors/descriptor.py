@@ -1,6 +1,6 @@
 """A descriptor that is ready for use, whichever kind it is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from PIL import Image
@@ -46,9 +46,14 @@ class Descriptor:
 
     @property
     def lexicon(self) -> lexicon.Lexicon:
-        """Return its everyday words. Only for a descriptor that `has_parts`; any process may ask."""
+        """Return its everyday words, in any process. Only for a descriptor that `has_parts`."""
         assert self.model is not None
         return lexicon.load(self.model.folder)
+
+    @property
+    def known_phrases(self) -> Mapping[str, Floats]:
+        """Return the phrases' vectors that need no model to be run."""
+        return self.lexicon.by_word if self.has_parts else {}
 
     @property
     def has_text(self) -> bool:

@@ -4,7 +4,7 @@ import io
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -13,15 +13,33 @@ from desktop_cbir.base.processes import Pool, cores
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.descriptors.descriptor import Descriptor
+from desktop_cbir.descriptors.parts import checked_size, scene_around
 from desktop_cbir.errors import InputError
 from desktop_cbir.media.formats import content_key
 from desktop_cbir.records import Box
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 WHOLE = Box(0, 0, 1, 1)
 _LARGEST_SIDE = 4096
+_SCENE_SIDE = 448
+
+
+class Cutout(NamedTuple):
+    """A crop or an outside picture, kept as pixels so that it outlives a change of descriptor.
+
+    `box` is where the crop lies in `scene`, a JPEG with its surroundings. If the file could not be
+    read, it is where the crop lies in the stored `picture`. Without a box, parts play no role.
+    """
+
+    jpeg: bytes
+    scene: bytes | None = None
+    picture: int | None = None
+    box: Box | None = None
 
 
 class Store(Protocol):
@@ -48,37 +66,44 @@ class Encoder:
         self, descriptor: Descriptor, phrases: Sequence[str], task: Task = UNWATCHED
     ) -> Floats:
         """Return the phrases' vectors."""
-        kind = f"phrase {descriptor.key}"
-        keys = {phrase: content_key(phrase.encode()) for phrase in phrases}
+        kind, known = f"phrase {descriptor.key}", descriptor.known_phrases
+        keys = {phrase: content_key(phrase.encode()) for phrase in phrases if phrase not in known}
         stored = self._store.items(kind, keys.values())
         missing = [phrase for phrase, key in keys.items() if key not in stored]
         for phrase in task.track("Learning the words", missing, len(missing)):
             vector = self._call(_describe_phrase, (descriptor, phrase))
             stored[keys[phrase]] = self._keep(kind, keys[phrase], vector)
-        return np.stack([np.frombuffer(stored[keys[phrase]], "<f4") for phrase in phrases])
+        found = {phrase: np.frombuffer(stored[key], "<f4") for phrase, key in keys.items()}
+        return np.stack([found[phrase] if phrase in found else known[phrase] for phrase in phrases])
 
-    def jpeg(self, path: str, box: Box = WHOLE) -> bytes:
-        """Return a part of a file as a JPEG, large enough for any descriptor."""
+    def cutout(self, file: str | bytes, box: Box = WHOLE) -> Cutout:
+        """Return a part of a file, or of a thumbnail's JPEG, large enough for any descriptor."""
         try:
-            return self._call(_crop, (path, box))
+            return self._call(_cut_out, (file, box))
         except InputError as error:
-            raise InputError(f"Cannot search by {readable(path)}. {error}") from error
+            name = readable(file) if isinstance(file, str) else "this picture"
+            raise InputError(f"Cannot search by {name}. {error}") from error
 
-    def picture(self, descriptor: Descriptor, jpeg: bytes) -> Floats:
-        """Return the vector of a JPEG."""
-        kind, key = f"example {descriptor.key}", content_key(jpeg)
-        if (stored := self._store.items(kind, [key]).get(key)) is None:
-            stored = self._keep(kind, key, self._call(_describe, (descriptor, jpeg)))
-        return np.frombuffer(stored, "<f4")
+    def picture(self, descriptor: Descriptor, cutout: Cutout) -> Floats:
+        """Return a cutout's vector, followed by the parts that it may be about."""
+        if not descriptor.has_parts:
+            cutout = Cutout(cutout.jpeg)
+        key = content_key(cutout.jpeg + (cutout.scene or b"") + repr(cutout.box).encode())
+        return self._described(descriptor, key, lambda: cutout)
 
     def part(self, descriptor: Descriptor, path: str, picture: int, box: Box) -> Floats:
-        """Return the vector of a part of the photo whose pixels have the key `picture`."""
-        kind, key = f"part {descriptor.key}", content_key(f"{picture} {box}".encode())
+        """Return the same for a box on the photo whose pixels have the key `picture`."""
+        key = content_key(f"{picture} {box}".encode())
+        return self._described(descriptor, key, lambda: self.cutout(path, box))
+
+    def _described(self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]) -> Floats:
+        kind = f"cutout {descriptor.key}"
         if (stored := self._store.items(kind, [key]).get(key)) is None:
-            stored = self._keep(
-                kind, key, self._call(_describe, (descriptor, self.jpeg(path, box)))
-            )
-        return np.frombuffer(stored, "<f4")
+            saved = io.BytesIO()
+            np.save(saved, self._call(_describe, (descriptor, read())))
+            self._store.add_items(kind, {key: (stored := saved.getvalue())})
+        vectors: Floats = np.load(io.BytesIO(stored))
+        return vectors
 
     def _keep(self, kind: str, key: int, vector: Floats) -> bytes:
         content = vector.astype("<f4").tobytes()
@@ -94,27 +119,46 @@ def _describe_phrase(job: tuple[Descriptor, str]) -> Floats:
     return job[0].describe_phrase(job[1], cores())
 
 
-def _crop(job: tuple[str, Box]) -> bytes:
+def _cut_out(job: tuple[str | bytes, Box]) -> Cutout:
     from desktop_cbir.media import decode  # Only workers load the decoders.
 
-    path, box = job
-    side = decode.INDEX_SIDE / min(box.right - box.left, box.bottom - box.top)
-    image = decode.decode(path, round(min(side, _LARGEST_SIDE))).image
+    file, box = job
+    if isinstance(file, bytes):
+        image = decode.from_thumbnail(file)
+    else:
+        side = decode.INDEX_SIDE / min(box.right - box.left, box.bottom - box.top)
+        image = decode.decode(file, round(min(side, _LARGEST_SIDE))).image
+    jpeg = _jpeg(image, box, 8 * decode.INDEX_SIDE)
+    if box == WHOLE:
+        return Cutout(jpeg, box=box)
+    if isinstance(file, str):
+        checked_size(box, *image.size)
+    scene, inner = scene_around(box, *image.size)
+    return Cutout(jpeg, _jpeg(image, scene, _SCENE_SIDE), box=inner)
+
+
+def _jpeg(image: "Image.Image", box: Box, side: int) -> bytes:
     width, height = image.size
     corner = math.floor(box.left * width), math.floor(box.top * height)
-    part = image.crop((*corner, math.ceil(box.right * width), math.ceil(box.bottom * height)))
-    part.thumbnail((8 * decode.INDEX_SIDE, 8 * decode.INDEX_SIDE))
+    far = min(math.ceil(box.right * width), width), min(math.ceil(box.bottom * height), height)
+    part = image.crop((*corner, *far))
+    part.thumbnail((side, side))
     buffer = io.BytesIO()
     part.save(buffer, "JPEG", quality=97, subsampling=0)
     return buffer.getvalue()
 
 
-def _describe(job: tuple[Descriptor, bytes]) -> Floats:
+def _describe(job: tuple[Descriptor, Cutout]) -> Floats:
     from desktop_cbir.media import decode
 
-    descriptor, jpeg = job
+    descriptor, (jpeg, scene, _, box) = job
+    scene = scene if descriptor.has_parts else None
     try:
-        image = decode.from_thumbnail(jpeg)
+        image = decode.from_thumbnail(scene or jpeg)
     except OSError as error:
         raise InputError("The example picture is damaged.") from error
-    return descriptor.describe(image, cores()).whole
+    if scene and box:
+        whole, parts, _ = descriptor.describe_box(image, box, cores())
+    else:
+        whole, parts, _ = descriptor.describe(image, cores())
+    return np.vstack([whole] if parts is None or box is None else [whole, parts], dtype="<f4")

@@ -7,12 +7,14 @@ import numpy as np
 from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
+from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
 
 COUNT = 32
 # The model sees a thing best with some of its surroundings: it gets this share of the side.
 _SHARE_OF_SCENE = 0.4
 _PADDING = 128, 128, 128
+_FEWEST_PIXELS = 6
 
 
 class Description(NamedTuple):
@@ -53,6 +55,17 @@ def within(patches: Floats, box: Box) -> Floats:
     across = np.diff(edges.clip(box.left, box.right))
     down = np.diff(edges.clip(box.top, box.bottom))
     return unit(np.outer(down, across).ravel().astype(np.float32) @ patches)
+
+
+def checked_size(box: Box, width: int, height: int) -> Box:
+    """Return a box on a picture of this size, or refuse one in which nothing could be seen."""
+    wide, high = round((box.right - box.left) * width), round((box.bottom - box.top) * height)
+    if wide < min(_FEWEST_PIXELS, width) or high < min(_FEWEST_PIXELS, height):
+        raise InputError(
+            f"The box is only {wide} by {high} pixels. "
+            f"Draw one of at least {_FEWEST_PIXELS} each way."
+        )
+    return box
 
 
 def scene_around(box: Box, width: int, height: int) -> tuple[Box, Box]:

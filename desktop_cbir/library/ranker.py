@@ -9,7 +9,8 @@ from desktop_cbir.base.text import checked_tag, readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Query
-from desktop_cbir.descriptors.encoder import WHOLE, Encoder
+from desktop_cbir.descriptors.encoder import WHOLE, Cutout, Encoder
+from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
@@ -61,13 +62,26 @@ class Ranker:
             )
         return query
 
-    def picture(self, path: AnyPath, box: Box | None = None) -> bytes:
-        """Return a file, or a part of it, as a JPEG for `Query.pictures`."""
+    def picture(self, path: AnyPath, box: Box | None = None) -> Cutout:
+        """Return a file, or a part of it, for `Query.pictures`."""
         box, file = WHOLE if box is None else checked_box(box), str(self._names.absolute(path))
-        if not os.path.isfile(file):
-            [photo] = self._catalogue.photos.rows(self._names.require(path)).values()
-            file = photo.path
-        return self._encoder.jpeg(file, box)
+        if os.path.isfile(file) and not self._names.find(path):
+            return self._encoder.cutout(file, box)
+        [photo] = self._catalogue.photos.rows(self._names.require(path)).values()
+        checked_size(box, photo.width, photo.height)
+        try:
+            return self._encoder.cutout(photo.path, box)
+        except InputError:
+            if photo.picture is None or not (
+                thumbnail := self._catalogue.cache.thumbnail(photo.picture)
+            ):
+                raise
+            return Cutout(self._encoder.cutout(thumbnail, box).jpeg, None, photo.picture, box)
+
+    def box_on(self, photo: int, box: object) -> Box:
+        """Return a box that may be marked on a photo, or refuse it."""
+        row = self._catalogue.photos.rows([photo])[photo]
+        return checked_size(checked_box(box), row.width, row.height)
 
     def rank(self, query: Query, task: Task = UNWATCHED) -> "Round":
         """Return the round that learns from all of a query's marks."""

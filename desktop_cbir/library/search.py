@@ -18,7 +18,7 @@ from desktop_cbir.errors import (
     checked_text,
     require_choice,
 )
-from desktop_cbir.library.names import Parts, Paths, as_list, checked_box
+from desktop_cbir.library.names import Parts, Paths, as_list
 from desktop_cbir.library.own_steps import OwnSteps
 from desktop_cbir.library.searches import Rule
 from desktop_cbir.records import (
@@ -204,7 +204,7 @@ class Search:
         ids = self._names.require([part.path if isinstance(part, Crop) else part for part in given])
         for photo, part in zip(ids, given, strict=True):
             if isinstance(part, Crop):
-                boxes[photo] = checked_box(part.box)
+                boxes[photo] = self._ranker.box_on(photo, part.box)
         return ids
 
     def _current(self) -> Round:
@@ -225,8 +225,8 @@ class Search:
         photos, paths = ids.tolist(), self._paths
         if missing := [photo for photo in photos if photo not in paths]:
             paths.update(self._names.paths(missing))
-        pairs = zip(photos, scores.tolist(), strict=True)
-        return [Match(paths[photo], score) for photo, score in pairs if photo in paths]
+        found = zip(photos, scores.tolist(), self._current().boxes(ids), strict=True)
+        return [Match(paths[photo], score, box) for photo, score, box in found if photo in paths]
 
 
 class ShownSearch(Search):

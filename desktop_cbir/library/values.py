@@ -5,12 +5,14 @@ from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.searches import StoredSearch
 from desktop_cbir.descriptors.descriptor import on_disk
+from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.descriptors.neural.models import MODELS
 from desktop_cbir.media.samples import make_sample_folder
 from desktop_cbir.search.rounds import Guess, Round
 
 __all__ = [
     "MODELS",
+    "Cutout",
     "Guess",
     "PhotoRow",
     "Query",

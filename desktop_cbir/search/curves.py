@@ -50,7 +50,7 @@ def _estimated(round: Round, task: Task) -> Curve | None:
     for fold in np.unique(folds[tested]):
         task.check()
         hidden = folds == fold
-        scores = rank_with(round.query.method, snapshot.space, marks.without(hidden)).scores
+        scores = rank_with(round.query.method, *round.lesson.without(hidden).prepared).scores
         # Scores of different models do not compare, but places in the library do.
         places[hidden] = np.searchsorted(np.sort(-scores), -scores[marks.rows[hidden]])
     return _curve(relevant[np.lexsort((relevant, places[tested]))], True, len(relevant))

@@ -1,22 +1,25 @@
 """From a query's photo ids, pictures, words and tag to the arrays that a learner takes."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import leaf, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import WITHDRAWN, is_tag
 from desktop_cbir.catalogue.query import Query
-from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
+from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError
+from desktop_cbir.learning.feedback.bags import Bags
+from desktop_cbir.learning.feedback.lesson import Lesson
 from desktop_cbir.learning.feedback.marks import Marks
-from desktop_cbir.learning.feedback.words import word_scores
+from desktop_cbir.learning.feedback.packed_parts import rotated
+from desktop_cbir.learning.feedback.words import implied_phrase, implied_scores, word_scores
+from desktop_cbir.search.samples import Sample, Samples
 
 # A tag may be on thousands of photos. More than this many of a class slow a round for little gain.
 MOST_OF_A_CLASS = 300
@@ -43,53 +46,50 @@ def judged_photos(catalogue: Catalogue, query: Query) -> Judged:
     )
 
 
-def gather_marks(
+def gather_lesson(
     catalogue: Catalogue,
     encoder: Encoder,
     snapshot: Snapshot,
     query: Query,
     judged: Judged,
     task: Task,
-) -> Marks:
+) -> Lesson:
     """Return what the learner is told. Judged photos of other folders teach it too."""
-    space, descriptor = snapshot.space, snapshot.descriptor
+    space, parts, descriptor = snapshot.space, snapshot.parts, snapshot.descriptor
     phrase = _phrase_vector(encoder, snapshot, query, task)
     unmarked = np.ones(len(space), bool)
     if len(space) == 0:
-        return Marks(np.empty((0, 1), np.float32), unmarked, snapshot.ids, unmarked)
+        return Lesson(space, Marks(np.empty((0, 1), np.float32), unmarked, snapshot.ids, unmarked))
     by_hand = snapshot.known_rows([*query.examples, *query.relevant, *query.irrelevant])
-    vectors, relevant, rows = [], [], []
+    reader = Samples(catalogue, encoder, snapshot, task)
+    boxes = reader.boxes(query)
+    samples: list[Sample] = []
+    relevant, rows = [], []
     for photos, liked in (judged.relevant, True), (judged.irrelevant, False):
         places = snapshot.rows(photos)
         inside = np.sort(places[places >= 0])
         unmarked[inside] = False
         inside = _thinned(inside, by_hand)
-        outside = _vectors_elsewhere(catalogue, snapshot, photos[places < 0])
+        outside = reader.elsewhere(photos[places < 0], boxes, MOST_OF_A_CLASS)
         if liked:
-            outside += [encoder.picture(descriptor, jpeg) for jpeg in query.pictures]
-        vectors += [space.take(inside), *(space.place(raw[None]) for raw in outside)]
+            outside += map(reader.cutout, query.pictures)
+        samples += [*reader.photos(snapshot, inside, boxes), *outside]
         rows += [*inside, *[-1] * len(outside)]
         relevant += [liked] * (len(inside) + len(outside))
-    words = None if phrase is None else word_scores(space, phrase)
+    wholes = np.vstack([space.raw(NO_ROWS), *(sample.whole for sample in samples)])
     volunteered = ~np.isin(rows, snapshot.known_rows([*query.relevant, *query.irrelevant]))
+    words = None if phrase is None else word_scores(space, phrase, parts)
+    bags = None
+    if parts is not None:
+        things = [s.parts[0] for s in compress(samples, relevant) if len(s.parts) == 1]
+        if phrase is None and things:
+            phrase = implied_phrase(descriptor.lexicon, parts, np.stack(things))
+            words = implied_scores(word_scores(space, phrase, parts), len(samples))
+        direction = None if phrase is None else rotated(phrase)
+        bags = Bags(parts, [sample.parts for sample in samples], direction)
     classes, places = np.array(relevant, bool), np.array(rows, np.int64)
-    taught = np.vstack(vectors)
-    for row, part in _marked_parts(catalogue, encoder, snapshot, query, task):
-        taught[places == row] = space.place(part[None])
-    return Marks(taught, classes, places, unmarked, words, volunteered)
-
-
-def _marked_parts(
-    catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, query: Query, task: Task
-) -> Iterator[tuple[int, Floats]]:
-    """Yield the row and vector of each mark on a box. Out of reach, the whole photo stands in."""
-    boxes = {photo: mark.box for photo, mark in query.marks.items() if mark.box}
-    for photo in catalogue.photos.rows(boxes).values() if boxes else ():
-        task.check()
-        if (row := int(snapshot.rows([photo.id])[0])) >= 0 and photo.picture is not None:
-            with suppress(InputError):
-                box = boxes[photo.id]
-                yield row, encoder.part(snapshot.descriptor, photo.path, photo.picture, box)
+    marks = Marks(space.place(wholes), classes, places, unmarked, words, volunteered)
+    return Lesson(space, marks, bags)
 
 
 def _thinned(rows: Ints, first: Ints) -> Ints:
@@ -98,25 +98,14 @@ def _thinned(rows: Ints, first: Ints) -> Ints:
     return np.sort(rows[order[:MOST_OF_A_CLASS]])
 
 
-def _vectors_elsewhere(catalogue: Catalogue, snapshot: Snapshot, photos: Ints) -> list[Floats]:
-    photos = photos[~np.isin(photos, snapshot.without_vectors)]
-    if len(photos) == 0:
-        return []
-    found = catalogue.photos.rows(photos).values()
-    pictures = np.unique([row.picture for row in found if row.picture is not None])
-    pictures = pictures[:MOST_OF_A_CLASS].astype(np.int64)
-    other = take_snapshot(catalogue.cache, snapshot.descriptor, pictures, pictures).space
-    return list(other.raw(np.arange(len(other))))
-
-
 def _phrase_vector(encoder: Encoder, snapshot: Snapshot, query: Query, task: Task) -> Floats | None:
     descriptor, text = snapshot.descriptor, query.text.strip()
     if text and not descriptor.has_text:
         raise InputError(
-            f"The {descriptor.name} descriptor cannot search by words. Choose siglip, which can."
+            f"The {descriptor.name} descriptor cannot search by words. Choose siglip2, which can."
         )
     text = text or leaf(tidy_tag(query.tag))
     if not (text and descriptor.has_text):
         return None
     vector: Floats = encoder.phrases(descriptor, [text], task)[0]
-    return vector
+    return vector - descriptor.lexicon.ordinary if descriptor.has_parts else vector

@@ -1,5 +1,6 @@
 """One round of a search: a query in, an unchanging answer out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,12 +15,19 @@ from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.learning.feedback.cutoff import matches_among, threshold
+from desktop_cbir.learning.feedback.lesson import Lesson
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
 from desktop_cbir.learning.feedback.methods import rank_with
+from desktop_cbir.learning.feedback.places import matched
 from desktop_cbir.learning.feedback.plfsvm import learn
 from desktop_cbir.learning.feedback.questions import most_informative, varied
-from desktop_cbir.records import METHODS, Filter, Remaining
-from desktop_cbir.search.evidence import Judged, gather_marks, judged_photos
+from desktop_cbir.learning.feedback.space import View
+from desktop_cbir.learning.feedback.witnessed import Witnessed
+from desktop_cbir.records import METHODS, Box, Filter, Remaining
+from desktop_cbir.search.evidence import Judged, gather_lesson, judged_photos
+
+# Where the witnesses count for less than this, it is the whole photo that matches.
+_SHARE_THAT_POINTS = 0.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,12 +51,22 @@ class Round:
 
     query: Query
     snapshot: Snapshot
-    marks: Marks
+    lesson: Lesson
     ranking: Ranking
     known: Judged
     judged: Judged
     candidates: Bools
     unranked: Ints
+
+    @property
+    def view(self) -> View:
+        """Return the photos as the method saw them."""
+        return self.lesson.prepared[0]
+
+    @property
+    def marks(self) -> Marks:
+        """Return the marks as the method saw them."""
+        return self.lesson.prepared[1]
 
     def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
         """Return ids and scores: relevant photos, then unmarked ones, then irrelevant ones."""
@@ -62,10 +80,21 @@ class Round:
         ]
         return np.concatenate(ids)[:limit], np.concatenate(spread)[:limit]
 
+    def boxes(self, photos: Sequence[int] | Ints) -> list[Box | None]:
+        """Return where each photo matched, or None where it did as a whole."""
+        found: dict[int, Box | None] = {}
+        view, parts = self.view, self.snapshot.parts
+        if isinstance(view, Witnessed) and parts and view.share >= _SHARE_THAT_POINTS:
+            rows = self.snapshot.known_rows(photos)
+            boxes = matched(parts, rows, view.values[parts.of_bags(rows)])
+            found.update(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
+        found.update((photo, mark.box) for photo, mark in self.query.marks.items() if mark.box)
+        return [found.get(photo) for photo in np.asarray(photos).tolist()]
+
     def questions(self, count: int) -> Ints:
         """Return the ids of the unmarked photos whose marks would teach the most."""
         if self.query.method == "plfsvm" and self._open_count:
-            rows = varied(self.snapshot.space, self.marks, self.ranking, self.candidates, count)
+            rows = varied(self.view, self.marks, self.ranking, self.candidates, count)
         else:
             rows = most_informative(self.ranking, self.candidates, count)
         return self.snapshot.ids[rows]
@@ -113,7 +142,7 @@ class Round:
         others = (marks.rows >= 0) & (marks.rows != row[0])
         if row[0] < 0 or not others.any():
             return []
-        likeness = marks.vectors[others] @ self.snapshot.space.take(row)[0]
+        likeness = marks.vectors[others] @ self.view.take(row)[0]
         return [int(i) for i in self.snapshot.ids[marks.rows[others][best(likeness, count)]]]
 
     def _best_rows(self, count: int | None) -> Ints:
@@ -124,7 +153,7 @@ class Round:
         """The default method's ranking. Only its scores are calibrated, so it sizes every set."""
         if self.ranking.calibration is not None or self._open_count == 0:
             return self.ranking
-        return learn(self.snapshot.space, self.marks)
+        return learn(self.view, self.marks)
 
     @cached_property
     def _open_count(self) -> int:
@@ -154,14 +183,14 @@ def rank(
     """
     require_choice("method", query.method, METHODS)
     space, known = snapshot.space, judged_photos(catalogue, query)
-    marks = gather_marks(catalogue, encoder, snapshot, query, known, task)
+    lesson = gather_lesson(catalogue, encoder, snapshot, query, known, task)
     task.check()
-    ranking = rank_with(query.method, space, marks) if len(space) else Ranking(np.empty(0))
+    ranking = rank_with(query.method, *lesson.prepared) if len(space) else Ranking(np.empty(0))
     task.check()
     examples = np.isin(known.relevant, query.examples)
     liked = [known.relevant[examples], _by_score(snapshot, ranking, known.relevant[~examples])]
     known = Judged(np.concatenate(liked), _by_score(snapshot, ranking, known.irrelevant))
-    whole = Round(query, snapshot, marks, ranking, known, known, marks.unmarked, NO_ROWS)
+    whole = Round(query, snapshot, lesson, ranking, known, known, lesson.marks.unmarked, NO_ROWS)
     return filtered(catalogue, scope, whole, query.where)
 
 

@@ -14,6 +14,7 @@ from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, label, named, pretty, row
+from desktop_cbir.library.values import Cutout
 from desktop_cbir.records import Box
 
 
@@ -100,14 +101,14 @@ class SearchBar(QWidget):
         """Search for a file, or a part of it."""
         self._search_picture(lambda: self._session.library.ranker.picture(path, box))
 
-    def _search_picture(self, read: Callable[[], bytes]) -> None:
-        def search(jpeg: bytes) -> None:
-            self._finder.start(pictures=(jpeg,))
+    def _search_picture(self, read: Callable[[], Cutout]) -> None:
+        def search(cutout: Cutout) -> None:
+            self._finder.start(pictures=(cutout,))
             self.searched.emit()
 
         self._session.learner.submit(lambda _: read(), search, "picture", Urgency.ROUND)
 
-    def _encode(self, image: QImage) -> bytes:
+    def _encode(self, image: QImage) -> Cutout:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
             image.save(str(path := Path(folder, "pasted.png")), quality=90)
             return self._session.library.ranker.picture(path)
@@ -118,7 +119,7 @@ class SearchBar(QWidget):
             self._typed = query.text
             self.words.setText(query.text)
         pixmap = QPixmap()
-        if query.pictures and pixmap.loadFromData(query.pictures[0]):
+        if query.pictures and pixmap.loadFromData(query.pictures[0].jpeg):
             ratio = self.devicePixelRatioF()
             pixmap = pixmap.scaledToHeight(
                 round(28 * ratio), Qt.TransformationMode.SmoothTransformation

@@ -4,7 +4,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 from desktop_cbir.learning.feedback.svm import train
 from desktop_cbir.learning.feedback.words import with_words
 
@@ -28,7 +28,7 @@ def rocchio_direction(marks: Marks, repulsion: float) -> Floats:
     return unit(rocchio_shares(marks.relevant, repulsion) @ marks.vectors)
 
 
-def rocchio(space: Space, marks: Marks, repulsion: float = REPULSION) -> Ranking:
+def rocchio(space: View, marks: Marks, repulsion: float = REPULSION) -> Ranking:
     """Rank by the cosine to Rocchio's moved query. It takes any marks, also none."""
     if len(marks) == 0:
         return Ranking(with_words(np.zeros(len(space), np.float32), marks))
@@ -36,7 +36,7 @@ def rocchio(space: Space, marks: Marks, repulsion: float = REPULSION) -> Ranking
 
 
 def active_svm(
-    space: Space, marks: Marks, gamma: float | None = None, penalty: float = PENALTY
+    space: View, marks: Marks, gamma: float | None = None, penalty: float = PENALTY
 ) -> Ranking:
     """Rank by an SVM on the marks alone (Tong and Chang). One class falls back on Rocchio."""
     if not marks.has_both_classes:

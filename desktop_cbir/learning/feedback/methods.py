@@ -4,10 +4,10 @@ from desktop_cbir.learning.feedback.baselines import active_svm, rocchio
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
 from desktop_cbir.learning.feedback.paper import published_plfsvm
 from desktop_cbir.learning.feedback.plfsvm import plfsvm
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 
 
-def rank_with(method: str, space: Space, marks: Marks) -> Ranking:
+def rank_with(method: str, space: View, marks: Marks) -> Ranking:
     """Score every row of a space by one of `records.METHODS`."""
     match method:
         case "plfsvm":

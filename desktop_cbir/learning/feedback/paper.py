@@ -14,7 +14,7 @@ from desktop_cbir.learning.feedback.membership import (
     nearest_centres,
     svm_agreement,
 )
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 from desktop_cbir.learning.feedback.svm import train
 from desktop_cbir.learning.feedback.words import with_words
 
@@ -32,7 +32,7 @@ class OpenChoices:
 CHOSEN = OpenChoices()
 
 
-def nearest_unmarked(space: Space, marks: Marks, centres: Floats) -> Ints:
+def nearest_unmarked(space: View, marks: Marks, centres: Floats) -> Ints:
     """Return the unmarked row nearest to each centre (section 3B)."""
     # Rows are of unit length, so the nearest is the one with the largest product.
     if space.dense is not None:
@@ -42,7 +42,7 @@ def nearest_unmarked(space: Space, marks: Marks, centres: Floats) -> Ints:
     return np.array([np.where(marks.unmarked, row, -np.inf).argmax() for row in products])
 
 
-def published_plfsvm(space: Space, marks: Marks, choices: OpenChoices = CHOSEN) -> Ranking:
+def published_plfsvm(space: View, marks: Marks, choices: OpenChoices = CHOSEN) -> Ranking:
     """Rank by the fuzzy SVM on the marks and on one pseudo-label for each of their clusters."""
     if not marks.has_both_classes or not marks.unmarked.any():
         return baselines.active_svm(space, marks)

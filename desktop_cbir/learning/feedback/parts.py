@@ -20,6 +20,7 @@ class Parts:
     def __init__(self, store: Packed, starts: Ints, sizes: Ints) -> None:
         self._store, self._starts, self.sizes = store, starts, sizes
         self.firsts = np.cumsum(sizes) - sizes
+        self.count = int(sizes.sum())
         self._fitted: tuple[bytes, Floats] | None = None
 
     @classmethod
@@ -74,6 +75,12 @@ class Parts:
         leading = np.flatnonzero(values == np.repeat(self.highest(values), self.sizes))
         return leading[np.searchsorted(leading, self.firsts)]
 
+    def spread(self, directions: Floats) -> Floats:
+        """Return the standard deviation of the placed parts along each of (m, d) directions."""
+        variances = np.einsum("ij,ij->i", directions @ self._covariance, directions)
+        spreads: Floats = np.sqrt(variances.clip(1e-12))
+        return spreads
+
     def whiten(self, vectors: Floats) -> Floats:
         """Return vectors with the parts' commonest ways of varying played down."""
         whitened: Floats = vectors @ self._inverse_covariance
@@ -99,6 +106,12 @@ class Parts:
         squares = 1 - 2 * self._products(self.mean) + self.mean @ self.mean
         lengths: Floats = squares.clip(1e-3) ** np.float32(-0.5)
         return lengths
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        sample = self.take(self.sample(_COVARIANCE_SAMPLE))
+        covariance: Floats = sample.T @ sample / np.float32(len(sample))
+        return covariance
 
     @cached_property
     def _inverse_covariance(self) -> Floats:

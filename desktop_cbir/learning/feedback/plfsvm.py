@@ -20,7 +20,7 @@ from desktop_cbir.learning.feedback.membership import (
     nearest_centres,
     svm_agreement,
 )
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 from desktop_cbir.learning.feedback.svm import SHORTLIST, Machine, fuzzy_dual, left_out_shift
 from desktop_cbir.learning.feedback.words import with_words, word_shift
 
@@ -67,14 +67,14 @@ class _Neighbourhood:
     reached: Floats
 
 
-def plfsvm(space: Space, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
+def plfsvm(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     """Rank for any marks. One example, or words alone, rank by plain likeness."""
     if len(marks) + (marks.words is not None) <= 1:
         return baselines.rocchio(space, marks)
     return learn(space, marks, recipe)
 
 
-def learn(space: Space, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
+def learn(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     """Train the fuzzy SVM on marks and pseudo-labels, and score every row with it."""
     open_count = int(np.count_nonzero(marks.unmarked))
     if open_count < 2 or not (marks.relevant.any() or marks.words is not None):
@@ -112,7 +112,7 @@ def learn(space: Space, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     return Ranking(scores, even_odds(calibration), labels, calibration)
 
 
-def _neighbourhood(space: Space, marks: Marks, recipe: Recipe, size: int) -> _Neighbourhood:
+def _neighbourhood(space: View, marks: Marks, recipe: Recipe, size: int) -> _Neighbourhood:
     linear = baselines.rocchio(space, marks, recipe.irrelevant_weight).scores
     rows = best(np.where(marks.unmarked, linear, -np.inf), size)
     vectors = space.take(rows)
@@ -168,7 +168,7 @@ def _cluster_agreement(marks: Marks, vectors: Floats, relevant: Bools, recipe: R
 
 
 def _rocchio_term(
-    space: Space, marks: Marks, near: _Neighbourhood, recipe: Recipe
+    space: View, marks: Marks, near: _Neighbourhood, recipe: Recipe
 ) -> tuple[Floats, Floats, float]:
     """Return Rocchio's direction, whitened; each mark's pull on its own score; and the middle.
 

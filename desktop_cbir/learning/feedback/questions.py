@@ -4,7 +4,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Floats, Ints, best
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 
 _POOL = 200
 _MOST_VARIED = 50
@@ -17,7 +17,7 @@ def most_informative(ranking: Ranking, candidates: Bools, count: int) -> Ints:
     return rows[candidates[rows]]
 
 
-def varied(space: Space, marks: Marks, ranking: Ranking, candidates: Bools, count: int) -> Ints:
+def varied(space: View, marks: Marks, ranking: Ranking, candidates: Bools, count: int) -> Ints:
     """Return informative rows that are unlike the marks and unlike each other."""
     pool = most_informative(ranking, candidates, max(_POOL, count))
     # A burst can fill the pool by itself. Then look further.

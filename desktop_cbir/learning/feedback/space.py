@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 import simsimd
@@ -21,6 +22,23 @@ DENSE_ROWS = 16_384
 _SAMPLE = 8192
 _COVARIANCE_SAMPLE = 2048
 _CHUNK = 1024
+
+
+class View(Protocol):
+    """What a learner needs of a library: a unit vector for each row. `dense` may hold them all."""
+
+    dense: Floats | None
+
+    def __len__(self) -> int: ...
+
+    def take(self, rows: Ints) -> Floats:
+        """Return rows as unit vectors."""
+
+    def project(self, direction: Floats) -> Floats:
+        """Return every row's dot product with one direction."""
+
+    def whiten(self, vectors: Floats) -> Floats:
+        """Return vectors with the library's commonest ways of varying played down."""
 
 
 def pack(vectors: Floats) -> Packed:

@@ -7,7 +7,7 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from desktop_cbir.base.arrays import Bools, Floats, best, rbf
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.learning.feedback.space import View
 
 SHORTLIST = 1500
 _KERNEL_VALUES = 700_000
@@ -33,7 +33,7 @@ class Machine:
         distances: Floats = rbf(vectors, self.support, self.gamma) @ self.weights + self.bias
         return distances if self.linear_term is None else distances + vectors @ self.linear_term
 
-    def score_all(self, space: Space, shortlist: int = SHORTLIST) -> Floats:
+    def score_all(self, space: View, shortlist: int = SHORTLIST) -> Floats:
         """Return every row's directed distance: exact for the best rows, linear for the rest.
 
         One pass with the kernel's linear term picks the shortlist, so the cost hardly depends on

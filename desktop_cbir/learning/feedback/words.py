@@ -1,22 +1,54 @@
 """How the user's words keep counting beside their marks."""
 
 import numpy as np
+from scipy.special import softmax
 
 from desktop_cbir.base.arrays import Floats, best
+from desktop_cbir.descriptors.neural.lexicon import Lexicon
 from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback.packed_parts import rotated
+from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import Space
 
 _LEADERS = 10
 _WEIGHT = 1.5
 _NEUTRAL_FIT = 0.6
+# What the whole photo's fit counts beside that of its best part.
+_WHOLE_WEIGHT = 0.4
+_SHARPNESS, _IMPLIED_STRENGTH, _MARKS_THAT_HALVE_IMPLIED = 150, 0.7, 10
 
 
-def word_scores(space: Space, phrase: Floats) -> Floats:
+def word_scores(space: Space, phrase: Floats, parts: Parts | None = None) -> Floats:
     """Return each row's fit to a phrase's vector: 0 for the average, 1 for the best few."""
-    cosines = space.project_raw(phrase)
-    cosines -= cosines.mean()
-    cosines /= max(cosines[best(cosines, _LEADERS)].mean(), 1e-9)
-    return cosines
+    fits = space.project_raw(phrase)
+    if parts is not None:
+        of_best_parts = parts.highest(parts.fits(rotated(phrase)))
+        fits = _standardised(of_best_parts) + np.float32(_WHOLE_WEIGHT) * _standardised(fits)
+    fits -= fits.mean()
+    fits /= max(fits[best(fits, _LEADERS)].mean(), 1e-9)
+    return fits
+
+
+def _standardised(values: Floats) -> Floats:
+    standard: Floats = (values - values.mean()) / max(values.std(), np.float32(1e-9))
+    return standard
+
+
+def implied_phrase(lexicon: Lexicon, parts: Parts, things: Floats) -> Floats:
+    """Return the blend of everyday words that names what (m, d) raw parts show.
+
+    A word finds a thing in other colours and from other sides, which one view of it does not.
+    """
+    words = lexicon.vectors - lexicon.ordinary
+    fits = rotated(words) @ (things.mean(0) - parts.mean)
+    blend: Floats = softmax(_SHARPNESS * fits).astype(np.float32) @ words
+    return blend
+
+
+def implied_scores(fit: Floats, marks: int) -> Floats:
+    """Return the scores of words that the user never said: weaker, and fading as marks come in."""
+    strength = _IMPLIED_STRENGTH / (1 + (marks - 1) / _MARKS_THAT_HALVE_IMPLIED)
+    return np.float32(_NEUTRAL_FIT) + np.float32(strength) * (fit - np.float32(_NEUTRAL_FIT))
 
 
 def word_shift(fit: Floats) -> Floats:
