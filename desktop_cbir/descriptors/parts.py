@@ -14,7 +14,8 @@ COUNT = 32
 # The model sees a thing best with some of its surroundings: it gets this share of the side.
 _SHARE_OF_SCENE = 0.4
 _PADDING = 128, 128, 128
-_FEWEST_PIXELS = 6
+# The fewest pixels of a box, across its narrow side and along its long one.
+_NARROWEST, _SHORTEST = 4, 8
 
 
 class Description(NamedTuple):
@@ -60,11 +61,9 @@ def within(patches: Floats, box: Box) -> Floats:
 def checked_size(box: Box, width: int, height: int) -> Box:
     """Return a box on a picture of this size, or refuse one in which nothing could be seen."""
     wide, high = round((box.right - box.left) * width), round((box.bottom - box.top) * height)
-    if wide < min(_FEWEST_PIXELS, width) or high < min(_FEWEST_PIXELS, height):
-        raise InputError(
-            f"The box is only {wide} by {high} pixels. "
-            f"Draw one of at least {_FEWEST_PIXELS} each way."
-        )
+    narrow = wide < min(_NARROWEST, width) or high < min(_NARROWEST, height)
+    if narrow or max(wide, high) < min(_SHORTEST, width, height):
+        raise InputError(f"The box is only {wide} by {high} pixels. Draw a larger one.")
     return box
 
 

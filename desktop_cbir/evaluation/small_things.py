@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -105,32 +106,40 @@ def _findings(library: Library, kind: Kind, method: str) -> Findings:
     hits = [_points_at(m.box, kind.boxes[m.path]) for m in shown if m.path in kind.boxes]
     first = []
     for count in FIRST_MARKS:
-        marked = _answer(search := from_words(), kind, count)
+        marked = _answer(search := from_words(), kind, count, {})
         first.append((kind.precision(by_words, marked), kind.precision(_ranked(search), marked)))
-    after = []
-    for boxed in False, True:
+    after, crops = [], _crops(library, kind)
+    for drawn in {}, crops:
         search = from_words()
         for _ in range(_ROUNDS):
-            _answer(search, kind, _QUESTIONS, boxed)
+            _answer(search, kind, _QUESTIONS, drawn)
         after.append(kind.precision(_ranked(search)))
-    crops = [Crop(path, boxes[0]) for path, boxes in kind.boxes.items()][:_CROPS]
     by_crops = [
         kind.precision(_ranked(library.search(like=crop, method=method)), [str(crop.path)])
-        for crop in crops
+        for crop in list(crops.values())[:_CROPS]
     ]
     return Findings(
-        *(kind.label, kind.precision(by_words), float(np.nanmean(by_crops))),
+        *(kind.label, kind.precision(by_words), float(np.mean(by_crops or np.nan))),
         *(after[0], after[1], tuple(first), len(hits), sum(hits)),
     )
 
 
-def _answer(search: Search, kind: Kind, count: int, boxed: bool = False) -> list[str]:
+def _answer(search: Search, kind: Kind, count: int, crops: Mapping[str, Crop]) -> list[str]:
     """Answer questions truly, whatever the thing's size, and return the photos that were asked."""
     asked = [match.path for match in search.questions(count)]
     liked = [path for path in asked if path in kind.boxes]
     disliked = [path for path in asked if path not in kind.boxes]
-    search.mark([Crop(path, kind.boxes[path][0]) if boxed else path for path in liked], disliked)
+    search.mark([crops.get(path, path) for path in liked], disliked)
     return asked
+
+
+def _crops(library: Library, kind: Kind) -> dict[str, Crop]:
+    """Return each photo's largest box, the largest first, less those too tiny to be drawn."""
+    crops = {}
+    for photo, (path, boxes) in zip(library.names.require(kind.boxes), kind.boxes.items(), strict=True):
+        with suppress(InputError):
+            crops[path] = Crop(path, library.ranker.box_on(photo, boxes[0]))
+    return crops
 
 
 def _ranked(search: Search) -> list[str]:

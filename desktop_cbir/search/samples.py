@@ -74,9 +74,10 @@ class Samples:
     def _boxed(self, snapshot: Snapshot, row: int, sample: Sample, box: Box) -> Sample:
         """Out of reach, the stored parts stand in for a box, or else the whole photo."""
         self._task.check()
-        [photo] = self._catalogue.photos.rows([snapshot.ids[row]]).values()
+        [photo] = self._catalogue.photos.rows([int(snapshot.ids[row])]).values()
+        picture = int(snapshot.pictures[row])
         with suppress(InputError):
-            seen = self._encoder.part(self._descriptor, photo.path, snapshot.pictures[row], box)
+            seen = self._encoder.part(self._descriptor, photo.path, picture, box)
             return Sample(sample.whole, rotated(seen[1:])) if len(seen) > 1 else Sample(seen[0])
         if snapshot.parts is None:
             return sample
