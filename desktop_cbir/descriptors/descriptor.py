@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL import Image
 
 from desktop_cbir.base.arrays import Floats
-from desktop_cbir.descriptors import classic, parts
+from desktop_cbir.descriptors import classic, locating, parts
 from desktop_cbir.descriptors.neural import lexicon
 from desktop_cbir.descriptors.neural.models import MODELS, Installed, installed
 from desktop_cbir.descriptors.parts import Description
@@ -66,10 +66,11 @@ class Descriptor:
             return Description(classic.describe(image))
         from desktop_cbir.descriptors.neural import runtime
 
-        vectors = runtime.describe_image(self.model, image, threads)
+        vectors, attention = runtime.describe_image(self.model, image, threads)
         if not self.has_parts:
             return Description(vectors[0])
-        return Description(vectors[0], *parts.grouped(vectors[1:], self.lexicon.metric))
+        things, members = parts.grouped(vectors[1:], self.lexicon.metric)
+        return Description(vectors[0], things, locating.places(members, attention, image))
 
     def describe_box(self, scene: Image.Image, box: Box, threads: int = 1) -> Description:
         """Return a scene's vector, with what is in a box as its one part. It needs `has_parts`."""
@@ -77,7 +78,7 @@ class Descriptor:
 
         assert self.model is not None
         scene, box = parts.squared(scene, box)
-        vectors = runtime.describe_image(self.model, scene, threads)
+        vectors, _ = runtime.describe_image(self.model, scene, threads)
         return Description(vectors[0], parts.within(vectors[1:], box)[None])
 
     def describe_phrase(self, phrase: str, threads: int = 1) -> Floats:

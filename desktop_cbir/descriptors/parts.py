@@ -1,4 +1,4 @@
-"""A picture's parts: groups of a model's patches that say the same thing, each with its box."""
+"""A picture's parts: groups of a model's patches that say the same thing."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
+from desktop_cbir.descriptors.locating import Places
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
 
@@ -19,15 +20,15 @@ _NARROWEST, _SHORTEST = 4, 8
 
 
 class Description(NamedTuple):
-    """A picture's vector and, from some descriptors, (k, d) parts with their (k, 4) boxes."""
+    """A picture's vector and, from some descriptors, (k, d) parts with their places."""
 
     whole: Floats
     parts: Floats | None = None
-    boxes: Floats | None = None
+    places: Places | None = None
 
 
-def grouped(patches: Floats, metric: Floats) -> tuple[Floats, Floats]:
-    """Return the unit vectors and the boxes of the parts of a square grid of (n, d) patches.
+def grouped(patches: Floats, metric: Floats) -> tuple[Floats, Bools]:
+    """Return the (k, d) unit vectors of the parts of (n, d) patches, and their (k, n) members.
 
     Patches are compared after `metric`, (d, m), which keeps what words can tell apart. Average
     linkage leaves a lone small thing as a part of its own, where Ward's method would absorb it.
@@ -36,18 +37,7 @@ def grouped(patches: Floats, metric: Floats) -> tuple[Floats, Floats]:
 
     groups = fcluster(linkage(patches @ metric, "average"), COUNT, "maxclust")
     members = groups == np.unique(groups)[:, None]
-    side = math.isqrt(len(patches))
-    boxes = [_largest_piece(mask.reshape(side, side)) for mask in members]
-    return unit(members.astype(np.float32) @ patches), np.array(boxes) / side
-
-
-def _largest_piece(mask: Bools) -> tuple[int, int, int, int]:
-    """A part may lie in several places, as two boats do. One box around both would show neither."""
-    from scipy import ndimage
-
-    pieces, _ = ndimage.label(mask, np.ones((3, 3)))
-    rows, columns = ndimage.find_objects(pieces)[np.bincount(pieces[mask]).argmax() - 1]
-    return columns.start, rows.start, columns.stop, rows.stop
+    return unit(members.astype(np.float32) @ patches), members
 
 
 def within(patches: Floats, box: Box) -> Floats:

@@ -125,10 +125,10 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
 
 def _describe(source: Source, reading: Reading) -> None:
     assert source.descriptor
-    whole, parts, boxes = source.descriptor.describe(source.picture.image, source.job.threads)
+    whole, parts, places = source.descriptor.describe(source.picture.image, source.job.threads)
     reading.bags[source.descriptor.key] = space.pack(whole[None])
-    if parts is not None and boxes is not None:
-        reading.bags[source.descriptor.parts_key] = packed_parts.pack(parts, boxes)
+    if parts is not None and places is not None:
+        reading.bags[source.descriptor.parts_key] = packed_parts.pack(parts, places)
 
 
 SIDECARS = Stage("sidecars", 1, read_sidecars)

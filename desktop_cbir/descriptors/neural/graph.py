@@ -46,6 +46,7 @@ class Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
         self.probes: dict[str, str] = {}
+        self.extra_outputs: list[str] = []
 
     def constant(self, value: Any) -> str:
         """Add an array. Floating-point values become float32."""
@@ -99,6 +100,13 @@ class Graph:
         """Add attention between (1, tokens, width) tensors."""
         return self.op("MultiHeadAttention", query, key, value, num_heads=heads, domain=_FUSED)
 
+    def attention_shares(self, query: str, key: str, heads: int) -> str:
+        """Add the (tokens, tokens) shares in which tokens attend, averaged over the heads."""
+        query, key = (self.op("Reshape", x, [-1, heads, 64]) for x in (query, key))
+        query = self.op("Transpose", self.op("Mul", query, 1 / 8), perm=[1, 0, 2])
+        logits = self.op("MatMul", query, self.op("Transpose", key, perm=[1, 2, 0]))
+        return self.op("ReduceMean", self.op("Softmax", logits, axis=-1), axes=[0], keepdims=0)
+
     def gelu(self, x: str, approximate: bool) -> str:
         """Add the activation, exact or by its tanh formula."""
         return self.op("FastGelu" if approximate else "Gelu", x, domain=_FUSED)
@@ -114,9 +122,9 @@ class Graph:
         return names
 
     def serialise(self, result: str, integers: bool = False, probed: bool = False) -> bytes:
-        """Return the model. Its input is "input"; if `probed`, the probes follow its output."""
+        """Return the model. Its input is "input". The extra outputs, or probes, follow its own."""
         kind = TensorProto.INT64 if integers else TensorProto.FLOAT
-        outputs = [result, *(self.probes.values() if probed else [])]
+        outputs = [result, *(self.probes.values() if probed else self.extra_outputs)]
         graph = helper.make_graph(
             self._nodes,
             "descriptor",

@@ -51,10 +51,11 @@ def _session(path: Path, provider: str, threads: int) -> Any:
         ) from error
 
 
-def describe_image(model: Installed, image: Image.Image, threads: int) -> Floats:
-    """Return one picture's vector and, from a model with parts, those of its patches: (n, d)."""
+def describe_image(model: Installed, image: Image.Image, threads: int) -> tuple[Floats, Floats]:
+    """Return a picture's vector and any patches' as (1 + n, d), and their (n, n) attention."""
     session = _session(model.folder / "image.onnx", model.provider, threads)
-    return outputs(session, inputs.patches(model.name, image))
+    vectors, *attention = session.run(None, {"input": inputs.patches(model.name, image)})
+    return unit(vectors[0]), np.mean(attention, 0) if attention else np.empty((0, 0))
 
 
 def describe_phrase(model: Installed, phrase: str, threads: int) -> Floats:

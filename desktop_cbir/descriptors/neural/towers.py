@@ -4,7 +4,7 @@ Each takes one picture or phrase at a time. Int8 takes its step size from the wh
 batch a photo's vector would depend on its neighbours.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from desktop_cbir.descriptors.neural.graph import Affine, Graph
 
 TOKEN_TABLE = "text_model.embeddings.token_embedding.weight"
 _LAYERS = 12
+# In these layers a patch attends to the thing that it shows. Later ones attend to the scene.
+_LOCATING_LAYERS = 3, 5
 
 
 class Weights:
@@ -47,9 +49,17 @@ class _Block:
 
 
 def _encode(
-    graph: Graph, x: str, block: Callable[[int], _Block], tanh: bool, only: int | None = None
+    graph: Graph,
+    x: str,
+    block: Callable[[int], _Block],
+    tanh: bool,
+    only: int | None = None,
+    watched: Sequence[int] = (),
 ) -> str:
-    """Add all the layers. If `only` one token is read at the end, the last layer skips the rest."""
+    """Add all the layers. If `only` one token is read at the end, the last layer skips the rest.
+
+    The attention of each `watched` layer becomes an extra output.
+    """
     for depth in range(_LAYERS):
         layer = block(depth)
         heads = len(layer.first_norm[0]) // 64
@@ -57,6 +67,8 @@ def _encode(
         query, key, value = graph.split(attended, 3)
         if only is not None and depth == _LAYERS - 1:
             x, query = (graph.tokens(tensor, only, only + 1) for tensor in (x, query))
+        if depth in watched:
+            graph.extra_outputs.append(graph.attention_shares(query, key, heads))
         context = graph.attention(query, key, value, heads)
         x = graph.op("Add", x, graph.linear(f"{depth}.mix", context, layer.mix))
         wide = graph.gelu(graph.linear(f"{depth}.widen", x, layer.widen, layer.second_norm), tanh)
@@ -83,14 +95,14 @@ def siglip_image(graph: Graph, weights: Weights) -> str:
 
 def siglip2_image(graph: Graph, weights: Weights) -> str:
     """Map (1, 196, 768) patches to (1, 197, 768): the whole picture's vector, then each patch's."""
-    x = _siglip_tokens(graph, weights)
+    x = _siglip_tokens(graph, weights, _LOCATING_LAYERS)
     return graph.op("Concat", _pooled(graph, weights, x), _each_alone(graph, weights, x), axis=1)
 
 
-def _siglip_tokens(graph: Graph, weights: Weights) -> str:
+def _siglip_tokens(graph: Graph, weights: Weights, watched: Sequence[int] = ()) -> str:
     x = graph.exact_linear("input", weights.affine("vision_model.embeddings.patch_embedding"))
     x = graph.op("Add", x, weights["vision_model.embeddings.position_embedding.weight"])
-    return _encode(graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), True)
+    return _encode(graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), True, watched=watched)
 
 
 def _each_alone(graph: Graph, weights: Weights, x: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, runs, unit
+from desktop_cbir.descriptors.locating import Places
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.space import Packed, inverse_covariance
 
@@ -36,13 +37,13 @@ class Parts:
         """Return the numbers of all the parts of some bags."""
         return runs(self.firsts[rows], self.sizes[rows])
 
-    def packed(self, parts: Ints) -> Packed:
-        """Return parts as they are stored."""
-        return self._store[self._slots[parts]]
+    def places(self, parts: Ints) -> Places:
+        """Return where parts lie in their photos."""
+        return packed_parts.places(self._store, self._slots[parts])
 
     def raw(self, parts: Ints) -> Floats:
         """Return parts as the descriptor made them, but rotated."""
-        return packed_parts.unpack(self.packed(parts))
+        return packed_parts.unpack(self._store[self._slots[parts]])
 
     def place(self, raw: Floats) -> Floats:
         """Return where rotated vectors lie among these parts."""

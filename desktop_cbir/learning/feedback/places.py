@@ -5,18 +5,23 @@ from dataclasses import astuple
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
-from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.records import Box
 
-# A part belongs with the best one if it gets this far from its photo's average towards it.
-_NEARLY = 0.75
-# A box that covers more of a photo than this says that the whole of it matched.
-_MOST_COVERED = 0.6
+# How steeply a part's vote falls from the best part's value to its photo's average.
+_STEEPNESS = 4.0
+# Votes within about this share of the picture's side count together.
+_REACH = 0.06
+_CONTENDERS = 8
+# A part belongs with the chosen one if its value is this far from the average towards the best.
+_NEARLY = 0.6
+# A box up to the first share of a photo is centred on its focus. One past the second says that
+# the whole photo matched.
+_MOST_CENTRED, _MOST_COVERED = 0.15, 0.6
 
 
 def matched(parts: Parts, rows: Ints, values: Floats) -> list[Box | None]:
-    """Return the box around each row's best part and the nearly as good ones that touch it.
+    """Return a box around the spot in each row for which the best and most prominent parts vote.
 
     `values` holds one for each of `parts.of_bags(rows)`.
     """
@@ -24,23 +29,46 @@ def matched(parts: Parts, rows: Ints, values: Floats) -> list[Box | None]:
         return []
     sizes = parts.sizes[rows]
     starts = np.cumsum(sizes) - sizes
-    boxes = packed_parts.boxes(parts.packed(parts.of_bags(rows)))
+    boxes, foci, prominence = parts.places(parts.of_bags(rows))
     top, mean = np.maximum.reduceat(values, starts), np.add.reduceat(values, starts) / sizes
-    leading = np.flatnonzero(values == np.repeat(top, sizes))
-    best = np.repeat(boxes[leading[np.searchsorted(leading, starts)]], sizes, axis=0)
+    standing = (values - mean.repeat(sizes)) / (top - mean).clip(1e-9).repeat(sizes)
+    votes = np.exp(_STEEPNESS * standing) * (prominence + 0.002)
+    chosen, centres = _elected(votes, foci, starts, sizes)
+
+    best = boxes[chosen].repeat(sizes, 0)
     touching = ((boxes[:, :2] <= best[:, 2:]) & (boxes[:, 2:] >= best[:, :2])).all(1)
-    joining = touching & (values >= np.repeat(mean + _NEARLY * (top - mean), sizes))
-    boxes = np.where(joining[:, None], boxes, best)
+    boxes = np.where((touching & (standing >= _NEARLY))[:, None], boxes, best)
     near, far = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
-    edges = np.hstack([near, far])
-    small = _areas(edges) <= _MOST_COVERED
-    return [Box(*box) if kept else None for box, kept in zip(edges.tolist(), small, strict=True)]
+    reach = np.minimum((far - near) / 2, np.minimum(centres, 1 - centres))
+    covered = (far - near).prod(1)
+    edges = np.where(
+        covered[:, None] <= _MOST_CENTRED,
+        np.hstack([centres - reach, centres + reach]),
+        np.hstack([near, far]),
+    )
+    found = zip(edges.round(4).tolist(), covered <= _MOST_COVERED, strict=True)
+    return [Box(*box) if is_part else None for box, is_part in found]
+
+
+def _elected(votes: Floats, foci: Floats, starts: Ints, sizes: Ints) -> tuple[Ints, Floats]:
+    """Return each bag's part with the most votes around its focus, and the middle of those."""
+    columns = np.arange(sizes.max())
+    table = starts[:, None] + np.minimum(columns, sizes[:, None] - 1)
+    weights = np.where(columns < sizes[:, None], votes[table], 0)
+    order = np.argsort(-weights, axis=1, kind="stable")[:, :_CONTENDERS]
+    table, weights = np.take_along_axis(table, order, 1), np.take_along_axis(weights, order, 1)
+    spots = foci[table]
+    apart = np.square(spots[:, :, None] - spots[:, None]).sum(3)
+    support = np.exp(apart / (-2 * _REACH**2)) * weights[:, None]
+    winners = np.arange(len(sizes)), support.sum(2).argmax(1)
+    shares = support[winners] / support[winners].sum(1, keepdims=True)
+    return table[winners], np.einsum("bc,bcx->bx", shares, spots)
 
 
 def inside(parts: Parts, row: int, box: Box) -> Floats:
     """Return a raw vector for what lies in a box: its photo's parts, each by how well it fits."""
-    packed = parts.packed(parts.of_bags(np.array([row])))
-    boxes, drawn = packed_parts.boxes(packed), np.array(astuple(box))
+    bag = parts.of_bags(np.array([row]))
+    boxes, drawn = parts.places(bag).boxes, np.array(astuple(box))
     common = _areas(
         np.hstack([np.maximum(boxes[:, :2], drawn[:2]), np.minimum(boxes[:, 2:], drawn[2:])])
     )
@@ -48,7 +76,7 @@ def inside(parts: Parts, row: int, box: Box) -> Floats:
     if not overlaps.any():  # A part's box shows only its largest piece, so boxes leave gaps.
         overlaps[np.abs(boxes - drawn).sum(1).argmin()] = 1
     weights = (overlaps / overlaps.max()) ** 2
-    return unit(weights.astype(np.float32) @ packed_parts.unpack(packed))
+    return unit(weights.astype(np.float32) @ parts.raw(bag))
 
 
 def _areas(boxes: Floats) -> Floats:
