@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.query import Query
@@ -28,11 +28,15 @@ class Sample(NamedTuple):
 
 
 class Samples:
-    """Reads samples by the descriptor of a snapshot."""
+    """Reads samples by the descriptor of a snapshot.
+
+    A box on a photo is read from its stored parts. The first `looks` also get a closer look.
+    """
 
     def __init__(
-        self, catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, task: Task
+        self, catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, looks: int, task: Task
     ) -> None:
+        self._looks = looks
         self._catalogue, self._encoder, self._task = catalogue, encoder, task
         self._snapshot, self._descriptor = snapshot, snapshot.descriptor
 
@@ -73,15 +77,21 @@ class Samples:
 
     def _boxed(self, snapshot: Snapshot, row: int, sample: Sample, box: Box) -> Sample:
         """Out of reach, the stored parts stand in for a box, or else the whole photo."""
-        self._task.check()
-        [photo] = self._catalogue.photos.rows([int(snapshot.ids[row])]).values()
-        picture = int(snapshot.pictures[row])
-        with suppress(InputError):
-            seen = self._encoder.part(self._descriptor, photo.path, picture, box)
-            return Sample(sample.whole, rotated(seen[1:])) if len(seen) > 1 else Sample(seen[0])
         if snapshot.parts is None:
-            return sample
-        return Sample(sample.whole, inside(snapshot.parts, row, box)[None])
+            seen = self._look(snapshot, row, box)
+            return sample if seen is None else Sample(seen[0])
+        thing = inside(snapshot.parts, row, box)
+        if self._looks and (seen := self._look(snapshot, row, box)) is not None:
+            self._looks -= 1
+            thing = unit(thing + rotated(seen[1]))
+        return Sample(sample.whole, thing[None])
+
+    def _look(self, snapshot: Snapshot, row: int, box: Box) -> Floats | None:
+        self._task.check()
+        [photo] = self._catalogue.photos.rows(snapshot.ids[row : row + 1]).values()
+        with suppress(InputError):
+            return self._encoder.part(self._descriptor, photo.path, int(snapshot.pictures[row]), box)
+        return None
 
     def _of(self, photos: list[int], pictures: list[int]) -> Snapshot:
         ids, keys = np.array(photos, np.int64), np.array(pictures, np.int64)

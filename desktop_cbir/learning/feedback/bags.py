@@ -29,10 +29,13 @@ class Pooling:
     share_for_things: float = 0.7  # The witnesses' share of a cosine, given words or a box.
     share_for_scenes: float = 0.2  # The same, given whole photos alone.
     persuasion: float = 1.0  # How far the marks move that share.
-    repulsion: float = 0.25  # An irrelevant witness's push, against a relevant one's pull.
+    repulsion: float = 0.1  # An irrelevant witness's push, against a relevant one's pull.
     steps: int = 2  # How often the marks choose their witnesses again.
     cap: float = 10
     lift: float = 0.0
+    half: float = 10.0
+    most: float = 1.6
+    ownw: float = 1.0
 
 
 POOLING = Pooling()
@@ -83,12 +86,13 @@ def witnessed(
             else _shared(parts, placed, relevant, marks.vectors[has])
         )
         chosen = _highest(placed, first)
+        trust = np.float32(pooling.most * relevant.sum() / (relevant.sum() + pooling.half))
         shares = rocchio_shares(relevant, pooling.repulsion)
         for _ in range(pooling.steps if bags.phrase is not None or relevant.sum() > 1 else 0):
             others = shares @ chosen - shares[:, None] * chosen
             # A lone relevant mark has only the words to go by.
             others[relevant] *= relevant.sum() > 1
-            others /= parts.spread(others)[:, None]
+            others /= parts.spread(others)[:, None] / (trust * pooling.ownw)
             fits_of_marks = [
                 fit + bag @ to for fit, bag, to in zip(by_words, placed, others, strict=True)
             ]
@@ -98,7 +102,7 @@ def witnessed(
             chosen[~relevant] = _highest(placed, [bag @ chosen[relevant][0] for bag in placed])[
                 ~relevant
             ]
-        values += parts.project(direction / parts.spread(direction[None])[0])
+        values += trust * parts.project(direction / parts.spread(direction[None])[0])
         witnesses[has] = chosen
         share = _persuaded(space, parts, values, marks, witnesses, share, pooling)
     elif raw:

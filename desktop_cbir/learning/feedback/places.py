@@ -9,15 +9,15 @@ from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.records import Box
 
 # How steeply a part's vote falls from the best part's value to its photo's average.
-_STEEPNESS = 4.0
+_STEEPNESS = 3.5
 # Votes within about this share of the picture's side count together.
 _REACH = 0.06
 _CONTENDERS = 8
 # A part belongs with the chosen one if its value is this far from the average towards the best.
-_NEARLY = 0.6
+_NEARLY = 0.7
 # A box up to the first share of a photo is centred on its focus. One past the second says that
 # the whole photo matched.
-_MOST_CENTRED, _MOST_COVERED = 0.15, 0.6
+_MOST_CENTRED, _MOST_COVERED = 0.3, 0.6
 
 
 def matched(parts: Parts, rows: Ints, values: Floats) -> list[Box | None]:
