@@ -67,14 +67,14 @@ class Encoder:
     ) -> Floats:
         """Return the phrases' vectors."""
         kind, known = f"phrase {descriptor.key}", descriptor.known_phrases
-        keys = {phrase: content_key(phrase.encode()) for phrase in phrases if phrase not in known}
+        keys = {phrase: content_key(phrase.encode()) for phrase in phrases if phrase.lower() not in known}
         stored = self._store.items(kind, keys.values())
         missing = [phrase for phrase, key in keys.items() if key not in stored]
         for phrase in task.track("Learning the words", missing, len(missing)):
             vector = self._call(_describe_phrase, (descriptor, phrase))
             stored[keys[phrase]] = self._keep(kind, keys[phrase], vector)
         found = {phrase: np.frombuffer(stored[key], "<f4") for phrase, key in keys.items()}
-        return np.stack([found[phrase] if phrase in found else known[phrase] for phrase in phrases])
+        return np.stack([found[p] if p in found else known[p.lower()] for p in phrases])
 
     def cutout(self, file: str | bytes, box: Box = WHOLE) -> Cutout:
         """Return a part of a file, or of a thumbnail's JPEG, large enough for any descriptor."""

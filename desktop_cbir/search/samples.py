@@ -48,8 +48,7 @@ class Samples:
         """Return some rows of a snapshot, each narrowed to any box on it."""
         samples = list(map(Sample, snapshot.space.raw(rows)))
         if (parts := snapshot.parts) is not None:
-            bags = np.split(parts.raw(parts.of_bags(rows)), np.cumsum(parts.sizes[rows]))
-            samples = [Sample(s.whole, bag) for s, bag in zip(samples, bags[:-1], strict=True)]
+            samples = list(map(Sample, snapshot.space.raw(rows), parts.bags(rows)))
         for at, photo in enumerate(snapshot.ids[rows].tolist()):
             if box := boxes.get(photo):
                 samples[at] = self._boxed(snapshot, rows[at], samples[at], box)

@@ -30,8 +30,8 @@ class Lexicon:
 
     @cached_property
     def by_word(self) -> dict[str, Floats]:
-        """Return each word's vector."""
-        return dict(zip(self.words, self.vectors, strict=True))
+        """Return each word's vector, by the word in lower case."""
+        return dict(zip(map(str.lower, self.words), self.vectors, strict=True))
 
 
 def everyday_words() -> list[str]:

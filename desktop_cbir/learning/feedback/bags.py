@@ -27,20 +27,18 @@ class Pooling:
     """How parts count. The benchmarks switch its stages off one at a time."""
 
     share_for_things: float = 0.7  # The witnesses' share of a cosine, given words or a box.
-    share_for_scenes: float = 0.2  # The same, given whole photos alone.
-    persuasion: float = 1.0  # How far the marks move that share.
+    share_for_scenes: float = 0.15  # The same, given whole photos alone.
+    persuasion: float = 0.5  # How far the marks move that share.
     repulsion: float = 0.1  # An irrelevant witness's push, against a relevant one's pull.
     steps: int = 2  # How often the marks choose their witnesses again.
-    cap: float = 10
-    lift: float = 0.0
-    half: float = 10.0
-    most: float = 1.6
-    ownw: float = 1.0
+    say_of_marks: float = 1.6  # What many relevant marks count, against the words, in that choice.
 
 
 POOLING = Pooling()
+_MARKS_FOR_HALF_A_SAY = 10
 _MOST_COMPARED, _BACKGROUND = 24, 24
-_MOST_PERSUADING = 16
+_RIVALS, _MOST_PERSUADING, _FIRST_PLACES = 2048, 16, 10
+_SHARES = 0.05, 0.9
 
 
 @dataclass(frozen=True)
@@ -64,49 +62,29 @@ def witnessed(
     space: Space, marks: Marks, bags: Bags, pooling: Pooling = POOLING
 ) -> tuple[Witnessed, Marks] | None:
     """Return the library and the marks with their witnesses, or None if nothing names any."""
-    parts, sizes = bags.parts, np.array([len(bag) for bag in bags.marked], np.int64)
-    has = sizes > 0
+    parts, has = bags.parts, np.array([len(bag) > 0 for bag in bags.marked], bool)
     relevant, raw = marks.relevant[has], list(compress(bags.marked, has))
     if bags.phrase is None and not relevant.any():
         return None
-    placed = [parts.place(bag) for bag in raw]
-    values = np.zeros(parts.count, np.float32)
-    by_words = [np.zeros(len(bag), np.float32) for bag in raw]
+    placed, witnesses = [parts.place(bag) for bag in raw], np.zeros_like(marks.vectors)
+    values, by_words = np.zeros(parts.count, np.float32), None
     if bags.phrase is not None:
         fits = parts.fits(bags.phrase)
-        values += fits / (spread := max(fits.std(), 1e-9))
+        values += fits / (spread := max(fits.std(), np.float32(1e-9)))
         by_words = [bag @ bags.phrase / spread for bag in raw]
-    pointed = bags.phrase is not None or (sizes[marks.relevant] == 1).any()
-    share = pooling.share_for_things if pointed else pooling.share_for_scenes
-    witnesses = np.zeros_like(marks.vectors)
+    if raw:
+        first = by_words or _shared(parts, placed, relevant, marks.vectors[has])
+        witnesses[has] = _highest(placed, first)
     if relevant.any():
-        first = (
-            by_words
-            if bags.phrase is not None
-            else _shared(parts, placed, relevant, marks.vectors[has])
+        witnesses[has], direction = _agreed(
+            parts, placed, relevant, witnesses[has], by_words, pooling
         )
-        chosen = _highest(placed, first)
-        trust = np.float32(pooling.most * relevant.sum() / (relevant.sum() + pooling.half))
-        shares = rocchio_shares(relevant, pooling.repulsion)
-        for _ in range(pooling.steps if bags.phrase is not None or relevant.sum() > 1 else 0):
-            others = shares @ chosen - shares[:, None] * chosen
-            # A lone relevant mark has only the words to go by.
-            others[relevant] *= relevant.sum() > 1
-            others /= parts.spread(others)[:, None] / (trust * pooling.ownw)
-            fits_of_marks = [
-                fit + bag @ to for fit, bag, to in zip(by_words, placed, others, strict=True)
-            ]
-            chosen = _highest(placed, fits_of_marks)
-        direction = shares @ chosen
-        if bags.phrase is None and relevant.sum() == 1:
-            chosen[~relevant] = _highest(placed, [bag @ chosen[relevant][0] for bag in placed])[
-                ~relevant
-            ]
-        values += trust * parts.project(direction / parts.spread(direction[None])[0])
-        witnesses[has] = chosen
-        share = _persuaded(space, parts, values, marks, witnesses, share, pooling)
-    elif raw:
-        witnesses[has] = _highest(placed, by_words)
+        values += parts.project(direction)
+    share = pooling.share_for_scenes if bags.phrase is None else pooling.share_for_things
+    if relevant.sum() > 1:
+        evidence = _for_parts(space, parts, values, marks, witnesses, pooling.repulsion)
+        odds = math.log(share / (1 - share)) + pooling.persuasion * evidence
+        share = float(sigmoid(np.array(odds)).clip(min(share, _SHARES[0]), _SHARES[1]))
     view = Witnessed(space, parts, values, share)
     return view, replace(marks, vectors=unit(view.joined(marks.vectors, witnesses)))
 
@@ -115,28 +93,54 @@ def _highest(bags: Sequence[Floats], values: Sequence[Floats]) -> Floats:
     return np.stack([bag[fit.argmax()] for bag, fit in zip(bags, values, strict=True)])
 
 
+def _agreed(
+    parts: Parts,
+    bags: Sequence[Floats],
+    relevant: Bools,
+    witnesses: Floats,
+    by_words: Sequence[Floats] | None,
+    pooling: Pooling,
+) -> tuple[Floats, Floats]:
+    """Let each mark choose the part that fits the words and the other marks' witnesses.
+
+    Return the witnesses, and the direction in which they move the choice in any other photo.
+    """
+    liked, shares = int(relevant.sum()), rocchio_shares(relevant, pooling.repulsion)
+    say = np.float32(pooling.say_of_marks * liked / (liked + _MARKS_FOR_HALF_A_SAY))
+    # A lone relevant mark has no other to go by.
+    free = ~relevant | (liked > 1)
+    for _ in range(pooling.steps):
+        others = shares @ witnesses - shares[:, None] * witnesses
+        others *= say / parts.spread(others)[:, None]
+        fits = [bag @ direction for bag, direction in zip(bags, others, strict=True)]
+        if by_words:
+            fits = [fit + by_word for fit, by_word in zip(fits, by_words, strict=True)]
+        witnesses = np.where(free[:, None], _highest(bags, fits), witnesses)
+    direction = shares @ witnesses
+    return witnesses, direction * (say / parts.spread(direction[None])[0])
+
+
 def _shared(parts: Parts, bags: Sequence[Floats], relevant: Bools, wholes: Floats) -> list[Floats]:
-    """Return how typical each part is of the relevant bags and of no others: its diverse density.
+    """Return each part's fit to what the relevant bags share and others lack (diverse density).
 
     A lone relevant photo shares nothing. Its witness is the part most like the whole of it.
     """
-    liked = list(compress(bags, relevant))
-    if len(liked) == 1:
-        return [bag @ rotated(wholes[relevant][0]) for bag in bags]
-    liked.sort(key=len)  # Those with a box come first.
-    liked = liked[:_MOST_COMPARED]
-    rows = np.linspace(0, len(parts) - 1, min(_BACKGROUND, len(parts))).astype(np.int64)
-    others = list(compress(bags, ~relevant))[:_MOST_COMPARED]
-    others += np.split(parts.take(parts.of_bags(rows)), np.cumsum(parts.sizes[rows])[:-1])
+    liked = list(compress(bags, relevant))[:_MOST_COMPARED]
+    direction = rotated(wholes[relevant][0])
+    if len(liked) > 1:
+        others = [*compress(bags, ~relevant)][:_MOST_COMPARED] + parts.some_bags(_BACKGROUND)
+        direction = densest(liked, others).mean(0)
+    return [bag @ direction for bag in bags]
+
+
+def densest(liked: Sequence[Floats], others: Sequence[Floats]) -> Floats:
+    """Return the few parts that are nearest to a part of every other liked bag, and of no other."""
     candidates = np.vstack(liked)
     owners = np.repeat(np.arange(len(liked)), list(map(len, liked)))
     within = _nearest(candidates, liked)
     within[np.arange(len(owners)), owners] = 0
-    against = _nearest(candidates, others)
-    density = within.sum(1) / (len(liked) - 1) - against.mean(1) - POOLING.lift * against.std(1)
-    boxed = [bag[0] for bag in liked if len(bag) == 1]
-    direction = np.mean(boxed or candidates[best(density, max(2, len(liked) // 2))], 0)
-    return [bag @ direction for bag in bags]
+    density = within.sum(1) / (len(liked) - 1) - _nearest(candidates, others).mean(1)
+    return candidates[best(density, max(2, len(liked) // 2))]
 
 
 def _nearest(vectors: Floats, bags: Sequence[Floats]) -> Floats:
@@ -145,29 +149,17 @@ def _nearest(vectors: Floats, bags: Sequence[Floats]) -> Floats:
     return np.maximum.reduceat(vectors @ np.vstack(bags).T, starts, axis=1)
 
 
-def _persuaded(
-    space: Space,
-    parts: Parts,
-    values: Floats,
-    marks: Marks,
-    witnesses: Floats,
-    share: float,
-    pooling: Pooling,
+def _for_parts(
+    space: Space, parts: Parts, values: Floats, marks: Marks, witnesses: Floats, repulsion: float
 ) -> float:
-    """Move the witnesses' share towards whichever, wholes or parts, finds hidden marks better."""
+    """Return how much better witnesses than wholes find each relevant mark from the others."""
     liked = np.flatnonzero(marks.relevant & witnesses.any(1))
-    if len(liked) < 2 or not pooling.persuasion:
-        return share
-    rows = np.arange(0, len(space), len(space) // 2048 + 1)
-    rows = rows[marks.unmarked[rows]]
+    rows = np.flatnonzero(marks.unmarked)[:: len(space) // _RIVALS + 1]
     rivals = space.take(rows), parts.take(parts.best(values)[rows])
-    shares = rocchio_shares(marks.relevant, pooling.repulsion)
-    places = []
+    shares, places = rocchio_shares(marks.relevant, repulsion), []
     for vectors, library in zip((marks.vectors, witnesses), rivals, strict=True):
         others = shares @ vectors - shares[liked, None] * vectors[liked]
         own = np.einsum("ij,ij->i", others, vectors[liked])
         ahead = (np.vstack([library, vectors[~marks.relevant]]) @ others.T > own).sum(0)
-        places.append(np.log(ahead + pooling.cap).mean())
-    evidence = (places[0] - places[1]) * math.sqrt(min(len(liked), _MOST_PERSUADING))
-    odds = math.log(share / (1 - share)) + pooling.persuasion * evidence
-    return float(sigmoid(np.array(odds)).clip(0.05, 0.9))
+        places.append(np.log(ahead + _FIRST_PLACES).mean())
+    return float(places[0] - places[1]) * math.sqrt(min(len(liked), _MOST_PERSUADING))

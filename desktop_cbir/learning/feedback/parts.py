@@ -53,6 +53,15 @@ class Parts:
         """Return parts as unit vectors."""
         return self.place(self.raw(parts))
 
+    def bags(self, rows: Ints) -> list[Floats]:
+        """Return the raw parts of each of some rows."""
+        return np.split(self.raw(self.of_bags(rows)), np.cumsum(self.sizes[rows]))[:-1]
+
+    def some_bags(self, count: int) -> list[Floats]:
+        """Return the placed parts of at most `count` rows that stand for all."""
+        rows = np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.int64)
+        return list(map(self.place, self.bags(rows)))
+
     def fits(self, direction: Floats) -> Floats:
         """Return every raw part's product with a rotated direction. The last answer is kept."""
         kept = self._fitted

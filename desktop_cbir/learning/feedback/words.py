@@ -13,8 +13,8 @@ from desktop_cbir.learning.feedback.space import Space
 _LEADERS = 10
 _WEIGHT = 1.5
 _NEUTRAL_FIT = 0.6
-# What the whole photo's fit counts beside that of its best part.
-_WHOLE_WEIGHT = 0.4
+# What the whole photo's fit, and its best part's prominence, count beside that part's fit.
+_WHOLE_WEIGHT, _PROMINENCE_WEIGHT = 0.5, 0.25
 _SHARPNESS, _IMPLIED_STRENGTH, _MARKS_THAT_HALVE_IMPLIED = 150, 0.7, 10
 
 
@@ -22,8 +22,9 @@ def word_scores(space: Space, phrase: Floats, parts: Parts | None = None) -> Flo
     """Return each row's fit to a phrase's vector: 0 for the average, 1 for the best few."""
     fits = space.project_raw(phrase)
     if parts is not None:
-        of_best_parts = parts.highest(parts.fits(rotated(phrase)))
-        fits = _standardised(of_best_parts) + np.float32(_WHOLE_WEIGHT) * _standardised(fits)
+        chosen = parts.best(of_parts := parts.fits(rotated(phrase)))
+        fits = np.float32(_WHOLE_WEIGHT) * _standardised(fits) + _standardised(of_parts[chosen])
+        fits += np.float32(_PROMINENCE_WEIGHT) * _standardised(parts.places(chosen).prominence)
     fits -= fits.mean()
     fits /= max(fits[best(fits, _LEADERS)].mean(), 1e-9)
     return fits
