@@ -17,6 +17,7 @@ from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.safekeeping import Safekeeping
 from desktop_cbir.catalogue.searches import Searches
 from desktop_cbir.catalogue.settings import Settings
+from desktop_cbir.catalogue.sightings import Sightings
 
 
 class Catalogue:
@@ -37,6 +38,7 @@ class Catalogue:
         self.readings = Readings(self.database, self.labels)
         self.identities = Identities(self.database, self.labels, self.readings)
         self.searches = Searches(self.database)
+        self.sightings = Sightings(self.database)
         self.journal = Journal(self.database, self.labels, self.searches)
         self.settings = Settings(self.database)
 

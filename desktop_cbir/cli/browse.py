@@ -40,7 +40,7 @@ def index(folder: str, descriptor: str | None, model_from: str | None, watch: bo
     Nothing is written into FOLDER. Ctrl+C stops it, and the next run goes on from there.
     """
     if model_from and descriptor in (None, "classic"):
-        raise click.UsageError("--model-from needs --descriptor siglip or dinov2.")
+        raise click.UsageError("--model-from needs --descriptor siglip2, siglip or dinov2.")
     with indexed(folder, descriptor, model_from) as (library, report):
         if not watch:
             require_photos(library, report)

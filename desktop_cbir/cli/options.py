@@ -23,14 +23,15 @@ tagger_option = click.option(
     "--tagger",
     type=click.Choice(TAGGERS),
     default="auto",
-    help="auto learns from whole pictures; regions is Tian's slower model of their parts, and "
+    help="auto learns from the descriptor; regions is Tian's slower model of coloured regions, and "
     "largest-regions the same with a word for each of the five largest.",
 )
 descriptor_option = click.option(
     "--descriptor",
     type=click.Choice(DESCRIPTORS),
-    help="How pictures are compared, from now on. The first use of siglip (814 MB; it also "
-    "understands words) or dinov2 (88 MB) downloads it. Default: as last time.",
+    help="How pictures are compared, from now on. The first use of a model downloads it: "
+    "siglip2 (1,505 MB; words and small things), siglip (814 MB; words) or dinov2 (88 MB). "
+    "Default: as last time.",
 )
 
 

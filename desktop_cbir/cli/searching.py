@@ -1,5 +1,6 @@
 """The search command."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -28,10 +29,18 @@ _DEFAULT_TOP = 20
     metavar="PHOTO LEFT,TOP,RIGHT,BOTTOM",
     help="A part of a picture as an example, in fractions from its top left corner.",
 )
-@click.option("--text", metavar="WORDS", help="What the photo shows. Needs the siglip descriptor.")
+@click.option("--text", metavar="WORDS", help="What the photo shows. Needs siglip2 or siglip.")
 @click.option("--tag", metavar="TAG", help="Learn from the photos that have this tag.")
 @click.option("--saved", metavar="NAME", help="Go on with a saved search.")
 @click.option("--relevant", multiple=True, metavar="PHOTO", help="A result that you want.")
+@click.option(
+    "--relevant-crop",
+    "relevant_crops",
+    type=(str, str),
+    multiple=True,
+    metavar="PHOTO LEFT,TOP,RIGHT,BOTTOM",
+    help="A result that you want, and where the thing is in it.",
+)
 @click.option("--irrelevant", multiple=True, metavar="PHOTO", help="A result that you do not want.")
 @click.option("--unmark", multiple=True, metavar="PHOTO", help="Clear a mark of a saved search.")
 @click.option("--cut", type=click.IntRange(0), metavar="N", help="End the matches after N results.")
@@ -63,6 +72,7 @@ def search(
     tag: str | None,
     saved: str | None,
     relevant: tuple[str, ...],
+    relevant_crops: tuple[tuple[str, str], ...],
     irrelevant: tuple[str, ...],
     unmark: tuple[str, ...],
     cut: int | None,
@@ -85,7 +95,8 @@ def search(
     It prints path and score, best first. Run it again with some results named as --relevant and
     --irrelevant, and it learns what you mean. Repeat an option to give several photos.
     """
-    if not (like or crops or (text and text.strip()) or tag or saved or relevant or irrelevant):
+    marks = relevant or relevant_crops or irrelevant
+    if not (like or crops or (text and text.strip()) or tag or saved or marks):
         raise click.UsageError(
             "Say what to look for, with --like PHOTO, --text WORDS or --tag TAG."
         )
@@ -97,7 +108,7 @@ def search(
         )
     if forget and not saved:
         raise click.UsageError("Name the search to forget, with --saved NAME.")
-    boxes = [_box(edges) for _, edges in crops]
+    boxed, pointed = ([Crop(name, _box(at)) for name, at in c] for c in (crops, relevant_crops))
     with opened(folder, descriptor) as library:
         if saved and forget:
             library.delete_search(saved)
@@ -106,11 +117,10 @@ def search(
         if saved:
             found = library.open_search(saved)
         else:
-            parts = map(Crop, options.located(library, (name for name, _ in crops)), boxes)
-            examples: list[str | Crop] = [*options.located(library, like), *parts]
+            examples = _located(library, like, boxed)
             found = library.search(examples, text, tag, method or METHODS[0], where)
         found.unmark(options.located(library, unmark))
-        found.mark(options.located(library, relevant), options.located(library, irrelevant))
+        found.mark(_located(library, relevant, pointed), options.located(library, irrelevant))
         if cut is not None:
             found.cut(cut)
         if save is not None:
@@ -125,6 +135,11 @@ def search(
             _print_matches(library, results, sort, as_json)
         if tag_matches is not None:
             note(f"Tagged {counted(found.tag_matches(tag_matches), 'match', 'matches')}.")
+
+
+def _located(library: "Library", names: Iterable[str], crops: list[Crop]) -> list[str | Crop]:
+    paths = options.located(library, (str(crop.path) for crop in crops))
+    return [*options.located(library, names), *map(Crop, paths, (crop.box for crop in crops))]
 
 
 def _box(edges: str) -> Box:

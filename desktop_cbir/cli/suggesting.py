@@ -22,7 +22,7 @@ Words = tuple[str, ...]
 @click.option(
     "--keywords",
     metavar="FILE",
-    help="A keyword list, as Lightroom exports it, to suggest from now on. Needs siglip.",
+    help="A keyword list, as Lightroom exports it, to suggest from now on. Needs a model of words.",
 )
 @options.descriptor_option
 @options.json_option

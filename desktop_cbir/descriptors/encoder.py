@@ -67,7 +67,11 @@ class Encoder:
     ) -> Floats:
         """Return the phrases' vectors."""
         kind, known = f"phrase {descriptor.key}", descriptor.known_phrases
-        keys = {phrase: content_key(phrase.encode()) for phrase in phrases if phrase.lower() not in known}
+        keys = {
+            phrase: content_key(phrase.encode())
+            for phrase in phrases
+            if phrase.lower() not in known
+        }
         stored = self._store.items(kind, keys.values())
         missing = [phrase for phrase, key in keys.items() if key not in stored]
         for phrase in task.track("Learning the words", missing, len(missing)):

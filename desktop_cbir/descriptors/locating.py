@@ -36,7 +36,9 @@ def places(members: Bools, attention: Floats, image: Image.Image) -> Places:
     boxes = np.array([_largest_piece(mask.reshape(side, side)) for mask in members]) / side
     weights = members.astype(np.float32)
     attended = weights @ attention * (weights + _ELSEWHERE) / np.sqrt(weights.sum(1, keepdims=True))
-    fine = attended.reshape(-1, side, side).repeat(_CELLS_IN_A_PATCH, 1).repeat(_CELLS_IN_A_PATCH, 2)
+    fine = (
+        attended.reshape(-1, side, side).repeat(_CELLS_IN_A_PATCH, 1).repeat(_CELLS_IN_A_PATCH, 2)
+    )
     cells = np.arange(side * _CELLS_IN_A_PATCH, dtype=np.float32)
     blur = np.exp(-0.5 * ((cells[:, None] - cells) / _BLUR_IN_CELLS) ** 2)
     heat = (blur @ (fine * _edges(image, len(cells))) @ blur).reshape(len(members), -1)

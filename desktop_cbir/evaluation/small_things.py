@@ -136,7 +136,9 @@ def _answer(search: Search, kind: Kind, count: int, crops: Mapping[str, Crop]) -
 def _crops(library: Library, kind: Kind) -> dict[str, Crop]:
     """Return each photo's largest box, the largest first, less those too tiny to be drawn."""
     crops = {}
-    for photo, (path, boxes) in zip(library.names.require(kind.boxes), kind.boxes.items(), strict=True):
+    for photo, (path, boxes) in zip(
+        library.names.require(kind.boxes), kind.boxes.items(), strict=True
+    ):
         with suppress(InputError):
             crops[path] = Crop(path, library.ranker.box_on(photo, boxes[0]))
     return crops

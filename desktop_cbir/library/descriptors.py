@@ -15,6 +15,7 @@ from desktop_cbir.errors import DamageError, require_choice
 from desktop_cbir.indexing import Indexer
 from desktop_cbir.records import DESCRIPTORS
 
+_BEST_FIRST = "siglip2", "siglip", "dinov2"
 _ENOUGH_COVERAGE = 0.95
 # Damage to the vectors of up to this many photos is mended while the caller waits.
 _MOST_MENDED_AT_ONCE = 1000
@@ -29,12 +30,12 @@ class Coverage:
 
 
 class Descriptors:
-    """`chosen` is the user's descriptor. Until it covers the folder, `classic` stands in."""
+    """`chosen` is the user's descriptor. Until it covers the folder, the best other stands in."""
 
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._scope = catalogue, scope
         self._snapshot: tuple[object, Snapshot] | None = None
-        self._coverage: tuple[object, Coverage] = None, Coverage()
+        self._coverage: dict[Descriptor, tuple[object, Coverage]] = {}
         self._choosing = threading.Lock()
         self._remembered = catalogue.folders.descriptor(scope)
         self.chosen = _best_on_disk(self._remembered)
@@ -60,11 +61,11 @@ class Descriptors:
 
     def coverage(self, descriptor: Descriptor) -> Coverage:
         """Return how far a descriptor has come through the folder."""
-        state, kept = self._state(descriptor), self._coverage
-        if kept[0] != state:
+        state, kept = self._state(descriptor), self._coverage.get(descriptor)
+        if kept is None or kept[0] != state:
             pictures = self._catalogue.photos.pictures(self._scope.root)[1]
             described = np.isin(pictures, self._catalogue.cache.vectors.described(descriptor.key))
-            kept = self._coverage = (
+            kept = self._coverage[descriptor] = (
                 state,
                 Coverage(int(described.sum()), int((pictures >= 0).sum())),
             )
@@ -73,10 +74,11 @@ class Descriptors:
     def serving(self, needs_text: bool = False, task: Task = UNWATCHED) -> Snapshot:
         """Return the folder's vectors, by the descriptor that serves best now."""
         chosen = self.chosen
-        if chosen != CLASSIC and not (needs_text and chosen.has_text):
-            covered = self.coverage(chosen)
-            if covered.described < _ENOUGH_COVERAGE * covered.photos and not self._damage:
-                chosen = CLASSIC
+        if chosen != CLASSIC and not self._covers(chosen) and not self._damage:
+            needs_text = needs_text and chosen.has_text
+            others = filter(None, (on_disk(name) for name in _BEST_FIRST if name != chosen.name))
+            fit = (each for each in others if each.has_text or not needs_text)
+            chosen = next(filter(self._covers, fit), chosen if needs_text else CLASSIC)
         return self.snapshot(chosen, task)
 
     def snapshot(self, descriptor: Descriptor | None = None, task: Task = UNWATCHED) -> Snapshot:
@@ -106,6 +108,10 @@ class Descriptors:
     def _damage(self) -> str | None:
         return self._catalogue.folders.damage(self._scope)
 
+    def _covers(self, descriptor: Descriptor) -> bool:
+        covered = self.coverage(descriptor)
+        return covered.described >= _ENOUGH_COVERAGE * covered.photos
+
     def _load(self, descriptor: Descriptor) -> tuple[Snapshot, int]:
         """Return the snapshot and, if it was taken just now, how many pictures it lacks."""
         state, kept = self._state(descriptor), self._snapshot
@@ -122,5 +128,5 @@ class Descriptors:
 
 
 def _best_on_disk(last: str | None) -> Descriptor:
-    names = [name for name in (last, "siglip", "dinov2") if name in DESCRIPTORS]
+    names = [name for name in (last, *_BEST_FIRST) if name in DESCRIPTORS]
     return next(filter(None, map(on_disk, names)), CLASSIC)

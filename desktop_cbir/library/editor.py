@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,11 @@ from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
 from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.records import AnyPath, ImportReport, Step
+
+if TYPE_CHECKING:
+    from desktop_cbir.search.rounds import Round
+
+_MOST_SIGHTINGS = 50
 
 Ids = Sequence[int] | Ints
 Pairs = Iterable[tuple[int, str]]
@@ -52,14 +57,24 @@ class Editor:
         """Turn suggestions down."""
         return self._step("Reject Suggestion", lambda: self._labels.reject(self._spread(pairs)))
 
-    def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids) -> Edited:
-        """Tag a search's matches, and note that its irrelevant marks do not deserve the tag."""
+    def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids, round: "Round | None") -> Edited:
+        """Tag a search's matches, and note that its irrelevant marks do not deserve the tag.
+
+        Where its `round` saw the best matches is kept too, for the tagger to learn from.
+        """
+        best = np.asarray(matches)[:_MOST_SIGHTINGS]
+        seen = zip(best.tolist(), round.boxes(best), strict=True) if round else ()
 
         def write() -> Change:
             right, wrong = self._sides(tag, matches, irrelevant)
             return self._labels.add(right, SEARCH) + self._labels.reject(wrong)
 
-        return self._step("Tag All", write)
+        with self._catalogue.database.transaction():
+            edited = self._step("Tag All", write)
+            if edited.step:
+                boxes = {photo: box for photo, box in seen if box}
+                self._catalogue.sightings.add(edited.step, checked_tag(tag), boxes)
+        return edited
 
     def settle(
         self, tag: str, right: Ids, wrong: Ids = NO_ROWS, label: str = "Review Batch"
@@ -82,7 +97,12 @@ class Editor:
     def rename(self, old: str, new: str) -> Edited:
         """Rename, move or merge a tag with those below it, in every folder."""
         old, new = self.existing(old), checked_tag(new)
-        return self._step("Rename Tag", lambda: self._labels.rename(old, new) if old != new else [])
+
+        def write() -> Change:
+            self._catalogue.sightings.copy(old, new)
+            return self._labels.rename(old, new) if old != new else []
+
+        return self._step("Rename Tag", write)
 
     def delete(self, tag: str) -> Edited:
         """Take a tag and those below it off the photos of every folder."""

@@ -161,7 +161,8 @@ class Search:
     def tag_matches(self, tag: str) -> int:
         """Tag the matches and return their number. The irrelevant marks reject the tag."""
         matches, denied = self._matches()[0], sorted(self._query().irrelevant)
-        self._steps.add(self._library.editor.tag_matches(tag, matches, denied).step)
+        edited = self._library.editor.tag_matches(tag, matches, denied, self._current())
+        self._steps.add(edited.step)
         return len(matches)
 
     def undo(self) -> bool:

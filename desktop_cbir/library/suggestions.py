@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
-from desktop_cbir.records import TAGGERS, AnyPath, Suggestion, TagSummary
+from desktop_cbir.records import TAGGERS, AnyPath, Box, Suggestion, TagSummary
 from desktop_cbir.tagging.vocabulary import load_keyword_list
 
 # The learners are slow to import, and listing or tagging needs none.
@@ -56,6 +56,11 @@ class Suggestions:
         with self._asking(tagger, task) as suggester:
             ask = suggester.doubtful if doubtful else suggester.candidates
             return ask(checked_tag(tag), tagger, task)
+
+    def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
+        """Return where some photos seem to show a tag."""
+        with self._asking(tagger, task) as suggester:
+            return suggester.boxes(checked_tag(tag), photos, tagger, task)
 
     def summary(self, tagger: str, task: Task) -> list[TagSummary]:
         """Return each tag's state in the folder, with the most missing first."""

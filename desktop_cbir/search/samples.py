@@ -8,6 +8,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
@@ -41,8 +42,12 @@ class Samples:
         self._snapshot, self._descriptor = snapshot, snapshot.descriptor
 
     def boxes(self, query: Query) -> dict[int, Box]:
-        """Return the boxes that the user drew on photos."""
-        return {p: mark.box for p, mark in query.marks.items() if mark.box and mark.box != WHOLE}
+        """Return the boxes that the user drew on photos, and those kept with the tag."""
+        tag = tidy_tag(query.tag)
+        kept = (
+            self._catalogue.sightings.by_tag(tag)[tag] if tag and self._descriptor.has_parts else {}
+        )
+        return kept | {p: m.box for p, m in query.marks.items() if m.box and m.box != WHOLE}
 
     def photos(self, snapshot: Snapshot, rows: Ints, boxes: Mapping[int, Box]) -> list[Sample]:
         """Return some rows of a snapshot, each narrowed to any box on it."""
@@ -89,7 +94,9 @@ class Samples:
         self._task.check()
         [photo] = self._catalogue.photos.rows(snapshot.ids[row : row + 1]).values()
         with suppress(InputError):
-            return self._encoder.part(self._descriptor, photo.path, int(snapshot.pictures[row]), box)
+            return self._encoder.part(
+                self._descriptor, photo.path, int(snapshot.pictures[row]), box
+            )
         return None
 
     def _of(self, photos: list[int], pictures: list[int]) -> Snapshot:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
@@ -60,10 +61,20 @@ class CandidateTags:
         chosen = _leading(order, top)
         counts = np.isfinite(np.take_along_axis(order, chosen, 1)).sum(1).tolist()
         sure = np.take_along_axis(confidences, chosen, 1).tolist()
-        return [
-            [Suggestion(self.names[c], p) for c, p in zip(columns[:count], chances, strict=False)]
-            for columns, chances, count in zip(chosen.tolist(), sure, counts, strict=True)
-        ]
+        names = np.array(self.names, object)[chosen].tolist()
+        found = zip(names, sure, self._boxes(rows, chosen).tolist(), counts, strict=True)
+        return [list(map(Suggestion, tags[:count], *rest)) for tags, *rest, count in found]
+
+    def _boxes(self, rows: Ints, chosen: Ints) -> NDArray[np.object_]:
+        """Return where each row shows each of its chosen tags."""
+        boxes, first = np.full(chosen.shape, None), 0
+        for offer, columns in zip(self._offers, self._columns, strict=True):
+            cells = np.nonzero((chosen >= first) & (chosen < first + len(columns)))
+            if detectors := offer.model.tagger.detectors:
+                tags = np.array(columns, np.int64)[chosen[cells] - first]
+                boxes[cells] = detectors.boxes(rows[cells[0]], tags)
+            first += len(columns)
+        return boxes
 
     def _scores(self, rows: Ints, task: Task) -> tuple[Floats, Floats]:
         orders, confidences = [], []

@@ -12,6 +12,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.regions import PARTS, stored_labels, stored_values
 from desktop_cbir.learning.annotation import bayes
+from desktop_cbir.learning.annotation.detectors import Detectors
 from desktop_cbir.learning.annotation.region_model import Examples, RegionModel, spread
 from desktop_cbir.learning.annotation.region_space import Bags, RegionSpace, reduction
 from desktop_cbir.tagging.region_store import (
@@ -62,6 +63,7 @@ class RegionTagger:
         self._catalogue, self._largest_regions = catalogue, largest_regions
         self._model: RegionModel | None = None
         self.tags: list[str] = []
+        self.detectors: Detectors | None = None
         names = sorted(evidence)
         having = _pictures_by_tag(catalogue, [evidence[name].having for name in names])
         denied = _pictures_by_tag(catalogue, [evidence[name].denied for name in names])

@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError
 from desktop_cbir.learning.annotation.ranking import KEYWORD_BONUS, rarity_bonus
-from desktop_cbir.records import SHOWN_CONFIDENCE, Suggestion, TagSummary
+from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion, TagSummary
 from desktop_cbir.tagging import review
 from desktop_cbir.tagging.candidates import CandidateTags, Offer, meanings
 from desktop_cbir.tagging.corrected import CorrectedTagger, same
@@ -119,6 +119,15 @@ class Suggester:
             return NO_ROWS, np.empty(0, np.float32)
         return review.doubtful(model, tag, known, task)
 
+    def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
+        """Return where some photos seem to show a tag."""
+        model, _ = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if tag not in model.columns or model.tagger.detectors is None:
+            return {}
+        rows = model.vectors.known_rows(photos)
+        found = model.tagger.detectors.boxes(rows, np.full(len(rows), model.columns[tag]))
+        return dict(zip(model.vectors.ids[rows].tolist(), found, strict=True))
+
     def regions(self, photo: int, name: str = "regions", task: Task = UNWATCHED) -> "RegionMap":
         """Return a photo's regions, and the word that each supports."""
         from desktop_cbir.tagging.regions import RegionTagger
@@ -150,7 +159,7 @@ class Suggester:
             offers.append(Offer(words, new, _SHOWN_FIRST))
         elif new and not own:
             raise InputError(
-                "No photo is tagged with any of these words. Only the siglip descriptor, "
+                "No photo is tagged with any of these words. Only siglip2 or siglip, "
                 "with the auto tagger, can suggest a word without examples."
             )
         return offers

@@ -10,13 +10,21 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.learning.annotation.background import presumed_negatives
 from desktop_cbir.learning.annotation.cooccurrence import Cooccurrence
-from desktop_cbir.learning.annotation.learner import Learner
+from desktop_cbir.learning.annotation.detectors import (
+    MOST_EXAMPLES,
+    Detectors,
+    Examples,
+    LearnedDetectors,
+)
+from desktop_cbir.learning.annotation.learner import Learner, Views
 from desktop_cbir.learning.annotation.near_copies import representatives
 from desktop_cbir.learning.annotation.ranking import priorities, rarity_bonus, reach_bonus
-from desktop_cbir.learning.annotation.words import Words, directions, lead, text_logits
+from desktop_cbir.learning.annotation.words import Words, blended, directions, lead, text_logits
+from desktop_cbir.learning.feedback.packed_parts import rotated
+from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import table
 from desktop_cbir.tagging.vectors import TaggerVectors
-from desktop_cbir.tagging.vocabulary import phrase, shipped_keywords
+from desktop_cbir.tagging.vocabulary import bare_word, phrase, shipped_keywords
 
 _LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
 _ONE_ORDINARY_WORD_IN = 12
@@ -25,9 +33,10 @@ _CELLS_AT_ONCE, _ROWS_AT_ONCE = 500_000, 2048
 
 
 class Tagger(Protocol):
-    """Anything that scores tags."""
+    """Anything that scores tags. Its `detectors`, if any, say where it saw them."""
 
     tags: list[str]
+    detectors: Detectors | None
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return (photos, tags) twice: logarithms that order a photo's tags, and confidences."""
@@ -41,7 +50,9 @@ def chunks(count: int, tags: int) -> list[slice]:
 
 def word_vectors(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
     """Return the text model's vector for each tag."""
-    return vectors.encoder.phrases(vectors.descriptor, list(map(phrase, tags)), task)
+    # Parts answer best to a bare word, and whole photos to a sentence.
+    phrases = map(bare_word if vectors.descriptor.has_parts else phrase, tags)
+    return vectors.encoder.phrases(vectors.descriptor, list(phrases), task)
 
 
 def _directions(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
@@ -64,6 +75,7 @@ class Untaught:
 
     def __init__(self) -> None:
         self.tags: list[str] = []
+        self.detectors: Detectors | None = None
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return tables without columns."""
@@ -81,6 +93,7 @@ class WordTagger:
     ) -> None:
         self._vectors, self._compete, self.tags = vectors, compete, list(tags)
         self._directions = _directions(vectors, tags, task)
+        self.detectors = vectors.parts and Detectors(vectors.parts, rotated(self._directions))
         self._bonus: Floats | float = bonus
         if not compete:
             self._bonus = bonus + _reach(self, vectors, task)
@@ -88,8 +101,12 @@ class WordTagger:
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the words' order and confidence for photos that have vectors."""
         task.check()
-        fits = self._vectors.raw(self._vectors.rows(ids)) @ self._directions.T
-        confidences = sigmoid(text_logits(fits) + (lead(fits) if self._compete else 0))
+        rows, detectors = self._vectors.rows(ids), self.detectors
+        fits = blended(
+            self._vectors.raw(rows) @ self._directions.T, detectors and detectors.fits(rows)
+        )
+        logits = text_logits(fits, detectors is not None)
+        confidences = sigmoid(logits + (lead(fits) if self._compete else 0))
         return priorities(confidences, self._bonus), confidences
 
 
@@ -97,7 +114,11 @@ class LearnedTagger:
     """Scores the tags that have examples. Each tag in `evidence` must have one with a vector."""
 
     def __init__(
-        self, vectors: TaggerVectors, evidence: Mapping[str, Evidence], task: Task
+        self,
+        vectors: TaggerVectors,
+        evidence: Mapping[str, Evidence],
+        sightings: Mapping[str, Mapping[int, Box]],
+        task: Task,
     ) -> None:
         self._vectors, self.tags = vectors, list(evidence)
         labels = table(vectors, [known.having for known in evidence.values()])
@@ -120,8 +141,18 @@ class LearnedTagger:
         if vectors.descriptor.has_text:
             sample = vectors.raw(_spread(np.arange(len(vectors)), _LIBRARY_SAMPLE))
             words = Words.among(_directions(vectors, self.tags, task), sample)
+        self._words, self._detectors = words, None
+        if vectors.parts and words:
+            examples = [
+                self._placed(known.having, sightings.get(tag, {}))
+                for tag, known in evidence.items()
+            ]
+            self._detectors = LearnedDetectors.learn(
+                vectors.parts, rotated(words.directions), examples, task
+            )
+        self.detectors: Detectors | None = self._detectors
         self._learner = Learner(
-            lambda rows: vectors.views(self._examples[rows]), labels[self._examples], words, task
+            lambda rows: self._views(self._examples[rows]), labels[self._examples], words, task
         )
         # A neural model already sees all that a photo's other tags could tell.
         self._labels, self._cooccurrence = (
@@ -134,12 +165,29 @@ class LearnedTagger:
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the tags' order and confidence for photos that have vectors."""
         rows = self._vectors.rows(ids)
-        views, places = self._vectors.views(rows), locate(self._standing[rows], self._examples)
+        views, places = self._views(rows), locate(self._standing[rows], self._examples)
         confidences = self._learner.confidences(views, places, task)
         order = priorities(confidences, self._bonus)
         if self._cooccurrence:
             order += self._cooccurrence.lift(self._labels[rows])
         return order, confidences
+
+    def _views(self, rows: Ints) -> Views:
+        views = Views(self._vectors.joined(rows), self._vectors.raw(rows))
+        if (detectors := self._detectors) is None or (words := self._words) is None:
+            return views
+        return views._replace(
+            sighted=lambda: detectors.standing(rows, self._standing[rows]),
+            by_words=lambda tags: detectors.parts.best_fits(rows, rotated(words.directions[tags])),
+        )
+
+    def _placed(self, photos: Ints, boxes: Mapping[int, Box]) -> Examples:
+        """Return a few different examples of a tag, those with a box first."""
+        rows = self._vectors.rows(list(boxes))
+        boxed = {row: box for row, box in zip(rows.tolist(), boxes.values(), strict=True)}
+        rows = np.unique(self._standing[self._vectors.known_rows(photos)]).tolist()
+        rows.sort(key=lambda row: row not in boxed)
+        return {row: boxed.get(row) for row in rows[:MOST_EXAMPLES]}
 
 
 def _background(vectors: TaggerVectors, tagged: Ints, distinct: Ints, tags: int) -> Ints:

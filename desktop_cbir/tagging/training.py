@@ -155,7 +155,8 @@ class Trainer:
             )
             tagger = RegionTagger(self._catalogue, self.snapshot.pictures, examples, task, *options)
         else:
-            tagger = LearnedTagger(vectors, examples, task) if examples else Untaught()
+            seen = self._catalogue.sightings.by_tag() if self._given is None else {}
+            tagger = LearnedTagger(vectors, examples, seen, task) if examples else Untaught()
         return _Trained(
             CorrectedTagger(vectors, tagger, examples), self.evidence, len(photos) - len(left_out)
         )

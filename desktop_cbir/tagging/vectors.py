@@ -9,7 +9,6 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import CLASSIC
 from desktop_cbir.descriptors.encoder import Encoder
-from desktop_cbir.learning.annotation.learner import Views
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
 _CLASSIC_SHARE = 0.15
@@ -34,6 +33,7 @@ class TaggerVectors:
                 np.concatenate([own.pictures, pictures[elsewhere]]),
             )
         self.ids, self.rows = self._snapshot.ids, self._snapshot.rows
+        self.parts = self._snapshot.parts
         self.inside = own.rows(self.ids) >= 0
 
     def __len__(self) -> int:
@@ -67,10 +67,6 @@ class TaggerVectors:
             return plain
         plain *= (1 - _CLASSIC_SHARE) ** 0.5
         return np.hstack([plain, self._classic.space.take(rows) * _CLASSIC_SHARE**0.5])
-
-    def views(self, rows: Ints) -> Views:
-        """Return rows in both the forms that the learner takes."""
-        return Views(self.joined(rows), self.raw(rows))
 
     @cached_property
     def _classic(self) -> Snapshot | None:

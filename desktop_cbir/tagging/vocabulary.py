@@ -72,9 +72,14 @@ def _tags(lines: Iterable[str]) -> Iterator[str]:
             yield checked_tag("|".join(level for _, level in above))
 
 
+def bare_word(tag: str) -> str:
+    """Return a tag's last level as plain words."""
+    return re.sub("[-_/]", " ", leaf(tag))
+
+
 def phrase(tag: str) -> str:
-    """Return what the text model is asked about a tag."""
-    return "a photo of " + re.sub("[-_/]", " ", leaf(tag))
+    """Return a tag as a caption."""
+    return "a photo of " + bare_word(tag)
 
 
 def stem(tag: str) -> str:

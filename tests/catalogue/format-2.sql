@@ -108,6 +108,13 @@ CREATE TABLE searches (
 INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0);
 CREATE TABLE settings (name BLOB PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "settings" VALUES(X'736B6574636865732077616E746564','true');
+CREATE TABLE sightings (                 -- where a search saw what it was then tagged with
+    tag TEXT NOT NULL,
+    picture INTEGER NOT NULL,
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    PRIMARY KEY (tag, picture, step)
+) WITHOUT ROWID;
 CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
 CREATE TABLE steps (                     -- the undo journal
     id INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -120,6 +120,13 @@ CREATE TABLE label_edits (
     new TEXT,
     PRIMARY KEY (step, place)
 ) WITHOUT ROWID;
+CREATE TABLE sightings (                 -- where a search saw what it was then tagged with
+    tag TEXT NOT NULL,
+    picture INTEGER NOT NULL,
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    PRIMARY KEY (tag, picture, step)
+) WITHOUT ROWID;
 """
 
 _PHOTOS = """

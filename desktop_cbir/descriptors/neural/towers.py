@@ -102,7 +102,9 @@ def siglip2_image(graph: Graph, weights: Weights) -> str:
 def _siglip_tokens(graph: Graph, weights: Weights, watched: Sequence[int] = ()) -> str:
     x = graph.exact_linear("input", weights.affine("vision_model.embeddings.patch_embedding"))
     x = graph.op("Add", x, weights["vision_model.embeddings.position_embedding.weight"])
-    return _encode(graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), True, watched=watched)
+    return _encode(
+        graph, x, lambda depth: _siglip_block(weights, "vision_model", depth), True, watched=watched
+    )
 
 
 def _each_alone(graph: Graph, weights: Weights, x: str) -> str:

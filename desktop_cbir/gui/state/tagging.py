@@ -14,6 +14,7 @@ from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.library.editor import with_tag
 from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.library.values import Round
 
 T = TypeVar("T")
 
@@ -45,10 +46,10 @@ class Tagging(QObject):
         label = "Accept Suggestion"
         self._edit(label, lambda: self._editor.settle(tag, ids, label=label), _tagged(ids))
 
-    def tag_matches(self, tag: str, matches: Ints, irrelevant: Ints) -> None:
+    def tag_matches(self, tag: str, matches: Ints, irrelevant: Ints, round: Round | None) -> None:
         """Put a tag on a search's matches, and note that the photos marked no do not deserve it."""
         write = self._editor.tag_matches
-        self._edit("Tag All", lambda: write(tag, matches, irrelevant), _tagged(matches))
+        self._edit("Tag All", lambda: write(tag, matches, irrelevant, round), _tagged(matches))
 
     def remove(self, ids: Ints, tag: str) -> None:
         """Take a tag off photos."""

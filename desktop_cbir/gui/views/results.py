@@ -83,6 +83,7 @@ class Results(QWidget):
         """Ask for a tag for every match. Photos marked no teach the tagger what it is not."""
         session, query = self._session, self._session.finder.query
         matches, denied = session.browser.matches(), np.array(sorted(query.irrelevant), np.int64)
+        result = session.finder.round
         if len(matches):
             field = tag_edit(session.tag_names)
             field.setText(query.tag or query.text)
@@ -92,7 +93,7 @@ class Results(QWidget):
                 "Tag All",
                 text,
                 field,
-                lambda t: session.tagging.tag_matches(t, matches, denied),
+                lambda t: session.tagging.tag_matches(t, matches, denied, result),
             )
 
     def _caption(self, photo: int) -> str:

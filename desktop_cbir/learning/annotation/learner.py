@@ -7,28 +7,34 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.annotation import neighbourhoods
 from desktop_cbir.learning.annotation.calibration import Calibration
 from desktop_cbir.learning.annotation.ridge import Ridge, kernel
-from desktop_cbir.learning.annotation.words import Words, trust
+from desktop_cbir.learning.annotation.words import Words, blended, text_logits, trust
 
 _NOISE = 0.2
-_TEXT_PRIOR = 0.4
+_TEXT_PRIOR, _LEAST_SHARE = 0.4, 0.02
 _MOST_IN_ONE, _NEIGHBOURHOOD, _MARGIN = 5000, 2400, 800
 _ROWS_AT_ONCE = 256
 _CALIBRATION_ROWS, _CALIBRATION_PAIRS = 3000, 3_000_000
 _TYPICAL_SCORE, _TYPICAL_WEIGHT = 0.4, 3
 # The weights of the clues, in the order of `Learner._clues`, before any tag has been seen.
-_PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5])
+_PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5, 0.4])
 
 
 class Views(NamedTuple):
-    """Photos as centred unit `vectors`, and as the `raw` vectors that text is compared with."""
+    """Photos as centred unit `vectors`, and as the `raw` vectors that text is compared with.
+
+    With parts, `sighted` gives the (m, tags) standing of their best ones, and `by_words` their
+    fits to some tags' text. They cost far more, so they are worked out only when asked for.
+    """
 
     vectors: Floats
     raw: Floats
+    sighted: Callable[[], Floats] | None = None
+    by_words: Callable[[Ints], Floats] | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,11 @@ class Learner:
             return learned
         # A first example or two should refine what a word's text says, not replace it.
         text_share = self.trust * 2 / (2 + self.counts**2)
-        return learned + text_share * (self._words.read(views.raw)[0] - learned)
+        chances, few = self._words.read(views.raw)[0], np.flatnonzero(text_share > _LEAST_SHARE)
+        if views.by_words and len(few):
+            fits = blended(views.raw @ self._words.directions[few].T, views.by_words(few))
+            chances[:, few] = sigmoid(text_logits(fits, with_parts=True))
+        return learned + text_share * (chances - learned)
 
     def _survey(self, fetch: Callable[[Ints], Views], task: Task) -> Floats:
         """Return all the examples' vectors, and decide how far to trust each word's text."""
@@ -163,6 +173,7 @@ class Learner:
             standing,
             np.log(shares + 1e-3),
             np.log(usual.clip(0.05)),
+            views.sighted() if views.sighted else np.zeros(1, np.float32),
         ]
 
     def _calibrate(self, fetch: Callable[[Ints], Views], task: Task) -> Calibration:

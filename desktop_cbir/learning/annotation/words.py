@@ -8,7 +8,9 @@ from desktop_cbir.base.arrays import Floats, sigmoid
 
 # SigLIP's own temperature, which turns a cosine into a logit.
 _TEMPERATURE = 117.3
-_SLOPE, _EVEN_ODDS = 0.5, 12.8
+# The slope of the log-odds, and the fit of even odds: by the whole photo, and with its best part.
+_BY_WHOLE, _WITH_PARTS = (0.5, 12.8), (0.7, 11.9)
+_PART_SHARE = 0.35
 _LEAST_SPREAD = 1.5
 _LEAD = 1.3
 
@@ -22,9 +24,17 @@ def directions(words: Floats, ordinary: Floats) -> Floats:
     return scaled
 
 
-def text_logits(fits: Floats) -> Floats:
+def blended(fits: Floats, of_best_parts: Floats | None) -> Floats:
+    """Return the words' fits to photos, given those to the wholes and to any parts."""
+    if of_best_parts is None:
+        return fits
+    return fits + np.float32(_PART_SHARE) * (of_best_parts - fits)
+
+
+def text_logits(fits: Floats, with_parts: bool = False) -> Floats:
     """Return the log-odds that words are right, from their fits alone."""
-    return _SLOPE * (fits - _EVEN_ODDS)
+    slope, even_odds = _WITH_PARTS if with_parts else _BY_WHOLE
+    return slope * (fits - even_odds)
 
 
 def lead(fits: Floats) -> Floats:

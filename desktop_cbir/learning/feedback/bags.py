@@ -74,9 +74,9 @@ def witnessed(
         by_words = [bag @ bags.phrase / spread for bag in raw]
     if raw:
         first = by_words or _shared(parts, placed, relevant, marks.vectors[has])
-        witnesses[has] = _highest(placed, first)
+        witnesses[has] = highest(placed, first)
     if relevant.any():
-        witnesses[has], direction = _agreed(
+        witnesses[has], direction = agreed(
             parts, placed, relevant, witnesses[has], by_words, pooling
         )
         values += parts.project(direction)
@@ -89,17 +89,18 @@ def witnessed(
     return view, replace(marks, vectors=unit(view.joined(marks.vectors, witnesses)))
 
 
-def _highest(bags: Sequence[Floats], values: Sequence[Floats]) -> Floats:
+def highest(bags: Sequence[Floats], values: Sequence[Floats]) -> Floats:
+    """Return the part of each bag that has its highest value."""
     return np.stack([bag[fit.argmax()] for bag, fit in zip(bags, values, strict=True)])
 
 
-def _agreed(
+def agreed(
     parts: Parts,
     bags: Sequence[Floats],
     relevant: Bools,
     witnesses: Floats,
     by_words: Sequence[Floats] | None,
-    pooling: Pooling,
+    pooling: Pooling = POOLING,
 ) -> tuple[Floats, Floats]:
     """Let each mark choose the part that fits the words and the other marks' witnesses.
 
@@ -115,7 +116,7 @@ def _agreed(
         fits = [bag @ direction for bag, direction in zip(bags, others, strict=True)]
         if by_words:
             fits = [fit + by_word for fit, by_word in zip(fits, by_words, strict=True)]
-        witnesses = np.where(free[:, None], _highest(bags, fits), witnesses)
+        witnesses = np.where(free[:, None], highest(bags, fits), witnesses)
     direction = shares @ witnesses
     return witnesses, direction * (say / parts.spread(direction[None])[0])
 

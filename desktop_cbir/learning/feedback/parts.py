@@ -10,6 +10,7 @@ from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.space import Packed, inverse_covariance
 
 _SAMPLE, _COVARIANCE_SAMPLE = 8192, 4096
+_ROWS_AT_ONCE = 64
 
 
 class Parts:
@@ -57,10 +58,24 @@ class Parts:
         """Return the raw parts of each of some rows."""
         return np.split(self.raw(self.of_bags(rows)), np.cumsum(self.sizes[rows]))[:-1]
 
+    def some_rows(self, count: int) -> Ints:
+        """Return at most `count` rows that stand for all."""
+        return np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.int64)
+
     def some_bags(self, count: int) -> list[Floats]:
-        """Return the placed parts of at most `count` rows that stand for all."""
-        rows = np.linspace(0, len(self) - 1, min(count, len(self))).astype(np.int64)
-        return list(map(self.place, self.bags(rows)))
+        """Return the placed parts of such rows."""
+        return list(map(self.place, self.bags(self.some_rows(count))))
+
+    def best_fits(self, rows: Ints, directions: Floats) -> Floats:
+        """Return the product of each row's best raw part with each of (k, d) rotated directions."""
+        found = np.empty((len(rows), len(directions)), np.float32)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            sizes = self.sizes[some := rows[start : start + _ROWS_AT_ONCE]]
+            products = self.raw(self.of_bags(some)) @ directions.T
+            ends = np.cumsum(sizes).tolist()
+            for at, (size, end) in enumerate(zip(sizes.tolist(), ends, strict=True), start):
+                found[at] = products[end - size : end].max(0)
+        return found
 
     def fits(self, direction: Floats) -> Floats:
         """Return every raw part's product with a rotated direction. The last answer is kept."""
@@ -76,13 +91,10 @@ class Parts:
         products *= self._inverse_lengths[parts]
         return products
 
-    def highest(self, values: Floats) -> Floats:
-        """Return each bag's highest value, given one for every part."""
-        return np.maximum.reduceat(values, self.firsts)
-
     def best(self, values: Floats) -> Ints:
-        """Return the part that has each bag's highest value."""
-        leading = np.flatnonzero(values == np.repeat(self.highest(values), self.sizes))
+        """Return the part that has each bag's highest value, given one for every part."""
+        highest = np.maximum.reduceat(values, self.firsts)
+        leading = np.flatnonzero(values == np.repeat(highest, self.sizes))
         return leading[np.searchsorted(leading, self.firsts)]
 
     def spread(self, directions: Floats) -> Floats:

@@ -1,0 +1,112 @@
+"""For each tag, the direction in which a part of a photo shows it, from its text and examples."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.learning.annotation.words import trust
+from desktop_cbir.learning.feedback import places
+from desktop_cbir.learning.feedback.bags import agreed, densest, highest
+from desktop_cbir.learning.feedback.parts import Parts
+from desktop_cbir.records import Box
+
+# A tag's examples, by row, each with the box where the user's search saw it, if any.
+Examples = Mapping[int, Box | None]
+
+MOST_EXAMPLES = 24
+_MOST_COMPARED, _LIBRARY_SAMPLE = 12, 256
+_BOXES_AT_ONCE = 512
+
+
+@dataclass(frozen=True)
+class Detectors:
+    """`directions`, (tags, d), are rotated. A photo's fit to one is that of its best part."""
+
+    parts: Parts
+    directions: Floats
+
+    def fits(self, rows: Ints) -> Floats:
+        """Return (rows, tags) fits."""
+        return self.parts.best_fits(rows, self.directions)
+
+    def boxes(self, rows: Ints, tags: Ints) -> list[Box | None]:
+        """Return where each row shows the tag beside it. Rows may repeat."""
+        found: list[Box | None] = []
+        for start in range(0, len(rows), _BOXES_AT_ONCE):
+            some = slice(start, start + _BOXES_AT_ONCE)
+            distinct, which = np.unique(rows[some], return_inverse=True)
+            bags = self.parts.bags(distinct)
+            pairs = zip(which.tolist(), tags[some].tolist(), strict=True)
+            values = np.concatenate([bags[bag] @ self.directions[tag] for bag, tag in pairs])
+            found += places.matched(self.parts, rows[some], values)
+        return found
+
+
+@dataclass(frozen=True)
+class LearnedDetectors(Detectors):
+    """`own_pull`, sparse (rows, tags), is how far each example raised its own fit."""
+
+    own_pull: sparse.csr_array
+    mean: Floats
+    weight: Floats
+
+    @classmethod
+    def learn(
+        cls, parts: Parts, words: Floats, examples: Sequence[Examples], task: Task
+    ) -> "LearnedDetectors":
+        """Learn from the tags' rotated (tags, d) `words`, and from each one's examples."""
+        sample, background = parts.some_rows(_LIBRARY_SAMPLE), parts.some_bags(_MOST_COMPARED)
+        words = words / parts.spread(words)[:, None]
+        by_words = parts.best_fits(sample, words)
+        usual, spread = by_words.mean(0), by_words.std(0).clip(1e-6)
+        directions, held_out = np.empty_like(words), np.empty(len(words), np.float32)
+        pulls = sparse.lil_array((len(parts), len(words)), dtype=np.float32)
+        for tag, known in enumerate(examples):
+            task.check()
+            bags = parts.bags(rows := np.array(list(known)))
+            standing = (np.mean([(bag @ words[tag]).max() for bag in bags]) - usual[tag]) / spread[
+                tag
+            ]
+            text = words[tag] * np.float32(trust(standing))
+            directions[tag], without = _learn_one(parts, known, bags, text, background)
+            unseen = np.array([(bag @ to).max() for bag, to in zip(bags, without, strict=True)])
+            pulls[rows, tag] = [(bag @ directions[tag]).max() for bag in bags] - unseen
+            held_out[tag] = unseen.mean()
+        fits = parts.best_fits(sample, directions)
+        mean, spread = fits.mean(0), fits.std(0).clip(1e-6)
+        return cls(
+            parts, directions, pulls.tocsr(), mean, trust((held_out - mean) / spread) / spread
+        )
+
+    def standing(self, rows: Ints, originals: Ints) -> Floats:
+        """Return how far rows stand out for each tag, as far as its examples do. None sees itself.
+
+        `originals` are the rows themselves, or the examples of which they are near copies.
+        """
+        unseen: Floats = self.fits(rows) - self.own_pull[originals].toarray()
+        return (unseen - self.mean) * self.weight
+
+
+def _learn_one(
+    parts: Parts, known: Examples, bags: list[Floats], text: Floats, background: list[Floats]
+) -> tuple[Floats, Floats]:
+    """Return a tag's direction, and for each example the one that the others alone would give."""
+    bags = [
+        places.inside(parts, row, box)[None] if box else bag
+        for (row, box), bag in zip(known.items(), bags, strict=True)
+    ]
+    placed, by_words = list(map(parts.place, bags)), [bag @ text for bag in bags]
+    first = by_words
+    if len(bags) > 1:
+        shared = densest(placed[:_MOST_COMPARED], background).mean(0)
+        shared *= (1 - parts.spread(text[None])[0]) / parts.spread(shared[None])[0]
+        first = [fit + bag @ shared for fit, bag in zip(by_words, placed, strict=True)]
+    liked = np.ones(len(bags), bool)
+    witnesses, direction = agreed(parts, placed, liked, highest(placed, first), by_words)
+    others = witnesses.sum(0) - witnesses
+    others *= parts.spread(direction[None]) / parts.spread(others)[:, None]
+    return text + direction, text + others
