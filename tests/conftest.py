@@ -105,6 +105,11 @@ def _siglip_folder():
 
 
 @pytest.fixture(scope="session")
+def _siglip2_folder():
+    return _installed_for_the_user("siglip2")
+
+
+@pytest.fixture(scope="session")
 def _dinov2_folder():
     return _installed_for_the_user("dinov2")
 
@@ -113,6 +118,12 @@ def _dinov2_folder():
 def siglip(home, _siglip_folder):
     """The real model's `Descriptor`, which this test now finds on disk."""
     return _reveal("siglip", _siglip_folder)
+
+
+@pytest.fixture
+def siglip2(home, _siglip2_folder):
+    """The real model's `Descriptor`, which this test now finds on disk."""
+    return _reveal("siglip2", _siglip2_folder)
 
 
 @pytest.fixture

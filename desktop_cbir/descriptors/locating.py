@@ -6,28 +6,17 @@ show where the thing is.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats
+from desktop_cbir.base.places import Places
 
 _CELLS_IN_A_PATCH = 4
 _BLUR_IN_CELLS = 2.3
 # What attention to a patch of another part counts, where that to one of its own counts 1 more.
 _ELSEWHERE = 0.6
-
-
-class Places(NamedTuple):
-    """For k parts, as fractions of the picture: (k, 4) `boxes` and (k, 2) `foci`, x then y.
-
-    `prominence`, (k,), is 1 for the part that stands out most, and near 0 for plain background.
-    """
-
-    boxes: Floats
-    foci: Floats
-    prominence: Floats
 
 
 def places(members: Bools, attention: Floats, image: Image.Image) -> Places:

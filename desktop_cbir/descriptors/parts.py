@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
-from desktop_cbir.descriptors.locating import Places
+from desktop_cbir.base.places import Places
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
 

@@ -118,10 +118,8 @@ def _findings(library: Library, kind: Kind, method: str) -> Findings:
         kind.precision(_ranked(library.search(like=crop, method=method)), [str(crop.path)])
         for crop in list(crops.values())[:_CROPS]
     ]
-    return Findings(
-        *(kind.label, kind.precision(by_words), float(np.mean(by_crops or np.nan))),
-        *(after[0], after[1], tuple(first), len(hits), sum(hits)),
-    )
+    words, crop = kind.precision(by_words), float(np.mean(by_crops or np.nan))
+    return Findings(kind.label, words, crop, after[0], after[1], tuple(first), len(hits), sum(hits))
 
 
 def _answer(search: Search, kind: Kind, count: int, crops: Mapping[str, Crop]) -> list[str]:

@@ -26,6 +26,7 @@ _GRID_KEYS = [
     ("P, X, U", "Mark yes, mark no or clear the mark, then move on"),
     ("Enter", "Run the next round; in Review, accept the batch"),
     ("Space", "Enlarge; there, + and − zoom, and Shift with an arrow pans"),
+    ("Drag", "In the large view, draw a box around a thing; with Shift when zoomed in"),
     ("L", "End the matches after this photo"),
     ("Tab", "Go to the next panel or control"),
 ]
@@ -172,6 +173,12 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
         "Ctrl+=",
     )
     _add(menu, "S&maller Thumbnails", lambda: zoom.setValue(zoom.value() - 30), Standard.ZoomOut)
+    pictures = session.pictures
+    close_up = _add(menu, "&Zoom to the Boxes", lambda: pictures.zoom(not pictures.zoomed), "Z")
+    close_up.setCheckable(True)
+    close_up.setChecked(pictures.zoomed)
+    pictures.zoom_changed.connect(close_up.setChecked)
+    _grid_only(view, close_up)
     copies = menu.addMenu("&Duplicates")
     group = QActionGroup(copies)
     for mode, text in _COPIES.items():

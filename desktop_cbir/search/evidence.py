@@ -85,7 +85,8 @@ def gather_lesson(
     if parts is not None:
         things = [s.parts[0] for s in compress(samples, relevant) if len(s.parts) == 1]
         if phrase is None and things:
-            phrase = implied_phrase(descriptor.lexicon, parts, np.stack(things))
+            everyday = descriptor.lexicon.vectors - descriptor.lexicon.ordinary
+            phrase = implied_phrase(everyday, parts, np.stack(things))
             words = implied_scores(word_scores(space, phrase, parts), len(samples))
         direction = None if phrase is None else rotated(phrase)
         bags = Bags(parts, [sample.parts for sample in samples], direction)

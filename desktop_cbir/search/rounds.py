@@ -80,16 +80,25 @@ class Round:
         ]
         return np.concatenate(ids)[:limit], np.concatenate(spread)[:limit]
 
-    def boxes(self, photos: Sequence[int] | Ints) -> list[Box | None]:
+    @property
+    def points(self) -> bool:
+        """Return whether photos match by their parts, rather than as wholes."""
+        return isinstance(self.view, Witnessed) and self.view.share >= _SHARE_THAT_POINTS
+
+    def seen(self, photos: Sequence[int] | Ints) -> list[Box | None]:
         """Return where each photo matched, or None where it did as a whole."""
-        found: dict[int, Box | None] = {}
         view, parts = self.view, self.snapshot.parts
-        if isinstance(view, Witnessed) and parts and view.share >= _SHARE_THAT_POINTS:
-            rows = self.snapshot.known_rows(photos)
-            boxes = matched(parts, rows, view.values[parts.of_bags(rows)])
-            found.update(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
-        found.update((photo, mark.box) for photo, mark in self.query.marks.items() if mark.box)
+        if not (self.points and parts and isinstance(view, Witnessed)):
+            return [None] * len(photos)
+        rows = self.snapshot.known_rows(photos)
+        boxes = matched(parts, rows, view.values[parts.of_bags(rows)])
+        found = dict(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
         return [found.get(photo) for photo in np.asarray(photos).tolist()]
+
+    def boxes(self, photos: Sequence[int] | Ints) -> list[Box | None]:
+        """Return the same, but with the user's own box where they drew one."""
+        drawn = {photo: mark.box for photo, mark in self.query.marks.items() if mark.box}
+        return list(map(drawn.get, np.asarray(photos).tolist(), self.seen(photos)))
 
     def questions(self, count: int) -> Ints:
         """Return the ids of the unmarked photos whose marks would teach the most."""

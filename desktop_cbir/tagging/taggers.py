@@ -93,7 +93,9 @@ class WordTagger:
     ) -> None:
         self._vectors, self._compete, self.tags = vectors, compete, list(tags)
         self._directions = _directions(vectors, tags, task)
-        self.detectors = vectors.parts and Detectors(vectors.parts, rotated(self._directions))
+        self.detectors = (
+            Detectors(vectors.parts, rotated(self._directions)) if vectors.parts else None
+        )
         self._bonus: Floats | float = bonus
         if not compete:
             self._bonus = bonus + _reach(self, vectors, task)
@@ -184,7 +186,7 @@ class LearnedTagger:
     def _placed(self, photos: Ints, boxes: Mapping[int, Box]) -> Examples:
         """Return a few different examples of a tag, those with a box first."""
         rows = self._vectors.rows(list(boxes))
-        boxed = {row: box for row, box in zip(rows.tolist(), boxes.values(), strict=True)}
+        boxed = dict(zip(rows.tolist(), boxes.values(), strict=True))
         rows = np.unique(self._standing[self._vectors.known_rows(photos)]).tolist()
         rows.sort(key=lambda row: row not in boxed)
         return {row: boxed.get(row) for row in rows[:MOST_EXAMPLES]}

@@ -17,7 +17,8 @@ METHOD_NAMES = {
     "rocchio": "Rocchio",
 }
 _DESCRIPTORS = {
-    "siglip": "SigLIP: subjects and words (recommended)",
+    "siglip2": "SigLIP 2: subjects, words and small things (recommended)",
+    "siglip": "SigLIP: subjects and words",
     "dinov2": "DINOv2: subjects, faster, no words",
     "classic": "Classic: colour and texture",
 }
@@ -31,18 +32,20 @@ def ask_for_model(parent: QWidget, session: Session, name: str) -> None:
         return
     model = MODELS[name]
     gains = "search by words, suggested tags from the start, and " * model.has_text
+    finds = " It also finds small things in busy scenes, and shows where." * model.has_parts
 
     def use_folder(source: Path) -> None:
         session.indexing.switch(name, source)
         dialog.reject()
 
-    dialog = Dialog(parent, "Download a Model", f"Download {model.megabytes} MB")
+    dialog = Dialog(parent, "Download a Model", f"Download {model.megabytes:,} MB")
     dialog.accepted.connect(lambda: session.indexing.switch(name))
     title = f"The folder with {' and '.join(model.files)}"
     own = button("I have the files…", lambda: choose_path(dialog, title, "folder", use_folder))
     dialog.buttons.addButton(own, dialog.buttons.ButtonRole.ActionRole)
     text = (
-        f"This model recognises what is in a photo. It brings {gains}much better matches.\n\n"
+        f"This model recognises what is in a photo. It brings {gains}much better matches."
+        f"{finds}\n\n"
         f"It is fetched once from huggingface.co ({model.repository}) and then runs on this "
         "computer. Your photos are never sent anywhere, and you can keep working meanwhile."
     )

@@ -2,72 +2,41 @@
 
 import os
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPixmap, QResizeEvent, QWheelEvent
-from PySide6.QtWidgets import QDialog, QFrame, QGraphicsScene, QGraphicsView
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import (
+    QKeyEvent,
+)
+from PySide6.QtWidgets import QDialog
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import MARK_KEYS, Key, PhotoGrid
-from desktop_cbir.gui.widgets import ShortLabel, column, label, row
+from desktop_cbir.gui.views.zoomer import Zoomer
+from desktop_cbir.gui.widgets import ShortLabel, button, column, label, row
 from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.records import Box
 
-_SIDE, _MOST_ZOOM = 3000, 16.0
-
-
-class _Zoomer(QGraphicsView):
-    """A picture that fits the view at `zoom` 1, and can be dragged when larger."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Photo")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setScene(QGraphicsScene(self))
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setBackgroundBrush(Qt.GlobalColor.black)
-        self.setDragMode(QGraphicsView.DragMode.ScrollHandDrag)
-        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self._item = self.scene().addPixmap(QPixmap())
-        self._item.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
-        self.zoom = 1.0
-
-    def show_image(self, image: QImage) -> None:
-        self._item.setPixmap(QPixmap.fromImage(image))
-        self._item.setScale(1000 / max(image.width(), 1))  # A sharper version keeps the view.
-        self.setSceneRect(self._item.sceneBoundingRect())
-        self.zoom_to(self.zoom)
-
-    def zoom_to(self, zoom: float) -> None:
-        self.zoom, area = min(max(zoom, 1), _MOST_ZOOM), self.sceneRect()
-        if not self._item.pixmap().isNull():
-            fit = min(self.width() / area.width(), self.height() / area.height())
-            factor = fit * self.zoom / self.transform().m11()
-            self.scale(factor, factor)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_to(self.zoom * 1.002 ** event.angleDelta().y())
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.zoom_to(3 if self.zoom == 1 else 1)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.zoom_to(self.zoom)
+_SIDE = 3000
 
 
 class Viewer(QDialog):
-    """The large view."""
+    """The large view. A box that is drawn on it marks the photo yes."""
+
+    box_wanted = Signal(str, object)
 
     def __init__(self, session: Session, grid: PhotoGrid) -> None:
         super().__init__(grid.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._grid = session, grid
-        self.picture, self.caption = _Zoomer(), ShortLabel(style="heading")
-        keys = label("← → move    + − zoom    P yes    X no    Esc close", "quiet")
-        self.setLayout(
-            column(self.picture, row(self.caption, keys, margin=8, grow=self.caption), gap=0)
-        )
+        self.picture, self.caption = Zoomer(), ShortLabel(style="heading")
+        self._photo: PhotoRow | None = None
+        hint = "Drag a box around a thing    ← → move    + − Z zoom    P yes    X no    Esc close"
+        self.similar = button("Search for the box", self._search, "Start a new search for it (S)")
+        self.similar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        foot = row(self.caption, label(hint, "quiet"), self.similar, margin=8, grow=self.caption)
+        self.setLayout(column(self.picture, foot, gap=0))
+        self.picture.drawn.connect(self._point)
+        session.finder.query_changed.connect(self._describe)
         self.resize(grid.window().size().expandedTo(self.sizeHint()))
         self.finished.connect(self._forget)
         self._load()
@@ -85,6 +54,10 @@ class Viewer(QDialog):
         }
         if key in zooms:
             self.picture.zoom_to(zooms[key])
+        elif key == Key.Key_Z:
+            self.picture.zoom_to_box()
+        elif key == Key.Key_S:
+            self._search()
         elif key in (Key.Key_Space, Key.Key_Escape):
             self.reject()
         elif key in steps and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
@@ -104,13 +77,29 @@ class Viewer(QDialog):
 
     def _show(self, photo: PhotoRow | None) -> None:
         if photo:
+            self._photo, self.picture.zoom = photo, 1
+            self._describe()
+            self._session.pictures.preview(photo, _SIDE, self.picture.show_image, "large")
+
+    def _describe(self) -> None:
+        if photo := self._photo:
             name = readable(os.path.basename(photo.path))
             mark = {True: "marked yes", False: "marked no", None: ""}[self._grid.mark_of(photo.id)]
             place = f"{self._grid.place + 1:,} of {len(self._grid.ids):,}"
             self.setWindowTitle(name)
             self.caption.setText("  ·  ".join(filter(None, [name, place, mark, photo.problem])))
-            self.picture.zoom = 1
-            self._session.pictures.preview(photo, _SIDE, self.picture.show_image, "large")
+            drawn = self._session.finder.drawn_box(photo.id)
+            self.picture.show_box(drawn or self._grid.boxes_of([photo.id])[photo.id], bool(drawn))
+            self.similar.setEnabled(self.picture.box is not None)
+
+    def _point(self, box: Box) -> None:
+        if self._photo:
+            self._session.finder.point_at(self._photo.id, box)
+
+    def _search(self) -> None:
+        if self._photo and self.picture.box:
+            self.box_wanted.emit(self._photo.path, self.picture.box)
+            self.reject()
 
     def _forget(self) -> None:
         self._session.pictures.forget_preview("large")

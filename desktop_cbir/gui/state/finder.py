@@ -12,7 +12,7 @@ from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.library.searches import Rule
 from desktop_cbir.library.values import Query, Round, StoredSearch
-from desktop_cbir.records import Filter
+from desktop_cbir.records import Box, Filter
 
 
 def _needs_a_round(stored: StoredSearch) -> object:
@@ -42,6 +42,7 @@ class Finder(QObject):
         self.searching = False
         self._writes, self._wants_round = 0, False
         self._seen_before: dict[int, int] = {}
+        self._seen: dict[int, Box | None] = {}
         indexing.descriptor_changed.connect(self.run)
         for signal in folder.searches_changed, folder.photos_changed, folder.history.travelled:
             signal.connect(self.reload)
@@ -61,17 +62,35 @@ class Finder(QObject):
         """Return True for relevant, False for irrelevant, and None for unmarked."""
         return self.query.mark_of(photo)
 
-    def mark(self, photos: Iterable[int], relevant: bool | None) -> None:
-        """Mark photos, or with None clear their marks."""
+    def drawn_box(self, photo: int) -> Box | None:
+        """Return the box that the user has drawn on a photo."""
+        return mark.box if (mark := self.query.marks.get(photo)) else None
+
+    def boxes_of(self, photos: list[int]) -> dict[int, Box | None]:
+        """Return each photo's drawn box, or else where it matched."""
+        if self.round and (new := [photo for photo in photos if photo not in self._seen]):
+            self._seen.update(zip(new, self.round.seen(new), strict=True))
+        return {photo: self.drawn_box(photo) or self._seen.get(photo) for photo in photos}
+
+    def mark(self, photos: Iterable[int], relevant: bool | None, box: Box | None = None) -> None:
+        """Mark photos, or with None clear their marks. A yes without a box keeps any old one."""
         chosen, method = list(photos), self.query.method
+        boxes = {photo: drawn for photo in chosen if (drawn := box or self.drawn_box(photo))}
 
         def rule(query: Query) -> Query:
             query = replace(query, method=method) if query.is_blank else query
             if relevant is None:
                 return query.unmarked(chosen)
-            return query.marked(chosen) if relevant else query.marked(irrelevant=chosen)
+            return query.marked(chosen, (), boxes) if relevant else query.marked(irrelevant=chosen)
 
         self._change("Mark", rule)
+
+    def point_at(self, photo: int, box: Box) -> None:
+        """Mark a photo yes for what is in a box, unless that is too small."""
+        check = self._folder.library.ranker.box_on
+        self._folder.editor.submit(
+            lambda _: check(photo, box), lambda checked: self.mark([photo], True, checked)
+        )
 
     def start(self, **what: Any) -> None:
         """Begin a new search for `Query` fields; with none, return to browsing."""
@@ -194,7 +213,7 @@ class Finder(QObject):
         return result
 
     def _show(self, result: Round | None) -> None:
-        self.round, self.searching = result, False
+        self.round, self.searching, self._seen = result, False, {}
         self.query_changed.emit()
         self.round_changed.emit()
 

@@ -1,15 +1,18 @@
 """Thumbnails and previews, loaded off the window's thread and only while they are wanted."""
 
 from collections import OrderedDict
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.records import Box
 
 _CACHE_BYTES = 96_000_000
 _BATCH = 16
@@ -23,19 +26,35 @@ class Tile:
     tags: list[str]
     pixmap: QPixmap
     age: int
+    box: Box | None = None  # Where the box that it is zoomed to lies in `pixmap`.
+
+
+class _Key(NamedTuple):
+    photo: int
+    side: int
+    zoomed_to: Box | None
+
+
+class _Read(NamedTuple):
+    row: PhotoRow | None
+    tags: list[str]
+    image: QImage | None
+    box: Box | None = None
 
 
 class Pictures(QObject):
     """Thumbnails are scaled to their cell once, so that painting one is a plain copy."""
 
     loaded = Signal()
+    zoom_changed = Signal(bool)
 
     def __init__(self, folder: OpenFolder) -> None:
         super().__init__(folder)
         self._folder, self._browser = folder, folder.library.browser
-        self._tiles: OrderedDict[tuple[int, int], Tile] = OrderedDict()
-        self._wanted: dict[str, list[tuple[int, int]]] = {}
+        self._tiles: OrderedDict[_Key, Tile] = OrderedDict()
+        self._wanted: dict[str, list[_Key]] = {}
         self._bytes = self._age = 0
+        self.zoomed: bool = folder.preferences["zoom_to_boxes"]
         folder.photos_changed.connect(self.expire)
         folder.tags_changed.connect(self.expire)
 
@@ -44,13 +63,22 @@ class Pictures(QObject):
         self._age += 1
         self._load_next()
 
-    def tile(self, photo: int, side: int) -> Tile | None:
-        """Return a tile that fits a square of `side` device pixels, if it is loaded."""
-        return self._tiles.get((photo, side))
+    def zoom(self, zoomed: bool) -> None:
+        """Choose whether a thumbnail with a box shows only that place."""
+        if zoomed != self.zoomed:
+            self.zoomed = self._folder.preferences["zoom_to_boxes"] = zoomed
+            self.zoom_changed.emit(zoomed)
+            self.loaded.emit()
 
-    def want(self, viewer: str, photos: list[int], side: int) -> None:
+    def tile(self, photo: int, side: int, box: Box | None = None) -> Tile | None:
+        """Return a tile that fits a square of `side` device pixels, if it is loaded."""
+        return self._tiles.get(_Key(photo, side, box if self.zoomed else None))
+
+    def want(self, viewer: str, photos: Mapping[int, Box | None], side: int) -> None:
         """Say what one grid shows now, in place of what it showed before."""
-        self._wanted[viewer] = [(photo, side) for photo in photos]
+        self._wanted[viewer] = [
+            _Key(photo, side, box if self.zoomed else None) for photo, box in photos.items()
+        ]
         for key in self._wanted[viewer]:
             if key in self._tiles:
                 self._tiles.move_to_end(key)
@@ -93,38 +121,41 @@ class Pictures(QObject):
                 lambda _: self._read(list(batch), drawn), lambda got: self._keep(got, age), "tiles"
             )
 
-    def _read(
-        self, keys: list[tuple[int, int]], drawn: dict[tuple[int, int], int | None]
-    ) -> dict[tuple[int, int], tuple[PhotoRow | None, list[str], QImage | None]]:
+    def _read(self, keys: list[_Key], drawn: dict[_Key, int | None]) -> dict[_Key, _Read]:
         """Return each tile's facts, and its image unless that is `drawn` already."""
-        photos = [photo for photo, _ in keys]
+        photos = [key.photo for key in keys]
         rows, tags = self._browser.rows(photos), self._browser.tags(photos)
         tiles = {}
-        for photo, side in keys:
-            row = rows.get(photo)
-            same = row is not None and drawn.get((photo, side), -1) == row.picture
-            image = None if same else self._thumbnail(row)
-            if image and not image.isNull():
-                fit = Qt.AspectRatioMode.KeepAspectRatio
-                image = image.scaled(
-                    QSize(side, side), fit, Qt.TransformationMode.SmoothTransformation
-                )
-            tiles[photo, side] = row, tags[photo], image
+        for key in keys:
+            row = rows.get(key.photo)
+            same = row is not None and drawn.get(key, -1) == row.picture
+            image, box = (None, None) if same else _fitted(self._thumbnail(row), key)
+            tiles[key] = _Read(row, tags[key.photo], image, box)
         return tiles
 
-    def _keep(
-        self, got: dict[tuple[int, int], tuple[PhotoRow | None, list[str], QImage | None]], age: int
-    ) -> None:
-        for key, (row, tags, image) in got.items():
+    def _keep(self, got: dict[_Key, _Read], age: int) -> None:
+        for key, (row, tags, image, box) in got.items():
             old = self._tiles.get(key)
-            if image is not None or old:
-                pixmap = (
-                    old.pixmap if old and image is None else QPixmap.fromImage(image or QImage())
-                )
-                self._tiles[key] = Tile(row, tags, pixmap, age)
-                self._bytes += 0 if old else 4 * key[1] ** 2
+            if image is not None:
+                self._tiles[key] = Tile(row, tags, QPixmap.fromImage(image), age, box)
+                self._bytes += 0 if old else 4 * key.side**2
+            elif old:
+                self._tiles[key] = replace(old, row=row, tags=tags, age=age)
         on_screen = sum(map(len, self._wanted.values()))
         while self._bytes > _CACHE_BYTES and len(self._tiles) > 2 * on_screen:
-            self._bytes -= 4 * self._tiles.popitem(last=False)[0][1] ** 2
+            self._bytes -= 4 * self._tiles.popitem(last=False)[0].side ** 2
         self.loaded.emit()
         self._load_next()
+
+
+def _fitted(image: QImage, key: _Key) -> tuple[QImage, Box | None]:
+    """Return a thumbnail at the size of its cell and, if it is zoomed, where its box then lies."""
+    if image.isNull():
+        return image, None
+    box = None
+    if key.zoomed_to:
+        shown = boxes.close_up(image.size().toSizeF(), key.zoomed_to).toRect()
+        box = boxes.as_box(shown.toRectF(), boxes.within(image.rect().toRectF(), key.zoomed_to))
+        image = image.copy(shown)
+    fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+    return image.scaled(QSize(key.side, key.side), fit, smooth), box

@@ -16,6 +16,8 @@ _DEFAULTS: dict[str, Any] = {
     "tagger": "auto",
     "largest_regions": False,
     "offer_model": True,
+    "offer_parts": True,
+    "zoom_to_boxes": False,
 }
 
 

@@ -12,6 +12,7 @@ from desktop_cbir.gui.state.pictures import Pictures, Tile
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.cell import PADDING, Look, paint_cell
 from desktop_cbir.gui.views.layout import GAP, GridLayout
+from desktop_cbir.records import Box
 
 _LARGEST_STRIP_CELL = 120
 
@@ -41,6 +42,8 @@ class Canvas(QAbstractScrollArea):
         self.toggles: tuple[bool, ...] = (True, False)
         self.mark_of: Callable[[int], bool | None] = lambda _: None
         self.caption_of: Callable[[int], str] = lambda _: ""
+        self.boxes_of: Callable[[list[int]], dict[int, Box | None]] = dict.fromkeys
+        self.is_drawn: Callable[[int], bool] = lambda _: False
         pictures.loaded.connect(self.repaint_cells)
 
     def repaint_cells(self) -> None:
@@ -84,19 +87,20 @@ class Canvas(QAbstractScrollArea):
 
     def tile(self, place: int) -> Tile | None:
         """Return what is loaded for a cell."""
-        return self._pictures.tile(int(self.ids[place]), self._tile_side())
+        photo = int(self.ids[place])
+        return self._pictures.tile(photo, self._tile_side(), self.boxes_of([photo])[photo])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.lay_out(self.cells.cut)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._pictures.want(self.accessibleName(), [], 0)
+        self._pictures.want(self.accessibleName(), {}, 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         places, palette = self.visible(), colours()
         photos = self.ids[places.start : places.stop].tolist()
         side, complete = self._tile_side(), True
-        self._pictures.want(self.accessibleName(), photos, side)
+        self._pictures.want(self.accessibleName(), boxes := self.boxes_of(photos), side)
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(event.rect(), QColor(palette.base))
@@ -109,8 +113,9 @@ class Canvas(QAbstractScrollArea):
             for place, photo in zip(places, photos, strict=True):
                 current = place == self.place and self.hasFocus()
                 selected, caption = bool(self.chosen[place]), self.caption_of(photo)
-                look = Look(self.mark_of(photo), self.toggles, selected, current, caption)
-                tile = self._pictures.tile(photo, side)
+                box = boxes[photo], self.is_drawn(photo)
+                look = Look(self.mark_of(photo), self.toggles, selected, current, caption, *box)
+                tile = self._pictures.tile(photo, side, boxes[photo])
                 complete &= tile is not None
                 paint_cell(painter, self.on_screen(self.cells.cell(place)), tile, look, palette)
             if self.cells.cut is not None and photos:

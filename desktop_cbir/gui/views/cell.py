@@ -7,8 +7,10 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from desktop_cbir.base.text import readable
+from desktop_cbir.gui.boxes import paint_box, within
 from desktop_cbir.gui.state.pictures import Tile
 from desktop_cbir.gui.theme import Colours
+from desktop_cbir.records import Box
 
 PADDING = 3
 _WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 150)
@@ -18,13 +20,18 @@ _CROSS = [[(0.32, 0.32), (0.68, 0.68)], [(0.68, 0.32), (0.32, 0.68)]]
 
 @dataclass(frozen=True)
 class Look:
-    """A cell's state. `toggles` names the marks on offer: True for yes, False for no."""
+    """A cell's state. `toggles` names the marks on offer: True for yes, False for no.
+
+    `box` is where the photo matched, or what the user has `drawn` on it.
+    """
 
     mark: bool | None
     toggles: tuple[bool, ...]
     selected: bool
     current: bool
     caption: str
+    box: Box | None = None
+    drawn: bool = False
 
 
 def toggle_square(cell: QRect, relevant: bool) -> QRect:
@@ -43,6 +50,8 @@ def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c:
         target.moveCenter(QRectF(cell).center())
         painter.setOpacity(0.35 if look.mark is False else 1)
         painter.drawPixmap(target.toRect(), tile.pixmap)
+        if box := tile.box or look.box:
+            paint_box(painter, within(target, box), look.drawn)
         painter.setOpacity(1)
     elif tile and tile.row:
         name = readable(os.path.basename(tile.row.path))

@@ -95,8 +95,11 @@ class FolderView(QWidget):
             self.session.noticed.emit("The plots appear after a round of marks.")
 
     def find_similar(self) -> None:
-        """Start a search from the selection."""
-        if len(selected := self._selection()):
+        """Start a search from the selection, or from the box that is drawn on one photo."""
+        selected, photo = self._selection(), self.inspector.photo
+        if len(selected) == 1 and photo and (box := self.session.finder.drawn_box(photo.id)):
+            self.bar.search_file(photo.path, box)
+        elif len(selected):
             self.session.finder.start(examples=tuple(selected[:_MOST_EXAMPLES].tolist()))
             self._show_results()
 
@@ -118,7 +121,7 @@ class FolderView(QWidget):
         """Open the large view."""
         if len(self._selection()):
             self.active.go_to(self.active.place)
-            Viewer(self.session, self.active)
+            Viewer(self.session, self.active).box_wanted.connect(self.bar.search_file)
 
     def ask_to_export(self) -> None:
         """Open the export dialog."""
@@ -237,8 +240,12 @@ class FolderView(QWidget):
                     other.deselect()
 
     def _search_crop(self, box: Box) -> None:
-        if self.inspector.photo:
-            self.bar.search_file(self.inspector.photo.path, box)
+        photo, finder = self.inspector.photo, self.session.finder
+        if photo and finder.query.is_blank:
+            self.bar.search_file(photo.path, box)
+        elif photo:
+            finder.point_at(photo.id, box)
+            self.session.noticed.emit("Find similar would search for your box alone.")
 
     def _leave_hidden_questions(self) -> None:
         if self.active is self.results.questions and not self.active.isVisible():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QWidget
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
@@ -30,7 +30,7 @@ from desktop_cbir.gui.widgets import (
 )
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.library.values import PhotoRow
-from desktop_cbir.records import SHOWN_CONFIDENCE, Suggestion
+from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 
@@ -44,7 +44,12 @@ class _Details:
 
 
 class TagRows(QWidget):
-    """A list of tags, each with a note and small buttons. A row stays while its tag does."""
+    """A list of tags, each with a note and small buttons. A row stays while its tag does.
+
+    `pointed_at` carries the tag that the pointer or the keys have come to, or "" when they leave.
+    """
+
+    pointed_at = Signal(str)
 
     def __init__(self, buttons: dict[str, tuple[str, Callable[[str], object]]]) -> None:
         super().__init__()
@@ -68,7 +73,19 @@ class TagRows(QWidget):
         line.setSpacing(4)
         for sign, (verb, act) in self._buttons.items():
             line.addWidget(sign_button(sign, f"{verb} {tag}", lambda act=act: act(tag)))  # type: ignore[misc]
-        return panel(line)
+        whole = panel(line)
+        for widget in whole, *whole.findChildren(QAbstractButton):
+            widget.setProperty("tag", tag)
+            widget.installEventFilter(self)
+        return whole
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.FocusIn):
+            self.pointed_at.emit(watched.property("tag"))
+        return False
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointed_at.emit("")
 
 
 class Inspector(QScrollArea):
@@ -86,6 +103,7 @@ class Inspector(QScrollArea):
         self.photo: PhotoRow | None = None
         self._current: int | None = None
         self.preview = Preview()
+        self._seen: dict[str, Box] = {}
         self.name, self.facts = label(style="heading", wrap=True), label(style="quiet", wrap=True)
         self.tags = TagRows({"×": ("Remove", lambda tag: tagging.remove(self.selected, tag))})
         self.entry = tag_edit(session.tag_names, "Add a tag, such as Birds|Heron")
@@ -115,6 +133,8 @@ class Inspector(QScrollArea):
         self._body.hide()
         self.entry.installEventFilter(self)
         self.entry.returnPressed.connect(self._add_typed)
+        self.suggestions.pointed_at.connect(self._show_box)
+        session.finder.query_changed.connect(self._show_box)
         self.regions.toggled.connect(self._suggest)
         for signal in session.tags_changed, tagging.tagger_changed, session.finder.round_changed:
             signal.connect(self._refresh)
@@ -131,9 +151,22 @@ class Inspector(QScrollArea):
         self.tags.show_tags({})
         self.suggestions.show_tags({})
         self.preview.show_regions(None, [])
+        self._seen = {}
+        self._show_box()
         self._nothing.setVisible(not len(selected))
         self._body.setVisible(bool(len(selected)))
         self._refresh()
+
+    def _show_box(self, tag: str = "") -> None:
+        """Outline a suggestion that is pointed at, or else the match, or else the best one."""
+        finder, photo = self._session.finder, self._current or 0
+        act = "search for it" if finder.query.is_blank else "mark this photo yes for it"
+        self.preview.setToolTip(f"Drag a box around a thing to {act}")
+        if not tag and (match := finder.boxes_of([photo])[photo]):
+            self.preview.show_box(match, drawn=bool(finder.drawn_box(photo)))
+        else:
+            tag = tag or next(iter(self._seen), "")
+            self.preview.show_box(self._seen.get(tag), leaf(tag))
 
     def _add_typed(self) -> None:
         if text := self.entry.text().strip():
@@ -221,6 +254,8 @@ class Inspector(QScrollArea):
         likely = [one for one in found if one.confidence >= SHOWN_CONFIDENCE][:_MOST_SUGGESTIONS]
         likely.sort(key=lambda one: -one.confidence)
         self.suggestions.show_tags({one.tag: f"{min(one.confidence, 0.99):.0%}" for one in likely})
+        self._seen = {one.tag: one.box for one in likely if one.box}
+        self._show_box()
         idle = (
             "Nothing likely for this photo."
             if found

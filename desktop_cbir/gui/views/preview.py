@@ -1,17 +1,18 @@
-"""The preview of the current photo, on which the user can draw a rectangle to search for."""
+"""The preview of the current photo, on which the user can draw a box."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from desktop_cbir.base.arrays import Bools, Ints
 from desktop_cbir.base.text import leaf
+from desktop_cbir.gui.boxes import as_box, paint_box, within
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.records import Box
 
-_SMALLEST_CROP = 12
-_BLUE = 205
+_SMALLEST_CROP = 6
+_BLUE, _WORD_HEIGHT = 205, 17
 
 
 def _tinted(labels: Ints, words: list[str]) -> QImage:
@@ -39,11 +40,12 @@ class Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Preview")
-        self.setToolTip("Drag a rectangle to search for that part of the photo")
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setFixedHeight(200)
         self.pixmap, self._overlay = QPixmap(), QImage()
         self.words: list[tuple[QPointF, str]] = []
+        self.box: Box | None = None
+        self._box_name, self._box_is_drawn = "", False
         self._corners: tuple[QPointF, QPointF] | None = None
 
     def sizeHint(self) -> QSize:
@@ -54,6 +56,11 @@ class Preview(QWidget):
         side = QSize(2 * self.width(), self.height()) * self.devicePixelRatioF()
         fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
         self.pixmap = QPixmap.fromImage(image.scaled(side, fit, smooth) if image.width() else image)
+        self.update()
+
+    def show_box(self, box: Box | None, name: str = "", drawn: bool = False) -> None:
+        """Outline a place, with the name of what was seen there."""
+        self.box, self._box_name, self._box_is_drawn = box, name, drawn
         self.update()
 
     def show_regions(self, labels: Ints | None, words: list[str]) -> None:
@@ -73,9 +80,15 @@ class Preview(QWidget):
             painter.fillRect(self.rect(), QColor(colours().cell))
             painter.drawPixmap(frame.toRect(), self.pixmap)
             painter.drawImage(frame, self._overlay)
+            words = list(self.words)
+            if (seen := self.box) and self.pixmap:
+                paint_box(painter, within(frame, seen), self._box_is_drawn)
+                gap = _WORD_HEIGHT * 0.7 / frame.height()
+                y = seen.top - gap if seen.top > 2 * gap else seen.bottom + gap
+                words += [(QPointF((seen.left + seen.right) / 2, y), self._box_name)]
             painter.setPen(QColor("white"))
-            for at, word in self.words:
-                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(word) + 8, 17)
+            for at, word in filter(lambda pair: pair[1], words):
+                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(word) + 8, _WORD_HEIGHT)
                 box.moveCenter(
                     frame.topLeft() + QPointF(at.x() * frame.width(), at.y() * frame.height())
                 )
@@ -83,9 +96,7 @@ class Preview(QWidget):
                 painter.fillRect(box, QColor(0, 0, 0, 160))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, word)
             if self._corners:
-                painter.setPen(QPen(QColor("white"), 2, Qt.PenStyle.DashLine))
-                painter.setBrush(QColor(255, 255, 255, 50))
-                painter.drawRect(self._crop())
+                paint_box(painter, self._crop(), drawn=True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.pixmap:
@@ -98,13 +109,10 @@ class Preview(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
-        crop, frame = self._crop().translated(-self._frame().topLeft()), self._frame()
-        self._corners = None
+        crop, self._corners = self._crop(), None
+        self.update()
         if min(crop.width(), crop.height()) >= _SMALLEST_CROP:
-            edges = np.array([crop.left(), crop.top(), crop.right(), crop.bottom()])
-            self.cropped.emit(
-                Box(*(edges / ([frame.width(), frame.height()] * 2)).clip(0, 1).tolist())
-            )
+            self.cropped.emit(as_box(self._frame(), crop))
 
     def _frame(self) -> QRectF:
         size = self.pixmap.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)

@@ -9,6 +9,7 @@ from desktop_cbir.gui.dialogs.prompts import ask_text
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.layout import GAP
+from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
 from desktop_cbir.library.listing import QUESTIONS, Listing
 from desktop_cbir.records import Filter
@@ -40,6 +41,7 @@ class Results(QWidget):
         self.grid = PhotoGrid(session.pictures, "Photos")
         for grid in self.questions, self.grid:
             grid.mark_of, grid.caption_of = finder.mark_of, self._caption
+            grid.boxes_of, grid.is_drawn = finder.boxes_of, lambda p: bool(finder.drawn_box(p))
             grid.marked.connect(lambda mark: finder.mark(*mark))
             grid.confirmed.connect(finder.next_round)
             finder.query_changed.connect(grid.repaint_cells)
@@ -60,9 +62,11 @@ class Results(QWidget):
         self.zoom.setValue(session.preferences["thumbnail_size"])
         self.tag_all = button("Tag all…", self.ask_to_tag_all, "Give every match a tag")
         self.export = button("Export…", self.export_wanted.emit)
+        self.close_up = ZoomSwitch(session.pictures)
         asking = row(
             label("Is this what you want?", "heading"),
             hint := ShortLabel("Answer what you can, then press Next round.", "quiet"),
+            self.close_up,
             margin=6,
             grow=hint,
         )
@@ -115,6 +119,7 @@ class Results(QWidget):
         self.grid.show_photos(listing.ids, listing.cut, listing.from_top)
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
+        self.close_up.setVisible(bool(result and result.points))
         self._asking.setVisible(bool(len(listing.questions)))
         self.tag_all.setVisible(listing.cut is not None)
         self.tag_all.setEnabled(bool(listing.cut))

@@ -11,10 +11,12 @@ from desktop_cbir.gui.dialogs.prompts import confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
+from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.records import SHOWN_CONFIDENCE
+from desktop_cbir.records import SHOWN_CONFIDENCE, Box
 
+_Found = tuple[Ints, Floats, dict[int, Box | None]]
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
 
 
@@ -29,6 +31,7 @@ class Review(QWidget):
         self._ids: Ints = NO_ROWS
         self._confidences: Floats = np.empty(0)
         self._shown: dict[int, float] = {}
+        self._boxes: dict[int, Box | None] = {}
         self.struck: set[int] = set()
         self.title, self.hint = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.mode = choice("What to review", _MODES)
@@ -37,15 +40,15 @@ class Review(QWidget):
         self.grid.toggles = (False,)
         self.grid.mark_of = lambda photo: False if photo in self.struck else None
         self.grid.caption_of = lambda photo: f"{min(self._shown.get(photo, 0), 0.99):.0%}"
+        self.grid.boxes_of = lambda photos: {photo: self._boxes.get(photo) for photo in photos}
         self.grid.marked.connect(self._strike)
         self.grid.confirmed.connect(self.accept_batch)
         self.accept = button("", self.accept_batch, "Enter", primary=True)
         self.level = QSpinBox(minimum=50, maximum=99, value=90, suffix="%", singleStep=5)
         self.level.setAccessibleName("Lowest confidence")
         self._bulk = panel(row(button("Accept all above", self._ask_to_accept_above), self.level))
-        top = row(
-            self.title, self.mode, button("Done", self.finished.emit), margin=6, grow=self.title
-        )
+        self.close_up, done = ZoomSwitch(session.pictures), button("Done", self.finished.emit)
+        top = row(self.title, self.close_up, self.mode, done, margin=6, grow=self.title)
         bottom = row(self._bulk, None, self.accept, margin=6)
         self.setLayout(
             column(top, row(self.hint, margin=6), self.grid, bottom, grow=self.grid, gap=0)
@@ -91,16 +94,19 @@ class Review(QWidget):
         self._show_batch(NO_ROWS, np.empty(0))
 
     def _refresh(self) -> None:
-        tag, missing = self.tag, self._missing
+        tag, missing, most = self.tag, self._missing, self._capacity()
 
-        def find(suggestions: Suggestions, tagger: str, task: Task) -> tuple[Ints, Floats]:
-            return suggestions.for_tag(tag, not missing, tagger, task)
+        def find(suggestions: Suggestions, tagger: str, task: Task) -> _Found:
+            ids, confidences = suggestions.for_tag(tag, not missing, tagger, task)
+            return ids, confidences, suggestions.boxes(tag, ids[:most], tagger, task)
 
-        def show(found: tuple[Ints, Floats]) -> None:
+        def show(found: _Found) -> None:
+            self._boxes = found[2]
+            self.close_up.setVisible(any(self._boxes.values()))
             self.grid.empty_text = (
                 "Nothing more to review for this tag. Choose another on the left."
             )
-            self._show_batch(*found)
+            self._show_batch(*found[:2])
 
         if self.isVisible():
             self._session.tagging.ask(find, show, self._clear, "review", Urgency.REVIEW)

@@ -77,9 +77,9 @@ class SearchBar(QWidget):
             self.words.clear()
             self._finder.start(tag=tag)
         else:
-            self._session.noticed.emit("Searching by words needs the SigLIP model.")
+            self._session.noticed.emit("Searching by words needs the SigLIP 2 model.")
             self.words.clear()
-            ask_for_model(self, self._session, "siglip")
+            ask_for_model(self, self._session, "siglip2")
             return
         self.searched.emit()
 

@@ -13,6 +13,19 @@ from desktop_cbir.library.values import MODELS
 from desktop_cbir.records import Progress
 
 _NOTICE_MILLISECONDS = 8000
+# By the descriptor in use: the preference that a refusal clears, and what the change would bring.
+_OFFERS = {
+    "classic": (
+        "offer_model",
+        "Search by words, find small things in busy scenes and get tags suggested from the start, "
+        "with a model that runs on this computer ({:,} MB).",
+    ),
+    "siglip": (
+        "offer_parts",
+        "A newer model ({:,} MB) also finds small things in busy scenes, and shows where. "
+        "You can go on searching while it looks at your photos.",
+    ),
+}
 
 
 def describe(progress: Progress) -> str:
@@ -44,30 +57,28 @@ class Banner(QFrame):
 
 
 class ModelOffer(QFrame):
-    """Offers the better model while `classic` is in use."""
+    """Offers the best model while `classic` or `siglip` is in use."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._session = session
-        text = label(
-            "Search by words, get tags suggested from the start and find far better matches, "
-            f"with a model that runs on this computer ({MODELS['siglip'].megabytes} MB).",
-            wrap=True,
-        )
-        self.get = button("Get the model…", lambda: ask_for_model(self, session, "siglip"))
-        self.setLayout(row(text, self.get, button("No thanks", self._decline), margin=6, grow=text))
+        self._session, self._preference, self.text = session, "", label(wrap=True)
+        self.get = button("Get the model…", lambda: ask_for_model(self, session, "siglip2"))
+        decline = button("No thanks", self._decline)
+        self.setLayout(row(self.text, self.get, decline, margin=6, grow=self.text))
         self.hide()
         for signal in session.indexing.changed, session.installer.progressed, session.failed:
             signal.connect(self._follow)
 
     def _follow(self) -> None:
         session = self._session
-        wanted = session.indexing.chosen.name == "classic" and session.preferences["offer_model"]
+        self._preference, text = _OFFERS.get(session.indexing.chosen.name, ("", ""))
+        self.text.setText(text.format(MODELS["siglip2"].megabytes))
+        wanted = bool(text) and session.preferences[self._preference]
         self.setVisible(wanted and not session.installer.is_busy())
 
     def _decline(self) -> None:
-        self._session.preferences["offer_model"] = False
+        self._session.preferences[self._preference] = False
         self._session.noticed.emit("You can get the model later, under Settings.")
         self.hide()
 

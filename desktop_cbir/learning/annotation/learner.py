@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 256
 _CALIBRATION_ROWS, _CALIBRATION_PAIRS = 3000, 3_000_000
 _TYPICAL_SCORE, _TYPICAL_WEIGHT = 0.4, 3
 # The weights of the clues, in the order of `Learner._clues`, before any tag has been seen.
-_PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5, 0.4])
+_PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5, 0.6])
 
 
 class Views(NamedTuple):

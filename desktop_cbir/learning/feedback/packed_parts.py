@@ -12,8 +12,8 @@ import numpy as np
 import simsimd
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
+from desktop_cbir.base.places import Places
 from desktop_cbir.base.processes import cores
-from desktop_cbir.descriptors.locating import Places
 from desktop_cbir.learning.feedback.space import Packed
 
 _PLACE, _SECONDS, _SCALE = slice(-15, -8), slice(-8, -4), slice(-4, None)

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, runs, unit
-from desktop_cbir.descriptors.locating import Places
+from desktop_cbir.base.places import Places
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.space import Packed, inverse_covariance
 

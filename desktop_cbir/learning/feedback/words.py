@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import softmax
 
 from desktop_cbir.base.arrays import Floats, best
-from desktop_cbir.descriptors.neural.lexicon import Lexicon
 from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.learning.feedback.parts import Parts
@@ -35,12 +34,11 @@ def _standardised(values: Floats) -> Floats:
     return standard
 
 
-def implied_phrase(lexicon: Lexicon, parts: Parts, things: Floats) -> Floats:
-    """Return the blend of everyday words that names what (m, d) raw parts show.
+def implied_phrase(words: Floats, parts: Parts, things: Floats) -> Floats:
+    """Return the blend of everyday (k, d) words that names what (m, d) raw parts show.
 
     A word finds a thing in other colours and from other sides, which one view of it does not.
     """
-    words = lexicon.vectors - lexicon.ordinary
     fits = rotated(words) @ (things.mean(0) - parts.mean)
     blend: Floats = softmax(_SHARPNESS * fits).astype(np.float32) @ words
     return blend

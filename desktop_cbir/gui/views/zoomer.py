@@ -1,0 +1,117 @@
+"""A large picture that can be zoomed, moved and drawn on."""
+
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
+
+from desktop_cbir.gui.boxes import as_box, close_up, paint_box, within
+from desktop_cbir.records import Box
+
+_MOST_ZOOM, _SHORTEST_DRAG = 16.0, 6
+
+
+class Zoomer(QGraphicsView):
+    """A picture that fits the view at `zoom` 1, and can be dragged when larger.
+
+    A drag draws a box while the whole picture is in view, or with Shift. `drawn` carries it.
+    """
+
+    drawn = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Photo")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setScene(QGraphicsScene(self))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setBackgroundBrush(Qt.GlobalColor.black)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._item = self.scene().addPixmap(QPixmap())
+        self._item.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
+        self.zoom = 1.0
+        self.box: Box | None = None
+        self._box_is_drawn = False
+        self._corners: tuple[QPointF, QPointF] | None = None
+
+    def show_box(self, box: Box | None, drawn: bool) -> None:
+        """Outline where the photo matched, or what the user has drawn."""
+        self.box, self._box_is_drawn = box, drawn
+        self.viewport().update()
+
+    def show_image(self, image: QImage) -> None:
+        """Show a picture."""
+        self._item.setPixmap(QPixmap.fromImage(image))
+        self._item.setScale(1000 / max(image.width(), 1))  # A sharper version keeps the view.
+        self.setSceneRect(self._item.sceneBoundingRect())
+        self.zoom_to(self.zoom)
+
+    def zoom_to(self, zoom: float) -> None:
+        """Enlarge the picture by this much."""
+        self.zoom, area = min(max(zoom, 1), _MOST_ZOOM), self.sceneRect()
+        if not self._item.pixmap().isNull():
+            fit = min(self.width() / area.width(), self.height() / area.height())
+            factor = fit * self.zoom / self.transform().m11()
+            self.scale(factor, factor)
+        modes = QGraphicsView.DragMode
+        self.setDragMode(modes.NoDrag if self.zoom == 1 else modes.ScrollHandDrag)
+        if self.zoom == 1:
+            self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+
+    def zoom_to_box(self) -> None:
+        """Fill the view with the box and its surroundings or, if zoomed, show all again."""
+        if self.zoom > 1 or self.box is None:
+            self.zoom_to(1)
+        else:
+            shown = close_up(self.sceneRect().size(), self.box)
+            fit = min(self.width() / shown.width(), self.height() / shown.height())
+            self.zoom_to(fit / self.transform().m11())
+            self.centerOn(shown.center())
+
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        if self._corners:
+            paint_box(painter, self._dragged(), drawn=True)
+        elif self.box:
+            paint_box(painter, within(self.sceneRect(), self.box), self._box_is_drawn)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        draws = self.zoom == 1 or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if draws and event.button() == Qt.MouseButton.LeftButton:
+            self._corners = (self.mapToScene(event.position().toPoint()),) * 2
+        else:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        if self._corners:
+            self._corners = self._corners[0], self.mapToScene(event.position().toPoint())
+            self.viewport().update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._corners is None:
+            return super().mouseReleaseEvent(event)
+        self.mouseMoveEvent(event)
+        area, self._corners = self._dragged(), None
+        if max(area.width(), area.height()) * self.transform().m11() >= _SHORTEST_DRAG:
+            self.drawn.emit(as_box(self.sceneRect(), area))
+        return None
+
+    def _dragged(self) -> QRectF:
+        return QRectF(*self._corners).normalized() & self.sceneRect() if self._corners else QRectF()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_to(self.zoom * 1.002 ** event.angleDelta().y())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.zoom_to(3 if self.zoom == 1 else 1)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.zoom_to(self.zoom)
