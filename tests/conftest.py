@@ -10,6 +10,7 @@ import pytest
 from desktop_cbir.base import locations
 from desktop_cbir.errors import ModelError
 from tests import pictures
+from tests import scenes as made_scenes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -146,3 +147,30 @@ def copy_of_wild(destination):
 def wild(tmp_path):
     """A writable copy of the real camera files and sidecars."""
     return copy_of_wild(tmp_path / "wild")
+
+
+@pytest.fixture(scope="session")
+def _indexed_scenes(_siglip2_folder, tmp_path_factory):
+    from desktop_cbir import Library
+
+    scratch = tmp_path_factory.mktemp("scenes")
+    (folder := scratch / "photos").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(patch, scratch)
+        _reveal("siglip2", _siglip2_folder)
+        with Library.open(made_scenes.fill(folder), descriptor="siglip2") as library:
+            library.index()
+    folder.rename(scratch / "gone")
+    return scratch
+
+
+@pytest.fixture
+def scenes(siglip2, home, _indexed_scenes, tmp_path):
+    """The pictures of `tests.scenes`, open and indexed with `siglip2`."""
+    from desktop_cbir import Library
+
+    shutil.copytree(_indexed_scenes / "home", home)
+    folder = shutil.copytree(_indexed_scenes / "gone", tmp_path / "scenes")
+    with Library.open(folder, descriptor="siglip2") as library:
+        library.index()
+        yield library

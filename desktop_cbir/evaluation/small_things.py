@@ -103,7 +103,7 @@ def _findings(library: Library, kind: Kind, method: str) -> Findings:
     results, larger = from_words().results(None), kind.larger
     by_words = [match.path for match in results]
     shown = [match for match in results if match.path not in larger][:_SHOWN]
-    hits = [_points_at(m.box, kind.boxes[m.path]) for m in shown if m.path in kind.boxes]
+    hits = [points_at(m.box, kind.boxes[m.path]) for m in shown if m.path in kind.boxes]
     first = []
     for count in FIRST_MARKS:
         marked = _answer(search := from_words(), kind, count, {})
@@ -146,7 +146,8 @@ def _ranked(search: Search) -> list[str]:
     return [match.path for match in search.results(None)]
 
 
-def _points_at(box: Box | None, things: Sequence[Box]) -> bool:
+def points_at(box: Box | None, things: Sequence[Box]) -> bool:
+    """Return whether a box's centre lies on one of the things."""
     if box is None:
         return False
     x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2

@@ -18,7 +18,12 @@ from desktop_cbir.learning.feedback.bags import Bags
 from desktop_cbir.learning.feedback.lesson import Lesson
 from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.learning.feedback.packed_parts import rotated
-from desktop_cbir.learning.feedback.words import implied_phrase, implied_scores, word_scores
+from desktop_cbir.learning.feedback.words import (
+    implied_phrase,
+    implied_scores,
+    is_private,
+    word_scores,
+)
 from desktop_cbir.search.samples import Sample, Samples
 
 # A tag may be on thousands of photos. More than this many of a class slow a round for little gain.
@@ -63,7 +68,7 @@ def gather_lesson(
     if len(space) == 0:
         return Lesson(space, Marks(np.empty((0, 1), np.float32), unmarked, snapshot.ids, unmarked))
     by_hand = snapshot.known_rows([*query.examples, *query.relevant, *query.irrelevant])
-    reader = Samples(catalogue, encoder, snapshot, _LOOKS * (phrase is None), task)
+    reader = Samples(catalogue, encoder, snapshot, 0 if query.text else _LOOKS, task)
     boxes = reader.boxes(query)
     samples: list[Sample] = []
     relevant, rows = [], []
@@ -80,16 +85,19 @@ def gather_lesson(
         relevant += [liked] * (len(inside) + len(outside))
     wholes = np.vstack([space.raw(NO_ROWS), *(sample.whole for sample in samples)])
     volunteered = ~np.isin(rows, snapshot.known_rows([*query.relevant, *query.irrelevant]))
-    words = None if phrase is None else word_scores(space, phrase, parts)
-    bags = None
+    words, bags = None, None
     if parts is not None:
-        things = [s.parts[0] for s in compress(samples, relevant) if len(s.parts) == 1]
-        if phrase is None and things:
+        liked_parts = [s.parts for s in compress(samples, relevant) if len(s.parts)]
+        if not query.text and phrase is not None and is_private(parts, phrase, liked_parts):
+            phrase = None
+        if phrase is None and (things := [bag[0] for bag in liked_parts if len(bag) == 1]):
             everyday = descriptor.lexicon.vectors - descriptor.lexicon.ordinary
             phrase = implied_phrase(everyday, parts, np.stack(things))
             words = implied_scores(word_scores(space, phrase, parts), len(samples))
         direction = None if phrase is None else rotated(phrase)
         bags = Bags(parts, [sample.parts for sample in samples], direction)
+    if words is None and phrase is not None:
+        words = word_scores(space, phrase, parts)
     classes, places = np.array(relevant, bool), np.array(rows, np.int64)
     marks = Marks(space.place(wholes), classes, places, unmarked, words, volunteered)
     return Lesson(space, marks, bags)

@@ -105,7 +105,8 @@ class WordTagger:
         task.check()
         rows, detectors = self._vectors.rows(ids), self.detectors
         fits = blended(
-            self._vectors.raw(rows) @ self._directions.T, detectors and detectors.fits(rows)
+            self._vectors.raw(rows) @ self._directions.T,
+            detectors.fits(rows) if detectors else None,
         )
         logits = text_logits(fits, detectors is not None)
         confidences = sigmoid(logits + (lead(fits) if self._compete else 0))

@@ -7,7 +7,8 @@ import sys
 from tests.benchmarks.measuring import DATA
 
 SPEED = ["indexing", "neural", "migration", "rounds", "window"]
-QUALITY = ["retrieval", "annotation", "regions", "models", "safety", "damage", "identity"]
+QUALITY = ["retrieval", "small_things", "annotation", "regions", "models"]
+QUALITY += ["safety", "damage", "identity"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 
 

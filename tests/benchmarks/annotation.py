@@ -75,6 +75,19 @@ def siglip_quality():
             yield f1(f"auto, siglip, {name}", evaluate(library, variant).measures, at_least)
 
 
+def siglip2_quality():
+    with corel("corel5k", "siglip2") as library:
+        trial = plan_trial(library)
+        for name, variant, at_least in [
+            ("4,500 tagged", trial, 0.60),
+            ("450 tagged", trial.thinned(10), 0.50),
+            ("450 tagged with codes", coded(trial.thinned(10)), None),
+            ("none tagged", trial.thinned(0), 0.44),
+        ]:
+            yield f1(f"auto, siglip2, {name}", evaluate(library, variant).measures, at_least)
+    yield from first_tags("siglip2")
+
+
 def three_categories(descriptor):
     """Take the categories three at a time, each three as a library, and tag ten photos of each."""
     with corel("corel10k", descriptor) as library:
@@ -220,6 +233,7 @@ def growth(vectors, words):
 def run():
     yield from classic_quality()
     yield from siglip_quality()
+    yield from siglip2_quality()
     for descriptor in "classic", "siglip":
         yield from three_categories(descriptor)
         yield from first_tags(descriptor)

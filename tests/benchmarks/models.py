@@ -1,4 +1,4 @@
-"""Both neural descriptors against `transformers`: agreement on 50 photos and 50 phrases."""
+"""The neural descriptors against `transformers`: agreement on 50 photos and 50 phrases."""
 
 import tempfile
 from pathlib import Path
@@ -28,6 +28,7 @@ def published(name):
     folder = Path(tempfile.gettempdir(), "desktop-cbir-published", name)
     files = ["config.json", "preprocessor_config.json", *model.files]
     files += ["tokenizer_config.json", "special_tokens_map.json"] * model.has_text
+    files += ["tokenizer.json"] * model.has_parts
     snapshot_download(
         model.repository, revision=model.revision, allow_patterns=files, local_dir=folder
     )
@@ -46,6 +47,23 @@ def reference_vectors(network, processor, images):
         return unit(network.vision_model(**pixels).pooler_output.numpy())
     output = network(**pixels)
     return unit((output.pooler_output + output.last_hidden_state[:, 1:].mean(1)).numpy())
+
+
+@torch.inference_mode()
+def reference_patches(network, processor, image):
+    """Return each patch's token after the pooling head, as if it were the whole picture."""
+    tokens = network.vision_model(**processor(images=[image], return_tensors="pt"))
+    return unit(network.vision_model.head(tokens.last_hidden_state.transpose(0, 1)).numpy())
+
+
+def patch_agreement(folder, built, samples, expected):
+    exact = build.serialised(towers.siglip2_image, towers.Weights(folder / "model.safetensors"))
+    exact, built = (
+        (np.stack([runtime.outputs(session, sample)[1:] for sample in samples]) * expected).sum(2)
+        for session in map(runtime.open_session, (exact, built))
+    )
+    yield Figure("siglip2 patches, float32: lowest cosine", float(exact.min()), at_least=0.999)
+    yield Figure("siglip2 patches, as built: mean cosine", float(built.mean()), at_least=0.97)
 
 
 def agreement(label, tower, folder, built, samples, expected):
@@ -68,12 +86,16 @@ def run():
         expected = reference_vectors(network, processor, images)
         tower, built = towers.IMAGE_TOWERS[name], ours.folder / "image.onnx"
         yield from agreement(f"{name} photos", tower, folder, built, samples, expected)
+        if MODELS[name].has_parts:
+            expected = np.stack([reference_patches(network, processor, each) for each in images])
+            yield from patch_agreement(folder, built, samples, expected)
         if MODELS[name].has_text:
             phrases = [frame.format(subject) for frame in FRAMES for subject in SUBJECTS]
             tokeniser = AutoTokenizer.from_pretrained(folder)
-            tokens = tokeniser(phrases, padding="max_length", max_length=64, return_tensors="pt")
+            lower = [phrase.lower() for phrase in phrases]  # SigLIP 2 was trained on lower case.
+            tokens = tokeniser(lower, padding="max_length", max_length=64, return_tensors="pt")
             with torch.inference_mode():
                 expected = unit(network.text_model(tokens.input_ids).pooler_output.numpy())
-            samples = list(map(inputs.Tokeniser(folder), phrases))
-            built = ours.folder / "text.onnx"
-            yield from agreement("phrases", towers.siglip_text, folder, built, samples, expected)
+            samples = list(map(inputs.PHRASE_READERS[name](ours.folder), phrases))
+            tower, built = towers.TEXT_TOWERS[name], ours.folder / "text.onnx"
+            yield from agreement(f"{name} phrases", tower, folder, built, samples, expected)

@@ -19,6 +19,7 @@ from tests.benchmarks.measuring import DATA, Figure, use_home
 TARGETS = {
     "classic": (None, 0.38, 0.63, 0.60),
     "siglip": (0.81, 0.95, 0.985, 0.96),
+    "siglip2": (0.819, 0.953, 0.992, 0.987),
     "dinov2": (0.73, None, None, None),
 }
 HARDER_USERS = {"one wrong in ten": User(errors=0.1), "only relevant": User(only_relevant=True)}
@@ -185,7 +186,8 @@ def run():
     yield from papers_claim()
     for descriptor in TARGETS:
         yield from protocol(descriptor)
-        yield from against_baselines(descriptor)
+        if descriptor != "siglip2":  # `small_things` compares the methods on parts.
+            yield from against_baselines(descriptor)
         for name in HARDER_USERS:
             yield from harder_user(descriptor, name)
     yield from words()

@@ -15,9 +15,11 @@ _REACH = 0.06
 _CONTENDERS = 8
 # A part belongs with the chosen one if its value is this far from the average towards the best.
 _NEARLY = 0.7
-# A box up to the first share of a photo is centred on its focus. One past the second says that
-# the whole photo matched.
-_MOST_CENTRED, _MOST_COVERED = 0.3, 0.6
+# The shares of a photo up to which a box is centred on its focus, and from which it stays put.
+_CENTRED = 0.08, 0.25
+_LEAST_REACH = 0.05
+# A box that covers more of a photo than this says that the whole of it matched.
+_MOST_COVERED = 0.6
 
 
 def matched(parts: Parts, rows: Ints, values: Floats) -> list[Box | None]:
@@ -39,13 +41,12 @@ def matched(parts: Parts, rows: Ints, values: Floats) -> list[Box | None]:
     touching = ((boxes[:, :2] <= best[:, 2:]) & (boxes[:, 2:] >= best[:, :2])).all(1)
     boxes = np.where((touching & (standing >= _NEARLY))[:, None], boxes, best)
     near, far = np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)
-    reach = np.minimum((far - near) / 2, np.minimum(centres, 1 - centres))
     covered = (far - near).prod(1)
-    edges = np.where(
-        covered[:, None] <= _MOST_CENTRED,
-        np.hstack([centres - reach, centres + reach]),
-        np.hstack([near, far]),
-    )
+    # A small part's focus says better than its patches where the thing is. A large one's does not.
+    pull = np.interp(covered, _CENTRED, [1, 0])[:, None]
+    middles = pull * centres + (1 - pull) * (near + far) / 2
+    reach = np.minimum(((far - near) / 2).clip(_LEAST_REACH), np.minimum(middles, 1 - middles))
+    edges = np.hstack([middles - reach, middles + reach]).clip(0, 1)
     found = zip(edges.round(4).tolist(), covered <= _MOST_COVERED, strict=True)
     return [Box(*box) if is_part else None for box, is_part in found]
 

@@ -1,5 +1,7 @@
 """How the user's words keep counting beside their marks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import softmax
 
@@ -14,6 +16,7 @@ _WEIGHT = 1.5
 _NEUTRAL_FIT = 0.6
 # What the whole photo's fit, and its best part's prominence, count beside that part's fit.
 _WHOLE_WEIGHT, _PROMINENCE_WEIGHT = 0.5, 0.25
+_LEAST_STANDING = 0.7
 _SHARPNESS, _IMPLIED_STRENGTH, _MARKS_THAT_HALVE_IMPLIED = 150, 0.7, 10
 
 
@@ -32,6 +35,17 @@ def word_scores(space: Space, phrase: Floats, parts: Parts | None = None) -> Flo
 def _standardised(values: Floats) -> Floats:
     standard: Floats = (values - values.mean()) / max(values.std(), np.float32(1e-9))
     return standard
+
+
+def is_private(parts: Parts, phrase: Floats, liked: Sequence[Floats]) -> bool:
+    """Return whether a tag's name fits its photos' parts hardly better than those of others.
+
+    A pet's name would otherwise point at whatever the model takes that word to mean.
+    """
+    fits = parts.fits(direction := rotated(phrase))
+    usual = fits[parts.best(fits)]
+    own = [(bag @ direction).max() for bag in liked]
+    return bool(own and np.mean(own) < usual.mean() + _LEAST_STANDING * usual.std())
 
 
 def implied_phrase(words: Floats, parts: Parts, things: Floats) -> Floats:

@@ -30,7 +30,7 @@ def test_dinov2_knows_a_subject_without_its_colours(dinov2, photos, tmp_path):
         assert library.search(like=["grey.jpg"]).results(2)[1].path == "chelsea.jpg"
 
 
-@pytest.mark.parametrize("model", ["dinov2", "siglip"])
+@pytest.mark.parametrize("model", ["dinov2", "siglip", "siglip2"])
 def test_a_subject_at_the_edge_of_a_panorama_is_seen(model, request, photos, tmp_path):
     request.getfixturevalue(model)
     folder = fill(tmp_path / "photos", photos, ["chelsea"])

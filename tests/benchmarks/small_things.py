@@ -1,0 +1,131 @@
+"""Small things in busy scenes: the protocol, what each stage adds, languages, and the cost."""
+
+import csv
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from unittest.mock import patch
+
+import numpy as np
+
+from desktop_cbir import Library
+from desktop_cbir.descriptors.neural.install import install
+from desktop_cbir.evaluation.measures import average_precision, paired_interval
+from desktop_cbir.evaluation.small_things import (
+    FIRST_MARKS,
+    measure,
+    overall,
+    points_at,
+    read_kinds,
+)
+from desktop_cbir.learning.feedback import bags, lesson, plfsvm, words
+from desktop_cbir.search import evidence
+from tests.benchmarks.libraries import crops, seconds_to_index
+from tests.benchmarks.measuring import DATA, Figure, use_home
+
+
+@contextmanager
+def opened():
+    use_home("objects")
+    with Library.open(DATA / "objects", "siglip2") as library:
+        library.index()
+        yield library
+
+
+def protocol(library, kinds):
+    each = measure(library, kinds)
+    every, others = overall(each), overall(each[1::2])
+    for name, target in {"words": 0.62, "crop": 0.43, "marks": 0.78}.items():
+        detail = f"{getattr(others, name):.3f} on the {len(each[1::2])} kinds that chose no setting"
+        yield Figure(f"mAP: {name}", getattr(every, name), target, detail=detail)
+    for count, (before, after) in zip(FIRST_MARKS, every.first_marks, strict=True):
+        detail = f"{after:.3f} against {before:.3f}"
+        yield Figure(f"fresh mAP over the words, {count} marks", after - before, 0, detail=detail)
+    gain, low, high = paired_interval(*np.array([(f.boxed_marks, f.marks) for f in each]).T)
+    detail = f"{every.boxed_marks:.3f}; 95%: {low:+.3f} to {high:+.3f}"
+    yield Figure("mAP: what boxes add to 20 marks", gain, 0, detail=detail)
+    detail = f"{every.on_the_thing} of {every.right}"
+    yield Figure("box on the small thing", every.on_the_thing / every.right, 0.7, detail=detail)
+    hits = [
+        points_at(match.box, kind.boxes[match.path])
+        for kind in kinds
+        for match in library.search(text=kind.label).results(20)
+        if match.path in kind.boxes
+    ]
+    yield Figure("box on the thing, of any size", np.mean(hits), detail=f"of {len(hits)}")
+
+
+def pooled(**changes):
+    changed = partial(lesson.Lesson, pooling=replace(bags.POOLING, **changes))
+    return [patch.object(evidence, "Lesson", changed)]
+
+
+def stages(library, kinds):
+    wholes = replace(library.descriptors.snapshot(), parts=None)
+    only_marks = (replace(plfsvm.DEFAULT, relevant_share=1e-6, irrelevant_share=1e-6),)
+    without = {
+        "parts": [patch.object(library.descriptors, "serving", lambda *_: wholes)],
+        "the whole photo's fit": [patch.object(words, "_WHOLE_WEIGHT", 0)],
+        "prominence": [patch.object(words, "_PROMINENCE_WEIGHT", 0)],
+        "a crop's implied words": [patch.object(words, "_IMPLIED_STRENGTH", 0)],
+        "witnesses in the SVM": pooled(share_for_things=1e-6, persuasion=0),
+        "the marks' say in witnesses": pooled(say_of_marks=0),
+        "the marks' say in whole or part": pooled(persuasion=0),
+        "pseudo-labels": [patch.object(plfsvm.plfsvm, "__defaults__", only_marks)],
+    }
+    for name, patches in without.items():
+        with ExitStack() as stack:
+            for each in patches:
+                stack.enter_context(each)
+            yield summary(f"without {name}", overall(measure(library, kinds)))
+    for method in "svm", "rocchio":
+        yield summary(f"by {method}", overall(measure(library, kinds, method)))
+
+
+def summary(name, found):
+    detail = f"words {found.words:.3f}, crop {found.crop:.3f}"
+    return Figure(f"mAP after 20 marks, {name}", found.marks, detail=detail)
+
+
+def languages(library):
+    kinds = {kind.label: kind for kind in read_kinds(library, fewest=0)[0]}
+    with (DATA / "objects" / "words.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+
+    def precision(row, language):
+        found = library.search(text=row[language]).results(None)
+        return average_precision(np.array([m.path in kinds[row["en"]].boxes for m in found]))
+
+    maps = {language: np.mean([precision(row, language) for row in rows]) for language in rows[0]}
+    for language in list(maps)[1:]:
+        detail = f"{maps[language]:.3f} against {maps['en']:.3f}"
+        yield Figure(
+            f"mAP in {language}, of the English", maps[language] / maps["en"], 0.8, detail=detail
+        )
+
+
+def disk(library):
+    cache, descriptor = library._catalogue.cache, library.descriptors.chosen
+    file = cache.vectors.file.path.with_name(cache.vectors.state(descriptor.parts_key).name)
+    photos = len(cache.vectors.described(descriptor.parts_key))
+    yield Figure("parts and their places, kB a photo", file.stat().st_size / photos / 1e3, None, 13)
+
+
+def indexing(count=200):
+    times = {"siglip": [], "siglip2": []}
+    for name in [*times] * 3:
+        install(name)
+        times[name].append(seconds_to_index(crops(count), descriptor=name))
+    old, new = map(np.median, times.values())
+    detail = f"{count / new:.1f} against {count / old:.1f} photos/s"
+    yield Figure("indexing with siglip2, times siglip", new / old, None, 1.2, detail)
+
+
+def run():
+    with opened() as library:
+        kinds, _ = read_kinds(library)
+        yield from protocol(library, kinds)
+        yield from languages(library)
+        yield from disk(library)
+        yield from stages(library, kinds)
+    yield from indexing()

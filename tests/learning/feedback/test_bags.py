@@ -1,0 +1,103 @@
+"""Multiple-instance learning on made-up bags, where it is known which part is the thing."""
+
+import numpy as np
+import pytest
+
+from desktop_cbir.base.arrays import unit
+from desktop_cbir.base.places import Places
+from desktop_cbir.learning.feedback import packed_parts
+from desktop_cbir.learning.feedback.bags import Bags
+from desktop_cbir.learning.feedback.lesson import Lesson
+from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback.methods import rank_with
+from desktop_cbir.learning.feedback.parts import Parts
+from desktop_cbir.learning.feedback.places import inside, matched
+from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.records import METHODS, Box
+
+LENGTH, PHOTOS, WANTED = 128, 300, 20
+CORNERS = np.array([(x, y) for y in range(3) for x in range(3)]) / 3
+GRID = Places(np.hstack([CORNERS, CORNERS + 1 / 3]), CORNERS + 1 / 6, np.ones(9))
+
+
+def noise(random, *shape):
+    return unit(random.standard_normal((*shape, LENGTH)).astype(np.float32))
+
+
+def library(seed, in_parts, count=PHOTOS):
+    """The first photos share one part, which is part `row % 9`, or else only their wholes."""
+    random = np.random.default_rng(seed)
+    wholes, bags, thing = noise(random, count), noise(random, count, 9), noise(random)
+    rows = np.arange(WANTED)
+    if in_parts:
+        bags[rows, rows % 9] = unit(thing + 0.7 * noise(random, WANTED))
+    else:
+        wholes[rows] = unit(thing + 0.7 * noise(random, WANTED))
+    return Space.of(wholes), Parts.of([packed_parts.pack(bag, GRID) for bag in bags])
+
+
+def lesson(space, parts, liked, disliked):
+    rows = np.array([*liked, *disliked])
+    unmarked = ~np.isin(np.arange(len(space)), rows)
+    marks = Marks(space.take(rows), np.isin(rows, liked), rows, unmarked)
+    return Lesson(space, marks, Bags(parts, parts.bags(rows)))
+
+
+def found(taught, method="plfsvm"):
+    scores = rank_with(method, *taught.prepared).scores
+    return set(np.argsort(np.where(taught.marks.unmarked, -scores, np.inf))[: WANTED - 5])
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("in_parts", [True, False], ids=["a thing", "a scene"])
+def test_the_marks_decide_between_a_part_and_the_whole(in_parts, method):
+    taught = lesson(*library(1, in_parts), range(5), range(100, 105))
+    assert len(found(taught, method) & set(range(5, WANTED))) >= 14
+    assert (taught.prepared[0].share > 0.5) == in_parts
+
+
+@pytest.mark.parametrize("count", [PHOTOS, 2500], ids=["dense", "mapped"])
+def test_the_shared_part_is_the_witness_and_gives_the_box(count):
+    space, parts = library(2, True, count)
+    taught = lesson(space, parts, range(5), [])
+    view, rows = taught.prepared[0], np.arange(5, WANTED)
+    assert found(taught) == set(rows)
+    assert list(view.witnesses[rows] - parts.firsts[rows]) == list(rows % 9)
+    for row, box in zip(rows, matched(parts, rows, view.values[parts.of_bags(rows)]), strict=True):
+        x, y = GRID.foci[row % 9]
+        assert box.left < x < box.right
+        assert box.top < y < box.bottom
+
+
+def test_a_hidden_mark_leaves_no_trace():
+    space, parts = library(3, True)
+    hidden = lesson(space, parts, range(5), [100, 101]).without(np.arange(7) == 2)
+    never = lesson(space, parts, [0, 1, 3, 4], [100, 101])
+    np.testing.assert_array_equal(
+        *(rank_with("plfsvm", *x.prepared).scores for x in (hidden, never))
+    )
+
+
+def test_a_box_is_read_from_the_parts_that_it_covers():
+    _, parts = library(4, True)
+    likeness = parts.bags(np.array([7]))[0] @ inside(parts, 7, Box(0.35, 0.7, 0.6, 0.95))
+    assert likeness.argmax() == 7
+    assert likeness.max() > 0.99
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_packed_parts_keep_their_products_and_every_box_lies_in_its_photo(seed):
+    random = np.random.default_rng(seed)
+    bags, packed = [noise(random, size) for size in random.integers(1, 33, 12)], []
+    for bag in bags:
+        near = random.integers(0, 14, (len(bag), 2))
+        boxes = np.hstack([near, random.integers(near + 1, 15)]) / 14
+        foci = (random.integers(0, 56, (len(bag), 2)) + 0.5) / 56
+        packed.append(packed_parts.pack(bag, Places(boxes, foci, random.random(len(bag)))))
+    parts, direction = Parts.of(packed), noise(random)
+    fits = parts.fits(packed_parts.rotated(direction))
+    np.testing.assert_allclose(fits, np.vstack(bags) @ direction, atol=0.05)
+    for values in fits, np.zeros_like(fits):
+        for box in filter(None, matched(parts, np.arange(12), values)):
+            assert 0 <= box.left < box.right <= 1
+            assert 0 <= box.top < box.bottom <= 1
