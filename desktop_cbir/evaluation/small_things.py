@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -90,10 +91,15 @@ def measure(
 def overall(findings: Sequence[Findings]) -> Findings:
     """Return the means over the kinds, and the sums of their counts."""
     precisions = [(f.words, f.crop, f.marks, f.boxed_marks) for f in findings]
-    words, crop, marks, boxed = np.nanmean(precisions, 0).tolist()
-    first = tuple(map(tuple, np.nanmean([f.first_marks for f in findings], 0).tolist()))
+    words, crop, marks, boxed = _means(precisions)
+    first = tuple(map(tuple, _means([f.first_marks for f in findings])))
     counts = sum(f.right for f in findings), sum(f.on_the_thing for f in findings)
     return Findings("all", words, crop, marks, boxed, first, *counts)
+
+
+def _means(rows: Sequence[Any]) -> Any:
+    """Return the means of the values that are not NaN, as nested lists."""
+    return np.ma.masked_invalid(rows).mean(0).filled(np.nan).tolist()
 
 
 def _findings(library: Library, kind: Kind, method: str) -> Findings:

@@ -96,9 +96,9 @@ def test_a_suggestion_says_where_it_saw_the_word(scenes):
         assert is_on(suggestion.box, path)
 
 
-def tag_one_box(library, path, tag):
+def tag_one_box(library, path, tag, box=None):
     search = library.search()
-    search.mark(crop(path))
+    search.mark(Crop(path, box or BOXES[path]))
     search.cut(1)
     assert search.tag_matches(tag) == 1
     return search
@@ -110,19 +110,30 @@ def places_of(library, tag):
     return [bool(box := found[path][0].box) and is_on(box, path) for path in others]
 
 
-def test_tagging_matches_teaches_the_place_of_a_private_word_until_it_is_undone(scenes):
-    search = tag_one_box(scenes, "cat 0.jpg", "Kx7")
+def test_tagging_matches_teaches_the_place_of_a_private_word(scenes):
+    tag_one_box(scenes, "cat 0.jpg", "Kx7")
     assert all(places_of(scenes, "Kx7"))
     assert_finds_the_cats(scenes.search(tag="Kx7"))
+
+
+def test_an_undone_tagging_teaches_no_place(scenes):
+    def typed():
+        scenes.add_tags({"cat 0.jpg": ["Kx7"]})
+        found = scenes.suggest(vocabulary=["Kx7"])
+        scenes.undo()
+        return found
+
+    before, search = typed(), tag_one_box(scenes, "cat 0.jpg", "Kx7", Box(0.1, 0.6, 0.4, 0.9))
+    assert scenes.suggest(vocabulary=["Kx7"]) != before
     search.undo()
-    scenes.add_tags({"cat 0.jpg": ["Kx7"]})
-    assert not all(places_of(scenes, "Kx7"))
+    assert typed() == before
 
 
 def test_a_renamed_tag_keeps_its_places(scenes):
-    tag_one_box(scenes, "cat 0.jpg", "Qq|Kx7")
+    tag_one_box(scenes, "cat 0.jpg", "Qq|Kx7", Box(0.1, 0.6, 0.4, 0.9))
+    before = scenes.search(tag="Qq|Kx7").results()
     scenes.rename_tag("Qq", "Zz")
-    assert all(places_of(scenes, "Zz|Kx7"))
+    assert scenes.search(tag="Zz|Kx7").results() == before
 
 
 def test_siglip_serves_until_siglip2_has_seen_the_folder(siglip, siglip2, folder):

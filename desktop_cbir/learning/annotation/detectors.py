@@ -100,8 +100,10 @@ def _learn_one(
         for (row, box), bag in zip(known.items(), bags, strict=True)
     ]
     placed, by_words = list(map(parts.place, bags)), [bag @ text for bag in bags]
-    first = by_words
-    if len(bags) > 1:
+    if len(bags) == 1:  # With no other photo to compare, what stands out is the best guess.
+        prominence = parts.places(parts.of_bags(np.array(list(known)))).prominence
+        first = [by_words[0] + prominence[: len(bags[0])]]
+    else:
         shared = densest(placed[:_MOST_COMPARED], background).mean(0)
         shared *= (1 - parts.spread(text[None])[0]) / parts.spread(shared[None])[0]
         first = [fit + bag @ shared for fit, bag in zip(by_words, placed, strict=True)]
