@@ -28,8 +28,6 @@ from desktop_cbir.search.samples import Sample, Samples
 
 # A tag may be on thousands of photos. More than this many of a class slow a round for little gain.
 MOST_OF_A_CLASS = 300
-# Without words, the first boxes must say what the thing is, which is worth running the model for.
-_LOOKS = 3
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def gather_lesson(
     if len(space) == 0:
         return Lesson(space, Marks(np.empty((0, 1), np.float32), unmarked, snapshot.ids, unmarked))
     by_hand = snapshot.known_rows([*query.examples, *query.relevant, *query.irrelevant])
-    reader = Samples(catalogue, encoder, snapshot, 0 if query.text else _LOOKS, task)
+    reader = Samples(catalogue, encoder, snapshot, bool(query.text), task)
     boxes = reader.boxes(query)
     samples: list[Sample] = []
     relevant, rows = [], []

@@ -19,6 +19,8 @@ from desktop_cbir.learning.feedback.places import inside
 from desktop_cbir.records import Box
 
 _NO_PARTS = np.empty((0, 0), np.float32)
+# Without words, the first boxes must say what the thing is, which is worth running the model for.
+_LOOKS = 3
 
 
 class Sample(NamedTuple):
@@ -31,13 +33,14 @@ class Sample(NamedTuple):
 class Samples:
     """Reads samples by the descriptor of a snapshot.
 
-    A box on a photo is read from its stored parts. The first `looks` also get a closer look.
+    A box on a photo is read from its stored parts. In a `worded` search it only draws each part
+    halfway to what it holds, since the words often find a better sign of the thing than its box.
     """
 
     def __init__(
-        self, catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, looks: int, task: Task
+        self, catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, worded: bool, task: Task
     ) -> None:
-        self._looks = looks
+        self._worded, self._looks = worded, _LOOKS
         self._catalogue, self._encoder, self._task = catalogue, encoder, task
         self._snapshot, self._descriptor = snapshot, snapshot.descriptor
 
@@ -85,6 +88,8 @@ class Samples:
             seen = self._look(snapshot, row, box)
             return sample if seen is None else Sample(seen[0])
         thing = inside(snapshot.parts, row, box)
+        if self._worded:
+            return Sample(sample.whole, unit(sample.parts + thing))
         if self._looks and (seen := self._look(snapshot, row, box)) is not None:
             self._looks -= 1
             thing = unit(thing + rotated(seen[1]))

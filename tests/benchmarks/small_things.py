@@ -68,9 +68,8 @@ def stages(library, kinds):
         "the whole photo's fit": [patch.object(words, "_WHOLE_WEIGHT", 0)],
         "prominence": [patch.object(words, "_PROMINENCE_WEIGHT", 0)],
         "a crop's implied words": [patch.object(words, "_IMPLIED_STRENGTH", 0)],
-        "witnesses in the SVM": pooled(share_for_things=1e-6, persuasion=0),
+        "witnesses in the SVM": pooled(share_for_things=1e-6),
         "the marks' say in witnesses": pooled(say_of_marks=0),
-        "the marks' say in whole or part": pooled(persuasion=0),
         "pseudo-labels": [patch.object(plfsvm.plfsvm, "__defaults__", only_marks)],
     }
     for name, patches in without.items():

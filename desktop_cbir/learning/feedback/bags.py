@@ -27,8 +27,8 @@ class Pooling:
     """How parts count. The benchmarks switch its stages off one at a time."""
 
     share_for_things: float = 0.7  # The witnesses' share of a cosine, given words or a box.
-    share_for_scenes: float = 0.15  # The same, given whole photos alone.
-    persuasion: float = 0.5  # How far the marks move that share.
+    share_for_scenes: float = 0.1  # The same, given whole photos alone.
+    persuasion: float = 0.8  # How far the marks then move that share.
     repulsion: float = 0.1  # An irrelevant witness's push, against a relevant one's pull.
     steps: int = 2  # How often the marks choose their witnesses again.
     say_of_marks: float = 1.6  # What many relevant marks count, against the words, in that choice.
@@ -81,7 +81,8 @@ def witnessed(
         )
         values += parts.project(direction)
     share = pooling.share_for_scenes if bags.phrase is None else pooling.share_for_things
-    if relevant.sum() > 1:
+    # Marks on what words have found always speak for the parts that those words chose.
+    if bags.phrase is None and relevant.sum() > 1:
         evidence = _for_parts(space, parts, values, marks, witnesses, pooling.repulsion)
         odds = math.log(share / (1 - share)) + pooling.persuasion * evidence
         share = float(sigmoid(np.array(odds)).clip(min(share, _SHARES[0]), _SHARES[1]))
