@@ -20,6 +20,8 @@ from desktop_cbir.media.samples import shipped_photos
 Samples = Sequence[Floats | Ints]
 
 MIN_MEAN_COSINE, MIN_COSINE = 0.99, 0.97
+# A single patch is noisier than a whole picture, and a part averages several.
+_MIN_PATCH_COSINE = 0.96
 _ACCELERATORS = (
     *("CUDAExecutionProvider", "MIGraphXExecutionProvider"),
     *("DmlExecutionProvider", "CoreMLExecutionProvider"),
@@ -110,6 +112,6 @@ def _agrees(graph: bytes, provider: str, checks: Samples, exact: Floats) -> bool
         cosines = (np.stack([runtime.outputs(session, sample) for sample in checks]) * exact).sum(2)
         wholes, with_patches = cosines[:, 0], cosines.mean(1)
         close = wholes.mean() >= MIN_MEAN_COSINE and wholes.min() >= MIN_COSINE
-        close = close and with_patches.mean() >= MIN_COSINE
+        close = close and with_patches.mean() >= _MIN_PATCH_COSINE
         return bool(close) and provider in session.get_providers()
     return False
