@@ -43,11 +43,12 @@ class Box:
 class Match:
     """A photo in a ranking. Scores compare only within one round of one search.
 
-    `box` is where it matched, or None where the whole photo did.
+    `chance` is the probability that it matches. `box` is where, or None where the whole photo did.
     """
 
     path: str
     score: float
+    chance: float = 0.0
     box: Box | None = None
 
 
@@ -109,12 +110,17 @@ class PseudoLabel:
 
 @dataclass(frozen=True, slots=True)
 class Curve:
-    """Precision against recall. One that is `estimated` rests on its number of `marks` alone."""
+    """Precision against recall. One that is `estimated` is expected from the photos' chances.
+
+    It then has a `low` and a `high` precision too, between which the true one probably lies.
+    """
 
     recall: tuple[float, ...]
     precision: tuple[float, ...]
     estimated: bool
     marks: int
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,7 +51,8 @@ _DEFAULT_TOP = 20
 @click.option("--matches", is_flag=True, help="Print every photo above the learned cut-off.")
 @click.option("--questions", is_flag=True, help="Print the photos most worth marking next.")
 @click.option("--pseudo-labels", is_flag=True, help="Print the photos that it labelled itself.")
-@click.option("--curve", is_flag=True, help="Print recall and precision, estimated from the marks.")
+@click.option("--curve", is_flag=True, help="Print the expected recall and precision.")
+@click.option("--doubted", is_flag=True, help="Print the marks that disagree with the rest.")
 @click.option("--tag-matches", metavar="TAG", help="Give every match this tag.")
 @click.option("--forget", is_flag=True, help="Delete the --saved search.")
 @click.option("--save", metavar="NAME", help="Keep the search and its marks under this name.")
@@ -82,6 +83,7 @@ def search(
     questions: bool,
     pseudo_labels: bool,
     curve: bool,
+    doubted: bool,
     tag_matches: str | None,
     forget: bool,
     save: str | None,
@@ -102,9 +104,9 @@ def search(
         )
     if saved and (like or crops or text or tag or method or where):
         raise click.UsageError("A --saved search keeps its own examples, method and filters.")
-    if matches + questions + pseudo_labels + curve > 1:
+    if matches + questions + pseudo_labels + curve + doubted > 1:
         raise click.UsageError(
-            "Choose either --matches or --questions, --pseudo-labels or --curve."
+            "Choose either --matches or --questions, --pseudo-labels, --curve or --doubted."
         )
     if forget and not saved:
         raise click.UsageError("Name the search to forget, with --saved NAME.")
@@ -127,8 +129,13 @@ def search(
             found.save(save)
         if pseudo_labels or curve:
             (_print_curve if curve else _print_pseudo_labels)(found, top, as_json)
+        elif doubted:
+            for path in found.doubted_marks()[:top]:
+                print_json({"path": path}) if as_json else print_row(path)
         elif matches:
-            _print_matches(library, found.matches()[:top], sort, as_json)
+            _print_matches(library, (chosen := found.matches())[:top], sort, as_json)
+            if not chosen:
+                note("Nothing found. Without --matches, the closest photos are listed.")
         else:
             count = _DEFAULT_TOP if top is None else top
             results = found.questions(count) if questions else found.results(count)
@@ -173,8 +180,8 @@ def _print_pseudo_labels(search: "Search", top: int | None, as_json: bool) -> No
 
 def _print_curve(search: "Search", top: int | None, as_json: bool) -> None:
     if (curve := search.curve()) is None:
-        raise InputError("A curve needs marks of both kinds.")
-    note(f"An estimate from {counted(curve.marks, 'mark')}.")
+        raise InputError("There is no curve, because no photo is expected to match.")
+    note(f"Expected from the photos' chances, after {counted(curve.marks, 'mark')}.")
     for recall, precision in list(zip(curve.recall, curve.precision, strict=True))[:top]:
         if as_json:
             print_json({"recall": recall, "precision": precision})

@@ -60,6 +60,7 @@ def suggest(
 @options.folder_argument
 @click.argument("tag", required=False)
 @click.option("--doubtful", is_flag=True, help="List those that have it and probably should not.")
+@click.option("--subjects", is_flag=True, help="List the everyday words that FOLDER holds.")
 @click.option("--top", type=click.IntRange(0), metavar="N", help="How many to print. Default: all.")
 @click.option("--right", multiple=True, metavar="PHOTO", help="First accept or confirm it here.")
 @click.option("--wrong", multiple=True, metavar="PHOTO", help="First deny it here.")
@@ -70,6 +71,7 @@ def review(
     folder: str,
     tag: str | None,
     doubtful: bool,
+    subjects: bool,
     top: int | None,
     right: Words,
     wrong: Words,
@@ -84,7 +86,16 @@ def review(
     """
     if tag is None and (doubtful or right or wrong):
         raise click.UsageError("Name the TAG to review.")
+    if subjects and tag is not None:
+        raise click.UsageError("Give either a TAG or --subjects.")
     with opened(folder, descriptor) as library, terminal_task() as task:
+        if subjects:
+            for word, paths in list(library.subjects(progress=task.progress).items())[:top]:
+                if as_json:
+                    print_json({"tag": word, "paths": paths})
+                else:
+                    print_row(word, str(len(paths)))
+            return
         if tag is None:
             for each in library.review_summary(tagger=tagger, progress=task.progress)[:top]:
                 if as_json:

@@ -164,6 +164,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     _grid_only(view, _add(menu, "&Questions", view.focus_questions, "Q"))
     for index in range(view.sidebar.tabs.count()):
         _add(menu, view.sidebar.tabs.tabText(index), partial(show_tab, index), f"Ctrl+{index + 1}")
+    _add(menu, "&What Is in My Library?", view.show_subjects)
     menu.addSeparator()
     _add(
         menu,

@@ -259,6 +259,13 @@ class Library:
         paths = self.names.paths(ids)
         return {paths[photo]: found.get(photo, []) for photo in ids}
 
+    def subjects(
+        self, *, progress: OnProgress = None, cancel: Cancel = None
+    ) -> dict[str, list[str]]:
+        """Return the keyword list's unused words that the folder holds, with their likely photos."""
+        found = self.suggestions.subjects(Task(progress, cancel))
+        return {word: self.names.in_order(photos) for word, photos in found.items()}
+
     def review(
         self,
         tag: str,

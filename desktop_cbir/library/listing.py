@@ -12,16 +12,23 @@ from desktop_cbir.records import Filter, Remaining
 from desktop_cbir.search.rounds import Round
 
 QUESTIONS = 10
+_MOST_DOUBTED = 2
+# More marks would change little once this few photos, for each match, are expected to be misplaced.
+_SETTLED = 0.1
 
 
 @dataclass(frozen=True)
 class Arrangement:
-    """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only"."""
+    """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only".
+
+    The `first_rows` photos after the relevant ones are in plain sight, so they are not asked about.
+    """
 
     where: Filter = field(default_factory=Filter)
     sort: str = "relevance"
     copies: str = "show"
     duplicates: Duplicates | None = None
+    first_rows: int = 0
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,7 @@ class Listing:
     """The photos on show. In a search the first `cut` match; `ranks` are places in the results.
 
     `collapsed` pairs each matching duplicate that is hidden with the photo shown in its place.
+    `doubted` are the marks among the `questions`, which are asked about again.
     """
 
     ids: Ints = field(default_factory=lambda: NO_ROWS)
@@ -36,6 +44,8 @@ class Listing:
     ranks: Ints = field(default_factory=lambda: NO_ROWS)
     collapsed: tuple[Ints, Ints] = (NO_ROWS, NO_ROWS)
     questions: Ints = field(default_factory=lambda: NO_ROWS)
+    doubted: Ints = field(default_factory=lambda: NO_ROWS)
+    is_settled: bool = False
     remaining: Remaining | None = None
     new_matches: int = 0
     from_top: bool = False
@@ -67,13 +77,27 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
     if how.sort != "relevance":
         leading = leading[np.argsort(locate(ranked[leading], allowed))]
     ranks, seen = np.concatenate([leading, rest]), query.seen_up_to
-    asked = result.questions(2 * QUESTIONS)
+    in_sight = ranked[ranks[: len(result.judged.relevant) + how.first_rows]]
+    asked = result.questions(2 * QUESTIONS, in_sight)
+    doubted = np.array(
+        [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
+    )
+    doubted = doubted[np.isin(doubted, allowed)][:_MOST_DOUBTED]
+    left = result.remaining(cut)
+    misplaced = (1 - result.chances(ranked[:cut])).sum() + (left.expected if left else np.inf)
     return Listing(
         *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
-        questions=asked[np.isin(asked, allowed)][:QUESTIONS],
-        remaining=result.remaining(cut),
+        questions=np.concatenate([doubted, asked[np.isin(asked, allowed)]])[:QUESTIONS],
+        doubted=doubted,
+        is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
+        remaining=left,
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
+
+
+def _is_newly_doubted(result: Round, photo: int) -> bool:
+    """A mark that has stood for two rounds has been asked about, and is the user's last word."""
+    return result.query.marks[photo].round >= result.query.round - 1
 
 
 def _among_duplicates(how: Arrangement, ids: Ints) -> tuple[Ints, Ints]:

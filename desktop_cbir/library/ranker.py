@@ -111,11 +111,18 @@ class Ranker:
             by_tags and self._catalogue.folders.revisions(self._scope).tags,
         )
 
-    def curve(self, round: "Round", truth: Ints | None, task: Task = UNWATCHED) -> Curve | None:
-        """Return a round's curve against the ids of the right photos, or else an estimate."""
+    def curve(self, round: "Round", truth: Ints | None) -> Curve | None:
+        """Return a round's curve against the ids of the right photos, or else the expected one."""
         from desktop_cbir.search.curves import precision_recall
 
-        return precision_recall(round, truth, task)
+        return precision_recall(round, truth)
+
+    def count_new_matches(self, query: Query, task: Task = UNWATCHED) -> int:
+        """Return how many matches of a saved search were added since it was last seen."""
+        if query.is_blank or query.seen_up_to >= self._catalogue.photos.newest_id():
+            return 0
+        round = self.rank(query, task)
+        return int((round.results(round.match_count(query.cut))[0] > query.seen_up_to).sum())
 
     def _needs_text(self, query: Query) -> bool:
         return bool(query.text or (query.tag and not self._catalogue.labels.has(query.tag)))

@@ -111,9 +111,13 @@ class Search:
         return self._named(ids[new], scores[new])
 
     def remaining(self) -> Remaining | None:
-        """Return how many matches `matches` probably misses, or None until the marks can tell."""
+        """Return how many matches `matches` probably misses, or None with nothing to go by."""
         current = self._current()
         return current.remaining(current.match_count(self._query().cut))
+
+    def doubted_marks(self) -> list[str]:
+        """Return the marked photos that disagree with the other marks, the oddest first."""
+        return self._names.in_order(self._current().doubted_marks())
 
     def pseudo_labels(self) -> list[PseudoLabel]:
         """Return the photos that the method labelled itself in this round."""
@@ -142,7 +146,7 @@ class Search:
     ) -> Curve | None:
         """Return precision against recall, or None where too little is known.
 
-        `truth` names the right photos. Without it the curve is an estimate from the marks.
+        `truth` names the right photos. Without it the curve is the one that the chances expect.
         """
         task, current, right = Task(cancel=cancel), self._current(), None
         if isinstance(truth, Filter):
@@ -156,7 +160,7 @@ class Search:
             query = query.as_of(round)
         if query != current.query:
             current = self._ranker.rerank(current, query, task)
-        return self._ranker.curve(current, right, task)
+        return self._ranker.curve(current, right)
 
     def tag_matches(self, tag: str) -> int:
         """Tag the matches and return their number. The irrelevant marks reject the tag."""
@@ -226,8 +230,9 @@ class Search:
         photos, paths = ids.tolist(), self._paths
         if missing := [photo for photo in photos if photo not in paths]:
             paths.update(self._names.paths(missing))
-        found = zip(photos, scores.tolist(), self._current().boxes(ids), strict=True)
-        return [Match(paths[photo], score, box) for photo, score, box in found if photo in paths]
+        current = self._current()
+        facts = zip(scores.tolist(), current.chances(ids).tolist(), current.boxes(ids), strict=True)
+        return [Match(paths[p], *each) for p, each in zip(photos, facts, strict=True) if p in paths]
 
 
 class ShownSearch(Search):

@@ -67,6 +67,11 @@ class Suggestions:
         with self._asking(tagger, task) as suggester:
             return suggester.overview(tagger, task)
 
+    def subjects(self, task: Task) -> dict[str, Ints]:
+        """Return the likely photos of each listed word that is not in use, the commonest first."""
+        with self._asking("auto", task, new_words=True) as suggester:
+            return suggester.subjects(task)
+
     def regions(self, photo: int, tagger: str, task: Task) -> "RegionMap":
         """Return a photo's regions, and the word that each supports."""
         with self._asking(tagger, task) as suggester:

@@ -8,6 +8,7 @@ from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.descriptors.neural.models import MODELS
 from desktop_cbir.media.samples import make_sample_folder
+from desktop_cbir.search.curves import Tally
 from desktop_cbir.search.rounds import Guess, Round
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Revisions",
     "Round",
     "StoredSearch",
+    "Tally",
     "make_sample_folder",
     "on_disk",
 ]

@@ -1,56 +1,69 @@
-"""Precision against recall for one round: measured against a truth, or estimated from marks."""
+"""Precision against recall for one round: measured against a truth, or expected from chances."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Ints
-from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.learning.feedback.methods import rank_with
-from desktop_cbir.learning.feedback.precision import precision_at_recall
+from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.learning.feedback.precision import precision_along, precision_at_recall
 from desktop_cbir.records import Curve
 from desktop_cbir.search.rounds import Round
 
-_MOST_POINTS = 100
-_FOLDS = 4
+_MOST_POINTS, _EXPECTED_POINTS = 100, 50
+_FEWEST_EXPECTED, _MOST_RECALL = 0.5, 0.99
 
 
-def precision_recall(
-    round: Round, truth: Ints | None = None, task: Task = UNWATCHED
-) -> Curve | None:
-    """Return a round's curve, or None where too little is known.
+class Tally(NamedTuple):
+    """`right[k]` is how many matches to expect among the k results after the `examples`."""
 
-    `truth` holds the ids of the relevant photos. Without it, the curve is that of the marks alone,
-    each scored by a model that had not seen it.
+    examples: int
+    right: Floats
+
+    @classmethod
+    def of(cls, round: Round) -> "Tally":
+        """Return a round's tally."""
+        ids = round.results()[0]
+        listed = ids[~np.isin(ids, round.query.examples)]
+        return cls(len(ids) - len(listed), np.cumsum(np.append(0, round.chances(listed))))
+
+    def at(self, cut: int) -> tuple[float, float] | None:
+        """Return the expected recall and precision of the first `cut` results, if any matches."""
+        if self.right[-1] < _FEWEST_EXPECTED:
+            return None
+        taken = min(max(cut - self.examples, 0), len(self.right) - 1)
+        precision = self.right[max(taken, 1)] / max(taken, 1)
+        return float(self.right[taken] / self.right[-1]), float(precision)
+
+    def cut_for(self, recall: float) -> int:
+        """Return how many results to take for an expected recall."""
+        wanted = min(max(recall, 0), _MOST_RECALL) * self.right[-1]
+        return self.examples + int(np.abs(self.right - wanted).argmin())
+
+
+def precision_recall(round: Round, truth: Ints | None = None) -> Curve | None:
+    """Return the curve of a round's results, less its examples, or None if nothing matches.
+
+    `truth` holds the ids of the relevant photos. Without it, each photo counts by its chance.
     """
-    if truth is None:
-        return _estimated(round, task)
     ids = round.results()[0]
-    hits = np.isin(ids[~np.isin(ids, round.query.examples)], truth)
-    return _curve(hits, False, len(round.query.marks))
-
-
-def _curve(hits: Bools, estimated: bool, marks: int) -> Curve | None:
-    if not hits.any():
+    listed, marks = ids[~np.isin(ids, round.query.examples)], len(round.query.marks)
+    if truth is not None:
+        if not (hits := np.isin(listed, truth)).any():
+            return None
+        recall = _steps(min(int(hits.sum()), _MOST_POINTS))
+        return Curve(_listed(recall), _listed(precision_at_recall(hits, recall)), False, marks)
+    right, recall = Tally.of(round).right, _steps(_EXPECTED_POINTS)
+    band = round.band(int(np.isin(listed, round.judged.relevant).sum()), recall)
+    if band is None or right[-1] < _FEWEST_EXPECTED:
         return None
-    points = min(int(hits.sum()), _MOST_POINTS)
-    recall = np.arange(1, points + 1) / points
-    return Curve(
-        tuple(recall.tolist()), tuple(precision_at_recall(hits, recall).tolist()), estimated, marks
-    )
+    precision = precision_along(np.arange(len(right), dtype=float), right, recall)
+    low, high = np.minimum(band[0], precision), np.maximum(band[1], precision)
+    return Curve(_listed(recall), _listed(precision), True, marks, _listed(low), _listed(high))
 
 
-def _estimated(round: Round, task: Task) -> Curve | None:
-    marks, snapshot = round.marks, round.snapshot
-    tested = (marks.rows >= 0) & ~np.isin(marks.rows, snapshot.known_rows(round.query.examples))
-    relevant = marks.relevant[tested]
-    if relevant.all() or not relevant.any() or (marks.relevant.sum() < 2 and marks.words is None):
-        return None
-    # Marks come class by class, so dealing them out in turn gives each fold its share of both.
-    folds = np.where(tested, np.cumsum(tested) % _FOLDS, -1)
-    places = np.zeros(len(marks))
-    for fold in np.unique(folds[tested]):
-        task.check()
-        hidden = folds == fold
-        scores = rank_with(round.query.method, *round.lesson.without(hidden).prepared).scores
-        # Scores of different models do not compare, but places in the library do.
-        places[hidden] = np.searchsorted(np.sort(-scores), -scores[marks.rows[hidden]])
-    return _curve(relevant[np.lexsort((relevant, places[tested]))], True, len(relevant))
+def _steps(count: int) -> Floats:
+    return np.arange(1, count + 1) / count
+
+
+def _listed(values: Floats) -> tuple[float, ...]:
+    return tuple(values.tolist())

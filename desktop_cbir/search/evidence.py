@@ -83,7 +83,7 @@ def gather_lesson(
         relevant += [liked] * (len(inside) + len(outside))
     wholes = np.vstack([space.raw(NO_ROWS), *(sample.whole for sample in samples)])
     volunteered = ~np.isin(rows, snapshot.known_rows([*query.relevant, *query.irrelevant]))
-    words, bags = None, None
+    words, curve, bags = None, None, None
     if parts is not None:
         liked_parts = [s.parts for s in compress(samples, relevant) if len(s.parts)]
         if not query.text and phrase is not None and is_private(parts, phrase, liked_parts):
@@ -91,13 +91,15 @@ def gather_lesson(
         if phrase is None and (things := [bag[0] for bag in liked_parts if len(bag) == 1]):
             everyday = descriptor.lexicon.vectors - descriptor.lexicon.ordinary
             phrase = implied_phrase(everyday, parts, np.stack(things))
-            words = implied_scores(word_scores(space, phrase, parts), len(samples))
+            words = implied_scores(word_scores(space, phrase, parts)[0], len(samples))
         direction = None if phrase is None else rotated(phrase)
         bags = Bags(parts, [sample.parts for sample in samples], direction)
     if words is None and phrase is not None:
-        words = word_scores(space, phrase, parts)
+        words, curve = word_scores(space, phrase, parts)
+        # Once a tag has photos, they say what it means.
+        curve = curve if query.text or not any(relevant) else None
     classes, places = np.array(relevant, bool), np.array(rows, np.int64)
-    marks = Marks(space.place(wholes), classes, places, unmarked, words, volunteered)
+    marks = Marks(space.place(wholes), classes, places, unmarked, words, volunteered, curve)
     return Lesson(space, marks, bags)
 
 

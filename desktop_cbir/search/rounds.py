@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
-from desktop_cbir.learning.feedback.cutoff import matches_among, threshold
+from desktop_cbir.learning.feedback.cutoff import Outlook
 from desktop_cbir.learning.feedback.lesson import Lesson
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
 from desktop_cbir.learning.feedback.methods import rank_with
@@ -28,6 +28,8 @@ from desktop_cbir.search.evidence import Judged, gather_lesson, judged_photos
 
 # Where the witnesses count for less than this, it is the whole photo that matches.
 _SHARE_THAT_POINTS = 0.4
+_FEWEST_TO_DOUBT = 5
+_LEAST_MEMBERSHIP = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,12 +102,14 @@ class Round:
         drawn = {photo: mark.box for photo, mark in self.query.marks.items() if mark.box}
         return list(map(drawn.get, np.asarray(photos).tolist(), self.seen(photos)))
 
-    def questions(self, count: int) -> Ints:
-        """Return the ids of the unmarked photos whose marks would teach the most."""
-        if self.query.method == "plfsvm" and self._open_count:
-            rows = varied(self.view, self.marks, self.ranking, self.candidates, count)
+    def questions(self, count: int, but: Ints = NO_ROWS) -> Ints:
+        """Return the ids of the unmarked photos whose marks would teach the most, `but` some."""
+        candidates = self.candidates.copy()
+        candidates[self.snapshot.known_rows(but)] = False
+        if self.query.method == "plfsvm" and candidates.any():
+            rows = varied(self.view, self.marks, self.ranking, candidates, count)
         else:
-            rows = most_informative(self.ranking, self.candidates, count)
+            rows = most_informative(self.ranking, candidates, count)
         return self.snapshot.ids[rows]
 
     def match_count(self, cut: int | None) -> int:
@@ -117,33 +121,53 @@ class Round:
     @cached_property
     def _learned_count(self) -> int:
         found = len(self.judged.relevant)
-        learned, marks = self._learned, self.marks
-        if learned.calibration is None:
+        if (outlook := self._outlook) is None:
             return found
-        known = max(found, int(marks.relevant.sum()))
-        line = threshold(learned.scores[marks.unmarked], learned.calibration, known)
-        return found + int(np.count_nonzero((learned.scores > line) & self.candidates))
+        line = outlook.threshold(max(found, int(self.marks.relevant.sum())))
+        return found + int(np.count_nonzero((self._calibrated > line) & self.candidates))
+
+    def chances(self, photos: Sequence[int] | Ints) -> Floats:
+        """Return the chance that each photo matches. The user's answers are certain."""
+        rows, chances = self.snapshot.rows(photos), np.zeros(len(photos))
+        if self._outlook:
+            chances[rows >= 0] = self._outlook.chances(self._calibrated[rows[rows >= 0]])
+        chances[np.isin(photos, self.known.relevant)] = 1
+        chances[np.isin(photos, self.known.irrelevant)] = 0
+        return chances
 
     def remaining(self, cut: int) -> Remaining | None:
-        """Return how many matches probably lie after the first `cut` results, if marks can tell."""
-        query, learned = self.query, self._learned
-        if not (query.relevant or query.irrelevant or (query.tag and len(self.marks))):
-            return None
-        if self._open_count == 0:
+        """Return how many matches probably lie after the first `cut` results, if anything tells."""
+        if self._open_count == 0 and not self.query.is_blank:
             return Remaining(0, 0, len(self.unranked))
-        if learned.calibration is None:
+        if self._outlook is None:
             return None
         below = self.candidates.copy()
         below[self._best_rows(max(0, cut - len(self.judged.relevant)))] = False
-        return matches_among(learned.scores[below], learned.calibration)
+        return self._outlook.matches_among(self._calibrated[below])
+
+    def band(self, found: int, recall: Floats) -> Floats | None:
+        """Return the lowest and highest likely precision at each recall, after `found` matches."""
+        if self._outlook is None:
+            return None
+        return self._outlook.band(self._calibrated[self.candidates], found, recall)
+
+    def doubted_marks(self) -> list[int]:
+        """Return the ids of the marked photos that disagree with the rest, the oddest first."""
+        held_out, marks = self._learned.held_out, self.marks
+        if self._outlook is None or held_out is None or len(marks) < _FEWEST_TO_DOUBT:
+            return []
+        doubts = self._outlook.doubts(held_out, marks.relevant)
+        odd = [at for at in best(doubts) if doubts[at] > 0 and marks.rows[at] >= 0]
+        return [p for p in self.snapshot.ids[marks.rows[odd]].tolist() if p in self.query.marks]
 
     @cached_property
     def pseudo_labels(self) -> list[Guess]:
-        """Return the photos that the method labelled itself."""
+        """Return the photos that the method labelled itself, less those that weigh nothing."""
         labels = self.ranking.pseudo_labels
         columns = self.snapshot.ids[labels.rows], labels.relevant, labels.cluster_agreement
         rest = labels.svm_agreement, labels.membership
-        return list(map(Guess, *(column.tolist() for column in (*columns, *rest))))
+        weighty = labels.membership >= _LEAST_MEMBERSHIP
+        return list(map(Guess, *(column[weighty].tolist() for column in (*columns, *rest))))
 
     def resembles(self, photo: int, count: int = 3) -> list[int]:
         """Return the ids of the marked photos that are most like one, the closest first."""
@@ -163,6 +187,22 @@ class Round:
         if self.ranking.calibration is not None or self._open_count == 0:
             return self.ranking
         return learn(self.view, self.marks)
+
+    @cached_property
+    def _outlook(self) -> Outlook | None:
+        if (weights := self._learned.calibration) is None:
+            return None
+        clustered = self.snapshot.descriptor.model is not None and self.marks.word_curve is None
+        return Outlook(self._learned.scores[self.marks.unmarked], weights, clustered)
+
+    @cached_property
+    def _calibrated(self) -> Floats:
+        """Each row's learned score. In another ranking, that of the row which has its place."""
+        if self._learned is self.ranking:
+            return self.ranking.scores
+        scores, rows = self._learned.scores.copy(), np.flatnonzero(self.marks.unmarked)
+        scores[rows[best(self.ranking.scores[rows])]] = -np.sort(-scores[rows])
+        return scores
 
     @cached_property
     def _open_count(self) -> int:

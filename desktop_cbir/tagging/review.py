@@ -6,7 +6,7 @@ from desktop_cbir.base.arrays import Floats, Ints, best, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.learning.annotation.correction import logit
-from desktop_cbir.learning.annotation.mislabelled import mislabelled
+from desktop_cbir.learning.annotation.mislabelled import COMPARED, mislabelled, strangers
 from desktop_cbir.tagging.corrected import CorrectedTagger
 
 _SHORTLIST = 1000
@@ -33,7 +33,11 @@ def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> t
     """Return the folder's photos that have the tag although the others speak against it."""
     rows = model.vectors.known_rows(known.having)
     confidences = model.first_opinion(tag, rows, task)
-    odd = np.flatnonzero(model.vectors.inside[rows] & mislabelled(confidences))
+    wrong = mislabelled(confidences)
+    # Colour and texture would set too many right photos apart.
+    if model.vectors.descriptor.model and len(rows) in COMPARED:
+        wrong |= strangers(model.vectors.raw(rows), confidences)
+    odd = np.flatnonzero(model.vectors.inside[rows] & wrong)
     odd = odd[~np.isin(model.vectors.ids[rows[odd]], known.vouched)]
     odd = odd[best(-confidences[odd])]
     return model.vectors.ids[rows[odd]], confidences[odd]

@@ -18,6 +18,7 @@ from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion, TagSummary
 from desktop_cbir.tagging import review
 from desktop_cbir.tagging.candidates import CandidateTags, Offer, meanings
 from desktop_cbir.tagging.corrected import CorrectedTagger, same
+from desktop_cbir.tagging.examples import NOTHING
 from desktop_cbir.tagging.taggers import WordTagger, chunks, word_vectors
 from desktop_cbir.tagging.training import RegionOptions, Trainer
 from desktop_cbir.tagging.vectors import TaggerVectors
@@ -99,11 +100,26 @@ class Suggester:
             summaries.append(self._summaries[tag][1])
         return sorted(summaries, key=lambda summary: (-summary.missing, -summary.having))
 
+    def subjects(self, task: Task = UNWATCHED) -> dict[str, Ints]:
+        """Return the likely photos, best first, of each listed word not in use, commonest first."""
+        model = self._trainer.model("auto", task)
+        if not _reads_words(model, "auto"):
+            raise InputError("Only a model of words, such as siglip2, can say what is in photos.")
+        keywords, found = current_keywords(self._catalogue), {}
+        words = self._word_model(model.vectors, keywords, KEYWORD_BONUS, True, task)
+        for word in self._new_keywords(model.vectors, keywords, task):
+            task.check()
+            known = self._trainer.evidence.get(word, NOTHING)
+            ids, confidences = review.undecided(words, word, known, task)
+            if likely := int(np.count_nonzero(confidences >= SHOWN_CONFIDENCE)):
+                found[word] = ids[best(confidences, likely)]
+        return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+
     def candidates(
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
     ) -> tuple[Ints, Floats]:
         """Return the folder's photos that lack a tag and were not denied it, best first."""
-        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        model, known = self._model_of(tag := tidy_tag(tag), tagger, task)
         if tag not in model.columns:
             return NO_ROWS, np.empty(0, np.float32)
         ids, confidences = review.undecided(model, tag, known, task)
@@ -121,7 +137,7 @@ class Suggester:
 
     def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
         """Return where some photos seem to show a tag."""
-        model, _ = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        model, _ = self._model_of(tag := tidy_tag(tag), tagger, task)
         if tag not in model.columns or model.tagger.detectors is None:
             return {}
         rows = model.vectors.known_rows(photos)
@@ -135,6 +151,15 @@ class Suggester:
         tagger = self._trainer.model(name, task).tagger
         assert isinstance(tagger, RegionTagger)
         return tagger.explain(photo, task)
+
+    def _model_of(self, tag: str, tagger: str, task: Task) -> tuple[CorrectedTagger, Evidence]:
+        """Return what judges a tag: the tagger, or for a listed word with no photo yet its text."""
+        model, known = self._trainer.model_for(tag, tagger, task)
+        if tag not in model.columns and _reads_words(model, tagger):
+            keywords = current_keywords(self._catalogue)
+            if tag in keywords:
+                model = self._word_model(model.vectors, keywords, KEYWORD_BONUS, True, task)
+        return model, known
 
     def _usual_offers(self, model: CorrectedTagger, tagger: str, task: Task) -> list[Offer]:
         own = {tag: tag for tag in self._trainer.used if tag in model.columns}

@@ -8,8 +8,10 @@ import numpy as np
 from desktop_cbir.base.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.learning.annotation import prevalence
 from desktop_cbir.learning.annotation.background import presumed_negatives
 from desktop_cbir.learning.annotation.cooccurrence import Cooccurrence
+from desktop_cbir.learning.annotation.correction import logit
 from desktop_cbir.learning.annotation.detectors import (
     MOST_EXAMPLES,
     Detectors,
@@ -28,6 +30,8 @@ from desktop_cbir.tagging.vocabulary import bare_word, phrase, shipped_keywords
 
 _LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
 _ONE_ORDINARY_WORD_IN = 12
+# Below this tagged share of the library, confidence is checked against a sample of the rest.
+_FEW_TAGGED, _CLASSIC_SAMPLE, _CLASSIC_PURITY = 0.05, 10_000, 0.72
 _REACH_CELLS = 5_000_000
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 500_000, 2048
 
@@ -66,8 +70,12 @@ def _spread(rows: Ints, most: int) -> Ints:
 
 def _reach(tagger: Tagger, vectors: TaggerVectors, task: Task) -> Floats:
     sample = _spread(vectors.ids, min(_LIBRARY_SAMPLE, _REACH_CELLS // len(tagger.tags)))
-    pieces = chunks(len(sample), len(tagger.tags))
-    return reach_bonus(np.concatenate([tagger.scores(sample[piece], task)[1] for piece in pieces]))
+    return reach_bonus(_all_confidences(tagger, sample, task))
+
+
+def _all_confidences(tagger: Tagger, ids: Ints, task: Task) -> Floats:
+    pieces = chunks(len(ids), len(tagger.tags))
+    return np.concatenate([tagger.scores(ids[piece], task)[1] for piece in pieces])
 
 
 class Untaught:
@@ -163,6 +171,9 @@ class LearnedTagger:
             None if vectors.descriptor.model else Cooccurrence(labels),
         )
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
+        self._shifts = None
+        if len(self._examples) > len(distinct) and len(tagged) < _FEW_TAGGED * len(vectors):
+            self._shifts = self._prevalence(tagged, task)
         self._bonus = self._bonus + _reach(self, vectors, task)
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
@@ -170,10 +181,24 @@ class LearnedTagger:
         rows = self._vectors.rows(ids)
         views, places = self._views(rows), locate(self._standing[rows], self._examples)
         confidences = self._learner.confidences(views, places, task)
+        if self._shifts is not None:
+            confidences = sigmoid(logit(confidences) + self._shifts)
         order = priorities(confidences, self._bonus)
         if self._cooccurrence:
             order += self._cooccurrence.lift(self._labels[rows])
         return order, confidences
+
+    def _prevalence(self, tagged: Ints, task: Task) -> Floats:
+        vectors, model = self._vectors, self._vectors.descriptor.model
+        most = min(_LIBRARY_SAMPLE if model else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags))
+        untagged = _spread(np.delete(vectors.ids, tagged), most)
+        own, labels = (
+            _all_confidences(self, vectors.ids[tagged], task),
+            self._labels[tagged].tocsc(),
+        )
+        held_out = [own[labels[:, [tag]].indices, tag] for tag in range(len(self.tags))]
+        purity = 1 if model else _CLASSIC_PURITY
+        return prevalence.shifts(_all_confidences(self, untagged, task), held_out, purity)
 
     def _views(self, rows: Ints) -> Views:
         views = Views(self._vectors.joined(rows), self._vectors.raw(rows))

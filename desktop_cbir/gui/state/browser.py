@@ -1,5 +1,6 @@
 """The filter and the order that the user chose, and the listing that follows from them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +31,7 @@ class Browser(QObject):
         self.loaded = False
         self._cut: int | None = None
         self._from_top = False
+        self.first_rows: Callable[[], int] = int
         finder.round_changed.connect(self._refresh_from_top)
         finder.query_changed.connect(self._follow_line)
         finder.filter_opened.connect(self._take_filter)
@@ -79,6 +81,7 @@ class Browser(QObject):
     def refresh(self) -> None:
         """List the photos again."""
         how, result, query = self.how, self._finder.round, self._finder.query
+        how = replace(how, first_rows=self.first_rows())
         library, self._cut = self._folder.library, query.cut
 
         def work(_: Task) -> Listing:

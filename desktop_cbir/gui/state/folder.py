@@ -20,6 +20,7 @@ class Urgency(IntEnum):
     Suggestions can take minutes when a keyword list is first read, so little may wait for them.
     """
 
+    NEWS = auto()
     DUPLICATES = auto()
     REGIONS = auto()
     SUGGESTIONS = auto()

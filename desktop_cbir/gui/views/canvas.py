@@ -129,7 +129,8 @@ class Canvas(QAbstractScrollArea):
 
     def _paint_line(self, painter: QPainter) -> None:
         band, accent = self.on_screen(self.cells.line()), QColor(colours().accent)
-        text = "less likely from here  ·  drag to move"
+        text = "less likely from here" if self.cells.cut else "closest, but unlikely"
+        text += "  ·  drag to move"
         reach, middle = painter.fontMetrics().horizontalAdvance(text) // 2 + 12, band.center()
         painter.setPen(QPen(accent, 1.5))
         painter.drawText(band, Qt.AlignmentFlag.AlignCenter, text)

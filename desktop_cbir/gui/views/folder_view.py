@@ -15,6 +15,7 @@ from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.export import ExportDialog
 from desktop_cbir.gui.dialogs.missing import MissingDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
+from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.dialogs.viewer import Viewer
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
@@ -24,6 +25,7 @@ from desktop_cbir.gui.views.review import Review
 from desktop_cbir.gui.views.searchbar import SearchBar
 from desktop_cbir.gui.views.sidebar import Sidebar
 from desktop_cbir.gui.views.status import ModelOffer, Status
+from desktop_cbir.gui.views.subjects import Subjects
 from desktop_cbir.gui.widgets import column, splitter
 from desktop_cbir.records import Backup, Box, ImportReport
 
@@ -39,19 +41,20 @@ class FolderView(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self._begun = session, False
+        self.session, self._begun, self._reviews_subject = session, False, False
         self.bar, self.offer = SearchBar(session), ModelOffer(session)
         self.sidebar, self.results, self.review = (
             Sidebar(session),
             Results(session),
             Review(session),
         )
-        self.inspector = Inspector(session)
+        self.inspector, self.subjects = Inspector(session), Subjects(session)
         self.status = Status(session, self.results.view_controls)
         self.plots: Plots | None = None
         self.pages = QStackedWidget()
         self.pages.addWidget(self.results)
         self.pages.addWidget(self.review)
+        self.pages.addWidget(self.subjects)
         self._down = splitter(Qt.Orientation.Vertical, self.pages)
         self._across = splitter(Qt.Orientation.Horizontal, self.sidebar, self._down, self.inspector)
         self._across.setStretchFactor(1, 1)
@@ -73,17 +76,17 @@ class FolderView(QWidget):
         self.session.preferences["panels"] = bytes(self._across.saveState().toHex().data()).decode()
 
     def show_plots(self, wanted: bool) -> None:
-        """Show or hide the plots. They appear only in a search that has marks."""
+        """Show or hide the plots. They appear only in a search."""
         self.session.preferences["plots"] = wanted
         finder = self.session.finder
-        shown = wanted and finder.number > 0 and self.pages.currentWidget() is self.results
+        shown = wanted and finder.round is not None and self.pages.currentWidget() is self.results
         if shown and self.plots is None:
             from desktop_cbir.gui.views.plots import Plots  # pyqtgraph is slow to import.
 
             self.plots = Plots(self.session)
             self._down.addWidget(self.plots)
             self._down.setStretchFactor(0, 1)
-            self._down.setSizes([self._down.height() - 170, 170])
+            self._down.setSizes([self._down.height() - 220, 220])
         if self.plots:
             self.plots.setVisible(shown)
 
@@ -92,7 +95,20 @@ class FolderView(QWidget):
         if self.plots and self.plots.isVisible():
             self.plots.ask_to_save()
         else:
-            self.session.noticed.emit("The plots appear after a round of marks.")
+            self.session.noticed.emit("The plots appear during a search.")
+
+    def show_subjects(self) -> None:
+        """List the everyday words that the folder holds."""
+        if not self.session.indexing.chosen.has_text:
+            ask_for_model(self, self.session, "siglip2")
+            return
+        self.sidebar.reviews.clearSelection()
+        self._turn_to(self.results)
+        self.active.deselect()
+        self.inspector.follow(self.active)
+        self.pages.setCurrentWidget(self.subjects)
+        self._follow_round()
+        self.subjects.look()
 
     def find_similar(self) -> None:
         """Start a search from the selection, or from the box that is drawn on one photo."""
@@ -193,7 +209,10 @@ class FolderView(QWidget):
         self.inspector.preview.cropped.connect(self._search_crop)
         self.sidebar.review_wanted.connect(self._show_review)
         self.sidebar.tabs.currentChanged.connect(self._leave_review)
-        self.review.finished.connect(self._show_results)
+        self.review.finished.connect(self._end_review)
+        self.sidebar.subjects_wanted.connect(self.show_subjects)
+        self.subjects.review_wanted.connect(lambda word: self._show_review(word, of_subject=True))
+        self.subjects.finished.connect(self._show_results)
         session.browser.changed.connect(self._leave_hidden_questions)
         self.bar.searched.connect(self._show_results)
         session.finder.round_changed.connect(self._follow_round)
@@ -254,11 +273,15 @@ class FolderView(QWidget):
     def _follow_round(self) -> None:
         self.show_plots(self.session.preferences["plots"])
 
-    def _show_review(self, tag: str) -> None:
+    def _show_review(self, tag: str, of_subject: bool = False) -> None:
+        self._reviews_subject = of_subject
         self._turn_to(self.review)
         self.review.review(tag)
         if QApplication.mouseButtons():  # By keyboard, the arrows go on through the list.
             QTimer.singleShot(0, self, self.focus_photos)
+
+    def _end_review(self) -> None:
+        (self.show_subjects if self._reviews_subject else self._show_results)()
 
     def _leave_review(self) -> None:
         self.sidebar.reviews.clearSelection()

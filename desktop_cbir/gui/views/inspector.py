@@ -41,6 +41,7 @@ class _Details:
     tags: dict[str, int]
     files: int
     alike: list[int]
+    chance: float | None
 
 
 class TagRows(QWidget):
@@ -197,7 +198,9 @@ class Inspector(QScrollArea):
             photo = browser.rows([current]).get(current)
             files = len(browser.stacks.with_companions(selected)) if len(selected) == 1 else 0
             alike = result.resembles(current) if result and photo else []
-            return _Details(photo, browser.stacks.tag_counts(selected), files, alike)
+            is_open = result and result.query.mark_of(current) is None
+            chance = float(result.chances([current])[0]) if result and is_open else None
+            return _Details(photo, browser.stacks.tag_counts(selected), files, alike, chance)
 
         self._session.editor.submit(read, self._show, "details")
 
@@ -213,9 +216,7 @@ class Inspector(QScrollArea):
         name = readable(os.path.basename(photo.path))
         self.name.setText(name if count == 1 else f"{counted(count, 'photo')} selected")
         self.name.setToolTip(tooltip(readable(photo.path)))
-        self.facts.setText(
-            _facts(photo, details.files) if count == 1 else "Tags go on all of them."
-        )
+        self.facts.setText(_facts(photo, details) if count == 1 else "Tags go on all of them.")
         common = sorted(details.tags.items(), key=lambda pair: -pair[1])[:_MOST_TAGS]
         self.tags.show_tags({tag: "" if n == count else f"{n:,} of {count:,}" for tag, n in common})
         self.alike.show_photos(np.array(details.alike, np.int64), from_top=True)
@@ -264,8 +265,12 @@ class Inspector(QScrollArea):
         self.hint.setText("" if likely else idle)
 
 
-def _facts(photo: PhotoRow, files: int) -> str:
+def _facts(photo: PhotoRow, details: _Details) -> str:
     size = f"{photo.size / 1e6:.1f} MB" if photo.size >= 1e6 else f"{photo.size / 1e3:.0f} kB"
     pixels = f"{photo.width} × {photo.height}  ·  " if photo.width else ""
     lines = [f"{photo.taken:%d %b %Y, %H:%M}" if photo.taken else "", pixels + size, photo.problem]
-    return "\n".join(filter(None, [*lines, "RAW + JPEG, tagged together" if files > 1 else ""]))
+    if details.chance is not None:
+        lines.append(f"Chance of a match: {min(details.chance, 0.99):.0%}")
+    return "\n".join(
+        filter(None, [*lines, "RAW + JPEG, tagged together" if details.files > 1 else ""])
+    )

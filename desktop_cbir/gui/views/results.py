@@ -15,6 +15,7 @@ from desktop_cbir.library.listing import QUESTIONS, Listing
 from desktop_cbir.records import Filter
 
 _SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
+_FIRST_ROWS = 3
 
 
 def outlook(listing: Listing) -> str:
@@ -24,6 +25,8 @@ def outlook(listing: Listing) -> str:
         verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
         span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
         parts.append(verdict + span)
+    if listing.cut == 0:
+        return "These are the closest photos. Tick any that is right after all."
     return "  ·  ".join(parts)
 
 
@@ -62,19 +65,21 @@ class Results(QWidget):
         self.zoom.setValue(session.preferences["thumbnail_size"])
         self.tag_all = button("Tag all…", self.ask_to_tag_all, "Give every match a tag")
         self.export = button("Export…", self.export_wanted.emit)
+        self.hint = ShortLabel(style="quiet")
         self.close_up = ZoomSwitch(session.pictures)
         asking = row(
             label("Is this what you want?", "heading"),
-            hint := ShortLabel("Answer what you can, then press Next round.", "quiet"),
+            self.hint,
             self.close_up,
             margin=6,
-            grow=hint,
+            grow=self.hint,
         )
         self._asking = panel(column(asking, self.questions, gap=0))
         self._asking.hide()
         header = row(self.count, self.note, self.tag_all, self.export, margin=6, grow=self.note)
         self.view_controls = panel(row(self.sort, self.zoom))
         self.setLayout(column(self._asking, header, self.grid, grow=self.grid, gap=0))
+        session.browser.first_rows = lambda: _FIRST_ROWS * self.grid.cells.columns
         session.browser.changed.connect(self._show)
         session.indexing.changed.connect(self._explain_emptiness)
 
@@ -99,8 +104,12 @@ class Results(QWidget):
                 field,
                 lambda t: session.tagging.tag_matches(t, matches, denied, result),
             )
+        else:
+            session.noticed.emit("There are no matches to tag.")
 
     def _caption(self, photo: int) -> str:
+        if photo in self._session.browser.listing.doubted:
+            return "Sure?"
         if self._show_guesses and photo in self._guesses:
             return "Guessed yes" if self._guesses[photo] else "Guessed no"
         return "New" if photo > self._session.finder.query.seen_up_to > 0 else ""
@@ -121,15 +130,20 @@ class Results(QWidget):
             self._skip_marked(len(result.query.relevant))
         self.close_up.setVisible(bool(result and result.points))
         self._asking.setVisible(bool(len(listing.questions)))
-        self.tag_all.setVisible(listing.cut is not None)
-        self.tag_all.setEnabled(bool(listing.cut))
+        self.hint.setText(
+            "More marks would change little now."
+            if listing.is_settled and not len(listing.doubted)
+            else "Answer what you can, then press Next round."
+        )
+        self.tag_all.setVisible(bool(listing.cut))
         if listing.cut is None:
             self.count.setText(counted(len(listing.ids), "photo"))
             self.note.setText(
                 "Tick a photo that you like, then press Search." * bool(len(listing.ids))
             )
         else:
-            self.count.setText(counted(listing.cut, "match", "matches"))
+            found = counted(listing.cut, "match", "matches") if listing.cut else "Nothing found"
+            self.count.setText(found)
             self.note.setText(outlook(listing))
         self._explain_emptiness()
 

@@ -10,6 +10,7 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
 from desktop_cbir.gui.dialogs.prompts import ask_text, confirm
 from desktop_cbir.gui.state.folder import Urgency
+from desktop_cbir.gui.state.news import News
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.filters import Filters
 from desktop_cbir.gui.views.trees import CountTree, by_levels
@@ -47,6 +48,7 @@ class Sidebar(QWidget):
     """Choosing folders and tags narrows the grid. Only the page on show is kept up to date."""
 
     review_wanted = Signal(object)
+    subjects_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -72,13 +74,17 @@ class Sidebar(QWidget):
         self._tag_tools.hide()
         self.tags.chosen.connect(lambda names: self._tag_tools.setVisible(len(names) == 1))
         saving = row(button("Save…", self.ask_to_save), button("Delete…", self._ask_to_forget))
+        subjects = button("What is in my library?", self.subjects_wanted.emit)
+        self._news = News(session)
         self._pages: dict[_Page, Callable[[], None]] = {
             _Page(self.folders, "This folder has no subfolders."): self._list_folders,
             _Page(
                 self.tags, "No tags yet. Select a photo and type one.", self._tag_tools
             ): self._list_tags,
             _Page(self.searches, "Save a search to come back to it.", saving): self._list_searches,
-            _Page(self.reviews, "Looking for photos that lack a tag…"): self._list_reviews,
+            _Page(
+                self.reviews, "Looking for photos that lack a tag…", subjects
+            ): self._list_reviews,
         }
         self.tabs = named(QTabWidget(documentMode=True, usesScrollButtons=False), "Sidebar")
         self.tabs.tabBar().setExpanding(True)
@@ -92,6 +98,7 @@ class Sidebar(QWidget):
             *(session.finder.saved_changed, session.tagging.tagger_changed),
         ):
             signal.connect(self.refresh)
+        self._news.changed.connect(self._show_news)
         session.photos_changed.connect(self._refresh_if_idle)
         session.browser.filter_taken.connect(self._show_filter)
         session.finder.query_changed.connect(self._follow_search)
@@ -195,7 +202,17 @@ class Sidebar(QWidget):
         self._list(self.tags, lambda _: by_levels(self._library.tags(), "|"))
 
     def _list_searches(self) -> None:
-        self._list(self.searches, lambda _: dict.fromkeys(self._library.saved_searches(), ""))
+        new, names = self._news.counts, self._library.saved_searches
+        self._list(
+            self.searches, lambda _: {n: f"{new[n]:,} new" if n in new else "" for n in names()}
+        )
+
+    def _show_news(self) -> None:
+        tab = self.trees.index(self.searches)
+        self.tabs.setTabText(tab, "Searches" + "•" * bool(self._news.counts))
+        self.tabs.setTabToolTip(tab, "Some have new matches" * bool(self._news.counts))
+        if self.tabs.currentIndex() == tab:
+            self.refresh()
 
     def _list_reviews(self) -> None:
         page = self._page(self.reviews)

@@ -2,11 +2,16 @@
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats
+from desktop_cbir.base.arrays import Bools, Floats, squared_distances
 from desktop_cbir.learning.annotation.correction import logit
 
 _LEAST_EXAMPLES, _WELL_LEARNED = 5, 0.3
 _HOPELESS, _UNLIKELY, _SPREADS = 0.004, 0.1, 4
+# How many photos a tag must have for `strangers`.
+COMPARED = range(10, 2001)
+_NEIGHBOURS, _LEAST_SURE = 3, 0.15
+# By how many spreads any photo must stand apart, and by how many the farthest of all.
+_APART, _FARTHEST_APART = 3.5, 2.2
 
 
 def mislabelled(confidences: Floats) -> Bools:
@@ -20,4 +25,19 @@ def mislabelled(confidences: Floats) -> Bools:
     lower, upper = np.quantile(odds, [0.25, 0.75])
     outlying = (odds < lower - _SPREADS * (upper - lower)) & (confidences < _UNLIKELY)
     found: Bools = outlying | (confidences < _HOPELESS)
+    return found
+
+
+def strangers(vectors: Floats, confidences: Floats) -> Bools:
+    """Return which of a tag's photos lie far from its others, and are among its least sure.
+
+    A sunflower is a sure "daffodil" to a tagger that has seen no other flower.
+    """
+    nearest = np.sort(squared_distances(vectors, vectors), axis=1)[:, 1 : _NEIGHBOURS + 1]
+    distances = np.sqrt(nearest).mean(1)
+    usual = np.median(distances)
+    spread = 1.48 * np.median(np.abs(distances - usual)) + 0.02 * usual + 1e-3
+    apart = (distances - usual) / spread
+    far = (apart > _APART) | ((apart > _FARTHEST_APART) & (apart == apart.max()))
+    found: Bools = far & (confidences <= np.quantile(confidences, _LEAST_SURE))
     return found

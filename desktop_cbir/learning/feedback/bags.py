@@ -9,7 +9,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Self
 
 import numpy as np
 
@@ -52,10 +51,6 @@ class Bags:
     parts: Parts
     marked: Sequence[Floats]
     phrase: Floats | None = None
-
-    def without(self, hidden: Bools) -> Self:
-        """Return the bags as they would be had the user never made the hidden marks."""
-        return replace(self, marked=list(compress(self.marked, ~hidden)))
 
 
 def witnessed(

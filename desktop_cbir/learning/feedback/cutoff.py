@@ -9,15 +9,18 @@ import math
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from desktop_cbir.base.arrays import Bools, Floats
+from desktop_cbir.base.arrays import Bools, Floats, best
+from desktop_cbir.learning.feedback.marks import SCurve
+from desktop_cbir.learning.feedback.precision import precision_along
 from desktop_cbir.records import Remaining
 
 # The grid of curves. A middle is the score of even odds, where the SVM's margins lie at -1 and 1.
 _MIDDLES, _SLOPES = (
-    grid.ravel() for grid in np.meshgrid(np.linspace(-1.8, 1.8, 73), np.geomspace(0.9, 9, 16))
+    grid.ravel()
+    for grid in np.meshgrid(np.linspace(-1.8, 4.2, 121), np.geomspace(0.9 / 10**0.2, 9, 19))
 )
 # Scores are counted in bins from the top down, so that no cost depends on the library's size.
-_TOP, _BINS, _BIN_WIDTH = 2.0, 250, 0.02
+_TOP, _BINS, _BIN_WIDTH = 4.0, 350, 0.02
 _EDGES = _TOP - _BIN_WIDTH * np.arange(_BINS + 1)
 # The share of marks that are taken to be slips of the hand.
 _SLIPS = 0.02
@@ -30,8 +33,8 @@ _RANGE = 0.07, 0.5, 0.96
 _FIRST_SCREEN = 11
 # However many examples a user volunteers, they tell as much as this many drawn from the matches.
 _MOST_DRAWN = 6
-# The yeses that count in full: this many, and this many more for each no.
-_FREE_YESES, _YESES_FOR_A_NO = 10, 3
+# The yeses that count in full: this many without words and with, and so many more for each no.
+_FREE_YESES, _FREE_WORDED_YESES, _YESES_FOR_A_NO = 10, 0.5, 3
 
 # The prior. Its middle lies a little below the SVM's boundary, and further while marks are few.
 _MIDDLE, _FEW_MARKS_DROP, _DROP_FADING = -0.15, 0.25, 0.7
@@ -43,6 +46,20 @@ _NOES_THAT_HALVE = 4
 _SLOPE, _CLEAR_STEEPENING = 2.5, 0.6
 # How far the marks may move the middle, the power of its tails, and the same for the slope's log.
 _MIDDLE_SPREAD, _MIDDLE_TAILS, _SLOPE_SPREAD = 0.34, 2.5, 0.25
+_HIGHEST_UNWORDED, _FLATTEST_UNWORDED = 1.81, 0.89
+# With words, the prior starts from their curve. It is halfway to the SVM's at this much contrast.
+_WORDS_FADING = 8.0
+_WORDED_SLOPE = 0.75
+# How far the marks may move that curve: its middle, times its slope, and its slope's logarithm.
+_WORDS_SPREAD, _WORDS_SLOPE_SPREAD = 0.45, 0.17
+# No photo matches below this chance, even if it is the best there is.
+_LEAST_CHANCE = 0.27
+# A mark is doubted where the others give the user's answer less than this chance.
+_DOUBTED = 0.06
+# The slope below which the range widens, and the fewest matches that it then allows for.
+_SHARP, _UNREACHED = 4.0, 10.0
+_FEWEST_COMPARED = 30
+_BAND = 0.1, 0.9
 
 
 def chance(scores: Floats, middles: Floats, slopes: Floats) -> Floats:
@@ -58,7 +75,7 @@ def chance(scores: Floats, middles: Floats, slopes: Floats) -> Floats:
 _BIN_CHANCES = chance(_EDGES[1:] + _BIN_WIDTH / 2, _MIDDLES, _SLOPES)
 
 
-def _log_prior(held_out: Floats, relevant: Bools, untested: int) -> Floats:
+def _log_prior(held_out: Floats, relevant: Bools, untested: int, by_words: SCurve | None) -> Floats:
     """Expect a middle near the SVM's boundary, and a steep curve where the marks are clear."""
     clarity = float(held_out[relevant].clip(-1, 1).mean()) if relevant.any() else 0.5
     middle = _MIDDLE - _FEW_MARKS_DROP * (1 + clarity) / max(1, len(relevant)) ** _DROP_FADING
@@ -66,10 +83,23 @@ def _log_prior(held_out: Floats, relevant: Bools, untested: int) -> Floats:
     unopposed = max(1, untested / (1 + (~relevant).sum() / _NOES_THAT_HALVE))
     middle += (_UNOPPOSED_RISE - _CLEAR_RELIEF * clarity) * math.log(unopposed)
     slope = _SLOPE * math.exp(_CLEAR_STEEPENING * clarity)
+    spread, slope_spread = _MIDDLE_SPREAD, _SLOPE_SPREAD
+    possible = (_MIDDLES < _HIGHEST_UNWORDED) & (_SLOPES > _FLATTEST_UNWORDED)
+    if by_words:
+        # Only yeses and noes together give the SVM a boundary that means something.
+        contrast = relevant.sum() * (~relevant).sum() / max(1, len(relevant))
+        say = _WORDS_FADING / (_WORDS_FADING + contrast)
+        middle = say * by_words.middle + (1 - say) * middle
+        slope = by_words.slope**say * (slope * _WORDED_SLOPE) ** (1 - say)
+        spread, slope_spread, possible = (
+            _WORDS_SPREAD / slope,
+            _WORDS_SLOPE_SPREAD,
+            np.inf > _MIDDLES,
+        )
     # Student's tails let the marks move the middle far, as a very large target needs.
-    by_middle = -_MIDDLE_TAILS * np.log1p(((_MIDDLES - middle) / _MIDDLE_SPREAD) ** 2)
-    prior: Floats = by_middle - 0.5 * (np.log(_SLOPES / slope) / _SLOPE_SPREAD) ** 2
-    return prior
+    by_middle = -_MIDDLE_TAILS * np.log1p(((_MIDDLES - middle) / spread) ** 2)
+    prior: Floats = by_middle - 0.5 * (np.log(_SLOPES / slope) / slope_spread) ** 2
+    return np.where(possible, prior, -np.inf)
 
 
 def curve_weights(
@@ -77,15 +107,19 @@ def curve_weights(
     relevant: Bools,
     volunteered: Bools | None = None,
     scores: Floats | None = None,
+    by_words: SCurve | None = None,
 ) -> Floats:
     """Return the posterior probability of each curve of the grid.
 
-    `volunteered` marks are judged against the whole library's `scores`.
+    `volunteered` marks are judged against the whole library's `scores`. `by_words` is the curve
+    that the user's words would give these scores.
     """
     said_yes = _SLIPS + (1 - 2 * _SLIPS) * chance(held_out + _HELD_OUT_BIAS, _MIDDLES, _SLOPES)
     # From a user who seldom says no, a yes says little about where the matches end.
     liked = int(relevant.sum())
-    believed = _FREE_YESES + _YESES_FOR_A_NO * (len(relevant) - liked)
+    believed = (_FREE_WORDED_YESES if by_words else _FREE_YESES) + _YESES_FOR_A_NO * (
+        len(relevant) - liked
+    )
     credit = np.full(len(relevant), min(1.0, believed / max(liked, 1)))
     if relevant.all() and liked > _FIRST_SCREEN:
         volunteered = relevant
@@ -93,7 +127,7 @@ def curve_weights(
     drawn = min(int(untested.sum()), _MOST_DRAWN)
     credit[untested] *= drawn / max(1, credit[untested].sum()) if drawn > 1 else 1
     fit = np.where(relevant, credit * np.log(said_yes), np.log1p(-said_yes)).sum(1)
-    log = fit + _log_prior(held_out, relevant, int(untested.sum()))
+    log = fit + _log_prior(held_out, relevant, int(untested.sum()), by_words)
     if drawn > 1 and scores is not None:
         # A tag's photos are a sample of the matches, and likelier so the fewer matches there are.
         log -= drawn * np.log(_BIN_CHANCES @ _histogram(scores) + liked)
@@ -113,24 +147,79 @@ def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
     return int((right / np.maximum(taken + right[-1], 1e-9)).argmax())
 
 
-def threshold(scores: Floats, weights: Floats, found: int) -> float:
-    """Return the score above which unmarked rows count as matches, given `found` known ones."""
-    counts = _histogram(scores)
+def _likely(counts: Floats, weights: Floats) -> Floats:
+    """Return each bin's chance, less the few curves that would make most of the library match."""
     totals = _BIN_CHANCES @ counts
-    # The few curves that make most of the library match would swamp an average.
     likely = weights * (totals <= _quantiles(totals, weights)[-1])
-    cut = best_f1_cut(counts, likely @ _BIN_CHANCES / likely.sum(), found)
-    return float(_EDGES[cut]) if cut else math.inf
+    chances: Floats = likely @ _BIN_CHANCES / likely.sum()
+    return chances
 
 
-def matches_among(scores: Floats, weights: Floats) -> Remaining:
-    """Return how many of the rows with these scores match, with a range."""
-    low, middle, high = _quantiles(_BIN_CHANCES @ _histogram(scores), weights)
-    return Remaining(
-        expected=round(middle),
-        low=max(0, math.floor(low - math.sqrt(low))),
-        high=min(len(scores), round(high + math.sqrt(high))),
-    )
+class Outlook:
+    """What follows from the weighed curves and the `scores` of all the unmarked rows.
+
+    Matches are `clustered` if a neural descriptor is taught by examples alone: those of another
+    look then score no better than any photo.
+    """
+
+    def __init__(self, scores: Floats, weights: Floats, clustered: bool = False) -> None:
+        self._weights, self._counts = weights, _histogram(scores)
+        self._chances = _likely(self._counts, weights)
+        # Where the marks draw no sharp line, whole kinds of match may still score like the rest.
+        self._vagueness = clustered * max(0.0, _SHARP - float(weights @ _SLOPES))
+
+    def chances(self, scores: Floats) -> Floats:
+        """Return the chance of a match for each score."""
+        middles = _EDGES[1:] + _BIN_WIDTH / 2
+        return np.asarray(np.interp(scores, middles[::-1], self._chances[::-1]))
+
+    def threshold(self, found: int) -> float:
+        """Return the score above which unmarked rows count as matches, given `found` known ones."""
+        cut = best_f1_cut(self._counts, self._chances, found)
+        cut = min(cut, int(np.count_nonzero(self._chances >= _LEAST_CHANCE)))
+        return float(_EDGES[cut]) if cut else math.inf
+
+    def matches_among(self, scores: Floats) -> Remaining:
+        """Return how many of the rows with these scores match, with a range."""
+        counts = _histogram(scores)
+        low, _, high = _quantiles(_BIN_CHANCES @ counts, self._weights)
+        expected = float(self._chances @ counts)
+        low, high = min(low, expected), max(high, expected)
+        high += self._vagueness * (high + _UNREACHED)
+        return Remaining(
+            expected=round(expected),
+            low=max(0, math.floor(low - math.sqrt(low))),
+            high=min(len(scores), round(high + math.sqrt(high))),
+        )
+
+    def band(self, scores: Floats, found: int, recall: Floats) -> Floats:
+        """Return the (2, k) low and high precision at each recall, among rows with these scores."""
+        counts, curves = _histogram(scores), np.flatnonzero(self._weights > 1e-4)
+        taken = np.append(0, found + np.cumsum(np.append(0, counts)))
+        precisions = [
+            precision_along(
+                taken, np.append(0, found + np.cumsum(np.append(0, counts * chances))), recall
+            )
+            for chances in _BIN_CHANCES[curves]
+        ]
+        band: Floats = np.quantile(
+            precisions, _BAND, 0, weights=self._weights[curves], method="inverted_cdf"
+        )
+        return band
+
+    def doubts(self, held_out: Floats, relevant: Bools) -> Floats:
+        """Return how far each mark is less likely than is believable: above 0 if it is doubted."""
+        chances = self.chances(held_out + _HELD_OUT_BIAS)
+        return _DOUBTED - np.where(relevant, chances, 1 - chances)
+
+
+def carried_over(curve: SCurve, fits: Floats, scores: Floats) -> SCurve:
+    """Return the curve that gives the best `scores` the chances of the equally placed `fits`."""
+    count = max(_FEWEST_COMPARED, 2 * int(np.count_nonzero(fits > curve.middle)))
+    old, new = fits[best(fits, count)], scores[best(scores, count)]
+    stretch = float(np.clip(new.std() / max(old.std(), 1e-6), 0.5, 5))
+    middle = new.mean() + stretch * (curve.middle - old.mean())
+    return SCurve(float(middle), curve.slope / stretch)
 
 
 def _histogram(scores: Floats) -> Floats:

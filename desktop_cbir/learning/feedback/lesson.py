@@ -1,10 +1,8 @@
 """All that a round learns from, and the form in which the methods take it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
-from desktop_cbir.base.arrays import Bools
 from desktop_cbir.learning.feedback.bags import POOLING, Bags, Pooling, witnessed
 from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.learning.feedback.space import Space, View
@@ -24,8 +22,3 @@ class Lesson:
         """Return one vector for each photo and each mark, with its witness if it has one."""
         joined = self.bags and witnessed(self.space, self.marks, self.bags, self.pooling)
         return joined or (self.space, self.marks)
-
-    def without(self, hidden: Bools) -> Self:
-        """Return the lesson as it would be had the user never made the hidden marks."""
-        bags = self.bags and self.bags.without(hidden)
-        return replace(self, marks=self.marks.without(hidden), bags=bags)

@@ -1,13 +1,20 @@
 """What a learner is given, and what it gives back."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints
 
 _NO_VALUES = np.empty(0, np.float32)
+
+
+class SCurve(NamedTuple):
+    """A chance that is even at the score `middle`, and rises as a normal distribution does."""
+
+    middle: float
+    slope: float
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,8 @@ class Marks:
     `vectors` (m, d) are of unit length, and `rows` (m,) holds -1 for a picture from outside.
     `unmarked` (n,) says which rows of the space are open. `words` (n,) is each row's fit to the
     user's words, scaled by `words.word_scores`. `volunteered` (m,) marks the examples and a tag's
-    photos, which no ranking put before the user.
+    photos, which no ranking put before the user. `word_curve` is what the words say by
+    themselves of a row's chance, given its fit.
     """
 
     vectors: Floats
@@ -26,6 +34,7 @@ class Marks:
     unmarked: Bools
     words: Floats | None = None
     volunteered: Bools | None = None
+    word_curve: SCurve | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -34,19 +43,6 @@ class Marks:
     def has_both_classes(self) -> bool:
         """Return whether an SVM can be trained on the marks alone."""
         return bool(self.relevant.any() and not self.relevant.all())
-
-    def without(self, hidden: Bools) -> Self:
-        """Return the marks as they would be had the user never made the hidden ones."""
-        unmarked, kept = self.unmarked.copy(), ~hidden
-        unmarked[self.rows[hidden & (self.rows >= 0)]] = True
-        return replace(
-            self,
-            vectors=self.vectors[kept],
-            relevant=self.relevant[kept],
-            rows=self.rows[kept],
-            unmarked=unmarked,
-            volunteered=None if self.volunteered is None else self.volunteered[kept],
-        )
 
 
 @dataclass(frozen=True)
@@ -67,10 +63,12 @@ NO_PSEUDO_LABELS = PseudoLabels(NO_ROWS, np.empty(0, bool), _NO_VALUES, _NO_VALU
 class Ranking:
     """A score for each row. `boundary` is the score at which the learner is least sure, if any.
 
-    `calibration` says how scores turn into chances; see `cutoff.curve_weights`.
+    `calibration` says how scores turn into chances; see `cutoff.curve_weights`. `held_out` are the
+    scores that the marks would have had unmarked.
     """
 
     scores: Floats
     boundary: float | None = None
     pseudo_labels: PseudoLabels = NO_PSEUDO_LABELS
     calibration: Floats | None = None
+    held_out: Floats | None = None

@@ -4,16 +4,16 @@ A round passes over the library twice. All else works on a shortlist, whatever t
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best, rbf
 from desktop_cbir.learning.feedback import baselines
 from desktop_cbir.learning.feedback.clustering import cluster_centres
-from desktop_cbir.learning.feedback.cutoff import curve_weights, even_odds
+from desktop_cbir.learning.feedback.cutoff import carried_over, curve_weights, even_odds
 from desktop_cbir.learning.feedback.graph import Graph, diffuse, neighbour_graph
-from desktop_cbir.learning.feedback.marks import Marks, PseudoLabels, Ranking
+from desktop_cbir.learning.feedback.marks import Marks, PseudoLabels, Ranking, SCurve
 from desktop_cbir.learning.feedback.membership import (
     cluster_agreement,
     membership,
@@ -55,6 +55,8 @@ _WORD_SEEDS, _WORD_SEED_STRENGTH = 10, 0.5
 # What every pseudo-label weighs in the first training, which equation 8 needs.
 _UNJUDGED_MEMBERSHIP = 0.5
 _MARKS_THAT_HALVE_ROCCHIO = 14
+# Words plainly name a photo this many deviations above even odds. It then stays above the line.
+_PLAINLY, _KEPT_ABOVE = 0.0, 0.05
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class _Neighbourhood:
 
 def plfsvm(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     """Rank for any marks. One example, or words alone, rank by plain likeness."""
-    if len(marks) + (marks.words is not None) <= 1:
+    if len(marks) + (marks.words is not None) <= 1 and marks.word_curve is None:
         return baselines.rocchio(space, marks)
     return learn(space, marks, recipe)
 
@@ -77,6 +79,11 @@ def plfsvm(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
 def learn(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     """Train the fuzzy SVM on marks and pseudo-labels, and score every row with it."""
     open_count = int(np.count_nonzero(marks.unmarked))
+    if marks.word_curve and (len(marks) == 0 or open_count < 2):
+        plain = baselines.rocchio(space, marks)
+        none = np.empty(0), np.empty(0, bool)
+        calibration = curve_weights(*none, by_words=_by_words(marks, plain.scores))
+        return replace(plain, calibration=calibration)
     if open_count < 2 or not (marks.relevant.any() or marks.words is not None):
         return baselines.rocchio(space, marks)
     near = _neighbourhood(space, marks, recipe, min(recipe.graph_rows, open_count))
@@ -108,8 +115,21 @@ def learn(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     if marks.words is not None:
         held_out += np.where(marks.rows >= 0, word_shift(marks.words[marks.rows]), 0)
     scores[near.rows], held_out = _smoothed(near, marks, scores[near.rows], held_out, recipe)
-    calibration = curve_weights(held_out, marks.relevant, marks.volunteered, scores)
-    return Ranking(scores, even_odds(calibration), labels, calibration)
+    by_words = _by_words(marks, scores)
+    calibration = curve_weights(held_out, marks.relevant, marks.volunteered, scores, by_words)
+    boundary = even_odds(calibration)
+    if marks.word_curve and marks.words is not None and marks.relevant.all():
+        # Yeses alone say nothing against a photo that the words plainly name.
+        plainness = (marks.words - marks.word_curve.middle) * marks.word_curve.slope
+        named = marks.unmarked & (plainness > _PLAINLY)
+        scores[named] = np.maximum(scores[named], boundary + _KEPT_ABOVE * (1 + plainness[named]))
+    return Ranking(scores, boundary, labels, calibration, held_out)
+
+
+def _by_words(marks: Marks, scores: Floats) -> SCurve | None:
+    if marks.word_curve is None or marks.words is None or not marks.unmarked.any():
+        return None
+    return carried_over(marks.word_curve, marks.words[marks.unmarked], scores[marks.unmarked])
 
 
 def _neighbourhood(space: View, marks: Marks, recipe: Recipe, size: int) -> _Neighbourhood:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from desktop_cbir.base.arrays import Floats, best
-from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback.marks import Marks, SCurve
 from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import Space
@@ -15,26 +15,32 @@ _LEADERS = 10
 _WEIGHT = 1.5
 _NEUTRAL_FIT = 0.6
 # What the whole photo's fit, and its best part's prominence, count beside that part's fit.
-_WHOLE_WEIGHT, _PROMINENCE_WEIGHT = 0.5, 0.25
+_WHOLE_WEIGHT, _PROMINENCE_WEIGHT = 0.65, 0.022
+# The slope of a word's chance and the cosine of even odds: for SigLIP, and for SigLIP 2 with parts.
+_BY_WHOLE, _WITH_PARTS = (34.5, 0.0757), (26.8, 0.2331)
+# Some words fit every photo a little. Those that fit parts better than wholes name small things,
+# which need less of a fit. Neither counts beyond its usual range.
+_BY_LIBRARY, _USUAL_MEANS = 0.58, (-0.04, 0.0)
+_BY_THINGNESS, _USUAL_THINGNESS = 2.48, (0.022, 0.039)
 _LEAST_STANDING = 0.7
 _SHARPNESS, _IMPLIED_STRENGTH, _MARKS_THAT_HALVE_IMPLIED = 150, 0.7, 10
 
 
-def word_scores(space: Space, phrase: Floats, parts: Parts | None = None) -> Floats:
-    """Return each row's fit to a phrase's vector: 0 for the average, 1 for the best few."""
+def word_scores(space: Space, phrase: Floats, parts: Parts | None = None) -> tuple[Floats, SCurve]:
+    """Return each row's fit to a phrase (0 on average, 1 for the best few), and its curve."""
     fits = space.project_raw(phrase)
-    if parts is not None:
+    if parts is None:
+        slope, even_odds = _BY_WHOLE
+        even_odds += _BY_LIBRARY * np.clip(fits.mean(), *_USUAL_MEANS)
+    else:
         chosen = parts.best(of_parts := parts.fits(rotated(phrase)))
-        fits = np.float32(_WHOLE_WEIGHT) * _standardised(fits) + _standardised(of_parts[chosen])
-        fits += np.float32(_PROMINENCE_WEIGHT) * _standardised(parts.places(chosen).prominence)
-    fits -= fits.mean()
-    fits /= max(fits[best(fits, _LEADERS)].mean(), 1e-9)
-    return fits
-
-
-def _standardised(values: Floats) -> Floats:
-    standard: Floats = (values - values.mean()) / max(values.std(), np.float32(1e-9))
-    return standard
+        slope, even_odds = _WITH_PARTS
+        even_odds -= _BY_THINGNESS * np.clip((of_parts[chosen] - fits).mean(), *_USUAL_THINGNESS)
+        fits = of_parts[chosen] + np.float32(_WHOLE_WEIGHT) * fits
+        fits += np.float32(_PROMINENCE_WEIGHT) * parts.places(chosen).prominence
+    mean = fits.mean()
+    lead = max(fits[best(fits, min(_LEADERS, len(fits) // 4 + 1))].mean() - mean, np.float32(1e-3))
+    return (fits - mean) / lead, SCurve(float((even_odds - mean) / lead), float(slope * lead))
 
 
 def is_private(parts: Parts, phrase: Floats, liked: Sequence[Floats]) -> bool:

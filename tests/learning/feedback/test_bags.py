@@ -69,15 +69,6 @@ def test_the_shared_part_is_the_witness_and_gives_the_box(count):
         assert box.top < y < box.bottom
 
 
-def test_a_hidden_mark_leaves_no_trace():
-    space, parts = library(3, True)
-    hidden = lesson(space, parts, range(5), [100, 101]).without(np.arange(7) == 2)
-    never = lesson(space, parts, [0, 1, 3, 4], [100, 101])
-    np.testing.assert_array_equal(
-        *(rank_with("plfsvm", *x.prepared).scores for x in (hidden, never))
-    )
-
-
 def test_a_box_is_read_from_the_parts_that_it_covers():
     _, parts = library(4, True)
     likeness = parts.bags(np.array([7]))[0] @ inside(parts, 7, Box(0.35, 0.7, 0.6, 0.95))
