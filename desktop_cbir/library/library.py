@@ -262,7 +262,7 @@ class Library:
     def subjects(
         self, *, progress: OnProgress = None, cancel: Cancel = None
     ) -> dict[str, list[str]]:
-        """Return the keyword list's unused words that the folder holds, with their likely photos."""
+        """Return the keyword list's unused words that the folder holds, with their photos."""
         found = self.suggestions.subjects(Task(progress, cancel))
         return {word: self.names.in_order(photos) for word, photos in found.items()}
 

@@ -7,7 +7,7 @@ import sys
 from tests.benchmarks.measuring import DATA
 
 SPEED = ["indexing", "neural", "migration", "rounds", "window"]
-QUALITY = ["retrieval", "small_things", "annotation", "regions", "models"]
+QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models"]
 QUALITY += ["safety", "damage", "identity"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 

@@ -47,7 +47,7 @@ class MembershipPlot(QWidget):
             f"To learn faster, it guessed yes for {yes:,} unmarked photos and no for "
             f"{len(guesses) - yes:,}. Click a bar to check them."
             if guesses
-            else "After your first marks, it guesses at other photos to learn faster. They show here."
+            else "After your first marks, its own guesses at other photos show here."
         )
 
     def list_guesses(self, guesses: list[Guess]) -> None:

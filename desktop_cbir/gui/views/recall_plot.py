@@ -31,6 +31,7 @@ class RecallPlot(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._cut: int = 0
         self.caption = label(style="quiet", wrap=True)
         self.plot = new_plot(
             "Precision against recall", "Share found (recall)", "Right (precision)"
@@ -43,7 +44,6 @@ class RecallPlot(QWidget):
         self.point.sigPositionChanged.connect(self._follow_drag)
         self.point.sigPositionChangeFinished.connect(lambda: self.cut_moved.emit(self._cut))
         self._tally: Tally | None = None
-        self._cut = 0
         self.setLayout(column(self.caption, self.plot, gap=2, grow=self.plot))
 
     def show_curves(

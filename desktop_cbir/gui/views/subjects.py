@@ -27,7 +27,8 @@ class Subjects(QWidget):
         self.rows: dict[str, QWidget] = {}
         self.note, self._list = ShortLabel(style="quiet"), column(gap=0)
         self._more = button("Show more words", self._add_rows)
-        self._scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._scroll.setWidget(panel(column(self._list, self._more, None, margin=6)))
         title, done = label("What is in my library?", "heading"), button("Done", self.finished.emit)
@@ -49,7 +50,7 @@ class Subjects(QWidget):
             old.deleteLater()
         self.rows, self._waiting = {}, list(found.items())
         self.note.setText(
-            f"{counted(len(found), 'word')} that you have not used yet. Review one to tag its photos."
+            f"{counted(len(found), 'word')} not yet in use. Review one to tag its photos."
             if found
             else "No word of the list is likely for any photo."
         )
