@@ -21,7 +21,7 @@ _SETTLED = 0.1
 class Arrangement:
     """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only".
 
-    The `first_rows` photos after the relevant ones are in plain sight, so they are not asked about.
+    The `first_rows` photos after the relevant ones are in plain sight.
     """
 
     where: Filter = field(default_factory=Filter)
@@ -36,7 +36,8 @@ class Listing:
     """The photos on show. In a search the first `cut` match; `ranks` are places in the results.
 
     `collapsed` pairs each matching duplicate that is hidden with the photo shown in its place.
-    `doubted` are the marks among the `questions`, which are asked about again.
+    The `questions` are out of sight in the list, unlike those `asked_in_place`. `doubted` marks
+    are asked about again.
     """
 
     ids: Ints = field(default_factory=lambda: NO_ROWS)
@@ -44,6 +45,7 @@ class Listing:
     ranks: Ints = field(default_factory=lambda: NO_ROWS)
     collapsed: tuple[Ints, Ints] = (NO_ROWS, NO_ROWS)
     questions: Ints = field(default_factory=lambda: NO_ROWS)
+    asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)
     doubted: Ints = field(default_factory=lambda: NO_ROWS)
     is_settled: bool = False
     remaining: Remaining | None = None
@@ -78,7 +80,12 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         leading = leading[np.argsort(locate(ranked[leading], allowed))]
     ranks, seen = np.concatenate([leading, rest]), query.seen_up_to
     in_sight = ranked[ranks[: len(result.judged.relevant) + how.first_rows]]
-    asked = result.questions(2 * QUESTIONS, in_sight)
+    asked, further = (
+        some[np.isin(some, allowed)]
+        for some in (result.questions(2 * QUESTIONS), result.questions(2 * QUESTIONS, in_sight))
+    )
+    in_place = asked[:QUESTIONS][np.isin(asked[:QUESTIONS], in_sight)]
+    further = further[: max(QUESTIONS - len(in_place), QUESTIONS // 2)]
     doubted = np.array(
         [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
     )
@@ -87,7 +94,8 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
     misplaced = (1 - result.chances(ranked[:cut])).sum() + (left.expected if left else np.inf)
     return Listing(
         *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
-        questions=np.concatenate([doubted, asked[np.isin(asked, allowed)]])[:QUESTIONS],
+        questions=np.concatenate([doubted[~np.isin(doubted, in_sight)], further])[:QUESTIONS],
+        asked_in_place=in_place,
         doubted=doubted,
         is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
         remaining=left,

@@ -32,7 +32,7 @@ def objects(outcome):
 
 def test_the_main_job(run, folder):
     found = objects(run("search photos --like red/0.jpg --irrelevant blue/0.jpg --top 12 --json"))
-    assert found[0].keys() == {"path", "score", "box"}
+    assert found[0].keys() == {"path", "score", "chance", "box"}
     assert {match["path"] for match in found} == {f"red/{number}.jpg" for number in range(12)}
     assert run("tag photos --add red red/0.jpg photos/red/1.jpg") == (0, "Tagged 2 photos.\n", "")
     run("tag photos --add blue --add wrong blue/0.jpg blue/1.jpg")

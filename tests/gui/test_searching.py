@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QCheckBox
 
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.views.grid import PhotoGrid
@@ -182,17 +182,20 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
 def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path):
     search_for_red(user)
     plots = user.view.plots
-    assert plots.basis.text() == "An estimate from 5 marks"
+    assert "of the matches are right" in plots.recall.caption.text()
     plots.truth.setCurrentText("Folder: red")
     plots.others.setChecked(True)
     user.settle()
     assert set(plots.curves) == {"plfsvm", "plfsvm-paper", "svm", "rocchio"}
-    assert not plots.curves["svm"].estimated
+    assert not plots.curves["svm"].estimated and not plots.drawing.measured.estimated
     user.menu("Save Plots")
     user.pick(tmp_path / "plots.png")
     assert Image.open(tmp_path / "plots.png").width > 400
-    user.press("Pseudo-labels…")
+    user.press("All guesses…")
     guesses = user.dialog().findChild(PhotoGrid)
+    assert "trust" in guesses.caption_of(guesses.ids[0])
+    user.dialog().findChild(QCheckBox).click()
+    assert "×" in guesses.caption_of(guesses.ids[0])
     user.toggle(0, False, guesses)
     assert int(guesses.ids[0]) in user.session.finder.query.irrelevant
 

@@ -147,8 +147,8 @@ def test_the_dark_theme_reaches_the_plots(user):
     user.menu("Settings")
     user.dialog().theme.setCurrentText("Dark")
     user.press("Close")
-    assert user.view.plots.recall_plot.backgroundBrush().color().name() == colours().base
-    assert user.view.plots.recall_plot.backgroundBrush().color().lightness() < 64
+    assert user.view.plots.recall.plot.backgroundBrush().color().name() == colours().base
+    assert user.view.plots.recall.plot.backgroundBrush().color().lightness() < 64
 
 
 @pytest.mark.qt_no_exception_capture

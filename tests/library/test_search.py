@@ -234,12 +234,14 @@ def test_a_search_that_depends_on_tags_agrees_with_a_new_one(library, asked):
 
 def test_a_curve_is_measured_against_a_truth_and_else_estimated(library):
     search = library.search(like="red/0.jpg")
-    assert search.curve() is None
+    assert library.search().curve() is None
+    assert search.curve().estimated and search.curve().marks == 0
     search.mark(["red/1.jpg", "red/2.jpg", "red/3.jpg"], ["blue/0.jpg", "blue/1.jpg"])
     measured = search.curve(Filter(folder="red"))
     assert not measured.estimated and len(measured.recall) == 11 and min(measured.precision) == 1
     assert search.curve(RED, method="rocchio") == measured
-    # A model that had seen the wrong marks would score them as the user did.
-    search.mark("blue/0.jpg", "red/5.jpg")
-    estimated = search.curve()
-    assert estimated.estimated and estimated.marks == 6 and estimated.precision[-1] < 1
+    expected = search.curve()
+    assert expected.estimated and expected.marks == 5 and min(expected.precision[:40]) > 0.9
+    assert all(
+        map(lambda *p: p == tuple(sorted(p)), expected.low, expected.precision, expected.high)
+    )

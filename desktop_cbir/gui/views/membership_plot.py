@@ -33,7 +33,7 @@ class MembershipPlot(QWidget):
 
     def draw(self, guesses: list[Guess]) -> None:
         """Show a round's guesses."""
-        self.guesses, tallest = guesses, 1
+        self.guesses, tallest = guesses, 10
         reset(self.plot)
         for relevant, offset, colour in (True, 0.28, colours().yes), (False, 0.72, colours().no):
             heights = [len(self._in_bar(relevant, bar)) for bar in range(_BINS)]

@@ -52,8 +52,8 @@ class RecallPlot(QWidget):
         """Draw the latest curve in its band, over the others, and under any measured one."""
         reset(self.plot)
         accent = QColor(colours().accent)
-        for age, (name, curve) in enumerate(reversed(dict(earlier).items())):
-            self.plot.plot(*_points(curve), pen=pyqtgraph.mkPen(_EARLIER[age]), name=name)
+        for colour, (name, curve) in zip(_EARLIER, earlier.items(), strict=False):
+            self.plot.plot(*_points(curve), pen=pyqtgraph.mkPen(colour), name=name)
         for name, curve in latest.items():
             edges = (pyqtgraph.PlotDataItem(*_points(curve, e)) for e in (curve.low, curve.high))
             shade = QColor(accent.red(), accent.green(), accent.blue(), 45)

@@ -30,6 +30,16 @@ def outlook(listing: Listing) -> str:
     return "  ·  ".join(parts)
 
 
+def _advice(listing: Listing) -> str:
+    if len(listing.doubted):
+        return "A mark with “Sure?” disagrees with your others. Please look at it again."
+    if listing.is_settled:
+        return "More marks would change little now."
+    if len(listing.asked_in_place):
+        return "Answer these and any with a ? below, then press Next round."
+    return "Answer what you can, then press Next round."
+
+
 class Results(QWidget):
     """Shows the browser's listing."""
 
@@ -108,11 +118,15 @@ class Results(QWidget):
             session.noticed.emit("There are no matches to tag.")
 
     def _caption(self, photo: int) -> str:
-        if photo in self._session.browser.listing.doubted:
+        listing = self._session.browser.listing
+        if photo in listing.doubted:
             return "Sure?"
         if self._show_guesses and photo in self._guesses:
             return "Guessed yes" if self._guesses[photo] else "Guessed no"
-        return "New" if photo > self._session.finder.query.seen_up_to > 0 else ""
+        if photo > self._session.finder.query.seen_up_to > 0:
+            return "New"
+        is_open = photo in listing.asked_in_place and self._session.finder.mark_of(photo) is None
+        return "?" if is_open else ""
 
     def _index_first(self, photos: list[int]) -> None:
         self._session.indexing.on_screen = photos
@@ -129,12 +143,9 @@ class Results(QWidget):
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
         self.close_up.setVisible(bool(result and result.points))
-        self._asking.setVisible(bool(len(listing.questions)))
-        self.hint.setText(
-            "More marks would change little now."
-            if listing.is_settled and not len(listing.doubted)
-            else "Answer what you can, then press Next round."
-        )
+        self._asking.setVisible(bool(len(listing.questions) or len(listing.asked_in_place)))
+        self.questions.setVisible(bool(len(listing.questions)))
+        self.hint.setText(_advice(listing))
         self.tag_all.setVisible(bool(listing.cut))
         if listing.cut is None:
             self.count.setText(counted(len(listing.ids), "photo"))
