@@ -425,9 +425,9 @@ class Library:
         self, tag: str, doubtful: bool, limit: int | None, tagger: str, task: Task
     ) -> list[Candidate]:
         limit = checked_limit("limit", limit)
-        ids, confidences = self.suggestions.for_tag(
-            self.editor.existing(tag), doubtful, tagger, task
-        )
+        if doubtful or not self.suggestions.is_listed(tag):
+            tag = self.editor.existing(tag)
+        ids, confidences = self.suggestions.for_tag(tag, doubtful, tagger, task)
         paths = self.names.in_order(ids[:limit].tolist())
         return list(map(Candidate, paths, confidences.tolist()))
 

@@ -80,6 +80,7 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         leading = leading[np.argsort(locate(ranked[leading], allowed))]
     ranks, seen = np.concatenate([leading, rest]), query.seen_up_to
     in_sight = ranked[ranks[: len(result.judged.relevant) + how.first_rows]]
+    in_sight = in_sight[~np.isin(in_sight, result.judged.irrelevant)]  # They come last of all.
     asked, further = (
         some[np.isin(some, allowed)]
         for some in (result.questions(2 * QUESTIONS), result.questions(2 * QUESTIONS, in_sight))

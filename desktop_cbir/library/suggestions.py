@@ -15,7 +15,7 @@ from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.records import TAGGERS, AnyPath, Box, Suggestion, TagSummary
-from desktop_cbir.tagging.vocabulary import load_keyword_list
+from desktop_cbir.tagging.vocabulary import current_keywords, load_keyword_list
 
 # The learners are slow to import, and listing or tagging needs none.
 if TYPE_CHECKING:
@@ -76,6 +76,11 @@ class Suggestions:
         """Return a photo's regions, and the word that each supports."""
         with self._asking(tagger, task) as suggester:
             return suggester.regions(photo, tagger, task)
+
+    def is_listed(self, tag: str) -> bool:
+        """Return whether a tag is in the keyword list, and can be judged with no example."""
+        listed = checked_tag(tag) in current_keywords(self._catalogue)
+        return listed and self._descriptors.chosen.has_text
 
     def lacks_regions(self) -> bool:
         """Return whether a tagger of regions would first have to find some."""

@@ -86,7 +86,7 @@ def test_one_stranger_among_a_tags_photos_stands_out():
 
 
 def test_confidence_falls_only_where_the_library_cannot_hold_so_many():
-    own = np.linspace(0.9, 0.99, 10)
+    own = np.linspace(0.9, 0.99, 12)[1:-1]
     right = np.r_[np.linspace(0.9, 0.99, 100), np.full(900, 0.001)]
     with_look_alikes = np.r_[right[:100], np.full(900, 0.6)]
     assert shifts(right[:, None], [own], 1)[0] > -0.3
