@@ -12,11 +12,13 @@ from desktop_cbir.catalogue.labels import ACCEPTED, Evidence
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
-from desktop_cbir.records import TAGGERS
+from desktop_cbir.records import TAGGERS, Box
 from desktop_cbir.tagging.corrected import CorrectedTagger
 from desktop_cbir.tagging.examples import NOTHING, half_reviewed, with_levels
 from desktop_cbir.tagging.taggers import LearnedTagger, Tagger, Untaught
 from desktop_cbir.tagging.vectors import TaggerVectors
+
+Sightings = Mapping[str, Mapping[int, Box]]
 
 # Training on fewer photos than this is quick, so any edit brings it about.
 _FEW_PHOTOS = 1000
@@ -38,6 +40,7 @@ class _Trained:
     model: CorrectedTagger
     evidence: Mapping[str, Evidence]
     photos: int
+    sightings: Sightings
 
 
 class Trainer:
@@ -58,6 +61,7 @@ class Trainer:
         self._trained: dict[str, _Trained] = {}
         self.evidence: dict[str, Evidence] = {}
         self.used: list[str] = []
+        self._sightings: Sightings = {}
 
     def vectors(self) -> TaggerVectors:
         """Return the vectors. When they change, all that was learned is dropped."""
@@ -74,7 +78,8 @@ class Trainer:
         vectors, trained = self.vectors(), self._trained.get(tagger)
         if trained and trained.evidence is not self.evidence:
             tags = trained.evidence.keys() | self.evidence.keys()
-            if self._outgrown(trained, tags) or self._outdated(trained, self.evidence, tags):
+            replaced = trained.sightings != self._sightings or self._outgrown(trained, tags)
+            if replaced or self._outdated(trained, self.evidence, tags):
                 trained = None
         if trained is None:
             task.check()
@@ -97,6 +102,7 @@ class Trainer:
             return
         stated = self._labels.evidence() if self._given is None else self._given
         self.evidence = with_levels(stated)
+        self._sightings = self._catalogue.sightings.by_tag() if self._given is None else {}
         self.used = sorted(tag for tag, known in stated.items() if len(known.having))
         if self._vectors is not None and self._vectors.misses_labelled_photos():
             self._vectors = None
@@ -155,8 +161,8 @@ class Trainer:
             )
             tagger = RegionTagger(self._catalogue, self.snapshot.pictures, examples, task, *options)
         else:
-            seen = self._catalogue.sightings.by_tag() if self._given is None else {}
-            tagger = LearnedTagger(vectors, examples, seen, task) if examples else Untaught()
-        return _Trained(
-            CorrectedTagger(vectors, tagger, examples), self.evidence, len(photos) - len(left_out)
-        )
+            tagger = (
+                LearnedTagger(vectors, examples, self._sightings, task) if examples else Untaught()
+            )
+        model = CorrectedTagger(vectors, tagger, examples)
+        return _Trained(model, self.evidence, len(photos) - len(left_out), self._sightings)

@@ -62,6 +62,7 @@ def protocol(descriptor):
     for round, target in zip((0, 1, 5), maps, strict=True):
         yield Figure(f"{descriptor}: mAP, round {round}", trial.summary(round).map, target)
     yield Figure(f"{descriptor}: F1 of matches", trial.summary(5).f1_of_matches, f1)
+    yield Figure(f"{descriptor}: fresh mAP, round 1", trial.summary(1).fresh_map)
     yield steadiness(descriptor, trial)
     third = trial.summary(3)
     yield Figure(f"{descriptor}: range holds the truth, round 3", third.range_holds, 0.8)

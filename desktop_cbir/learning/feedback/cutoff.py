@@ -56,8 +56,8 @@ _WORDS_SPREAD, _WORDS_SLOPE_SPREAD = 0.45, 0.17
 _LEAST_CHANCE = 0.27
 # A mark is doubted where the others give the user's answer less than this chance.
 _DOUBTED = 0.06
-# The slope below which the range widens, and the fewest matches that it then allows for.
-_SHARP, _UNREACHED = 4.0, 10.0
+# The slope below which the range widens, and the matches that it then allows for at least.
+_SHARP, _UNREACHED, _UNREACHED_SHARE = 4.2, 10.0, 0.015
 _FEWEST_COMPARED = 30
 _BAND = 0.1, 0.9
 
@@ -185,7 +185,7 @@ class Outlook:
         low, _, high = _quantiles(_BIN_CHANCES @ counts, self._weights)
         expected = float(self._chances @ counts)
         low, high = min(low, expected), max(high, expected)
-        high += self._vagueness * (high + _UNREACHED)
+        high += self._vagueness * (high + _UNREACHED + _UNREACHED_SHARE * len(scores))
         return Remaining(
             expected=round(expected),
             low=max(0, math.floor(low - math.sqrt(low))),

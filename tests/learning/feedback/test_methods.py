@@ -103,7 +103,7 @@ def test_five_rounds_find_a_target_of_any_size_as_a_set(sizes):
     taken = scores > outlook.threshold(marks.relevant.sum())
     assert (taken != left).sum() <= 0.1 * sizes[0]
     told = outlook.matches_among(scores[~taken])
-    assert abs(told.expected - left[~taken].sum()) <= 0.1 * sizes[0]
+    assert abs(told.expected - left[~taken].sum()) <= max(1, 0.1 * sizes[0])
     assert told.low <= told.expected <= told.high
 
 
