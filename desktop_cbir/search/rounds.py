@@ -123,8 +123,8 @@ class Round:
         found = len(self.judged.relevant)
         if (outlook := self._outlook) is None:
             return found
-        line = outlook.threshold(max(found, int(self.marks.relevant.sum())))
-        return found + int(np.count_nonzero((self._calibrated > line) & self.candidates))
+        likely = self._calibrated > outlook.threshold()
+        return found + int(np.count_nonzero(likely & self.candidates))
 
     def chances(self, photos: Sequence[int] | Ints) -> Floats:
         """Return the chance that each photo matches. The user's answers are certain."""
@@ -193,7 +193,8 @@ class Round:
         if (weights := self._learned.calibration) is None:
             return None
         clustered = self.snapshot.descriptor.model is not None and self.marks.word_curve is None
-        return Outlook(self._learned.scores[self.marks.unmarked], weights, clustered)
+        found = max(len(self.judged.relevant), int(self.marks.relevant.sum()))
+        return Outlook(self._learned.scores[self.marks.unmarked], weights, found, clustered)
 
     @cached_property
     def _calibrated(self) -> Floats:

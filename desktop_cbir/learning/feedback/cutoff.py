@@ -56,8 +56,9 @@ _WORDS_SPREAD, _WORDS_SLOPE_SPREAD = 0.45, 0.17
 _LEAST_CHANCE = 0.27
 # A mark is doubted where the others give the user's answer less than this chance.
 _DOUBTED = 0.06
-# The slope below which the range widens, and the matches that it then allows for at least.
-_SHARP, _UNREACHED, _UNREACHED_SHARE = 4.2, 10.0, 0.015
+# The range widens below this slope, or below twice this many matches. It at most doubles, and
+# takes in this share of the library.
+_SHARP, _FEW_MATCHES, _UNREACHED_SHARE = 3.6, 30, 0.01
 _FEWEST_COMPARED = 30
 _BAND = 0.1, 0.9
 
@@ -158,24 +159,28 @@ def _likely(counts: Floats, weights: Floats) -> Floats:
 class Outlook:
     """What follows from the weighed curves and the `scores` of all the unmarked rows.
 
-    Matches are `clustered` if a neural descriptor is taught by examples alone: those of another
-    look then score no better than any photo.
+    `found` matches are known already. Matches are `clustered` if a neural descriptor is taught by
+    examples alone: those of another look then score no better than any photo.
     """
 
-    def __init__(self, scores: Floats, weights: Floats, clustered: bool = False) -> None:
-        self._weights, self._counts = weights, _histogram(scores)
+    def __init__(
+        self, scores: Floats, weights: Floats, found: int, clustered: bool = False
+    ) -> None:
+        self._weights, self._counts, self._found = weights, _histogram(scores), found
         self._chances = _likely(self._counts, weights)
-        # Where the marks draw no sharp line, whole kinds of match may still score like the rest.
-        self._vagueness = clustered * max(0.0, _SHARP - float(weights @ _SLOPES))
+        # Where the line is not sharp, or the matches are few, other looks may be unreached.
+        flatness = 2 * (_SHARP - weights @ _SLOPES)
+        fewness = 2 - (found + self._chances @ self._counts) / _FEW_MATCHES
+        self._vagueness = clustered * float(np.clip(max(flatness, fewness), 0, 1))
 
     def chances(self, scores: Floats) -> Floats:
         """Return the chance of a match for each score."""
         middles = _EDGES[1:] + _BIN_WIDTH / 2
         return np.asarray(np.interp(scores, middles[::-1], self._chances[::-1]))
 
-    def threshold(self, found: int) -> float:
-        """Return the score above which unmarked rows count as matches, given `found` known ones."""
-        cut = best_f1_cut(self._counts, self._chances, found)
+    def threshold(self) -> float:
+        """Return the score above which unmarked rows count as matches."""
+        cut = best_f1_cut(self._counts, self._chances, self._found)
         cut = min(cut, int(np.count_nonzero(self._chances >= _LEAST_CHANCE)))
         return float(_EDGES[cut]) if cut else math.inf
 
@@ -185,7 +190,7 @@ class Outlook:
         low, _, high = _quantiles(_BIN_CHANCES @ counts, self._weights)
         expected = float(self._chances @ counts)
         low, high = min(low, expected), max(high, expected)
-        high += self._vagueness * (high + _UNREACHED + _UNREACHED_SHARE * len(scores))
+        high += self._vagueness * (high + _UNREACHED_SHARE * len(scores))
         return Remaining(
             expected=round(expected),
             low=max(0, math.floor(low - math.sqrt(low))),

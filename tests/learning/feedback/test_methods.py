@@ -99,8 +99,8 @@ def test_five_rounds_find_a_target_of_any_size_as_a_set(sizes):
             library, marks, ranking, marks.unmarked, 2 + sizes[1] // 30
         ).tolist()
     scores, left = ranking.scores[marks.unmarked], wanted[marks.unmarked]
-    outlook = cutoff.Outlook(scores, ranking.calibration)
-    taken = scores > outlook.threshold(marks.relevant.sum())
+    outlook = cutoff.Outlook(scores, ranking.calibration, marks.relevant.sum())
+    taken = scores > outlook.threshold()
     assert (taken != left).sum() <= 0.1 * sizes[0]
     told = outlook.matches_among(scores[~taken])
     assert abs(told.expected - left[~taken].sum()) <= max(1, 0.1 * sizes[0])
@@ -153,5 +153,5 @@ def test_a_tag_without_rejections_does_not_match_half_the_library():
     marks = replace(marked(library, range(60)), volunteered=np.ones(60, bool))
     ranking = plfsvm.learn(library, marks)
     scores = ranking.scores[marks.unmarked]
-    taken = scores > cutoff.Outlook(scores, ranking.calibration).threshold(60)
+    taken = scores > cutoff.Outlook(scores, ranking.calibration, 60).threshold()
     assert wanted[marks.unmarked][taken].mean() > 0.5
