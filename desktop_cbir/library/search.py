@@ -88,12 +88,13 @@ class Search:
         """Return the unmarked photos that are most worth marking next. None gives them all."""
         count, current = checked_limit("The number of questions", count), self._current()
         ids = current.questions(len(current.candidates) if count is None else count)
-        return self._named(ids, current.ranking.scores[current.snapshot.rows(ids)])
+        return self._named(current, ids, current.ranking.scores[current.snapshot.rows(ids)])
 
     def results(self, limit: int | None = 20) -> list[Match]:
         """Return the examples and relevant photos, the unmarked ones, then the irrelevant ones."""
         limit = checked_limit("The number of results", limit)
-        return self._named(*self._current().results(limit))
+        current = self._current()
+        return self._named(current, *current.results(limit))
 
     def matches(self, count: int | None = None) -> list[Match]:
         """Return the results above the cut-off or, with a `count`, that many. Nothing changes."""
@@ -106,9 +107,9 @@ class Search:
 
     def new_matches(self) -> list[Match]:
         """Return the matches among the photos that were added since the search was last saved."""
-        ids, scores = self._matches()
+        current, ids, scores = self._matches()
         new = ids > self._query().seen_up_to
-        return self._named(ids[new], scores[new])
+        return self._named(current, ids[new], scores[new])
 
     def remaining(self) -> Remaining | None:
         """Return how many matches `matches` probably misses, or None with nothing to go by."""
@@ -164,8 +165,8 @@ class Search:
 
     def tag_matches(self, tag: str) -> int:
         """Tag the matches and return their number. The irrelevant marks reject the tag."""
-        matches, denied = self._matches()[0], sorted(self._query().irrelevant)
-        edited = self._library.editor.tag_matches(tag, matches, denied, self._current())
+        (current, matches, _), denied = self._matches(), sorted(self._query().irrelevant)
+        edited = self._library.editor.tag_matches(tag, matches, denied, current)
         self._steps.add(edited.step)
         return len(matches)
 
@@ -222,15 +223,15 @@ class Search:
             return self._ranked[1]
         return kept[1]
 
-    def _matches(self, count: int | None = None) -> tuple[Ints, Floats]:
+    def _matches(self, count: int | None = None) -> tuple[Round, Ints, Floats]:
         current = self._current()
-        return current.results(current.match_count(self._query().cut) if count is None else count)
+        count = current.match_count(self._query().cut) if count is None else count
+        return current, *current.results(count)
 
-    def _named(self, ids: Ints, scores: Floats) -> list[Match]:
+    def _named(self, current: Round, ids: Ints, scores: Floats) -> list[Match]:
         photos, paths = ids.tolist(), self._paths
         if missing := [photo for photo in photos if photo not in paths]:
             paths.update(self._names.paths(missing))
-        current = self._current()
         facts = zip(scores.tolist(), current.chances(ids).tolist(), current.boxes(ids), strict=True)
         return [Match(paths[p], *each) for p, each in zip(photos, facts, strict=True) if p in paths]
 

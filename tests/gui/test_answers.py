@@ -49,7 +49,7 @@ def test_it_says_when_marks_are_enough_and_asks_again_about_a_slip(user, library
     wait_until(lambda: "change little" in user.view.results.hint.text(), 30)
     search.mark(irrelevant="red/9.jpg")
     wait_until(lambda: "Sure?" in user.view.results.hint.text(), 30)
-    first = user.view.results.questions.ids[0]
+    first = int(user.view.results.questions.ids[0])
     assert (user.names([first]), user.grid.caption_of(first)) == (["red/9.jpg"], "Sure?")
 
 

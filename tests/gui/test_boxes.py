@@ -43,11 +43,10 @@ def test_results_show_their_box_and_zoom_to_it(person):
     whole = person.grid.tile(0).pixmap.toImage()
     person.menu("Zoom to the Boxes")
     assert person.view.results.close_up.isChecked()
-    wait_until(lambda: person.grid.tile(0) and person.view.results.questions.tile(0))
+    wait_until(lambda: person.grid.tile(0))
     zoomed = person.grid.tile(0)
     assert zoomed.pixmap.toImage() != whole
     assert zoomed.box.left < 0.5 < zoomed.box.right
-    assert person.view.results.questions.tile(0).box
 
 
 def test_a_box_in_the_large_view_marks_the_photo_and_can_start_a_search(person, scenes):

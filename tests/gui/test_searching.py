@@ -158,7 +158,7 @@ def test_a_dropped_file_is_searched_for_or_refused(user, folder, tmp_path, sound
 def test_words_without_the_model_offer_it_and_download_nothing(user):
     user.view.bar.words.setText("a heron")
     user.press("Search")
-    assert user.button("Download 814 MB")
+    assert user.button("Download 1,505 MB")
     user.press("Cancel")
     assert user.session.indexing.chosen.name == "classic"
 
@@ -170,7 +170,7 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
     user = launch()
     user.open(photos)
     user.toggle("coffee.jpg", False)
-    request.getfixturevalue("siglip")
+    request.getfixturevalue("siglip2")
     user.press("Get the model…")
     user.view.bar.words.setText("a cat")
     user.view.bar.go()

@@ -67,7 +67,7 @@ def test_a_search_reopens_at_its_round_with_its_earlier_curves(user, launch, fol
     (again := launch()).open(folder)
     reopen(again, "reds")
     assert "Round 3" in again.view.bar.state.text()
-    assert again.view.plots.curves == curves and list(curves) == ["Round 2", "Round 3"]
+    assert again.view.plots.curves == curves and list(curves) == ["Round 1", "Round 2", "Round 3"]
 
 
 def test_undo_reaches_tags_and_marks_from_before_a_restart(user, launch, folder):
