@@ -160,15 +160,15 @@ def review(vectors, words):
     yield Figure("review: photos found, to a fixed order", learning / fixed, 1, detail=detail)
 
 
-def doubtful_tags(vectors, words):
-    """Put a wrong tag on every 15th photo, and see which tags are doubted."""
-    every, random = [word for each in words for word in each], np.random.default_rng(0)
-    drawn = ((n + 1, every[random.integers(len(every))]) for n in range(0, len(words), 15))
-    wrong = {(photo, word) for photo, word in drawn if word not in words[photo - 1]}
-    with made_up(vectors, range(len(words))) as library:
-        tag(library, words, range(len(words)))
-        library._catalogue.labels.add(wrong, TYPED)
-        suggester = library.suggestions.taught_with(None)
+def doubtful_tags():
+    """Put a wrong tag on every 15th training photo, and see which tags are doubted."""
+    with corel("corel5k", "siglip2") as library:
+        words, random = plan_trial(library).taught, np.random.default_rng(0)
+        every = [word for each in words.values() for word in each]
+        drawn = {photo: every[random.integers(len(every))] for photo in list(words)[::15]}
+        wrong = {(photo, word) for photo, word in drawn.items() if word not in words[photo]}
+        given = {**words, **{photo: [*words[photo], word] for photo, word in wrong}}
+        suggester = library.suggestions.taught_with(evidence_of(given))
         mislabelled = {
             (p, word) for word in set(every) for p in suggester.doubtful(word)[0].tolist()
         }
@@ -179,6 +179,28 @@ def doubtful_tags(vectors, words):
         detail=detail,
     )
     yield Figure("doubtful tags: share of the planted found", len(mislabelled & wrong) / len(wrong))
+
+
+def one_stranger():
+    """Give one tag to 24 photos of a category, and to one of the category that is most like it."""
+    with corel("corel10k", "siglip2") as library:
+        categories, snapshot = (
+            list(read_truth(library).photos_by_label().values()),
+            library.descriptors.snapshot(),
+        )
+        middles = np.array(
+            [snapshot.space.take(snapshot.rows(each)).mean(0) for each in categories]
+        )
+        found, others = [], []
+        for photos, likeness in zip(categories[::3], middles[::3] @ middles.T, strict=True):
+            nearest = next(c for c in np.argsort(-likeness) if categories[c] is not photos)
+            stranger = categories[nearest][50]
+            evidence = evidence_of({photo: ["Kx7"] for photo in [*photos[::4][:24], stranger]})
+            doubted = library.suggestions.taught_with(evidence).doubtful("Kx7")[0].tolist()
+            found.append(stranger in doubted)
+            others.append(len(doubted) - found[-1])
+    detail = f"of {len(found)}; {np.mean(others):.2f} right photos are doubted with each"
+    yield Figure("one stranger among 24: share found", np.mean(found), detail=detail)
 
 
 def near_copies(vectors, words):
@@ -237,7 +259,9 @@ def run():
     for descriptor in "classic", "siglip":
         yield from three_categories(descriptor)
         yield from first_tags(descriptor)
+    yield from doubtful_tags()
+    yield from one_stranger()
     vectors, words = training_photos()
-    for benchmark in review, doubtful_tags, near_copies, growth:
+    for benchmark in review, near_copies, growth:
         yield from benchmark(vectors, words)
     yield from regions_quality()
