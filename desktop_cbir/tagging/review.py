@@ -8,6 +8,7 @@ from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.learning.annotation.correction import logit
 from desktop_cbir.learning.annotation.mislabelled import COMPARED, mislabelled, strangers
 from desktop_cbir.tagging.corrected import CorrectedTagger
+from desktop_cbir.tagging.taggers import LearnedTagger
 
 _SHORTLIST = 1000
 
@@ -36,7 +37,9 @@ def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> t
     wrong = mislabelled(confidences)
     # Colour and texture would set too many right photos apart.
     if model.vectors.descriptor.model and len(rows) in COMPARED:
-        wrong |= strangers(model.vectors.raw(rows), confidences)
+        raw, tagger = model.vectors.raw(rows), model.tagger
+        fits = tagger.text_fits(tag, raw) if isinstance(tagger, LearnedTagger) else None
+        wrong |= strangers(raw, confidences, fits)
     odd = np.flatnonzero(model.vectors.inside[rows] & wrong)
     odd = odd[~np.isin(model.vectors.ids[rows[odd]], known.vouched)]
     odd = odd[best(-confidences[odd])]

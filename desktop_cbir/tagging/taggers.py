@@ -188,6 +188,13 @@ class LearnedTagger:
             order += self._cooccurrence.lift(self._labels[rows])
         return order, confidences
 
+    def text_fits(self, tag: str, raw: Floats) -> Floats | None:
+        """Return how well raw vectors fit a tag's text, unless its photos do not bear that out."""
+        if self._words is None or self._learner.trust[column := self.tags.index(tag)] < 1:
+            return None
+        fits: Floats = raw @ self._words.directions[column]
+        return fits
+
     def _prevalence(self, tagged: Ints, task: Task) -> Floats:
         vectors, model = self._vectors, self._vectors.descriptor.model
         most = min(_LIBRARY_SAMPLE if model else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags))

@@ -82,6 +82,8 @@ def test_one_stranger_among_a_tags_photos_stands_out():
     assert not strangers(vectors[:24], confidences[:24]).any()
     vectors[24] += 0.8
     assert np.flatnonzero(strangers(vectors, confidences)).tolist() == [24]
+    fits = np.r_[random.normal(12, 1, 23), 2]
+    assert np.flatnonzero(strangers(vectors[:24], confidences[:24], fits)).tolist() == [23]
     assert not strangers(np.ones((25, 64)), confidences).any()
 
 

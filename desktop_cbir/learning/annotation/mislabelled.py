@@ -12,6 +12,7 @@ COMPARED = range(10, 2001)
 _NEIGHBOURS, _LEAST_SURE = 3, 0.15
 # By how many spreads any photo must stand apart, and by how many the farthest of all.
 _APART, _FARTHEST_APART = 3.5, 2.2
+_LEAST_TEXT_SPREAD, _SPREAD_OF_BOTH = 0.25, 1.6
 
 
 def mislabelled(confidences: Floats) -> Bools:
@@ -28,16 +29,24 @@ def mislabelled(confidences: Floats) -> Bools:
     return found
 
 
-def strangers(vectors: Floats, confidences: Floats) -> Bools:
+def strangers(vectors: Floats, confidences: Floats, text_fits: Floats | None = None) -> Bools:
     """Return which of a tag's photos lie far from its others, and are among its least sure.
 
-    A sunflower is a sure "daffodil" to a tagger that has seen no other flower.
+    A sunflower is a sure "daffodil" to a tagger that has seen no other flower. `text_fits`, to a
+    name that means something, count as much as the distances.
     """
     nearest = np.sort(squared_distances(vectors, vectors), axis=1)[:, 1 : _NEIGHBOURS + 1]
     distances = np.sqrt(nearest).mean(1)
-    usual = np.median(distances)
-    spread = 1.48 * np.median(np.abs(distances - usual)) + 0.02 * usual + 1e-3
-    apart = (distances - usual) / spread
+    apart = _in_spreads(distances, 0.02 * float(np.median(distances)) + 1e-3)
+    if text_fits is not None:
+        apart = (apart + _in_spreads(-text_fits, _LEAST_TEXT_SPREAD)) / _SPREAD_OF_BOTH
     far = (apart > _APART) | ((apart > _FARTHEST_APART) & (apart == apart.max()))
     found: Bools = far & (confidences <= np.quantile(confidences, _LEAST_SURE))
     return found
+
+
+def _in_spreads(values: Floats, least: float) -> Floats:
+    """Return how far values lie above their median, in deviations that no outlier inflates."""
+    above = values - np.median(values)
+    spreads: Floats = above / (1.48 * np.median(np.abs(above)) + least)
+    return spreads
