@@ -10,6 +10,7 @@ METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
 EXPORT_FORMATS = ("csv", "json", "copies", "xmp", "embed")
+KINDS = ("photo", "video")
 SORTS = ("name", "date")
 # A suggestion of at least this confidence is more likely right than wrong.
 SHOWN_CONFIDENCE = 0.5
@@ -19,7 +20,10 @@ AnyPath = str | os.PathLike[str]
 
 @dataclass(frozen=True, slots=True)
 class Photo:
-    """A file in the library. `problem` says why it could not be fully read."""
+    """A photo or a video. `problem` says why it could not be fully read.
+
+    `place` is "Country|Region|Town", and `duration` is a video's, in seconds.
+    """
 
     path: str
     width: int
@@ -27,6 +31,40 @@ class Photo:
     taken: datetime | None
     tags: list[str]
     problem: str | None
+    latitude: float | None = None
+    longitude: float | None = None
+    place: str | None = None
+    camera: str | None = None
+    lens: str | None = None
+    rating: int | None = None
+    title: str | None = None
+    caption: str | None = None
+    people: list[str] = field(default_factory=list)
+    duration: float | None = None
+    offline: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Folder:
+    """A folder of the whole library, the number of its photos and videos, and its drive's name."""
+
+    path: str
+    photos: int
+    offline: bool
+    drive: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Chip:
+    """What some `typed` words of a search were taken for. If it `restricts`, photos must fit it.
+
+    `kind` is the prefix that would say the same, such as "place" or "date".
+    """
+
+    kind: str
+    value: str
+    typed: str
+    restricts: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +82,14 @@ class Match:
     """A photo in a ranking. Scores compare only within one round of one search.
 
     `chance` is the probability that it matches. `box` is where, or None where the whole photo did.
+    `seconds` is the moment at which a video matches.
     """
 
     path: str
     score: float
     chance: float = 0.0
     box: Box | None = None
+    seconds: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +214,8 @@ class Filter:
     """Conditions that a photo must all meet.
 
     `folder` is relative to the library. A tag includes the tags below it. Both dates are
-    inclusive. `name` is a part of the file name, in any letter case.
+    inclusive. `name` is a part of the file name, in any letter case. `rating` means at least.
+    `text` is sought in the writing in a photo, its title and its caption. `kind` is one of `KINDS`.
     """
 
     folder: str = ""
@@ -183,6 +224,12 @@ class Filter:
     until: date | None = None
     untagged: bool = False
     name: str = ""
+    place: str = ""
+    person: str = ""
+    camera: str = ""
+    rating: int | None = None
+    text: str = ""
+    kind: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ import errno
 import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,7 +12,9 @@ from typing import BinaryIO
 
 
 @contextmanager
-def written_aside(destination: str | Path, replace: bool = True) -> Iterator[BinaryIO]:
+def written_aside(
+    destination: str | Path, replace: bool = True, keep_date: bool = False
+) -> Iterator[BinaryIO]:
     """Yield a file that becomes `destination` once the block has ended well.
 
     Without `replace`, a file of that name raises `FileExistsError`, however late it appears.
@@ -28,7 +31,7 @@ def written_aside(destination: str | Path, replace: bool = True) -> Iterator[Bin
             if nameless:
                 _give_name(file, aside if replace else target)
         if replace:
-            _inherit_attributes(target, aside)
+            _inherit_attributes(target, aside, keep_date)
             os.replace(aside, target)
         elif not nameless:
             if os.path.lexists(target):
@@ -75,15 +78,16 @@ def require_writable_folder(path: Path) -> None:
         raise PermissionError(errno.EACCES, "The folder is read-only")
 
 
-def _inherit_attributes(old: Path, new: Path) -> None:
+def _inherit_attributes(old: Path, new: Path, keep_date: bool) -> None:
     """Keep the owner, permissions and extended attributes, where the file system has them."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.chown(new, old.stat().st_uid, old.stat().st_gid)
     with suppress(OSError):
         shutil.copystat(old, new)
-    with suppress(OSError):
-        os.utime(new)  # Other programs notice a change by its time.
+    with suppress(OSError):  # Other programs notice a change by its time.
+        now = time.time_ns()
+        os.utime(new, ns=(now, old.stat().st_mtime_ns if keep_date else now))
 
 
 def _open_nameless(folder: Path) -> BinaryIO | None:

@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 WORKER_FLAG = "--serve-as-worker"
 SECONDS_PER_JOB = 120.0
 _LINES_KEPT = 60
+_SIGN_OF_LIFE = b"\0still working\n"
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -43,6 +44,15 @@ class Failure:
     reason: str
     error: CbirError | None = None
     hung: bool = False
+
+
+_serving = threading.Event()
+
+
+def still_working() -> None:
+    """From within a long job, have its time limit start again."""
+    if _serving.is_set():
+        os.write(2, _SIGN_OF_LIFE)
 
 
 def cores() -> int:
@@ -81,7 +91,11 @@ class _Worker:
 
     def _keep_output(self) -> None:
         with cast(IO[bytes], self.process.stderr) as output:
-            self.last_output.extend(output)
+            for line in output:
+                if line.endswith(_SIGN_OF_LIFE):
+                    self.since = time.monotonic()
+                else:
+                    self.last_output.append(line)
 
     def _listen(self, answers: "queue.Queue[tuple[_Worker, Any]]") -> None:
         with cast(IO[bytes], self.process.stdout) as replies:
@@ -205,6 +219,7 @@ def _log_death(worker: _Worker, function: Callable[[Any], Any]) -> None:
 def serve() -> NoReturn:
     """Be a worker: answer jobs from standard input until the parent closes it or dies."""
     faulthandler.enable(2)
+    _serving.set()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
     # On Windows, loading a native library waits for any read of standard input to end.

@@ -9,6 +9,22 @@ from desktop_cbir.errors import InputError
 MAX_TAG_LENGTH = 1000
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+# Letters that Unicode does not take for a plain one with an accent, though people type them so.
+_STROKED = str.maketrans(
+    {
+        "ø": "o",
+        "ł": "l",
+        "đ": "d",
+        "ð": "d",
+        "ħ": "h",
+        "\u0131": "i",
+        "æ": "ae",
+        "œ": "oe",
+        "þ": "th",
+    }
+)
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
@@ -16,6 +32,12 @@ def tidy_tag(text: str) -> str:
     """Return a tag in its stored form: NFC, trimmed levels, no control characters. May be empty."""
     plain = unicodedata.normalize("NFC", _NOT_TEXT.sub(" ", text))
     return "|".join(filter(None, (level.strip() for level in plain.split("|"))))
+
+
+def tidy_text(text: str) -> str:
+    """Return a caption or a name in its stored form: NFC, trimmed, with only its line breaks."""
+    lines = (_NOT_TEXT.sub(" ", line).strip() for line in text.splitlines())
+    return unicodedata.normalize("NFC", "\n".join(lines).strip())
 
 
 def checked_tag(text: str) -> str:
@@ -67,6 +89,20 @@ def from_readable(name: str) -> str:
 def folded(text: str) -> str:
     """Return the form in which two spellings of a name compare equal."""
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def plain_words(text: str) -> str:
+    """Return the words of a text without case, accents or punctuation, a space between each two.
+
+    In scripts that are written without spaces, each character counts as a word.
+    """
+    text = text.casefold()
+    if not text.isascii():
+        bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+        text = unicodedata.normalize("NFC", bare.translate(_STROKED))
+        text = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
+        return " ".join(_UNSPACED.sub(r" \g<0> ", text).split())
+    return " ".join(re.findall("[a-z0-9]+", text))
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

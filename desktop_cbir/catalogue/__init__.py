@@ -1,12 +1,14 @@
 """All SQL and all storage.
 
 The user's work (photos' identities, tags, searches, settings) is one SQLite file. Whatever can be
-rebuilt (thumbnails, vectors, regions) lies in a cache folder, keyed by content.
+rebuilt (thumbnails, vectors, regions, writing) lies in a cache folder, keyed by content.
 """
 
 from pathlib import Path
 
 from desktop_cbir.catalogue.cache import Cache
+from desktop_cbir.catalogue.conditions import Conditions
+from desktop_cbir.catalogue.facts import StoredFacts
 from desktop_cbir.catalogue.files import Files
 from desktop_cbir.catalogue.folders import Folders
 from desktop_cbir.catalogue.identities import Identities
@@ -15,6 +17,7 @@ from desktop_cbir.catalogue.labels import Labels
 from desktop_cbir.catalogue.photos import Photos
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.safekeeping import Safekeeping
+from desktop_cbir.catalogue.scopes import Scopes
 from desktop_cbir.catalogue.searches import Searches
 from desktop_cbir.catalogue.settings import Settings
 from desktop_cbir.catalogue.sightings import Sightings
@@ -33,7 +36,9 @@ class Catalogue:
             self.safekeeping.release()
             raise
         self.labels = Labels(self.database)
-        self.photos = Photos(self.database)
+        self.scopes = Scopes(self.database)
+        self.facts = StoredFacts(self.database, self.folders, self.scopes)
+        self.photos = Photos(self.database, self.scopes, Conditions(self.facts, self.cache.writing))
         self.files = Files(self.database, self.folders)
         self.readings = Readings(self.database, self.labels)
         self.identities = Identities(self.database, self.labels, self.readings)

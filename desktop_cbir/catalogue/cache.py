@@ -1,13 +1,24 @@
 """Everything that can be rebuilt, keyed by content. What fails its checksum counts as absent."""
 
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from desktop_cbir.base.arrays import Ints
+import numpy as np
+
+from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.catalogue.cache_file import CacheFile, healing
 from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.catalogue.vectors import Vectors
+from desktop_cbir.catalogue.writing import Writing
+from desktop_cbir.media.formats import content_key
+
+_MOMENTS = "moments"
+
+
+def frame_keys(picture: int, count: int) -> list[int]:
+    """Return the pictures that a video's frames are stored as. The first is the video's own."""
+    return [picture, *(content_key(b"%d frame %d" % (picture, n)) for n in range(1, count))]
 
 
 def _is_sound(content: object, checksum: int | None) -> bool:
@@ -21,6 +32,7 @@ class Cache:
     def __init__(self, folder: Path, note_damage: Callable[[str], None]) -> None:
         self.file = CacheFile(folder / "cache.sqlite", note_damage)
         self.vectors = Vectors(self.file)
+        self.writing = Writing(self.file)
 
     def close(self) -> None:
         """Release the files."""
@@ -68,13 +80,27 @@ class Cache:
             rows = ((kind, key, content, zlib.crc32(content)) for key, content in items.items())
             self.file.db.many("REPLACE INTO items VALUES (?, ?, ?, ?)", rows)
 
+    def moments(self, pictures: Ints) -> dict[int, Floats]:
+        """Return the seconds of the stored frames of the videos among some pictures."""
+        videos = self.keys(_MOMENTS)
+        stored = self.items(_MOMENTS, videos[np.isin(videos, pictures)]) if len(videos) else {}
+        return {picture: np.frombuffer(content, "<f8") for picture, content in stored.items()}
+
+    def add_moments(self, moments: Mapping[int, Sequence[float]]) -> None:
+        """Store the seconds of videos' frames."""
+        self.add_items(_MOMENTS, {p: np.array(at, "<f8").tobytes() for p, at in moments.items()})
+
     @healing
     def clear(self, pictures: Ints | None = None) -> None:
         """Forget these pictures, or everything, and give the space back."""
         db = self.file.db
+        if pictures is not None:
+            frames = (frame_keys(key, len(at)) for key, at in self.moments(pictures).items())
+            pictures = np.concatenate([pictures, *frames])
         with db.transaction():
             self.vectors.drop(pictures)
             keys = {"thumbnails": "picture", "thumbnail_versions": "picture", "items": "key"}
+            keys |= {"writing": "rowid", "writing_versions": "picture"}
             for table, column in keys.items():
                 if pictures is None:
                     db.rows(f"DELETE FROM {table}")

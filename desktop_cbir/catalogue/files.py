@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
-from desktop_cbir.catalogue.folders import Folders, folder_of, span
-from desktop_cbir.catalogue.photos import GONE, OFFLINE, PRESENT
-from desktop_cbir.media import formats
+from desktop_cbir.catalogue.folders import Folders, folder_of
+from desktop_cbir.catalogue.scopes import GONE, OFFLINE, PRESENT, Scope, between, span
+from desktop_cbir.media import shots
 
 # What is known of a file's content. It goes wherever the file goes.
 _CONTENT = """fingerprint, picture, width, height, taken, subsecond, camera, document,
+             turn, duration, dated, precision,
              problem, facts_problem, sidecar_problem, file_keywords, sidecar_keywords"""
-PLACE = "folder, path, name, stack, is_raw"
+PLACE = "folder, path, name, stack, role"
 STAMP = "size, modified, changed, sidecars, inode"
 # Whether the photo in the column `{0}` knows of every tag that this one has.
 COVERS = """({0} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tags WHERE photo = photos.id AND
@@ -55,17 +56,21 @@ class Trace(NamedTuple):
     stamp: Stamp
 
 
+def _scanned(scope: Scope) -> str:
+    return between(scope.root) + f" AND +role != {shots.VIDEO}" * (not scope.videos)
+
+
 class Files:
     """The catalogue's list of files."""
 
     def __init__(self, database: Database, folders: Folders) -> None:
         self._db, self._folders = database, folders
 
-    def known(self, root: bytes) -> Iterator[Row]:
+    def known(self, scope: Scope) -> Iterator[Row]:
         """Yield path, id, whether all is as usual, and the stamp less its inode, unless gone."""
         sql = f"""SELECT path, id, state = {PRESENT} AND heir IS NULL, size, modified, changed,
-                  sidecars FROM photos WHERE state < 2 AND path > ? AND path < ?"""
-        return self._db.stream(sql, *span(root))
+                  sidecars FROM photos WHERE state < 2 AND {_scanned(scope)}"""
+        return self._db.stream(sql)
 
     def traces(self, ids: Iterable[int]) -> list[Trace]:
         """Return the traces of these photos."""
@@ -103,12 +108,10 @@ class Files:
         sql = f"UPDATE photos SET state = ?1, just_gone = ?1 = {GONE} WHERE id {AMONG}"
         self._db.rows(sql, state, listed(ids))
 
-    def set_offline(self, root: bytes) -> None:
+    def set_offline(self, scope: Scope) -> None:
         """Say that all of a folder's photos are offline."""
-        sql = (
-            f"UPDATE photos SET state = {OFFLINE} WHERE state = {PRESENT} AND path > ? AND path < ?"
-        )
-        self._db.rows(sql, *span(root))
+        sql = f"UPDATE photos SET state = {OFFLINE} WHERE state = {PRESENT} AND {_scanned(scope)}"
+        self._db.rows(sql)
 
     def restamp(self, stamps: Mapping[int, Stamp]) -> None:
         """Record that these photos are present. Sidecars that have changed are read again."""
@@ -137,6 +140,11 @@ class Files:
                 FROM photos WHERE id = ?""",
             *(*self._places([path])[path], *stamp, photo),
         )
+
+    def restack(self, photo: int, path: bytes) -> None:
+        """Note again which shot a file's name belongs to. Format 1 knew fewer ways of naming."""
+        shot = shots.shot_of(folder_of(path), _name(path))
+        self._db.rows("UPDATE photos SET stack = ?, role = ? WHERE id = ?", *shot, photo)
 
     def compare_again(self, ids: Iterable[int]) -> None:
         """Have these files compared with the other photos, as new ones are."""
@@ -172,8 +180,9 @@ class Files:
         homes = {path: folder_of(path) for path in paths}
         ids, places = self._folders.ids(homes.values()), {}
         for path, home in homes.items():
-            text = os.fsdecode(path[len(home) :])
-            name = folded(readable(text))
-            stack = formats.content_key(home, name.rpartition(".")[0].encode())
-            places[path] = ids[home], path, name, stack, formats.suffix(text) in formats.RAW
+            places[path] = ids[home], path, (name := _name(path)), *shots.shot_of(home, name)
         return places
+
+
+def _name(path: bytes) -> str:
+    return folded(readable(os.fsdecode(path.rpartition(b"/")[2])))

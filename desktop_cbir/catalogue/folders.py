@@ -1,40 +1,16 @@
 """Folders and their volumes. A path is absolute, as bytes, and a folder's ends in "/"."""
 
-import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from desktop_cbir.base.log import log
 from desktop_cbir.catalogue.database import AMONG, Database, listed
-
-
-def span(folder: bytes) -> tuple[bytes, bytes]:
-    """Return two paths between which a folder and all within it sort."""
-    return folder, folder[:-1] + b"0"
+from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope, span
 
 
 def folder_of(path: bytes) -> bytes:
     """Return the folder that a file lies in."""
     return path[: path.rfind(b"/") + 1]
-
-
-@dataclass(frozen=True)
-class Scope:
-    """An opened folder with all its subfolders: what one library covers."""
-
-    id: int
-    root: bytes
-
-    @property
-    def path(self) -> Path:
-        """Return the folder."""
-        return Path(os.fsdecode(self.root))
-
-    def relative(self, path: str | bytes) -> str:
-        """Return the library's name for an absolute path. One outside it stays absolute."""
-        return os.fsdecode(os.fsencode(path).removeprefix(self.root))
 
 
 class Revisions(NamedTuple):
@@ -79,8 +55,9 @@ class Folders:
     def opened(self) -> list[OpenedFolder]:
         """Return every folder that has been opened."""
         sql = """SELECT id, path, descriptor, copy_of, search IS NOT NULL OR id IN
-                 (SELECT folder FROM searches WHERE name IS NOT NULL) FROM folders WHERE opened"""
-        return [OpenedFolder(*row) for row in self._db.rows(sql)]
+                 (SELECT folder FROM searches WHERE name IS NOT NULL) FROM folders
+                 WHERE opened AND path != ?"""
+        return [OpenedFolder(*row) for row in self._db.rows(sql, EVERYWHERE)]
 
     def within(self, scope: Scope, most: int) -> list[bytes]:
         """Return a scope's own folder, then those within it that were last to be known."""
@@ -161,7 +138,11 @@ class Folders:
         )
         if not copied:
             self._db.rows("UPDATE steps SET folder = ? WHERE folder = ?", new.id, old.id)
-            self._db.rows("UPDATE folders SET descriptor = NULL, opened = 0 WHERE id = ?", old.id)
+            sql = """UPDATE folders SET added = 1, photo_revision = photo_revision + 1
+                     WHERE id = ? AND (SELECT added FROM folders WHERE id = ?)"""
+            self._db.rows(sql, new.id, old.id)
+            sql = "UPDATE folders SET descriptor = NULL, opened = 0, added = 0 WHERE id = ?"
+            self._db.rows(sql, old.id)
 
     def revisions(self, scope: Scope) -> Revisions:
         """Return how far each part of a scope has changed."""
@@ -169,8 +150,14 @@ class Folders:
                  FROM folders WHERE path >= ?1 AND path < ?2"""
         return Revisions(*self._db.rows(sql, *span(scope.root), scope.id)[0])
 
+    def revise_photos(self, photos: Iterable[int]) -> None:
+        """Note that these photos' facts have changed."""
+        sql = f"""UPDATE folders SET photo_revision = photo_revision + 1
+                  WHERE id IN (SELECT folder FROM photos WHERE id {AMONG})"""
+        self._db.rows(sql, listed(photos))
+
     def revise_pictures(self, pictures: Iterable[int]) -> None:
-        """Note that these pictures' vectors have changed, in every folder that holds one."""
+        """Note that these pictures' vectors or writing have changed, in every folder with one."""
         sql = f"""UPDATE folders SET photo_revision = photo_revision + 1
                   WHERE id IN (SELECT folder FROM photos WHERE picture {AMONG})"""
         self._db.rows(sql, listed(pictures))

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
-from desktop_cbir.catalogue.folders import span
 from desktop_cbir.catalogue.labels import IMPORTED, Edit, Labels
-from desktop_cbir.catalogue.photos import GONE, PRESENT
 from desktop_cbir.catalogue.readings import Readings
+from desktop_cbir.catalogue.scopes import GONE, PRESENT, span
+from desktop_cbir.media.shots import VIDEO
 
 _MOST_TWINS = 16
 # The size of a newcomer's row once it has been merged. It stays a while, to point at its heir.
@@ -23,7 +23,7 @@ _MARKED = """(WITH RECURSIVE line(id) AS (
 _CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
              document, {SUPERSEDED}, just_gone, coalesce(family, id)"""
 _FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
-            document, problem, facts_problem"""
+            document, turn, duration, dated, precision, problem, facts_problem"""
 
 
 class Clues(NamedTuple):
@@ -101,9 +101,8 @@ class Identities:
 
     def unsketched(self) -> list[int]:
         """Return the pictures that have no sketch."""
-        sql = (
-            "SELECT picture FROM photos WHERE picture NOT NULL EXCEPT SELECT picture FROM sketches"
-        )
+        sql = f"""SELECT picture FROM photos WHERE picture NOT NULL AND role != {VIDEO}
+                  EXCEPT SELECT picture FROM sketches"""
         return [picture for (picture,) in self._db.rows(sql)]
 
     def merge(self, pairs: Mapping[int, int]) -> None:
@@ -119,6 +118,8 @@ class Identities:
                 *(new, old),
             )
             self._db.rows("DELETE FROM unclear WHERE photo = ?", old)
+            self._db.rows("DELETE FROM facts WHERE photo = ?", old)
+            self._db.rows("UPDATE facts SET photo = ? WHERE photo = ?", old, new)
         self._db.rows(
             f"""UPDATE photos SET size = {_MERGED}, picture = NULL, fingerprint = NULL,
                 sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
@@ -262,16 +263,19 @@ class Identities:
         """Take the user's word that a missing photo is none of its candidates."""
         self._db.rows("DELETE FROM unclear WHERE photo = ?", photo)
 
-    def missing(self, root: bytes, only_unclear: bool = False) -> dict[int, list[int]]:
-        """Return a folder's gone photos whose tags or marks wait, each with its candidates."""
+    def missing(self, within: str, only_unclear: bool = False) -> dict[int, list[int]]:
+        """Return the gone photos whose tags or marks wait, each with its candidates.
+
+        `within` is SQL for where they were.
+        """
         some = "AND id IN (SELECT photo FROM unclear)" * only_unclear
-        sql = f"""SELECT id FROM photos WHERE state = {GONE} AND path > ? AND path < ? {some}
+        sql = f"""SELECT id FROM photos WHERE state = {GONE} AND {within} {some}
                   AND NOT {SUPERSEDED} AND (+id IN (SELECT photo FROM unclear) OR
                       NOT {COVERS.format("stand_in")})
                   AND (EXISTS (SELECT 1 FROM tags WHERE photo = id) OR
                       (+id IN (SELECT photo FROM unclear) AND +id IN {_MARKED}))
                   ORDER BY path, id"""
-        found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql, *span(root))}
+        found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql)}
         sql = f"""SELECT photo, candidate FROM unclear JOIN photos ON id = candidate
                   WHERE photo {AMONG} AND +state = {PRESENT} ORDER BY +path"""
         for photo, candidate in self._db.rows(sql, listed(found)):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from desktop_cbir.catalogue.database import Database
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.labels import Edit, Labels
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.searches import SearchEdit, Searches
 from desktop_cbir.records import Step
 

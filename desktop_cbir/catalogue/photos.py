@@ -1,25 +1,38 @@
-"""Questions about the photos in a folder. A folder is its absolute path as bytes, ending in "/"."""
+"""Questions about the photos that a library covers."""
 
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.base.text import folded, readable
-from desktop_cbir.catalogue.database import AMONG, Database, listed
-from desktop_cbir.catalogue.folders import span
+from desktop_cbir.catalogue.conditions import Conditions
+from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
+from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope, Scopes
+from desktop_cbir.media.dates import TIME, Dated
+from desktop_cbir.media.facts import Facts
+from desktop_cbir.media.formats import Original, is_video
+from desktop_cbir.media.shots import RAW, VIDEO
 from desktop_cbir.records import Filter
 
-# A photo's file was there at the last scan; or its drive was away; or it had left its place.
-PRESENT, OFFLINE, GONE = 0, 1, 2
 _LONGEST_LINE = 50
-_INSIDE = "state = ? AND path > ? AND path < ?"
-_DATE = "coalesce(taken, strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch'))"
-_ORDERS = {"name": "path", "date": f"{_DATE} DESC, path"}
+_FILE_DATE = "strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch', 'localtime')"
+_ORDERS = {"name": "path", "date": f"coalesce(dated, {_FILE_DATE}) DESC, path"}
 _PROBLEM = """nullif(trim(coalesce(problem, facts_problem, '') || ' ' ||
                             coalesce(sidecar_problem, '')), '')"""
+# The files of one shot were taken within these seconds of each other. A clip's clock may be in
+# another time zone. If either has no date of its own, only a gap of days tells two shots apart.
+_ONE_SHOT, _LONGEST_LIVE_CLIP, _ZONE_STEP, _DAYS = 5, 6, 900, 100_000
+_GAP = "abs(file.{0} - cover.{0})"
+_TOGETHER = f"({_GAP.format('own')} <= {_ONE_SHOT} OR {_GAP.format('best')} <= {_ONE_SHOT})"
+_UNTOLD = f"({_GAP.format('own')} IS NULL AND coalesce({_GAP.format('best')}, 0) < {_DAYS})"
+_BUT_FOR_THE_ZONE = f"""({_GAP.format("own")} < {_DAYS}
+    AND ({_GAP.format("own")} + {2 * _ONE_SHOT}) % {_ZONE_STEP} <= {4 * _ONE_SHOT})"""
+_IS_ONE_SHOT = f"""CASE file.role
+    WHEN {VIDEO} THEN cover.role != {VIDEO} AND file.duration <= {_LONGEST_LIVE_CLIP}
+                      AND ({_TOGETHER} OR {_UNTOLD} OR {_BUT_FOR_THE_ZONE})
+    WHEN {RAW} THEN {_TOGETHER} OR (cover.role != {RAW} AND {_UNTOLD})
+    ELSE {_TOGETHER} END"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,43 +45,71 @@ class PhotoRow:
     size: int
     width: int
     height: int
-    taken: datetime | None
     problem: str | None
+    turn: int
+    duration: float | None
+    offline: bool
+    facts: Facts
+
+    @property
+    def is_video(self) -> bool:
+        """Return whether it is a video."""
+        return is_video(self.path)
+
+    def original(self, seconds: float | None = None) -> Original:
+        """Return what a decoder must know to show it."""
+        return Original(self.path, self.turn, seconds)
+
+
+def _photo_row(row: Row) -> PhotoRow:
+    id_, path, picture, size, width, height, problem, turn, duration, state = row[:10]
+    dated, precision, latitude, longitude, place, people = row[10:16]
+    camera, lens, stars, title, text = row[16:]
+    taken = dated and Dated(datetime.fromisoformat(dated), precision or TIME)
+    position = None if latitude is None else (latitude, longitude)
+    company = tuple(people.split("\n")) if people else ()
+    facts = Facts(taken, position, place, (), camera, lens, stars, title, text, company)
+    file = os.fsdecode(path), picture, size, width, height
+    return PhotoRow(id_, *file, problem, turn, duration, state == OFFLINE, facts)
 
 
 class Photos:
-    """A folder lists the photos that are present or, while it has none, those that are offline."""
+    """It changes nothing."""
 
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, scopes: Scopes, conditions: Conditions) -> None:
+        self._db, self._scopes, self._conditions = database, scopes, conditions
+        self._inside = scopes.inside
 
     def ids(
-        self, folder: bytes, where: Filter | None = None, sort: str = "name", limit: int = -1
+        self, scope: Scope, where: Filter | None = None, sort: str = "name", limit: int = -1
     ) -> Ints:
         """Return the ids of the photos that pass the filter, in order."""
-        condition, parameters = _condition(self._inside(folder), where or Filter())
-        sql = f"SELECT id FROM photos WHERE {condition} ORDER BY {_ORDERS[sort]} LIMIT ?"
+        condition, parameters = self._conditions.of(scope, where or Filter())
+        sql = f"""SELECT id FROM photos INDEXED BY photos_listed
+                  WHERE {self._inside(scope)} {condition} ORDER BY {_ORDERS[sort]} LIMIT ?"""
         return self._db.columns("id", sql, *parameters, limit)[0]
 
-    def count(self, folder: bytes) -> int:
-        """Return the number of photos in a folder."""
-        return int(
-            self._db.value(f"SELECT count(*) FROM photos WHERE {_INSIDE}", *self._inside(folder))
-        )
+    def count(self, scope: Scope) -> int:
+        """Return the number of photos."""
+        return int(self._db.value(f"SELECT count(*) FROM photos WHERE {self._inside(scope)}"))
 
-    def pictures(self, folder: bytes) -> list[Ints]:
-        """Return the ids of a folder's photos, and their picture keys or -1."""
-        sql = f"SELECT id, coalesce(picture, -1) AS picture FROM photos WHERE {_INSIDE}"
-        sql += " ORDER BY path"
-        return self._db.columns("id picture", sql, *self._inside(folder))
+    def offline(self, scope: Scope) -> Ints:
+        """Return the photos whose drive is away."""
+        sql = f"SELECT id FROM photos WHERE state = {OFFLINE} AND {self._scopes.anywhere_in(scope)}"
+        return self._db.columns("id", sql)[0]
 
-    def exclusive_pictures(self, folder: bytes) -> Ints:
-        """Return the keys of the pictures that were seen in a folder, and are nowhere else."""
-        sql = """SELECT picture FROM photos WHERE path > ?1 AND path < ?2 AND picture IS NOT NULL
-                 EXCEPT
-                 SELECT picture FROM photos WHERE state < 2 AND heir IS NULL
-                 AND NOT (path > ?1 AND path < ?2)"""
-        return self._db.columns("picture", sql, *span(folder))[0]
+    def pictures(self, scope: Scope) -> list[Ints]:
+        """Return the ids of the photos, and their picture keys or -1."""
+        sql = f"""SELECT id, coalesce(picture, -1) AS picture FROM photos
+                  WHERE {self._inside(scope)} ORDER BY path"""
+        return self._db.columns("id picture", sql)
+
+    def exclusive_pictures(self, scope: Scope) -> Ints:
+        """Return the keys of the pictures that were seen in a scope, and are nowhere else."""
+        within = self._scopes.anywhere_in(scope)
+        sql = f"""SELECT picture FROM photos WHERE {within} AND picture IS NOT NULL EXCEPT
+                  SELECT picture FROM photos WHERE state < 2 AND heir IS NULL AND NOT ({within})"""
+        return self._db.columns("picture", sql)[0]
 
     def labelled_pictures(self) -> list[Ints]:
         """Return the ids and picture keys of the photos with labels, in every folder."""
@@ -77,25 +118,20 @@ class Photos:
                  AND +picture IS NOT NULL"""
         return self._db.columns("id picture", sql)
 
-    def labelled(self, folder: bytes, table: str = "tags") -> Ints:
+    def labelled(self, scope: Scope, table: str = "tags") -> Ints:
         """Return the photos that have tags or, with `table="labels"`, ever had any."""
-        sql = f"""SELECT id FROM photos WHERE {_INSIDE}
+        sql = f"""SELECT id FROM photos WHERE {self._inside(scope)}
                   AND EXISTS (SELECT 1 FROM {table} WHERE photo = id) ORDER BY path"""
-        return self._db.columns("id", sql, *self._inside(folder))[0]
+        return self._db.columns("id", sql)[0]
 
     def rows(self, ids: Iterable[int] | Ints) -> dict[int, PhotoRow]:
         """Return the photos with these ids, present or not."""
-        sql = f"""SELECT id, path, picture, size, width, height, taken, {_PROBLEM}
-                  FROM photos WHERE id {AMONG}"""
-        return {
-            id_: PhotoRow(
-                *(id_, os.fsdecode(path), picture, size, width, height),
-                *(taken and datetime.fromisoformat(taken), problem),
-            )
-            for id_, path, picture, size, width, height, taken, problem in self._db.stream(
-                sql, listed(ids)
-            )
-        }
+        sql = f"""SELECT photos.id, path, picture, size, width, height, {_PROBLEM}, turn, duration,
+                      state, dated, precision, latitude, longitude, places.name, people,
+                      facts.camera, lens, rating, title, caption
+                  FROM photos LEFT JOIN facts ON photo = photos.id
+                  LEFT JOIN places ON places.id = place WHERE photos.id {AMONG}"""
+        return {row[0]: _photo_row(row) for row in self._db.stream(sql, listed(ids))}
 
     def paths(self, ids: Iterable[int] | Ints) -> dict[int, bytes]:
         """Return the absolute paths of the photos with these ids."""
@@ -109,38 +145,45 @@ class Photos:
         )
         return found
 
-    def problems(self, folder: bytes) -> dict[bytes, str]:
+    def problems(self, scope: Scope) -> dict[bytes, str]:
         """Return why each troubled photo could not be fully read."""
-        sql = f"""SELECT path, {_PROBLEM} FROM photos INDEXED BY troubled_photos WHERE {_INSIDE}
+        sql = f"""SELECT path, {_PROBLEM} FROM photos INDEXED BY troubled_photos
+                  WHERE {self._inside(scope)}
                   AND coalesce(problem, facts_problem, sidecar_problem) IS NOT NULL ORDER BY path"""
-        return dict(self._db.rows(sql, *self._inside(folder)))
+        return dict(self._db.rows(sql))
 
-    def subfolders(self, folder: bytes) -> dict[str, int]:
-        """Return how many photos lie directly in each folder, by relative path."""
+    def subfolders(self, scope: Scope) -> dict[str, int]:
+        """Return how many photos lie directly in each folder, by the library's name for it."""
         sql = f"""SELECT folders.path, held FROM folders JOIN
-                  (SELECT folder, count(*) AS held FROM photos WHERE {_INSIDE} GROUP BY folder)
-                  ON folder = folders.id ORDER BY folders.path"""
-        rows = self._db.stream(sql, *self._inside(folder))
-        return {os.fsdecode(home[len(folder) : -1]): count for home, count in rows}
+                  (SELECT folder, count(*) AS held FROM photos WHERE {self._inside(scope)}
+                   GROUP BY folder) ON folder = folders.id ORDER BY folders.path"""
+        return {scope.relative(home)[:-1]: count for home, count in self._db.stream(sql)}
 
-    def tag_counts(self, folder: bytes) -> dict[str, int]:
+    def tag_counts(self, scope: Scope) -> dict[str, int]:
         """Return how many photos carry each tag or a tag below it, for every level."""
         sql = f"""WITH RECURSIVE level(photo, name, rest) AS (
                       SELECT photo, '', tag || '|' FROM photos CROSS JOIN tags ON photo = id
-                      WHERE photos.{_INSIDE}
+                      WHERE photos.{self._inside(scope)}
                       UNION ALL
                       SELECT photo, name || substr(rest, 1, instr(rest, '|')),
                              substr(rest, instr(rest, '|') + 1) FROM level WHERE rest != '')
                   SELECT name, count(DISTINCT photo) FROM level WHERE name != '' GROUP BY name"""
-        return {name[:-1]: count for name, count in self._db.stream(sql, *self._inside(folder))}
+        return {name[:-1]: count for name, count in self._db.stream(sql)}
 
-    def stacks(self, folder: bytes) -> list[Ints]:
-        """Return pairs of ids: RAW files, and the ordinary picture of the same name beside each."""
-        sql = """SELECT raw.id AS raw, min(other.id) AS cover
-                 FROM photos AS other CROSS JOIN photos AS raw INDEXED BY raw_photos USING (stack)
-                 WHERE raw.is_raw AND +raw.state = ?1 AND NOT other.is_raw AND other.state = ?1
-                 AND other.path > ?2 AND other.path < ?3 GROUP BY raw.id"""
-        return self._db.columns("raw cover", sql, *self._inside(folder))
+    def stacks(self, scope: Scope) -> list[Ints]:
+        """Return pairs of ids: a file, and the one of its shot that is shown in its place."""
+        sql = f"""WITH file AS MATERIALIZED (
+                      SELECT id, stack, role, duration,
+                          strftime('%s', taken) AS own, strftime('%s', dated) AS best
+                      FROM photos INDEXED BY photos_by_stack
+                      WHERE state < 2 AND {self._inside(scope)} AND stack IN
+                          (SELECT stack FROM photos INDEXED BY photos_by_stack WHERE state < 2
+                           GROUP BY stack HAVING count(*) > 1))
+                  SELECT file.id AS companion, cover.id AS cover, min((cover.role << 48) + cover.id)
+                  FROM file JOIN file AS cover USING (stack)
+                  WHERE (cover.role, cover.id) < (file.role, file.id) AND {_IS_ONE_SHOT}
+                  GROUP BY file.id"""
+        return self._db.columns("companion cover", sql)
 
     def not_gone(self, ids: Iterable[int]) -> Ints:
         """Return those of the photos that are present or offline."""
@@ -167,32 +210,3 @@ class Photos:
     def newest_id(self) -> int:
         """Return the highest id so far. Photos that are added later get higher ones."""
         return int(self._db.value("SELECT max(id) FROM photos") or 0)
-
-    def _inside(self, folder: bytes) -> tuple[int, bytes, bytes]:
-        """Return the parameters of `_INSIDE`."""
-        found = self._db.value(
-            f"SELECT 1 FROM photos WHERE {_INSIDE} LIMIT 1", PRESENT, *span(folder)
-        )
-        return PRESENT if found else OFFLINE, *span(folder)
-
-
-def _condition(inside: tuple[int, bytes, bytes], where: Filter) -> tuple[str, list[Any]]:
-    state, folder, _ = inside
-    if inner := where.folder.strip("/"):
-        folder += os.fsencode(inner) + b"/"
-    clauses, parameters = [_INSIDE], list[Any]([state, *span(folder)])
-    for tag in where.tags:
-        clauses.append(
-            "+id IN (SELECT photo FROM tags WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}'))"
-        )
-        parameters += [tag] * 3
-    if where.untagged:
-        clauses.append("NOT EXISTS (SELECT 1 FROM tags WHERE photo = id)")
-    for day, comparison in (where.since, ">="), (where.until, "<="):
-        if day:
-            clauses.append(f"substr({_DATE}, 1, 10) {comparison} ?")
-            parameters.append(day.isoformat()[:10])
-    if where.name:
-        clauses.append("instr(name, ?)")
-        parameters.append(folded(readable(where.name)))
-    return " AND ".join(clauses), parameters

@@ -24,6 +24,7 @@ class Query:
 
     `pictures` are crops and outside pictures. `cut` is the number of results above the line that
     the user placed. Photos with ids above `seen_up_to` are new since the search was saved.
+    With `words_alone`, `text` only describes the picture, whatever names it holds.
     """
 
     examples: tuple[int, ...] = ()
@@ -36,6 +37,7 @@ class Query:
     cut: int | None = None
     round: int = 0
     seen_up_to: int = 0
+    words_alone: bool = False
 
     @cached_property
     def relevant(self) -> frozenset[int]:
@@ -63,6 +65,7 @@ class Query:
         relevant: Iterable[int] = (),
         irrelevant: Iterable[int] = (),
         boxes: Mapping[int, Box] | None = None,
+        moments: Mapping[int, float] | None = None,
     ) -> Self:
         """Return the query with more marks, for the next round. A later one replaces an earlier."""
         marks = dict(self.marks)
@@ -70,7 +73,7 @@ class Query:
             for photo in photos:
                 old, box = marks.get(photo), (boxes or {}).get(photo)
                 if old is None or (old.relevant, old.box) != (liked, box):
-                    marks[photo] = Answer(liked, self.round + 1, box)
+                    marks[photo] = Answer(liked, self.round + 1, box, (moments or {}).get(photo))
         return replace(self, marks=marks)
 
     def unmarked(self, photos: Iterable[int]) -> Self:

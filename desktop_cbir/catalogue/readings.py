@@ -8,9 +8,8 @@ from datetime import datetime
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import STAMP, Stamp
-from desktop_cbir.catalogue.folders import span
 from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels
-from desktop_cbir.catalogue.photos import PRESENT
+from desktop_cbir.catalogue.scopes import PRESENT, span
 from desktop_cbir.media.keywords import Keywords
 
 LEFT_SIDECAR = (
@@ -27,11 +26,12 @@ class Pending:
     stamp: Stamp
     stages: dict[str, int]
     picture: int | None
+    turn: int
 
 
 @dataclass(frozen=True)
-class Facts:
-    """What a file's metadata says. `keywords` is None if it has no place for any."""
+class Header:
+    """What a file says of itself, whatever is beside it. `keywords` is None if it can hold none."""
 
     taken: datetime | None = None
     subsecond: str | None = None
@@ -39,11 +39,15 @@ class Facts:
     document: str | None = None
     keywords: Keywords | None = None
     problem: str | None = None
+    duration: float | None = None
 
 
 @dataclass(frozen=True)
 class Content:
-    """What a file's bytes and pixels are. `picture` is None if it cannot be shown."""
+    """What a file's bytes and pixels are. `picture` is None if it cannot be shown.
+
+    `turn` is the one with which it was decoded, and `moments` are the seconds of a video's frames.
+    """
 
     fingerprint: int | None
     picture: int | None = None
@@ -51,6 +55,8 @@ class Content:
     height: int = 0
     problem: str | None = None
     sketch: bytes | None = None
+    turn: int = 1
+    moments: tuple[float, ...] = ()
 
 
 def _dump(keywords: Keywords | None) -> str | None:
@@ -79,11 +85,11 @@ class Readings:
 
     def pending(self, ids: Iterable[int] | Ints) -> list[Pending]:
         """Return what a worker must know of these photos, in order of path."""
-        sql = f"""SELECT id, path, stages, picture, {STAMP} FROM photos
+        sql = f"""SELECT id, path, stages, picture, turn, {STAMP} FROM photos
                   WHERE id {AMONG} AND +state = {PRESENT} ORDER BY +path"""
         return [
-            Pending(photo, path, Stamp(*stamp), json.loads(stages), picture)
-            for photo, path, stages, picture, *stamp in self._db.rows(sql, listed(ids))
+            Pending(photo, path, Stamp(*stamp), json.loads(stages), picture, turn)
+            for photo, path, stages, picture, turn, *stamp in self._db.rows(sql, listed(ids))
         ]
 
     def record_stages(self, photo: Pending, stages: Mapping[str, int]) -> bool:
@@ -95,22 +101,22 @@ class Readings:
         self._db.rows("UPDATE photos SET stages = ? WHERE id = ?", _spelled(stages), photo.id)
         return True
 
-    def record_facts(self, photo: int, facts: Facts) -> None:
+    def record_header(self, photo: int, header: Header) -> None:
         """Store a file's metadata."""
         self._db.rows(
-            """UPDATE photos SET taken = ?, subsecond = ?, camera = ?, document = ?,
+            """UPDATE photos SET taken = ?, subsecond = ?, camera = ?, document = ?, duration = ?,
                facts_problem = ?, file_keywords = coalesce(?, file_keywords) WHERE id = ?""",
-            *(facts.taken and facts.taken.isoformat(), facts.subsecond, facts.camera),
-            *(facts.document, facts.problem, _dump(facts.keywords), photo),
+            *(header.taken and header.taken.isoformat(), header.subsecond, header.camera),
+            *(header.document, header.duration, header.problem, _dump(header.keywords), photo),
         )
 
     def record_content(self, photo: int, content: Content) -> None:
         """Store what decoding a file found."""
         self._db.rows(
-            """UPDATE photos SET fingerprint = ?, picture = ?, width = ?, height = ?, problem = ?
-               WHERE id = ?""",
+            """UPDATE photos SET fingerprint = ?, picture = ?, width = ?, height = ?, problem = ?,
+               turn = ? WHERE id = ?""",
             *(content.fingerprint, content.picture, content.width, content.height),
-            *(content.problem, photo),
+            *(content.problem, content.turn, photo),
         )
         if content.sketch and content.picture is not None:
             self.record_sketches({content.picture: content.sketch})

@@ -8,8 +8,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from desktop_cbir.catalogue.database import Database
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Answer, Query
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.records import Box, Filter
 

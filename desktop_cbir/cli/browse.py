@@ -8,6 +8,7 @@ import click
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli import options
 from desktop_cbir.cli.common import (
+    Source,
     indexed,
     note,
     note_unclear,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@options.folder_argument
+@options.folder_or_all
 @options.descriptor_option
 @click.option(
     "--model-from",
@@ -34,14 +35,17 @@ if TYPE_CHECKING:
     help="Build the descriptor from its publisher's files in this folder, with no download.",
 )
 @click.option("--watch", is_flag=True, help="Keep running, and index each change as it comes.")
-def index(folder: str, descriptor: str | None, model_from: str | None, watch: bool) -> None:
+@click.option("--writing", is_flag=True, help="Then read the signs and other writing in photos.")
+def index(
+    folder: Source, descriptor: str | None, model_from: str | None, watch: bool, writing: bool
+) -> None:
     """Read the new and changed photos in FOLDER and its subfolders.
 
     Nothing is written into FOLDER. Ctrl+C stops it, and the next run goes on from there.
     """
     if model_from and descriptor in (None, "classic"):
         raise click.UsageError("--model-from needs --descriptor siglip2, siglip or dinov2.")
-    with indexed(folder, descriptor, model_from) as (library, report):
+    with indexed(folder, descriptor, model_from, writing) as (library, report):
         if not watch:
             require_photos(library, report)
             if report.offline:
@@ -49,7 +53,7 @@ def index(folder: str, descriptor: str | None, model_from: str | None, watch: bo
         _tell(library, report)
         if watch:
             with terminal_task() as task:
-                for number, later in enumerate(library.watch(task.progress)):
+                for number, later in enumerate(library.watch(task.progress, writing=writing)):
                     if number or later.read:
                         _tell(library, later)
 
@@ -69,7 +73,7 @@ def _tell(library: "Library", report: IndexReport) -> None:
 
 
 @click.command("list")
-@options.folder_argument
+@options.folder_or_all
 @options.filter_options
 @click.option("--sort", type=click.Choice(SORTS), default="name", help="By date is newest first.")
 @click.option("--tags", "only_tags", is_flag=True, help="List the folder's tags, with counts.")
@@ -78,7 +82,7 @@ def _tell(library: "Library", report: IndexReport) -> None:
 @click.option("--stacks", is_flag=True, help="List the files of each shot, such as RAW and JPEG.")
 @options.json_option
 def list_photos(
-    folder: str,
+    folder: Source,
     where: Filter | None,
     sort: str,
     only_tags: bool,

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -20,6 +20,21 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_LOG_LINES = 10
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class Source(NamedTuple):
+    """What a command works on: a folder or, with None, all that were added."""
+
+    folder: str | None
+    videos: bool = False
+
+    def open(self) -> "Library":
+        """Return it as a library."""
+        from desktop_cbir import Library
+
+        if self.folder is None:
+            return Library.open_all()
+        return Library.open(self.folder, videos=self.videos)
 
 
 def one_line(text: str) -> str:
@@ -84,27 +99,32 @@ def terminal_task() -> Iterator[Task]:
 
 @contextmanager
 def indexed(
-    folder: AnyPath, descriptor: str | None = None, model_from: AnyPath | None = None
+    folder: Source,
+    descriptor: str | None = None,
+    model_from: AnyPath | None = None,
+    writing: bool = False,
 ) -> Iterator[tuple["Library", IndexReport]]:
     """Yield a folder that is up to date, and what indexing found."""
-    from desktop_cbir import Library
-
-    with Library.open(folder) as library:
+    with folder.open() as library:
         with terminal_task() as task:
             if descriptor is not None:
                 library.use_descriptor(descriptor, model_from=model_from, progress=task.progress)
-            report = library.index(task.progress)
+            report = library.index(task.progress, writing=writing)
         yield library, report
 
 
 def require_photos(library: "Library", report: IndexReport) -> None:
     """Refuse a folder that holds none."""
+    if not report.photos and library.names.is_whole:
+        raise FolderError("The library has no photos. Add a folder with “folders --add FOLDER”.")
     if not report.photos:
         raise FolderError(f"There are no photos in {library.names.folder} or its subfolders.")
 
 
 def offline_message(library: "Library") -> str:
     """Say what it means that a known folder is empty."""
+    if library.names.is_whole:
+        return "Every folder of the library is offline. Their tags are safe."
     return f"{library.names.folder} is offline: it shows none of its photos. Their tags are safe."
 
 
@@ -116,7 +136,7 @@ def note_unclear(report: IndexReport) -> None:
 
 
 @contextmanager
-def opened(folder: AnyPath, descriptor: str | None = None) -> Iterator["Library"]:
+def opened(folder: Source, descriptor: str | None = None) -> Iterator["Library"]:
     """Yield a folder that is up to date and has photos, after a word on any new trouble in it."""
     with indexed(folder, descriptor) as (library, report):
         require_photos(library, report)

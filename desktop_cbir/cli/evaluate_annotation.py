@@ -9,7 +9,7 @@ import click
 
 from desktop_cbir.base.files import require_writable_file
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import note, one_line, opened, print_json, terminal_task
+from desktop_cbir.cli.common import Source, note, one_line, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.errors import explained
 from desktop_cbir.records import TAGGERS
@@ -54,7 +54,7 @@ _TABLE_3: list[_Row] = [
 @click.option("--plot", metavar="FILE.png", help="Draw how well each word is learned.")
 @json_option
 def annotation(
-    folder: str,
+    folder: Source,
     truth: str | None,
     descriptor: str | None,
     tagger: str,

@@ -11,7 +11,7 @@ import click
 
 from desktop_cbir.base.files import require_writable_file
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import note, opened, print_json, terminal_task
+from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.errors import explained
 from desktop_cbir.records import METHODS
@@ -67,7 +67,7 @@ _PAPERS_FIRST_MARKS = 5, 10
 @click.option("--plot", metavar="FILE.png", help="Draw Yap and Wu's Figures 1 and 2.")
 @json_option
 def retrieval(
-    folder: str,
+    folder: Source,
     truth: str | None,
     queries: str | None,
     methods: Sequence[str],

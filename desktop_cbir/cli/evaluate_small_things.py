@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import note, opened, print_json, terminal_task
+from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.evaluation.small_things import (
     FEWEST_PHOTOS,
@@ -44,7 +44,7 @@ _HEADS = "kind", "words", "crop", "20 marks", "with boxes", "box on the thing"
 )
 @json_option
 def small_things(
-    folder: str,
+    folder: Source,
     boxes: str | None,
     method: str,
     descriptor: str | None,

@@ -7,7 +7,7 @@ import click
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, opened, print_row, terminal_task
+from desktop_cbir.cli.common import Source, note, opened, print_row, terminal_task
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
 
@@ -15,7 +15,7 @@ Words = tuple[str, ...]
 
 
 @click.command(context_settings=options.TAKES_PHOTOS)
-@options.folder_argument
+@options.folder_or_all
 @options.photos_argument
 @click.option("--format", type=click.Choice(EXPORT_FORMATS), required=True, help="See above.")
 @click.option("--to", metavar="DESTINATION", help="The file, or the folder for copies.")
@@ -44,7 +44,7 @@ Words = tuple[str, ...]
 )
 @click.option("--dry-run", is_flag=True, help="Say what would be written, and write nothing.")
 def export(
-    folder: str,
+    folder: Source,
     photos: Words,
     format: str,
     to: str | None,

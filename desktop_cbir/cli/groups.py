@@ -7,6 +7,7 @@ import click
 from desktop_cbir import __version__
 from desktop_cbir.cli.browse import index, list_photos
 from desktop_cbir.cli.exporting import export
+from desktop_cbir.cli.folders import folders
 from desktop_cbir.cli.searching import search
 from desktop_cbir.cli.storage import backup, cache, restore
 from desktop_cbir.cli.suggesting import review, suggest
@@ -22,7 +23,12 @@ class _Program(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if args[0] not in self.commands and len(args) == 1:
             return window.name, window, ["--", *args]
-        return super().resolve_command(ctx, args)
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and "--all" in rest and any("--all" in each.opts for each in command.params):
+            trial = click.Context(command, **command.context_settings)
+            if command.make_parser(trial).parse_args(list(rest))[0].get("everything") is True:
+                rest = ["", *rest]  # It takes the place of the first argument.
+        return name, command, rest
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -90,6 +96,6 @@ evaluate = _Evaluations("evaluate", help="Measure searches or suggestions agains
 
 for command in (
     *(index, list_photos, search, tag, suggest, review, attach, undo, export),
-    *(evaluate, cache, backup, restore),
+    *(folders, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from desktop_cbir.records import DESCRIPTORS, TAGGERS, Filter
+from desktop_cbir.cli.common import Source
+from desktop_cbir.records import DESCRIPTORS, KINDS, TAGGERS, Filter
 
 if TYPE_CHECKING:
     from desktop_cbir import Library
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 # A photo's name may start with a dash, so these commands have no short options.
 TAKES_PHOTOS = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
-folder_argument = click.argument("folder")
+_videos_option = click.option("--videos", is_flag=True, help="Take in videos too, for this run.")
 photos_argument = click.argument("photos", nargs=-1, metavar="[PHOTO]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 tagger_option = click.option(
@@ -35,6 +36,24 @@ descriptor_option = click.option(
 )
 
 
+def folder_argument(command: Callable[..., None]) -> Callable[..., None]:
+    """Add FOLDER and --videos, and pass them on as a `Source` named `folder`."""
+
+    @click.argument("folder")
+    @_videos_option
+    @functools.wraps(command)
+    def sourced(folder: str, videos: bool, everything: bool = False, **others: Any) -> None:
+        command(folder=Source(None if everything else folder, videos), **others)
+
+    return sourced
+
+
+def folder_or_all(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the same, and --all in place of FOLDER."""
+    text = "In place of FOLDER: every folder that was added, with its videos."
+    return click.option("--all", "everything", is_flag=True, help=text)(folder_argument(command))
+
+
 def _day_option(name: str, text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(name, type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help=text)
 
@@ -50,6 +69,12 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
     @_day_option("--since", "Only taken on or after this day.")
     @_day_option("--until", "Only taken on or before this day.")
     @click.option("--name", default="", metavar="TEXT", help="Only file names that contain this.")
+    @click.option("--place", default="", help="Only in this country, region or town.")
+    @click.option("--person", default="", help="Only with a face of this name.")
+    @click.option("--camera", default="", help="Only from this camera.")
+    @click.option("--rating", type=click.IntRange(0, 5), metavar="N", help="At least N stars.")
+    @click.option("--written", default="", help="Only with these words in writing or a caption.")
+    @click.option("--kind", type=click.Choice(KINDS), help="Only photos, or only videos.")
     @functools.wraps(command)
     def narrowed(
         inside: str,
@@ -61,7 +86,9 @@ def filter_options(command: Callable[..., None]) -> Callable[..., None]:
         **others: Any,
     ) -> None:
         days = (day.date() if day else None for day in (since, until))
-        where = Filter(inside, tagged, next(days), next(days), untagged, name)
+        facts = {fact: others.pop(fact) for fact in ("place", "person", "camera", "rating")}
+        facts |= {"text": others.pop("written"), "kind": others.pop("kind") or ""}
+        where = Filter(inside, tagged, next(days), next(days), untagged, name, **facts)
         command(where=None if where == Filter() else where, **others)
 
     return narrowed

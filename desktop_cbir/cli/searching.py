@@ -8,7 +8,7 @@ import click
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, opened, print_json, print_row
+from desktop_cbir.cli.common import Source, note, opened, print_json, print_row
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import METHODS, SORTS, Box, Crop, Filter, Match
 
@@ -19,7 +19,7 @@ _DEFAULT_TOP = 20
 
 
 @click.command()
-@options.folder_argument
+@options.folder_or_all
 @click.option("--like", multiple=True, metavar="PHOTO", help="An example, in FOLDER or elsewhere.")
 @click.option(
     "--crop",
@@ -29,7 +29,7 @@ _DEFAULT_TOP = 20
     metavar="PHOTO LEFT,TOP,RIGHT,BOTTOM",
     help="A part of a picture as an example, in fractions from its top left corner.",
 )
-@click.option("--text", metavar="WORDS", help="What the photo shows. Needs siglip2 or siglip.")
+@click.option("--text", metavar="WORDS", help="What it shows, and any place, date or tag.")
 @click.option("--tag", metavar="TAG", help="Learn from the photos that have this tag.")
 @click.option("--saved", metavar="NAME", help="Go on with a saved search.")
 @click.option("--relevant", multiple=True, metavar="PHOTO", help="A result that you want.")
@@ -66,7 +66,7 @@ _DEFAULT_TOP = 20
 @options.descriptor_option
 @options.json_option
 def search(
-    folder: str,
+    folder: Source,
     like: tuple[str, ...],
     crops: tuple[tuple[str, str], ...],
     text: str | None,

@@ -3,22 +3,20 @@
 import click
 
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, print_json, print_row
+from desktop_cbir.cli.common import Source, note, print_json, print_row
 
 
 @click.command()
-@options.folder_argument
+@options.folder_or_all
 @click.option("--clear", is_flag=True, help="Forget the thumbnails and search index of FOLDER.")
 @click.option("--clear-all", is_flag=True, help="Forget those of every folder.")
 @options.json_option
-def cache(folder: str, clear: bool, clear_all: bool, as_json: bool) -> None:
+def cache(folder: Source, clear: bool, clear_all: bool, as_json: bool) -> None:
     """Show the program's disk use, or clear what indexing can rebuild.
 
     The sizes cover all folders. Tags, saved searches and models always stay.
     """
-    from desktop_cbir import Library
-
-    with Library.open(folder) as library:
+    with folder.open() as library:
         if clear or clear_all:
             library.clear_cache(everything=clear_all)
             note("Cleared. The next indexing rebuilds what it needs.")

@@ -6,13 +6,13 @@ import click
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, opened, print_json, print_row, terminal_task
+from desktop_cbir.cli.common import Source, note, opened, print_json, print_row, terminal_task
 
 Words = tuple[str, ...]
 
 
 @click.command(context_settings=options.TAKES_PHOTOS)
-@options.folder_argument
+@options.folder_or_all
 @options.photos_argument
 @click.option(
     "--top", type=click.IntRange(0), default=5, metavar="N", help="Tags a photo. Default: 5."
@@ -27,7 +27,7 @@ Words = tuple[str, ...]
 @options.descriptor_option
 @options.json_option
 def suggest(
-    folder: str,
+    folder: Source,
     photos: Words,
     top: int,
     tagger: str,
@@ -57,7 +57,7 @@ def suggest(
 
 
 @click.command()
-@options.folder_argument
+@options.folder_or_all
 @click.argument("tag", required=False)
 @click.option("--doubtful", is_flag=True, help="List those that have it and probably should not.")
 @click.option("--subjects", is_flag=True, help="List the everyday words that FOLDER holds.")
@@ -68,7 +68,7 @@ def suggest(
 @options.descriptor_option
 @options.json_option
 def review(
-    folder: str,
+    folder: Source,
     tag: str | None,
     doubtful: bool,
     subjects: bool,

@@ -6,7 +6,7 @@ import click
 
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import note, opened, print_json, print_row
+from desktop_cbir.cli.common import Source, note, opened, print_json, print_row
 from desktop_cbir.errors import InputError
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ Words = tuple[str, ...]
 
 
 @click.command(context_settings=options.TAKES_PHOTOS)
-@options.folder_argument
+@options.folder_or_all
 @options.photos_argument
 @click.option("--add", multiple=True, metavar="TAG", help="Put a tag on the photos.")
 @click.option("--remove", multiple=True, metavar="TAG", help="Take a tag off the photos.")
@@ -27,7 +27,7 @@ Words = tuple[str, ...]
 @click.option("--rename", nargs=2, metavar="OLD NEW", help="Rename, move or merge, in all folders.")
 @click.option("--delete", metavar="TAG", help="Take a tag and those below it off all photos.")
 def tag(
-    folder: str,
+    folder: Source,
     photos: Words,
     add: Words,
     remove: Words,
@@ -76,12 +76,14 @@ def _import(library: "Library", table: str) -> None:
 
 
 @click.command(context_settings=options.TAKES_PHOTOS)
-@options.folder_argument
+@options.folder_or_all
 @click.argument("old", required=False)
 @click.argument("photo", required=False)
 @click.option("--dismiss", is_flag=True, help="Say that OLD is none of its candidates.")
 @options.json_option
-def attach(folder: str, old: str | None, photo: str | None, dismiss: bool, as_json: bool) -> None:
+def attach(
+    folder: Source, old: str | None, photo: str | None, dismiss: bool, as_json: bool
+) -> None:
     """Give PHOTO the tags that are kept aside for OLD, whose file is gone.
 
     With neither, it lists each such photo: its last path, its tags, and what it may have become.
@@ -102,14 +104,12 @@ def attach(folder: str, old: str | None, photo: str | None, dismiss: bool, as_js
 
 
 @click.command()
-@options.folder_argument
+@options.folder_or_all
 @click.option("--redo", is_flag=True, help="Do again what was last undone.")
 @click.option("--list", "listing", is_flag=True, help="List the steps, and change nothing.")
-def undo(folder: str, redo: bool, listing: bool) -> None:
+def undo(folder: Source, redo: bool, listing: bool) -> None:
     """Take back the last change to the tags or searches of FOLDER, whoever made it."""
-    from desktop_cbir import Library
-
-    with Library.open(folder) as library:
+    with folder.open() as library:
         steps = library.history()
         for step in steps if listing else ():
             print_row(f"{step.time:%Y-%m-%d %H:%M:%S}", step.label, "undone" * step.undone)

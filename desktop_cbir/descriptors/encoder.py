@@ -15,7 +15,7 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.parts import checked_size, scene_around
 from desktop_cbir.errors import InputError
-from desktop_cbir.media.formats import content_key
+from desktop_cbir.media.formats import Original, content_key
 from desktop_cbir.records import Box
 
 if TYPE_CHECKING:
@@ -80,12 +80,12 @@ class Encoder:
         found = {phrase: np.frombuffer(stored[key], "<f4") for phrase, key in keys.items()}
         return np.stack([found[p] if p in found else known[p.lower()] for p in phrases])
 
-    def cutout(self, file: str | bytes, box: Box = WHOLE) -> Cutout:
+    def cutout(self, file: Original | bytes, box: Box = WHOLE) -> Cutout:
         """Return a part of a file, or of a thumbnail's JPEG, large enough for any descriptor."""
         try:
             return self._call(_cut_out, (file, box))
         except InputError as error:
-            name = readable(file) if isinstance(file, str) else "this picture"
+            name = readable(file.path) if isinstance(file, Original) else "this picture"
             raise InputError(f"Cannot search by {name}. {error}") from error
 
     def picture(self, descriptor: Descriptor, cutout: Cutout) -> Floats:
@@ -95,10 +95,10 @@ class Encoder:
         key = content_key(cutout.jpeg + (cutout.scene or b"") + repr(cutout.box).encode())
         return self._described(descriptor, key, lambda: cutout)
 
-    def part(self, descriptor: Descriptor, path: str, picture: int, box: Box) -> Floats:
+    def part(self, descriptor: Descriptor, file: Original, picture: int, box: Box) -> Floats:
         """Return the same for a box on the photo whose pixels have the key `picture`."""
         key = content_key(f"{picture} {box}".encode())
-        return self._described(descriptor, key, lambda: self.cutout(path, box))
+        return self._described(descriptor, key, lambda: self.cutout(file, box))
 
     def _described(self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]) -> Floats:
         kind = f"cutout {descriptor.key}"
@@ -123,7 +123,7 @@ def _describe_phrase(job: tuple[Descriptor, str]) -> Floats:
     return job[0].describe_phrase(job[1], cores())
 
 
-def _cut_out(job: tuple[str | bytes, Box]) -> Cutout:
+def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:
     from desktop_cbir.media import decode  # Only workers load the decoders.
 
     file, box = job
@@ -135,7 +135,7 @@ def _cut_out(job: tuple[str | bytes, Box]) -> Cutout:
     jpeg = _jpeg(image, box, 8 * decode.INDEX_SIDE)
     if box == WHOLE:
         return Cutout(jpeg, box=box)
-    if isinstance(file, str):
+    if isinstance(file, Original):
         checked_size(box, *image.size)
     scene, inner = scene_around(box, *image.size)
     return Cutout(jpeg, _jpeg(image, scene, _SCENE_SIDE), box=inner)

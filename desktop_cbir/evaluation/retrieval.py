@@ -14,7 +14,7 @@ from desktop_cbir.evaluation import measures
 from desktop_cbir.evaluation.truth import Truth
 from desktop_cbir.learning.feedback.precision import precision_at_recall
 from desktop_cbir.library import Library
-from desktop_cbir.library.search import Search
+from desktop_cbir.library.search import Search, by_words_alone
 from desktop_cbir.records import AnyPath, Remaining
 
 RECALLS = np.arange(1, 21) / 20
@@ -180,7 +180,7 @@ def _simulate(
     library: Library, target: Target, method: str, user: User, seed: int
 ) -> list[Outcome]:
     if target.example is None:
-        search = library.search(text=leaf(target.label), method=method)
+        search = by_words_alone(library, leaf(target.label), method)
     else:
         search = library.search(like=target.example, method=method)
     random = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ from desktop_cbir.errors import InputError
 from desktop_cbir.evaluation.measures import average_precision
 from desktop_cbir.export.tables import read_box_table
 from desktop_cbir.library import Library
-from desktop_cbir.library.search import Search
+from desktop_cbir.library.search import Search, by_words_alone
 from desktop_cbir.records import AnyPath, Box, Crop
 
 SMALL, FEWEST_PHOTOS = 0.05, 6
@@ -104,7 +104,7 @@ def _means(rows: Sequence[Any]) -> Any:
 
 def _findings(library: Library, kind: Kind, method: str) -> Findings:
     def from_words() -> Search:
-        return library.search(text=leaf(kind.label), method=method)
+        return by_words_alone(library, leaf(kind.label), method)
 
     results, larger = from_words().results(None), kind.larger
     by_words = [match.path for match in results]

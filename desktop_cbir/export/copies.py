@@ -1,6 +1,9 @@
 """Copies of photos, with their keywords inside or beside them. Nothing is ever overwritten."""
 
+import filecmp
+import io
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,12 +16,16 @@ from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.folders import folder_of
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.keywording import Tally, Wanted, embedded, wanted
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
+
+# A file's new bytes, or else the original, which may be too large to hold.
+Content = bytes | Path
 
 
 def write_copies(
@@ -30,15 +37,27 @@ def write_copies(
     dry_run: bool,
     task: Task,
 ) -> ExportReport:
-    """Copy photos into the same subfolders under `destination`."""
+    """Copy photos into the same subfolders under `destination`.
+
+    From the whole library, each added folder becomes a subfolder there.
+    """
+    extent = catalogue.scopes.extent(scope)
+
+    def base_of(path: bytes) -> Path:
+        root = Path(os.fsdecode(extent.root_of(path) or folder_of(path)))
+        return root if not scope.is_whole and path.startswith(scope.root) else root.parent
+
+    def target_of(path: str | bytes) -> Path:
+        return destination / os.path.relpath(os.fsdecode(path), base_of(os.fsencode(path)))
+
     action = f"write to {readable(str(destination))}"
     with explained(action):
-        if destination.resolve() == scope.path:
+        if destination.resolve() in map(base_of, extent.roots):
             raise InputError("The copies need a folder other than that of the originals.")
         require_writable_folder(destination)
     arriving = defaultdict(list)
-    for name in map(scope.relative, catalogue.photos.paths(ids).values()):
-        arriving[(destination / name).parent].append(Path(name).name)
+    for target in map(target_of, catalogue.photos.paths(ids).values()):
+        arriving[target.parent].append(target.name)
 
     @cache
     def neighbours(folder: Path) -> Neighbours:
@@ -50,10 +69,10 @@ def write_copies(
         outcomes = pool.map(embedded, wanted(catalogue, ids), task)
         for job, outcome in task.track("Copying", outcomes, len(ids)):
             with tally.skipping(job.path):
-                content = None if isinstance(outcome, Failure) else outcome.content
-                content = content or Path(job.path).read_bytes()
+                open(job.path, "rb").close()  # A photo that is out of reach costs only itself.
+                content = (not isinstance(outcome, Failure) and outcome.content) or Path(job.path)
                 sidecar = _sidecar(job) if isinstance(outcome, Failure) else None
-                target = destination / scope.relative(job.path)
+                target = target_of(job.path)
                 with explained(action):
                     new = _place(target, content, sidecar, neighbours(target.parent), naming)
                     for path in () if dry_run else new:
@@ -74,30 +93,33 @@ def _names(target: Path) -> Iterator[Path]:
 
 
 def _place(
-    target: Path, content: bytes, sidecar: bytes | None, neighbours: Neighbours, naming: str
-) -> dict[Path, bytes]:
+    target: Path, content: Content, sidecar: bytes | None, neighbours: Neighbours, naming: str
+) -> dict[Path, Content]:
     """Return the files to create, under the first name at which nothing different stands."""
 
-    def files(path: Path) -> dict[Path, bytes]:
+    def files(path: Path) -> dict[Path, Content]:
         if sidecar is None:
             return {path: content}
         # A numbered name may be given to a second RAW file too, so it never takes `photo.xmp`.
         name = neighbours.to_write(path.name, naming if path == target else "long")[0]
         return {path: content, path.with_name(name): sidecar}
 
-    def fits(path: Path, wished: bytes) -> bool:
+    def fits(path: Path, wished: Content) -> bool:
         if not os.path.lexists(path):
             return True
+        if isinstance(wished, Path):
+            return filecmp.cmp(path, wished, shallow=False)
         return path.is_file() and path.stat().st_size == len(wished) and path.read_bytes() == wished
 
     chosen = next(f for f in map(files, _names(target)) if all(fits(*each) for each in f.items()))
     return {path: wished for path, wished in chosen.items() if not path.exists()}
 
 
-def _write(path: Path, content: bytes, original: str) -> None:
+def _write(path: Path, content: Content, original: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    with written_aside(path, replace=False) as file:
-        file.write(content)
+    source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+    with source, written_aside(path, replace=False) as file:
+        shutil.copyfileobj(source, file)
     with suppress(OSError):  # The file's date is the only one that some photos have.
         status = os.stat(original)
         os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

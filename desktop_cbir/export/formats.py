@@ -9,7 +9,7 @@ from desktop_cbir.base.files import require_writable_file, written_aside
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
 from desktop_cbir.export.copies import write_copies
 from desktop_cbir.export.listing import Suggestions, listing_text
@@ -78,13 +78,13 @@ def chosen_photos(
     if ids is None:
         # A photo's last tag, once removed, must leave its files too.
         table = "labels" if format in ("xmp", "embed") else "tags"
-        ids = catalogue.photos.labelled(scope.root, table)
+        ids = catalogue.photos.labelled(scope, table)
     return list(dict.fromkeys(map(int, ids)))
 
 
 def _refuse_precious(destination: Path) -> None:
     real = destination.resolve()
-    protected = formats.PHOTO_SUFFIXES | {".xmp", ".sqlite"}
+    protected = formats.PHOTO_SUFFIXES | formats.VIDEO_SUFFIXES | {".xmp", ".sqlite"}
     if formats.suffix(real.name) in protected or (real.exists() and formats.container(str(real))):
         raise FolderError(
             f"Cannot write {readable(str(destination))}: an export never takes the place of "

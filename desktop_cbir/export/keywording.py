@@ -11,8 +11,8 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import Stamp, stamp_of
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.labels import TAKEN_OFF, is_tag
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, reason
 from desktop_cbir.media import formats
 from desktop_cbir.media.keywords import Keywords
@@ -64,6 +64,8 @@ def embedded(job: Wanted) -> Embedded:
     from desktop_cbir.media import embed, metadata
 
     stamp = file_stamp(job.path)
+    if formats.is_video(job.path):
+        raise InputError("A video's keywords can go only into a sidecar.")
     inside = metadata.read_metadata(job.path).keywords or Keywords()
     if inside.tags() == job.tags:
         return Embedded(None, stamp)
@@ -75,10 +77,10 @@ def embedded(job: Wanted) -> Embedded:
     return Embedded(content, stamp, written.keywords)
 
 
-def _picture_key(path: str) -> int:
+def _picture_key(file: formats.Original) -> int:
     from desktop_cbir.media import decode  # Only workers load the decoders.
 
-    return decode.decode(path).key
+    return decode.decode(file, throughout=True).key
 
 
 @dataclass
@@ -120,7 +122,8 @@ class Tally:
                         suspects[path] = known.id
         rows, replaced = catalogue.photos.rows(suspects.values()), set()
         with Pool() as pool:
-            for path, picture in pool.map(_picture_key, suspects, task):
+            files = (rows[photo].original() for photo in suspects.values())
+            for (path, *_), picture in pool.map(_picture_key, files, task):
                 if picture != rows[suspects[path]].picture:
                     replaced.add(suspects[path])
                     self.skipped[self.scope.relative(path)] = _CHANGED

@@ -6,7 +6,7 @@ from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, embedded, file_stamp, wanted
 from desktop_cbir.media import formats
@@ -29,7 +29,9 @@ def embed_in_originals(
                     tally.unchanged += 1
                     continue
                 if not dry_run:
-                    with written_aside(job.path) as file:
+                    # The file's date is the only one that some photos have.
+                    undated = catalogue.photos.rows([job.photo])[job.photo].facts.taken is None
+                    with written_aside(job.path, keep_date=undated) as file:
                         file.write(outcome.content)
                         if file_stamp(job.path) != outcome.stamp:
                             raise InputError("Another program changed it meanwhile.")

@@ -7,8 +7,8 @@ from functools import lru_cache
 from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.readings import LEFT_SIDECAR
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, Wanted, wanted
 from desktop_cbir.media import sidecars

@@ -15,6 +15,11 @@ def file_url(path: str | Path) -> QUrl:
     return QUrl.fromEncoded(Path(path).as_uri().encode())
 
 
+def local_file(content: QMimeData) -> str | None:
+    """Return the first local file that is dragged or pasted. Web addresses are never fetched."""
+    return next((url.toLocalFile() for url in content.urls() if url.isLocalFile()), None)
+
+
 def as_files(paths: list[str]) -> QMimeData:
     """Return files in the form that other programs take from a drag or the clipboard."""
     content = QMimeData()

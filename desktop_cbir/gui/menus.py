@@ -62,11 +62,13 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
     bar = QMenuBar(window)
     file = bar.addMenu("&File")
     _add(file, "&Open Folder…", window.ask_for_folder, Standard.Open)
+    _add(file, "Open All &Folders", window.open_all, "Ctrl+Shift+O")
     recent = file.addMenu("Open &Recent")
     for folder in window.preferences["recent"]:
         _add(recent, literal(readable(folder)), partial(window.open_folder, folder))
     recent.setEnabled(not recent.isEmpty())
     if view:
+        _add(file, "A&dd a Folder…", view.sidebar.folder_page.ask_to_add)
         _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
@@ -146,7 +148,7 @@ def _photo_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "C&lear Mark\tU", lambda: view.active.mark_and_advance(None))
     menu.addSeparator()
     _add(menu, "Show in &File Manager", lambda: view.hand_over(desktop.show_in_file_manager))
-    _add(menu, "&Open", lambda: view.hand_over(desktop.open_with_default))
+    _add(menu, "&Open or Play", lambda: view.hand_over(desktop.open_with_default))
     _add(menu, "Open &With…", view.ask_for_program)
     _add(menu, "&Copy Path", view.copy_paths, Standard.Copy)
     for grid in view.grids:
@@ -200,7 +202,8 @@ def _list_keys(window: QWidget, bar: QMenuBar) -> None:
 def _about(window: QWidget) -> None:
     text = (
         "Finds and tags photos by learning from you. Nothing leaves this computer.\n\n"
-        f"Your tags are kept in {readable(str(data_folder()))}."
+        f"Your tags are kept in {readable(str(data_folder()))}.\n\n"
+        "The names of places come from GeoNames (geonames.org), under the CC BY 4.0 licence."
     )
     title = label(f"Desktop CBIR {version('desktop-cbir')}", "heading")
     Dialog(window, "About").present(title, label(text, wrap=True))

@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Final
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
@@ -12,13 +13,13 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
 from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
 from desktop_cbir.errors import CbirError, DamageError, explained
+from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.menus import build_menus
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import apply_theme
 from desktop_cbir.gui.views.folder_view import FolderView
-from desktop_cbir.gui.views.searchbar import local_file
 from desktop_cbir.gui.views.status import Banner
 from desktop_cbir.gui.views.welcome import Welcome, icon
 from desktop_cbir.gui.widgets import column, panel
@@ -28,6 +29,17 @@ from desktop_cbir.records import AnyPath
 
 _MOST_RECENT = 10
 _FRAME = QSize(4, 32)
+ALL_FOLDERS: Final = None
+
+
+def _sample_folder() -> Path:
+    return data_folder() / "Sample photos"
+
+
+def _opened(folder: AnyPath | None) -> Library:
+    if folder is None:
+        return Library.open_all(stacked=True)
+    return Library.open(folder, stacked=True, videos=True, offline=True)
 
 
 class MainWindow(QMainWindow):
@@ -41,6 +53,7 @@ class MainWindow(QMainWindow):
         self._follow_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         self.view: FolderView | None = None
+        self._folder: str | None = ALL_FOLDERS
         self.page: QWidget = self._welcome()
         self._layout = column(self.banner, self.page, grow=self.page, gap=0)
         self.setCentralWidget(panel(self._layout))
@@ -59,16 +72,20 @@ class MainWindow(QMainWindow):
         """Make the sample folder, and open it."""
         try:
             with explained("make the sample folder"):
-                self.open_folder(make_sample_folder(data_folder() / "Sample photos"))
+                self.open_folder(make_sample_folder(_sample_folder()))
         except CbirError as error:
             self.banner.say(str(error))
 
-    def open_folder(self, folder: AnyPath) -> None:
-        """Show a folder. If it cannot be opened, say why and keep what is on show."""
+    def open_all(self) -> None:
+        """Show every folder that was added."""
+        QTimer.singleShot(0, self, lambda: self.open_folder(ALL_FOLDERS))  # Its caller is closed.
+
+    def open_folder(self, folder: AnyPath | None) -> None:
+        """Show a folder, and add it. If it cannot be opened, say why and keep what is on show."""
         if self._asks_about_export(lambda: self.open_folder(folder)):
             return
         try:
-            library = Library.open(folder, stacked=True)
+            library = _opened(folder)
         except DamageError as error:
             self._offer_backup(error, folder)
             return
@@ -82,10 +99,16 @@ class MainWindow(QMainWindow):
         self._turn_to(view := FolderView(session))
         self.view = view
         self.view.bar.open_wanted.connect(self.ask_for_folder)
-        recent = dict.fromkeys([str(library.names.folder), *self.preferences["recent"]])
-        self.preferences["recent"] = list(recent)[:_MOST_RECENT]
+        self.view.sidebar.folder_page.all_wanted.connect(self.open_all)
+        self._folder, name = ALL_FOLDERS, "All folders"
+        if folder is not ALL_FOLDERS:
+            self._folder, name = str(library.names.folder), readable(library.names.folder.name)
+            recent = dict.fromkeys([self._folder, *self.preferences["recent"]])
+            self.preferences["recent"] = list(recent)[:_MOST_RECENT]
+            if library.names.folder != _sample_folder().resolve():
+                session.editor.submit(lambda _: library.shelf.adopt())
         self.setMenuBar(build_menus(self, self.view))
-        self.setWindowTitle(f"{readable(library.names.folder.name)} – Desktop CBIR")
+        self.setWindowTitle(f"{name} – Desktop CBIR")
         self.view.focus_photos()
 
     def ask_for_backup(self) -> None:
@@ -96,8 +119,8 @@ class MainWindow(QMainWindow):
                 f"Go back to the tags and searches in {readable(file.name)}, in all your folders? "
                 "The present ones are kept in a file beside the catalogue."
             )
-            folder = self.view.session.library.names.folder if self.view else None
-            confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(file, folder))
+            shown = [self._folder] if self.view else []
+            confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(file, shown))
 
         choose_path(self, "Restore a Backup", "open", ask, start=data_folder() / "backups")
 
@@ -140,7 +163,7 @@ class MainWindow(QMainWindow):
         confirm(self, "Stop Export", text, "Stop export", stop)
         return True
 
-    def _offer_backup(self, error: DamageError, folder: AnyPath) -> None:
+    def _offer_backup(self, error: DamageError, folder: AnyPath | None) -> None:
         if (backup := storage.newest_good_backup()) is None:
             self.banner.say(str(error))
             return
@@ -151,9 +174,9 @@ class MainWindow(QMainWindow):
             f"\n\nGo back to the backup of {backup.time:%d %b %Y, %H:%M}? "
             "The damaged file is kept, and nothing is overwritten."
         )
-        confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(None, folder))
+        confirm(self, "Restore Backup", text, "Restore", lambda: self._restore(None, [folder]))
 
-    def _restore(self, file: Path | None, folder: AnyPath | None) -> None:
+    def _restore(self, file: Path | None, reopen: Sequence[AnyPath | None]) -> None:
         def restore() -> None:
             self._close_folder()
             self._turn_to(self._welcome())
@@ -163,7 +186,7 @@ class MainWindow(QMainWindow):
                 problem = ""
             except CbirError as error:
                 problem = str(error)
-            if folder is not None and not (problem and file is None):
+            for folder in () if problem and file is None else reopen:
                 self.open_folder(folder)
             if problem:
                 self.banner.say(problem)
@@ -173,7 +196,9 @@ class MainWindow(QMainWindow):
 
     def _welcome(self) -> Welcome:
         recent = self.preferences["recent"]
-        return Welcome(self.ask_for_folder, self.open_sample, self.open_folder, recent)
+        return Welcome(
+            self.ask_for_folder, self.open_sample, self.open_folder, self.open_all, recent
+        )
 
     def _turn_to(self, page: QWidget) -> None:
         self.page.hide()

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Ints, locate
+from desktop_cbir.base.arrays import Bools, Ints, locate
 from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
-from desktop_cbir.catalogue.readings import Content, Facts, Pending
+from desktop_cbir.catalogue.cache import frame_keys
+from desktop_cbir.catalogue.readings import Content, Header, Pending
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing import stages
@@ -21,8 +22,9 @@ from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.recognition import recognise_newcomers
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
+from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.learning.feedback.space import Packed
-from desktop_cbir.records import IndexReport
+from desktop_cbir.records import Filter, IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
 _MOST_MODEL_COPIES = 4
@@ -30,7 +32,7 @@ _CHUNK = 256
 
 
 class Indexer:
-    """One run over one folder. `urgent` names the photos to read first, and is asked often."""
+    """One run over a library. `urgent` names the photos to read first, and is asked often."""
 
     def __init__(
         self,
@@ -43,44 +45,55 @@ class Indexer:
         self._in_hand: dict[int, Pending] = {}
         self._read = 0
 
-    def run(self, passes: Callable[[], Iterable[Descriptor]]) -> IndexReport:
+    def run(self, passes: Callable[[], Iterable[Descriptor]], writing: bool = False) -> IndexReport:
         """Scan, then make one pass for each descriptor. Every pass also covers `classic`.
 
         `passes` is asked after the scan, which may bring a renamed folder its settings.
         """
-        catalogue, root = self._catalogue, self._scope.root
-        found, cancelled = Scan(False, {}), False
+        catalogue, scope, task = self._catalogue, self._scope, self._task
+        scans: dict[Scope, Scan] = {}
+        cancelled = False
         try:
-            found = scan(catalogue, self._scope, self._task)
-            for descriptor in () if found.offline else passes():
+            for part in catalogue.scopes.parts(scope):
+                scans[part] = scan(catalogue, part, task)
+            there = [part for part, found in scans.items() if not found.offline]
+            for descriptor in passes() if there else ():
                 self.describe(descriptor)
-                make_old_sketches(catalogue, self._task)
-                recognise_newcomers(catalogue, self._scope, self._task)
+                make_old_sketches(catalogue, task)
+                for part in there:
+                    recognise_newcomers(catalogue, part, task)
+            if writing and there:
+                read_writing(catalogue, scope, descriptor, task)
         except Cancelled:
             cancelled = True
-        problems = found.unreadable | catalogue.photos.problems(root)
+        problems = {path: why for found in scans.values() for path, why in found.unreadable.items()}
+        problems |= catalogue.photos.problems(scope)
         return IndexReport(
-            photos=catalogue.photos.count(root),
+            photos=catalogue.photos.count(scope),
             read=self._read,
-            problems={self._scope.relative(path) or ".": why for path, why in problems.items()},
-            offline=found.offline,
+            problems={scope.relative(path) or ".": why for path, why in problems.items()},
+            offline=bool(scans) and all(found.offline for found in scans.values()),
             cancelled=cancelled,
-            unclear=len(catalogue.identities.missing(root, only_unclear=True)),
+            unclear=len(catalogue.identities.missing(catalogue.scopes.anywhere_in(scope), True)),
         )
 
     def describe(self, descriptor: Descriptor) -> None:
         """Run the stages that the known photos lack, with no scan."""
-        catalogue, root = self._catalogue, self._scope.root
-        ids, pictures = catalogue.photos.pictures(root)
+        catalogue, scope = self._catalogue, self._scope
+        ids, pictures = catalogue.photos.pictures(scope)
+        is_video = np.isin(ids, catalogue.photos.ids(scope, Filter(kind="video")))
         lacking = {
-            stage: np.sort(ids[(pictures >= 0) & (self._places(stage, pictures) < 0)])
+            stage: np.sort(ids[(pictures >= 0) & self._lacks(stage, pictures, is_video)])
             for stage in [
                 THUMBNAIL,
                 *map(stages.vector_stage, dict.fromkeys([CLASSIC, descriptor])),
             ]
         }
-        behind = catalogue.readings.behind(root, {s.name: s.version for s in stages.FILE_STAGES})
-        todo = ids[np.isin(ids, np.concatenate([behind, *lacking.values()]))]
+        versions = {stage.name: stage.version for stage in stages.FILE_STAGES}
+        behind = catalogue.readings.behind(scope.root, versions)
+        wanted = np.isin(ids, np.concatenate([behind, *lacking.values()]))
+        wanted &= ~np.isin(ids, catalogue.photos.offline(scope))
+        todo = np.concatenate([ids[wanted & ~is_video], ids[wanted & is_video]])
         workers = cores() if descriptor is CLASSIC else min(cores(), _MOST_MODEL_COPIES)
         jobs = (self._job(photo, lacking, cores() // workers) for photo in self._in_order(todo))
         title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
@@ -99,6 +112,17 @@ class Indexer:
         finally:
             self._store(batch)
         catalogue.cache.vectors.delete_unused_files()
+
+    def _lacks(self, stage: Stage, pictures: Ints, is_video: Bools) -> Bools:
+        """Return on which pictures a stage must run. A video needs all of its frames."""
+        moments = self._catalogue.cache.moments(pictures[is_video])
+        frames = {key: frame_keys(key, len(seconds)) for key, seconds in moments.items()}
+        keys = np.concatenate([pictures, *frames.values()])
+        lacks = self._places(stage, keys) < 0
+        lost = set(keys[len(pictures) :][lacks[len(pictures) :]].tolist())
+        whole = [key for key, own in frames.items() if lost.isdisjoint(own)]
+        found: Bools = np.where(is_video, ~np.isin(pictures, whole), lacks[: len(pictures)])
+        return found
 
     def _places(self, stage: Stage, pictures: Ints) -> Ints:
         """Return -1 for each picture on which a stage must run."""
@@ -129,14 +153,14 @@ class Indexer:
             for stage, ids in lacking.items()
             if ids.searchsorted(photo.id) != ids.searchsorted(photo.id, "right")
         ]
-        of_file = [
-            stage
-            for stage in stages.FILE_STAGES
-            if photo.stages.get(stage.name) != stage.version or (stage == PIXELS and of_picture)
-        ]
+        old = {s for s in stages.FILE_STAGES if photo.stages.get(s.name) != s.version}
+        old |= {PIXELS} if of_picture else set()
+        old |= {SIDECARS, FACTS} if old & {SIDECARS, FACTS} else set()  # Sidecars hold facts too.
+        of_file = filter(old.__contains__, stages.FILE_STAGES)
         return Job(
             *(os.fsdecode(photo.path), photo.id, photo.stamp, photo.picture),
             *((*of_file, *of_picture), tuple(lacking), threads),
+            *(photo.turn, self._catalogue.cache.file.path.parent),
         )
 
     def _store(self, batch: list[tuple[Job, Reading]]) -> None:
@@ -146,11 +170,16 @@ class Indexer:
         catalogue = self._catalogue
         thumbnails: dict[int, bytes] = {}
         bags: defaultdict[str, dict[int, Packed]] = defaultdict(dict)
+        moments: dict[int, tuple[float, ...]] = {}
         for _, reading in batch:
-            if reading.content and (picture := reading.content.picture) is not None:
-                thumbnails |= {picture: reading.thumbnail} if reading.thumbnail else {}
-                for key, bag in reading.bags.items():
-                    bags[key][picture] = bag
+            if (content := reading.content) and content.picture is not None:
+                moments |= {content.picture: content.moments} if content.moments else {}
+                pictures = frame_keys(content.picture, len(content.moments))
+                thumbnails.update(zip(pictures, reading.thumbnails, strict=False))
+                for key, by_frame in reading.bags.items():
+                    bags[key].update(zip(pictures, by_frame, strict=True))
+        if moments:
+            catalogue.cache.add_moments(moments)
         catalogue.cache.add_thumbnails(thumbnails, THUMBNAIL.version)
         for key, by_picture in reversed(bags.items()):  # Parts, then the wholes that they join.
             catalogue.cache.vectors.add(key, by_picture)
@@ -167,16 +196,20 @@ class Indexer:
         failed = set(job.needed) - {SIDECARS} if reading.problem else set()
         failed |= {SIDECARS} if reading.sidecars and reading.sidecars[1] else set()
         done = {stage.name: stage.version for stage in stages.FILE_STAGES if stage not in failed}
-        self._read += job.decodes
+        self._read += job.decodes or reading.content is not None
         if not readings.record_stages(photo, done):
             return False
+        is_left = reading.sidecars and readings.is_left_sidecar(photo.id, reading.sidecars[0])
         if reading.sidecars:
             readings.record_sidecars(photo.id, *reading.sidecars)
         if reading.problem:
             readings.record_problem(photo.id, reading.problem, job.decodes)
             return True
-        if reading.facts:
-            readings.record_facts(photo.id, reading.facts)
+        if reading.header:
+            readings.record_header(photo.id, reading.header)
+            self._catalogue.files.restack(photo.id, photo.path)
+        if facts := reading.own_facts if is_left else reading.facts:
+            self._catalogue.facts.record(photo.id, facts)
         if reading.content:
             readings.record_content(photo.id, reading.content)
         return True
@@ -193,5 +226,5 @@ def _salvage(job: Job, failure: Failure) -> Reading:
         return reading
     if job.decodes:
         return replace(reading, problem=None, content=Content(None, problem=failure.reason))
-    facts = Facts(problem=failure.reason) if FACTS in job.needed else None
-    return replace(reading, problem=None, facts=facts)
+    header = Header(problem=failure.reason) if FACTS in job.needed else None
+    return replace(reading, problem=None, header=header)

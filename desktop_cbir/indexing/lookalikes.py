@@ -8,7 +8,7 @@ import numpy as np
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.identities import Clues
-from desktop_cbir.catalogue.photos import GONE
+from desktop_cbir.catalogue.scopes import GONE
 from desktop_cbir.descriptors.sketch import likeness, outlines, turned
 
 # The likeness that an edit needs: by itself, at the photo's own path, when taken in the same

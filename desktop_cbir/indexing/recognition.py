@@ -6,9 +6,8 @@ from functools import cache
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.identities import Clues
-from desktop_cbir.catalogue.photos import GONE
+from desktop_cbir.catalogue.scopes import GONE, Scope
 from desktop_cbir.indexing.lookalikes import Link, choose, find_links
 from desktop_cbir.indexing.scan import matching_alone
 from desktop_cbir.indexing.walk import current_stamp, folder_date

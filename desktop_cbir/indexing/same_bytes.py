@@ -11,8 +11,8 @@ from desktop_cbir.base.mounts import mount_point
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import Stamp, Trace
-from desktop_cbir.catalogue.folders import Scope, folder_of
-from desktop_cbir.catalogue.photos import GONE
+from desktop_cbir.catalogue.folders import folder_of
+from desktop_cbir.catalogue.scopes import GONE, Scope
 from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.media import formats
 

@@ -16,14 +16,15 @@ from desktop_cbir.base.mounts import is_away, mount_point
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import Stamp, Trace
-from desktop_cbir.catalogue.folders import Scope, folder_of
-from desktop_cbir.catalogue.photos import GONE, OFFLINE
+from desktop_cbir.catalogue.folders import folder_of
+from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope
 from desktop_cbir.errors import explained
 from desktop_cbir.indexing.same_bytes import Pair, has_left, match_bytes
 from desktop_cbir.indexing.stages import FACTS, PIXELS
 from desktop_cbir.indexing.succession import follow_absent_folders, follow_moved_folders
 from desktop_cbir.indexing.walk import Listing, current_stamp, walk
 from desktop_cbir.media import formats
+from desktop_cbir.media.dates import date_in_name
 
 _BATCH = 5000
 
@@ -65,15 +66,22 @@ def matching_alone(catalogue: Catalogue, task: Task) -> Iterator[None]:
 
 def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
     """Record new, changed, moved and vanished files."""
-    listing = walk(scope.root, task)
-    if not listing.files and len(catalogue.photos.ids(scope.root, limit=1)):
-        catalogue.files.set_offline(scope.root)
-        return Scan(True, listing.unreadable)
+
+    def look() -> Listing:
+        listing = walk(scope.root, task, scope.videos, catalogue.scopes.choices(scope.root))
+        if listing.files or listing.hidden:
+            catalogue.scopes.set_hidden(scope.root, listing.hidden)
+        return listing
+
+    listing = look()
+    if not listing.files and len(catalogue.photos.ids(scope, limit=1)):
+        catalogue.files.set_offline(scope)
+        return Scan(True, {} if scope.offline else listing.unreadable)
     before = catalogue.folders.revisions(scope).photos
     if changes := _compare(catalogue, scope, listing):
         with matching_alone(catalogue, task):
             if catalogue.folders.revisions(scope).photos != before:  # Another scan came between.
-                changes = _compare(catalogue, scope, listing := walk(scope.root, task))
+                changes = _compare(catalogue, scope, listing := look())
             _record(catalogue, scope, changes, task)
     catalogue.folders.set_dates(scope.root, listing.dates)
     follow_absent_folders(catalogue, scope)
@@ -84,7 +92,8 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
 
 def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
     changes, out_of_reach = _Changes(dict(listing.files)), tuple(listing.unreadable)
-    for row in catalogue.files.known(scope.root):
+    out_of_reach += tuple(catalogue.scopes.excluded(scope.root))
+    for row in catalogue.files.known(scope):
         path, photo, as_usual, size, modified, changed, _ = row
         stamp = changes.arrivals.get(path)
         if stamp is None:
@@ -188,8 +197,14 @@ def _read_again(catalogue: Catalogue, moves: list[tuple[Trace, bytes, Stamp]]) -
     """A large file's fingerprint covers only parts of it, and may have missed a change."""
     large = [move for move in moves if move[2].size > formats.FINGERPRINT_BYTES]
     catalogue.files.redo(FACTS.name, (old.id for old, _, _ in large))
+    renamed = (old for old, path, _ in moves if _named_date(path) != _named_date(old.path))
+    catalogue.files.redo(FACTS.name, (old.id for old in renamed))
     saved = (old for old, path, new in large if path == old.path and new[:2] != old.stamp[:2])
     catalogue.files.redo(PIXELS.name, (old.id for old in saved))
+
+
+def _named_date(path: bytes) -> object:
+    return date_in_name(os.fsdecode(os.path.basename(path)))
 
 
 def _left_sidecars(

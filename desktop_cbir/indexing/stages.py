@@ -7,33 +7,44 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from desktop_cbir.base.processes import still_working
 from desktop_cbir.catalogue.files import Stamp
-from desktop_cbir.catalogue.readings import Content, Facts
+from desktop_cbir.catalogue.readings import Content, Header
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp, sidecar_names
 from desktop_cbir.learning.feedback import packed_parts, space
-from desktop_cbir.media import formats, sidecars
+from desktop_cbir.media import facts, formats, sidecars, takeout
+from desktop_cbir.media.dates import date_in_name
+from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
 
 # Only workers load the decoders, so the functions below import them when they run.
 if TYPE_CHECKING:
+    from PIL.Image import Image
+
     from desktop_cbir.media.decode import Picture
     from desktop_cbir.media.metadata import Metadata
 
 
 @dataclass
 class Reading:
-    """One photo's file, and what the stages have found in it. `bags` are by descriptor key."""
+    """One photo's file, and what the stages have found in it. `bags` are by descriptor key.
+
+    A video has a thumbnail and a bag for each frame. `own_facts` leave the sidecars out.
+    """
 
     sidecars: tuple[Keywords | None, str | None] | None = None
+    header: Header | None = None
     facts: Facts | None = None
+    own_facts: Facts | None = None
     content: Content | None = None
-    thumbnail: bytes | None = None
-    bags: dict[str, space.Packed] = field(default_factory=dict)
+    thumbnails: list[bytes] = field(default_factory=list)
+    bags: dict[str, list[space.Packed]] = field(default_factory=dict)
     # Why the file could not be reached. The next scan tries again.
     problem: str | None = None
 
@@ -62,6 +73,8 @@ class Job:
     needed: tuple[Stage, ...]
     picture_stages: tuple[Stage, ...]
     threads: int
+    turn: int
+    cache_folder: Path
 
     @property
     def decodes(self) -> bool:
@@ -76,7 +89,18 @@ class Source:
     descriptor: Descriptor | None = None
 
     def __init__(self, job: Job) -> None:
-        self.job = job
+        self.job, self.turn = job, job.turn
+
+    @property
+    def images(self) -> list["Image"]:
+        """Return the picture, or a video's frames."""
+        return list(self.picture.frames.values()) or [self.picture.image]
+
+    def beside(self, suffix: str) -> list[str]:
+        """Return the paths of its sidecars of one kind."""
+        folder, names = os.path.dirname(self.job.path), sidecar_names(self.job.stamp)
+        paths = (os.path.join(folder, os.fsdecode(name)) for name in names)
+        return [path for path in paths if formats.suffix(path) == suffix]
 
     @cached_property
     def metadata(self) -> "Metadata":
@@ -88,51 +112,81 @@ class Source:
 
 def read_sidecars(source: Source, reading: Reading) -> None:
     """Read the keywords beside the file."""
-    folder = os.path.dirname(source.job.path)
-    paths = [os.path.join(folder, os.fsdecode(name)) for name in sidecar_names(source.job.stamp)]
-    keywords, problem = sidecars.read_keywords(paths)
+    keywords, problem = sidecars.read_keywords(paths := source.beside(".xmp"))
     reading.sidecars = keywords if paths else None, problem or keywords.problem
 
 
 def _read_facts(source: Source, reading: Reading) -> None:
-    found = source.metadata
-    problem = found.keywords.problem if found.keywords else None
-    reading.facts = Facts(
-        found.taken, found.subsecond, found.camera, found.document, found.keywords, problem
+    def locate(latitude: float, longitude: float) -> Surroundings:
+        from desktop_cbir.media.gazetteer import gazetteer
+
+        return gazetteer(source.job.cache_folder).locate(latitude, longitude)
+
+    found, path = source.metadata, source.job.path
+    sources, problem = dict(found.sources), found.keywords.problem if found.keywords else None
+    if named := date_in_name(os.path.basename(path)):
+        sources[facts.NAME] = {"date": [named.isoformat()]}
+    try:
+        for file in source.beside(".json"):
+            sources[facts.TAKEOUT] = takeout.read_fields(file)
+    except InputError as error:
+        problem = str(error)
+    reading.facts = reading.own_facts = facts.resolve(sources, locate)
+    if beside := source.beside(".xmp"):
+        sources[facts.SIDECAR] = sidecars.read_fields(beside)
+        reading.facts = facts.resolve(sources, locate)
+    own, wanted = facts.orientations(sources)
+    source.turn = 1
+    # These formats say in their container how they stand, and their Exif only repeats it.
+    if own != wanted and not (formats.is_video(path) or formats.container(path) in ("HEIF", "JXL")):
+        from desktop_cbir.media.decode import turn_between
+
+        source.turn = turn_between(own, wanted)
+    reading.header = Header(
+        *(found.taken, found.subsecond, found.camera, found.document),
+        *(found.keywords, problem, found.duration),
     )
 
 
 def _read_pixels(source: Source, reading: Reading) -> None:
     from desktop_cbir.media import decode
 
-    fingerprint = formats.fingerprint(source.job.path)
+    path, turn = source.job.path, source.turn
+    fingerprint = formats.fingerprint(path)
     try:
-        picture = source.picture = decode.decode(source.job.path)
+        picture = source.picture = decode.decode(formats.Original(path, turn), throughout=True)
     except InputError as error:
-        reading.content = Content(fingerprint, None, *source.metadata.size, str(error))
+        reading.content = Content(fingerprint, None, *source.metadata.size, str(error), turn=turn)
         return
+    # One frame says too little of a video: clips from a camera that stands still start alike.
+    greys = None if picture.frames else sketch(picture.image)
     reading.content = Content(
         *(fingerprint, picture.key, picture.width, picture.height),
-        *(picture.problem, sketch(picture.image)),
+        *(picture.problem, greys, turn, tuple(picture.frames)),
     )
 
 
 def _make_thumbnail(source: Source, reading: Reading) -> None:
     from desktop_cbir.media import decode
 
-    reading.thumbnail = decode.thumbnail(source.picture.image)
+    reading.thumbnails = list(map(decode.thumbnail, source.images))
 
 
 def _describe(source: Source, reading: Reading) -> None:
-    assert source.descriptor
-    whole, parts, places = source.descriptor.describe(source.picture.image, source.job.threads)
-    reading.bags[source.descriptor.key] = space.pack(whole[None])
-    if parts is not None and places is not None:
-        reading.bags[source.descriptor.parts_key] = packed_parts.pack(parts, places)
+    descriptor = source.descriptor
+    assert descriptor
+    for image in source.images:
+        whole, parts, places = descriptor.describe(image, source.job.threads)
+        reading.bags.setdefault(descriptor.key, []).append(space.pack(whole[None]))
+        if parts is not None and places is not None:
+            bag = packed_parts.pack(parts, places)
+            reading.bags.setdefault(descriptor.parts_key, []).append(bag)
+        if source.picture.frames:
+            still_working()
 
 
 SIDECARS = Stage("sidecars", 1, read_sidecars)
-FACTS = Stage("facts", 2, _read_facts)
+FACTS = Stage("facts", 3, _read_facts)
 PIXELS = Stage("pixels", 1, _read_pixels)
 FILE_STAGES = [SIDECARS, FACTS, PIXELS]
 THUMBNAIL = Stage("thumbnail", 1, _make_thumbnail)
@@ -147,8 +201,8 @@ def read(job: Job) -> Reading | None:
     """Run a job's stages. Return None if the file is no longer the one that the scan saw."""
     source, reading = Source(job), Reading()
     try:
-        for stage in job.needed:
-            if stage not in job.picture_stages:
+        for stage in FILE_STAGES:
+            if stage in job.needed or (stage == PIXELS and source.turn != job.turn):
                 if stage != SIDECARS:
                     open(job.path, "rb").close()  # The readers take a closed door for no metadata.
                 stage.run(source, reading)

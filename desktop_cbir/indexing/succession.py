@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from desktop_cbir.base.mounts import is_away
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import OpenedFolder, Scope
-from desktop_cbir.catalogue.photos import GONE
+from desktop_cbir.catalogue.folders import OpenedFolder
 from desktop_cbir.catalogue.query import Query
+from desktop_cbir.catalogue.scopes import GONE, Scope
 
 _SAMPLE = 200
 
@@ -20,7 +20,8 @@ def follow_moved_folders(catalogue: Catalogue, moves: list[tuple[bytes, bytes]])
         its = [move for move in moves if move[0].startswith(old.path)]
         if not its or not is_away(old.path):
             continue
-        if not (new := _successor(old, its, len(its) + catalogue.photos.count(old.path))):
+        stayed = catalogue.photos.count(Scope(old.id, old.path))
+        if not (new := _successor(old, its, len(its) + stayed)):
             continue
         if os.path.isdir(old.path):  # It was only emptied, and may be filled again.
             if any(each.path == new for each in catalogue.folders.opened()):
@@ -43,7 +44,7 @@ def follow_absent_folders(catalogue: Catalogue, scope: Scope) -> None:
     for old in opened:
         if old.id in copied or not (old.has_searches or old.descriptor) or not is_away(old.path):
             continue
-        paths = catalogue.photos.paths(catalogue.photos.ids(old.path, limit=_SAMPLE))
+        paths = catalogue.photos.paths(catalogue.photos.ids(Scope(old.id, old.path), limit=_SAMPLE))
         copies = catalogue.identities.copies_within(paths, scope.root)
         votes = [(paths[photo], path) for photo in copies for _, path in copies[photo]]
         new = _successor(old, votes, len(paths))
@@ -64,7 +65,7 @@ def _copy(catalogue: Catalogue, old: OpenedFolder, new: Scope) -> None:
     if not any(each.id == new.id and each.copy_of == old.id for each in catalogue.folders.opened()):
         catalogue.searches.hand_over(old.id, new, translated)
         catalogue.folders.succeed(old, new, copied=True)
-        catalogue.files.set_offline(old.path)
+        catalogue.files.set_offline(Scope(old.id, old.path))
 
 
 def _successor(

@@ -1,7 +1,9 @@
 """Listing a folder's photos and their sidecars, without opening any."""
 
 import os
+import stat
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,8 +12,12 @@ from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.errors import reason
 from desktop_cbir.media import formats
 from desktop_cbir.media.sidecars import Neighbours
+from desktop_cbir.media.takeout import json_name
 
-_SUFFIXES = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
+_PHOTOS = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
+_WITH_VIDEOS = _PHOTOS | {suffix.encode() for suffix in formats.VIDEO_SUFFIXES}
+_MARKER = b".nomedia"
+_MARKED, _HIDDEN = "It holds a file named .nomedia.", "It is hidden."
 # Other programs' own stores, full of previews, which no export should write into.
 _PRIVATE = {
     *(b".lrdata", b".lrlibrary", b".photoslibrary", b".photolibrary", b".aplibrary", b".cocatalog")
@@ -24,15 +30,21 @@ _SYSTEM_FOLDERS = {
 
 @dataclass
 class Listing:
-    """Absolute paths as bytes. A folder's path ends in "/"."""
+    """Absolute paths as bytes. A folder's path ends in "/". `hidden` folders are marked as such."""
 
     files: dict[bytes, Stamp] = field(default_factory=dict)
     unreadable: dict[bytes, str] = field(default_factory=dict)
     dates: dict[bytes, int] = field(default_factory=dict)
+    hidden: dict[bytes, str] = field(default_factory=dict)
 
 
-def walk(root: bytes, task: Task) -> Listing:
-    """List everything under `root`. Each folder is visited once, by its real name if it has one."""
+def walk(
+    root: bytes, task: Task, videos: bool = False, excluded: Mapping[bytes, bool] = {}
+) -> Listing:
+    """List everything under `root`. Each folder is visited once, by its real name if it has one.
+
+    A hidden folder is left out, unless the user has said whether it is `excluded`.
+    """
     listing, visited, folders = Listing(), set(), deque([root])
     links: deque[bytes] = deque()
     while folders or links:
@@ -40,10 +52,14 @@ def walk(root: bytes, task: Task) -> Listing:
         try:
             status = os.stat(folder)
             identity = (status.st_dev, status.st_ino or os.path.realpath(folder))
-            if identity not in visited:
+            choice = excluded.get(folder, False if folder == root else None)
+            if not choice and folder != root and (mark := _mark(folder, status)):
+                listing.hidden[folder] = mark
+                choice = choice is None
+            if identity not in visited and not choice:
                 visited.add(identity)
                 listing.dates[folder] = status.st_mtime_ns
-                for entry in _list_folder(folder, listing):
+                for entry in _list_folder(folder, listing, _WITH_VIDEOS if videos else _PHOTOS):
                     if not entry.is_symlink():
                         folders.append(folder + entry.name + b"/")
                     elif not _leads_above(entry.path, root):
@@ -59,13 +75,23 @@ def sidecar_names(stamp: Stamp) -> list[bytes]:
     return stamp.sidecars.split(b"/")[:-1:3]
 
 
+def _mark(folder: bytes, status: os.stat_result) -> str | None:
+    if getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
+        return _HIDDEN
+    if getattr(status, "st_flags", 0) & stat.UF_HIDDEN:
+        return _HIDDEN
+    return _MARKED if os.path.lexists(folder + _MARKER) else None
+
+
 def _leads_above(link: bytes, root: bytes) -> bool:
     return os.path.realpath(root).startswith(os.path.join(os.path.realpath(link), b""))
 
 
-def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
+def _list_folder(
+    folder: bytes, listing: Listing, suffixes: frozenset[bytes]
+) -> list[os.DirEntry[bytes]]:
     """Add one folder's photos to the listing, and return its subfolders."""
-    photos, sidecars, subfolders = {}, {}, []
+    photos, sidecars, subfolders, jsons = {}, {}, [], {}
     with os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
@@ -73,13 +99,13 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
                 continue
             suffix = name[name.rfind(b".") :].lower()
             try:
-                if suffix in _SUFFIXES and entry.is_file():
+                if suffix in suffixes and entry.is_file():
                     status = entry.stat()
                     photos[folder + name] = stamp_of(status)
                 elif suffix == b".xmp" and entry.is_file():
-                    status = entry.stat()
-                    stamp = b"%b/%d/%d/" % (name, status.st_size, status.st_mtime_ns)
-                    sidecars[os.fsdecode(name)] = stamp
+                    sidecars[os.fsdecode(name)] = _sidecar_stamp(entry)
+                elif suffix == b".json" and entry.is_file():
+                    jsons[os.fsdecode(name).lower()] = _sidecar_stamp(entry)
                 elif (
                     entry.is_dir()
                     and name.lower() not in _SYSTEM_FOLDERS
@@ -87,15 +113,21 @@ def _list_folder(folder: bytes, listing: Listing) -> list[os.DirEntry[bytes]]:
                 ):
                     subfolders.append(entry)
             except OSError:  # Reading it will name the cause.
-                photos.update({folder + name: Stamp(0, 0, 0)} if suffix in _SUFFIXES else {})
-    if sidecars:
+                photos.update({folder + name: Stamp(0, 0, 0)} if suffix in suffixes else {})
+    if sidecars or jsons:
         names = {os.fsdecode(path[len(folder) :]): path for path in photos}
         neighbours = Neighbours([*names, *sidecars])
         for text, path in names.items():
             stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
+            stamps += jsons[found] if jsons and (found := json_name(text, jsons)) else b""
             photos[path] = photos[path]._replace(sidecars=stamps)
     listing.files.update(photos)
     return sorted(subfolders, key=lambda entry: entry.name, reverse=True)
+
+
+def _sidecar_stamp(entry: os.DirEntry[bytes]) -> bytes:
+    status = entry.stat()
+    return b"%b/%d/%d/" % (entry.name, status.st_size, status.st_mtime_ns)
 
 
 def folder_date(folder: bytes) -> int:

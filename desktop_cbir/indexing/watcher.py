@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.indexing.walk import folder_date
 
 _MOST_WATCHED_FOLDERS = 200
@@ -31,13 +31,15 @@ class Watcher:
     def scanning(self) -> Iterator[None]:
         """Wrap a run of indexing. What changes during it makes the next one due."""
         folders, started = self._catalogue.folders, time.monotonic()
-        before = {folder: folder_date(folder) for folder in self._dates or [self._scope.root]}
+        parts = self._catalogue.scopes.parts(self._scope)
+        before = {path: folder_date(path) for path in [*self._dates, *(p.root for p in parts)]}
         revisions = folders.revisions(self._scope)
         yield
         idle = folders.revisions(self._scope).photos == revisions.photos
         wait = _IDLE_SHARE * (time.monotonic() - started) * idle
         self._next_scan = time.monotonic() + min(max(wait, _LEAST_SECONDS), _MOST_SECONDS)
-        watched = folders.within(self._scope, _MOST_WATCHED_FOLDERS)
+        most = _MOST_WATCHED_FOLDERS // max(len(parts), 1) + 1
+        watched = [path for part in parts for path in folders.within(part, most)]
         self._dates = {
             path: before[path] if path in before else folder_date(path) for path in watched
         }

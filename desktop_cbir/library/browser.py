@@ -10,9 +10,11 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Revisions, Scope
+from desktop_cbir.catalogue.folders import Revisions
 from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.library.stacks import Stacks
+from desktop_cbir.media.formats import Original
 from desktop_cbir.media.preview import preview_pixels
 from desktop_cbir.records import Filter
 
@@ -37,7 +39,7 @@ class Browser:
 
     def files(self, where: Filter | None = None, sort: str = "name", limit: int = -1) -> Ints:
         """Return the ids of the files that pass a filter, in order."""
-        return self._photos.ids(self._scope.root, where, sort, limit)
+        return self._photos.ids(self._scope, where, sort, limit)
 
     def listed(self, where: Filter | None = None, sort: str = "name") -> Ints:
         """Return the same, with one file standing for each stack."""
@@ -48,7 +50,7 @@ class Browser:
 
     def tagged(self) -> Ints:
         """Return the ids of the files that have a tag."""
-        return self._photos.labelled(self._scope.root)
+        return self._photos.labelled(self._scope)
 
     def rows(self, ids: Iterable[int] | Ints) -> dict[int, PhotoRow]:
         """Return what is known of each file."""
@@ -68,7 +70,7 @@ class Browser:
 
     def tag_counts(self) -> dict[str, int]:
         """Return how many files carry each tag or one below it, for every level."""
-        return self._photos.tag_counts(self._scope.root)
+        return self._photos.tag_counts(self._scope)
 
     def tag_names(self) -> list[str]:
         """Return every tag in use, in any folder."""
@@ -80,15 +82,19 @@ class Browser:
 
     def subfolders(self) -> dict[str, int]:
         """Return how many files lie directly in each folder, by relative path."""
-        return self._photos.subfolders(self._scope.root)
+        return self._photos.subfolders(self._scope)
 
-    def thumbnail(self, photo: PhotoRow) -> bytes | None:
-        """Return a photo's small JPEG, if it has one."""
-        return None if photo.picture is None else self._catalogue.cache.thumbnail(photo.picture)
+    def thumbnail(self, picture: int | None) -> bytes | None:
+        """Return the small JPEG of a photo's picture or of a frame, if there is one."""
+        return None if picture is None else self._catalogue.cache.thumbnail(picture)
 
-    def pixels(self, photo: PhotoRow, side: int, task: Task) -> tuple[int, int, bytes]:
+    def writing(self, photo: PhotoRow) -> str:
+        """Return the writing that has been read in a photo."""
+        return "" if photo.picture is None else self._catalogue.cache.writing.of(photo.picture)
+
+    def pixels(self, file: Original, side: int, task: Task) -> tuple[int, int, bytes]:
         """Return the width, height and RGB bytes of the file, reduced to a shorter side."""
-        return self._decoder.call(preview_pixels, (photo.path, side), task)
+        return self._decoder.call(preview_pixels, (file, side), task)
 
     def duplicates(self, task: Task = UNWATCHED) -> "Duplicates":
         """Find the groups of files that are the same picture, or nearly."""
@@ -98,4 +104,4 @@ class Browser:
 
     def missing(self) -> dict[int, list[int]]:
         """Return the gone photos whose tags are kept aside, each with the files that it may be."""
-        return self._catalogue.identities.missing(self._scope.root)
+        return self._catalogue.identities.missing(self._catalogue.scopes.anywhere_in(self._scope))

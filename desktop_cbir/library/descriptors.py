@@ -8,8 +8,8 @@ import numpy as np
 
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
-from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
+from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.snapshots import Snapshot, take_with_frames
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
 from desktop_cbir.errors import DamageError, require_choice
 from desktop_cbir.indexing import Indexer
@@ -38,7 +38,10 @@ class Descriptors:
         self._coverage: dict[Descriptor, tuple[object, Coverage]] = {}
         self._choosing = threading.Lock()
         self._remembered = catalogue.folders.descriptor(scope)
-        self.chosen = _best_on_disk(self._remembered)
+        theirs = {catalogue.folders.descriptor(part) for part in catalogue.scopes.parts(scope)}
+        self.chosen = _best_on_disk(
+            self._remembered or (theirs.pop() if len(theirs) == 1 else None)
+        )
 
     def use(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
         """Switch to a descriptor, installing it if need be, and remember it for this folder."""
@@ -63,7 +66,7 @@ class Descriptors:
         """Return how far a descriptor has come through the folder."""
         state, kept = self._state(descriptor), self._coverage.get(descriptor)
         if kept is None or kept[0] != state:
-            pictures = self._catalogue.photos.pictures(self._scope.root)[1]
+            pictures = self._catalogue.photos.pictures(self._scope)[1]
             described = np.isin(pictures, self._catalogue.cache.vectors.described(descriptor.key))
             kept = self._coverage[descriptor] = (
                 state,
@@ -97,7 +100,8 @@ class Descriptors:
     def mended(self) -> None:
         """Note that indexing, or clearing the cache, has dealt with any damage."""
         if self._damage:
-            self._catalogue.folders.note_mended(self._scope)
+            for part in self._catalogue.scopes.parts(self._scope):
+                self._catalogue.folders.note_mended(part)
             self._snapshot = None
 
     def forget(self) -> None:
@@ -106,7 +110,8 @@ class Descriptors:
 
     @property
     def _damage(self) -> str | None:
-        return self._catalogue.folders.damage(self._scope)
+        parts = self._catalogue.scopes.parts(self._scope)
+        return next(filter(None, map(self._catalogue.folders.damage, parts)), None)
 
     def _covers(self, descriptor: Descriptor) -> bool:
         covered = self.coverage(descriptor)
@@ -117,8 +122,8 @@ class Descriptors:
         state, kept = self._state(descriptor), self._snapshot
         if kept and kept[0] == state:
             return kept[1], 0
-        ids, pictures = self._catalogue.photos.pictures(self._scope.root)
-        snapshot = take_snapshot(self._catalogue.cache, descriptor, ids, pictures)
+        ids, pictures = self._catalogue.photos.pictures(self._scope)
+        snapshot = take_with_frames(self._catalogue.cache, descriptor, ids, pictures)
         self._snapshot = state, snapshot
         return snapshot, int((pictures >= 0).sum()) - len(snapshot.ids)
 

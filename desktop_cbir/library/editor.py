@@ -9,8 +9,8 @@ import numpy as np
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.labels import ACCEPTED, DENIED, SEARCH, TABLE, TYPED, Change, is_tag
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names

@@ -10,7 +10,7 @@ import numpy as np
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.export.formats import chosen_photos, export_photos
 from desktop_cbir.export.listing import Suggestions as SuggestionsById
 from desktop_cbir.export.listing import photo_fields

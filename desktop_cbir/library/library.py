@@ -1,7 +1,8 @@
-"""The public entry point: one folder of photos, addressed by path."""
+"""The public entry point: one folder of photos or all of them, addressed by path."""
 
 import io
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
 
@@ -9,12 +10,14 @@ from desktop_cbir.base import locations
 from desktop_cbir.base.tasks import Cancel, OnProgress, Task
 from desktop_cbir.base.text import checked_tag, readable
 from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import (
     InputError,
     checked_count,
     checked_limit,
     checked_share,
+    checked_text,
     require_choice,
 )
 from desktop_cbir.library import storage
@@ -22,7 +25,16 @@ from desktop_cbir.library.browser import Browser
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.editor import Edited, Editor
 from desktop_cbir.library.exporter import Export, Exporter
-from desktop_cbir.library.names import Names, Parts, Paths, as_list, checked_path, root_of
+from desktop_cbir.library.folders import LibraryFolders
+from desktop_cbir.library.names import (
+    Names,
+    Parts,
+    Paths,
+    as_list,
+    checked_path,
+    root_of,
+    spelled_root,
+)
 from desktop_cbir.library.own_steps import OwnSteps
 from desktop_cbir.library.ranker import Ranker
 from desktop_cbir.library.searches import StoredSearches
@@ -35,8 +47,10 @@ from desktop_cbir.records import (
     AnyPath,
     Backup,
     Candidate,
+    Chip,
     ExportReport,
     Filter,
+    Folder,
     ImportReport,
     IndexReport,
     MissingPhoto,
@@ -60,10 +74,11 @@ class Library:
     parts; they are not public.
     """
 
-    def __init__(self, catalogue: Catalogue, root: bytes, stacked: bool) -> None:
-        self._catalogue, scope = catalogue, catalogue.folders.open(root)
+    def __init__(self, catalogue: Catalogue, scope: Scope, stacked: bool) -> None:
+        self._catalogue = catalogue
         self._encoder, stacks = Encoder(catalogue.cache), Stacks(catalogue, scope, stacked)
         self.names = Names(catalogue, scope)
+        self.shelf = LibraryFolders(catalogue, scope, self.names)
         self.descriptors = Descriptors(catalogue, scope)
         self.upkeep = Upkeep(catalogue, scope, self.descriptors)
         self.browser = Browser(catalogue, scope, stacks)
@@ -75,17 +90,42 @@ class Library:
         self._steps = OwnSteps(self.editor)
 
     @classmethod
-    def open(cls, folder: AnyPath, descriptor: str | None = None, *, stacked: bool = False) -> Self:
+    def open(
+        cls,
+        folder: AnyPath,
+        descriptor: str | None = None,
+        *,
+        stacked: bool = False,
+        videos: bool = False,
+        offline: bool = False,
+    ) -> Self:
         """Open a folder. Naming a neural `descriptor` is consent to download it.
 
-        With `stacked`, a RAW file and its JPEG are listed, tagged and exported as one photo.
+        With `stacked`, the files of one shot are listed, tagged and exported as one photo. With
+        `offline`, the photos of a drive that is away are listed too, even if the folder is on it.
         """
+        may_be_away = offline and checked_path(folder)
+        root = spelled_root(folder) if may_be_away else root_of(folder)
+        return cls._open(Scope(0, root, videos, offline), descriptor, stacked)
+
+    @classmethod
+    def open_all(cls, descriptor: str | None = None, *, stacked: bool = False) -> Self:
+        """Open every folder that was added, with videos and offline photos. Paths are absolute."""
+        return cls._open(Scope(0, EVERYWHERE, True, True), descriptor, stacked)
+
+    @classmethod
+    def _open(cls, scope: Scope, descriptor: str | None, stacked: bool) -> Self:
         if descriptor is not None:
             require_choice("descriptor", descriptor, DESCRIPTORS)
-        root = root_of(folder)
         catalogue = Catalogue(locations.data_folder(), locations.cache_folder())
         try:
-            library = cls(catalogue, root, stacked)
+            if scope.offline and not (scope.is_whole or len(catalogue.photos.ids(scope, limit=1))):
+                root_of(scope.path)
+            library = cls(
+                catalogue, replace(scope, id=catalogue.folders.open(scope.root).id), stacked
+            )
+            if scope.offline:
+                library.shelf.notice_absences()
             if descriptor is not None:
                 library.use_descriptor(descriptor)
         except BaseException:
@@ -107,6 +147,28 @@ class Library:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    # Folders
+
+    def folders(self) -> list[Folder]:
+        """Return the folders that `open_all` covers."""
+        return self.shelf.folders()
+
+    def add_folder(self, folder: AnyPath) -> None:
+        """Add a folder to those that `open_all` covers. The next `index` reads it."""
+        self.shelf.add(folder)
+
+    def remove_folder(self, folder: AnyPath) -> None:
+        """Take an added folder out again. Its files are untouched, and its tags are kept."""
+        self.shelf.remove(folder)
+
+    def excluded_folders(self) -> dict[str, str]:
+        """Return the subfolders that are neither indexed nor listed, each with the reason."""
+        return self.shelf.excluded()
+
+    def exclude_folder(self, folder: AnyPath, excluded: bool = True) -> None:
+        """Leave a subfolder out, with its tags kept. `False` brings one back, even a hidden one."""
+        self.shelf.exclude(folder, bool(excluded))
+
     # Indexing and listing
 
     @property
@@ -126,13 +188,20 @@ class Library:
         source = None if model_from is None else Path(checked_path(model_from)).expanduser()
         self.descriptors.use(name, source, Task(progress, cancel))
 
-    def index(self, progress: OnProgress = None, cancel: Cancel = None) -> IndexReport:
-        """Bring the catalogue up to date. After a `cancel`, the next call goes on from there."""
-        return self.upkeep.index(Task(progress, cancel))
+    def index(
+        self, progress: OnProgress = None, cancel: Cancel = None, *, writing: bool = False
+    ) -> IndexReport:
+        """Bring the catalogue up to date. After a `cancel`, the next call goes on from there.
 
-    def watch(self, progress: OnProgress = None, cancel: Cancel = None) -> Iterator[IndexReport]:
+        With `writing`, it then reads the writing in the photos.
+        """
+        return self.upkeep.index(Task(progress, cancel), writing=writing)
+
+    def watch(
+        self, progress: OnProgress = None, cancel: Cancel = None, *, writing: bool = False
+    ) -> Iterator[IndexReport]:
         """Index now and at each change in the folder, yielding each report, until `cancel`."""
-        return self.upkeep.watch(Task(progress, cancel))
+        return self.upkeep.watch(Task(progress, cancel), writing)
 
     def photos(self, where: Filter | None = None, sort: str = "name") -> list[Photo]:
         """Return the indexed photos, by "name" or newest first by "date"."""
@@ -164,10 +233,18 @@ class Library:
         method: str = "plfsvm",
         where: Filter | None = None,
     ) -> "Search":
-        """Start a search from pictures or crops, from words, or from the photos with a tag."""
+        """Start a search from pictures, crops, the search box's text, or the photos with a tag."""
         from desktop_cbir.library.search import Search
 
         return Search(self, self.ranker.query(like, text, tag, method, where))
+
+    def chips(self, text: str) -> list[Chip]:
+        """Return the places, dates, tags and the like that a search would find in a text."""
+        return self.ranker.wording(checked_text("text", text)).chips
+
+    def completions(self, text: str) -> list[str]:
+        """Return the texts in which the last words have become a name that the library knows."""
+        return self.ranker.completions(checked_text("text", text) and text)
 
     def saved_searches(self) -> list[str]:
         """Return the names of this folder's saved searches."""

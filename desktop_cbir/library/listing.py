@@ -37,7 +37,7 @@ class Listing:
 
     `collapsed` pairs each matching duplicate that is hidden with the photo shown in its place.
     The `questions` are out of sight in the list, unlike those `asked_in_place`. `doubted` marks
-    are asked about again.
+    are asked about again. Matches that facts alone decide make it `is_exact`.
     """
 
     ids: Ints = field(default_factory=lambda: NO_ROWS)
@@ -48,6 +48,7 @@ class Listing:
     asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)
     doubted: Ints = field(default_factory=lambda: NO_ROWS)
     is_settled: bool = False
+    is_exact: bool = False
     remaining: Remaining | None = None
     new_matches: int = 0
     from_top: bool = False
@@ -85,6 +86,8 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         some[np.isin(some, allowed)]
         for some in (result.questions(2 * QUESTIONS), result.questions(2 * QUESTIONS, in_sight))
     )
+    settled = np.concatenate([result.sure, result.barred])
+    asked, further = (some[~np.isin(some, settled)] for some in (asked, further))
     in_place = asked[:QUESTIONS][np.isin(asked[:QUESTIONS], in_sight)]
     further = further[: max(QUESTIONS - len(in_place), QUESTIONS // 2)]
     doubted = np.array(
@@ -99,6 +102,7 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         asked_in_place=in_place,
         doubted=doubted,
         is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
+        is_exact=not (result.candidates.any() or query.marks),
         remaining=left,
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import date
 from numbers import Real
 from pathlib import Path
@@ -13,10 +13,18 @@ from typing import Any
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.text import from_readable, readable, tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
-from desktop_cbir.errors import FolderError, InputError, explained
+from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.errors import (
+    FolderError,
+    InputError,
+    checked_limit,
+    checked_text,
+    explained,
+    require_choice,
+)
 from desktop_cbir.export.listing import photo_records
-from desktop_cbir.records import AnyPath, Box, Crop, Filter, Photo
+from desktop_cbir.media.formats import is_video
+from desktop_cbir.records import KINDS, AnyPath, Box, Crop, Filter, Photo
 
 Paths = Iterable[AnyPath] | AnyPath
 Parts = Iterable[AnyPath | Crop] | AnyPath | Crop
@@ -27,6 +35,8 @@ class Names:
 
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._scope, self.folder = catalogue, scope, scope.path
+        self.is_whole = scope.is_whole
+        self.title = "the library" if scope.is_whole else readable(str(self.folder))
 
     def paths(self, ids: Iterable[int] | Ints) -> dict[int, str]:
         """Return the library's names for photos."""
@@ -55,9 +65,7 @@ class Names:
         for name in dict.fromkeys([given, from_readable(given)]):
             with suppress(OSError, ValueError):  # No file can have such a name.
                 for spelling in map(os.fsencode, self._spellings(name)):
-                    if spelling.startswith(self._scope.root) and (
-                        photo := self._catalogue.photos.find(spelling)
-                    ):
+                    if self._holds(spelling) and (photo := self._catalogue.photos.find(spelling)):
                         return photo
         return None
 
@@ -72,7 +80,7 @@ class Names:
             if (photo := self.find(path)) is None:
                 raise InputError(
                     f"Unknown photo: {readable(os.fspath(path))} is not among "
-                    f"the indexed photos of {readable(str(self.folder))}."
+                    f"the indexed photos of {self.title}."
                 )
             ids.append(photo)
         return ids
@@ -88,18 +96,38 @@ class Names:
             raise InputError(f"The dates are in the wrong order: {since} to {until}.")
         if not all(isinstance(text, str) for text in (*tags, where.name or "")):
             raise InputError("A filter's tags and name must be text.")
+        if where.kind:
+            require_choice("kind", where.kind, KINDS)
+        if (rating := checked_limit("The rating", where.rating)) and rating > 5:
+            raise InputError(f"A rating is at most 5 stars, not {rating}.")
+        place, person, camera, text = (
+            checked_text(f"A filter's {name}", getattr(where, name))
+            for name in ("place", "person", "camera", "text")
+        )
         return Filter(
             *(self._subfolder(where.folder), tuple(map(tidy_tag, tags)), since, until),
             *(bool(where.untagged), where.name or ""),
+            place=place,
+            person=person,
+            camera=camera,
+            rating=rating or None,
+            text=text,
+            kind=where.kind or "",
         )
 
+    def _holds(self, path: bytes) -> bool:
+        scope = self._scope
+        if scope.is_whole:
+            return self._catalogue.scopes.extent(scope).root_of(path) is not None
+        return path.startswith(scope.root) and (scope.videos or not is_video(os.fsdecode(path)))
+
     def _subfolder(self, folder: AnyPath | None) -> str:
-        if not folder or self.absolute(folder) == self.folder:
+        if not folder or (self.absolute(folder) == self.folder and not self.is_whole):
             return ""
         for spelling in self._spellings(from_readable(os.fspath(folder)).rstrip("/")):
             inner = os.fsencode(spelling + "/")
             if inner.startswith(self._scope.root) and len(
-                self._catalogue.photos.ids(inner, limit=1)
+                self._catalogue.photos.ids(replace(self._scope, root=inner), limit=1)
             ):
                 return self._scope.relative(spelling)
         name = readable(os.fspath(folder))
@@ -111,8 +139,8 @@ class Names:
         full = self.absolute(path)
         for name in full, full.parent.resolve() / full.name:
             yield name.as_posix()
-            if name.is_relative_to(self.folder):
-                tail = name.relative_to(self.folder).as_posix()
+            if self.is_whole or name.is_relative_to(self.folder):
+                tail = (name if self.is_whole else name.relative_to(self.folder)).as_posix()
                 yield root + unicodedata.normalize("NFC", tail)
                 yield root + unicodedata.normalize("NFD", tail)
 
@@ -159,7 +187,12 @@ def root_of(folder: AnyPath) -> bytes:
         if not path.is_dir():
             raise FolderError(f"{name} is a file, not a folder.")
         os.scandir(path).close()
-    return os.fsencode(path.resolve().as_posix().rstrip("/") + "/")
+    return spelled_root(path)
+
+
+def spelled_root(folder: AnyPath) -> bytes:
+    """Return a folder in the catalogue's spelling, whether or not it is there."""
+    return os.fsencode(_home(checked_path(folder)).resolve().as_posix().rstrip("/") + "/")
 
 
 def _day(value: object) -> date | None:

@@ -7,18 +7,25 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import checked_tag, readable
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Query
+from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import WHOLE, Cutout, Encoder
 from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
+from desktop_cbir.media.formats import Original
 from desktop_cbir.records import METHODS, AnyPath, Box, Crop, Curve, Filter
+from desktop_cbir.search.fitting import fit
+from desktop_cbir.search.phrasebook import Phrasebook
+from desktop_cbir.search.wording import Wording, completions, read
 
 # The learners are slow to import, and listing or tagging needs none.
 if TYPE_CHECKING:
     from desktop_cbir.search.rounds import Round
+
+_MOST_COMPLETIONS = 10
 
 
 class Ranker:
@@ -34,6 +41,19 @@ class Ranker:
     ) -> None:
         self._catalogue, self._scope, self._names = catalogue, scope, names
         self._descriptors, self._encoder = descriptors, encoder
+        self._book: tuple[object, Phrasebook] | None = None
+
+    def wording(self, text: str) -> Wording:
+        """Return what the search box makes of a text."""
+        return read(text, self._phrasebook()) if text else Wording()
+
+    def is_written(self, wording: Wording) -> bool:
+        """Return whether writing or a caption answers the words, so that they need no model."""
+        return len(fit(self._catalogue, self._scope, wording).saying(has_model=False)) > 0
+
+    def completions(self, text: str, most: int = _MOST_COMPLETIONS) -> list[str]:
+        """Return the texts in which the last words have become a name that the library knows."""
+        return completions(text, self._phrasebook(), most)
 
     def query(
         self, like: Parts, text: str | None, tag: str | None, method: str, where: Filter | None
@@ -62,15 +82,17 @@ class Ranker:
             )
         return query
 
-    def picture(self, path: AnyPath, box: Box | None = None) -> Cutout:
-        """Return a file, or a part of it, for `Query.pictures`."""
+    def picture(
+        self, path: AnyPath, box: Box | None = None, seconds: float | None = None
+    ) -> Cutout:
+        """Return a file, or a part or a frame of it, for `Query.pictures`."""
         box, file = WHOLE if box is None else checked_box(box), str(self._names.absolute(path))
         if os.path.isfile(file) and not self._names.find(path):
-            return self._encoder.cutout(file, box)
+            return self._encoder.cutout(Original(file), box)
         [photo] = self._catalogue.photos.rows(self._names.require(path)).values()
         checked_size(box, photo.width, photo.height)
         try:
-            return self._encoder.cutout(photo.path, box)
+            return self._encoder.cutout(photo.original(seconds), box)
         except InputError:
             if photo.picture is None or not (
                 thumbnail := self._catalogue.cache.thumbnail(photo.picture)
@@ -85,29 +107,27 @@ class Ranker:
 
     def rank(self, query: Query, task: Task = UNWATCHED) -> "Round":
         """Return the round that learns from all of a query's marks."""
-        from desktop_cbir.search.rounds import rank
-
         snapshot = self._descriptors.serving(self._needs_text(query), task)
-        return rank(self._catalogue, self._encoder, self._scope, snapshot, query.next_round(), task)
+        return self._rank(snapshot, query.next_round(), task)
 
     def rerank(self, round: "Round", query: Query, task: Task = UNWATCHED) -> "Round":
         """Return another query's round on the same snapshot, so that the two compare."""
-        from desktop_cbir.search.rounds import rank
-
-        return rank(self._catalogue, self._encoder, self._scope, round.snapshot, query, task)
+        return self._rank(round.snapshot, query, task)
 
     def filtered(self, round: "Round", where: Filter | None) -> "Round":
         """Return a round that lists the photos which pass a filter now."""
-        from desktop_cbir.search.rounds import filtered
+        from desktop_cbir.search.ranking import filtered
 
         return filtered(self._catalogue, self._scope, round, where)
 
     def basis(self, query: Query) -> object:
         """Return a value that changes whenever the round of an unchanged query would."""
-        by_tags = query.where and (query.where.tags or query.where.untagged)
+        filters = [query.where, *(f for t in self._wording_of(query).terms for f in t.filters)]
+        by_tags = any(where and (where.tags or where.untagged) for where in filters)
         return (
             self._descriptors.serving(self._needs_text(query)),
-            query.tag and self._catalogue.labels.revision(),
+            (query.tag or self._wording_of(query).tags) and self._catalogue.labels.revision(),
+            self._wording_of(query),
             by_tags and self._catalogue.folders.revisions(self._scope).tags,
         )
 
@@ -125,7 +145,24 @@ class Ranker:
         return int((round.results(round.match_count(query.cut))[0] > query.seen_up_to).sum())
 
     def _needs_text(self, query: Query) -> bool:
-        return bool(query.text or (query.tag and not self._catalogue.labels.has(query.tag)))
+        is_new_tag = query.tag and not self._catalogue.labels.has(query.tag)
+        return bool(self._wording_of(query).words or is_new_tag)
+
+    def _rank(self, snapshot: Snapshot, query: Query, task: Task) -> "Round":
+        from desktop_cbir.search.ranking import rank
+
+        parts = self._catalogue, self._encoder, self._scope
+        return rank(*parts, snapshot, query, self._wording_of(query), task)
+
+    def _wording_of(self, query: Query) -> Wording:
+        return Wording(query.text, query.text) if query.words_alone else self.wording(query.text)
+
+    def _phrasebook(self) -> Phrasebook:
+        catalogue, kept = self._catalogue, self._book
+        state = catalogue.folders.revisions(self._scope).photos, catalogue.labels.revision()
+        if kept is None or kept[0] != state:
+            kept = self._book = state, Phrasebook(catalogue, self._scope)
+        return kept[1]
 
     def _with_picture(self, photo: int) -> int:
         row = self._catalogue.photos.rows([photo])[photo]

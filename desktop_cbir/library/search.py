@@ -21,6 +21,7 @@ from desktop_cbir.errors import (
 from desktop_cbir.library.names import Parts, Paths, as_list
 from desktop_cbir.library.own_steps import OwnSteps
 from desktop_cbir.library.searches import Rule
+from desktop_cbir.media.formats import is_video
 from desktop_cbir.records import (
     METHODS,
     AnyPath,
@@ -46,7 +47,7 @@ class Search:
         self._library, self._names, self._ranker = library, library.names, library.ranker
         self._kept, self._base = query.next_round(), base
         self._steps = OwnSteps(library.editor)
-        self._ranked: tuple[object, Round] | None = None
+        self._ranked: tuple[tuple[Query, object], Round] | None = None
         self._paths: dict[int, str] = {}
         self._current()
 
@@ -62,7 +63,9 @@ class Search:
         if both := set(liked) & set(disliked):
             name = readable(self._names.paths(both)[min(both)])
             raise InputError(f"{name} is marked both relevant and irrelevant.")
-        self._change_marks(lambda query: query.marked(liked, disliked, boxes))
+        shown = self._ranked[1].moments([*liked, *disliked]) if self._ranked else {}
+        moments = {photo: moment.seconds for photo, moment in shown.items()}
+        self._change_marks(lambda query: query.marked(liked, disliked, boxes, moments))
 
     def unmark(self, photos: Paths) -> None:
         """Clear the marks on photos. An example among them is one no longer."""
@@ -87,7 +90,7 @@ class Search:
     def questions(self, count: int | None = 10) -> list[Match]:
         """Return the unmarked photos that are most worth marking next. None gives them all."""
         count, current = checked_limit("The number of questions", count), self._current()
-        ids = current.questions(len(current.candidates) if count is None else count)
+        ids = current.questions(len(current.snapshot.ids) if count is None else count)
         return self._named(current, ids, current.ranking.scores[current.snapshot.rows(ids)])
 
     def results(self, limit: int | None = 20) -> list[Match]:
@@ -218,7 +221,7 @@ class Search:
         basis, kept = (query, self._ranker.basis(query)), self._ranked
         if kept is None or kept[0] != basis:
             self._ranked = basis, self._ranker.rank(query)
-            if kept is None or kept[1].snapshot is not self._ranked[1].snapshot:
+            if kept is None or kept[0][1] != basis[1]:
                 self._paths = {}
             return self._ranked[1]
         return kept[1]
@@ -232,7 +235,10 @@ class Search:
         photos, paths = ids.tolist(), self._paths
         if missing := [photo for photo in photos if photo not in paths]:
             paths.update(self._names.paths(missing))
-        facts = zip(scores.tolist(), current.chances(ids).tolist(), current.boxes(ids), strict=True)
+        moments = {photo: moment.seconds for photo, moment in current.moments(ids).items()}
+        seconds = [moments.get(p, 0.0) if is_video(paths.get(p, "")) else None for p in photos]
+        chances, boxes = current.chances(ids).tolist(), current.boxes(ids)
+        facts = zip(scores.tolist(), chances, boxes, seconds, strict=True)
         return [Match(paths[p], *each) for p, each in zip(photos, facts, strict=True) if p in paths]
 
 
@@ -248,3 +254,10 @@ class ShownSearch(Search):
 
     def _change(self, label: str, rule: Rule) -> None:
         self._steps.add(self._library.searches.change_shown(label, rule))
+
+
+def by_words_alone(library: "Library", words: str, method: str) -> Search:
+    """Return a search in which no tag, fact or writing has a say, since it may be the truth."""
+    return Search(
+        library, replace(library.ranker.query((), words, None, method, None), words_alone=True)
+    )

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Query
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.searches import SearchEdit, StoredSearch
 from desktop_cbir.errors import InputError, checked_text
 from desktop_cbir.records import Filter

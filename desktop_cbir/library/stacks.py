@@ -1,4 +1,4 @@
-"""The files of one shot: a RAW file, and the ordinary picture of the same name beside it."""
+"""The files of one shot: a picture with its RAW file, its edits and its Live Photo clip."""
 
 from collections import Counter
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 
 
 class Stacks:
@@ -14,33 +14,44 @@ class Stacks:
 
     def __init__(self, catalogue: Catalogue, scope: Scope, together: bool) -> None:
         self._catalogue, self._scope, self._together = catalogue, scope, together
+        self._found: tuple[int, list[Ints]] | None = None
 
     def groups(self) -> list[list[int]]:
         """Return the files of each shot that has several, the one that is shown first."""
         groups: dict[int, list[int]] = {}
-        for raw, cover in np.transpose(self._catalogue.photos.stacks(self._scope.root)).tolist():
-            groups.setdefault(cover, [cover]).append(raw)
+        for other, cover in np.transpose(self._all_pairs()).tolist():
+            groups.setdefault(cover, [cover]).append(other)
         return list(groups.values())
 
     def with_companions(self, ids: Ints) -> Ints:
         """Return the photos, and the other files of each shot among them."""
-        raws, covers = self._pairs()
-        touched = np.isin(covers, covers[np.isin(raws, ids) | np.isin(covers, ids)])
-        return np.concatenate([ids, np.setdiff1d(np.r_[raws[touched], covers[touched]], ids)])
+        others, covers = self._pairs()
+        touched = np.isin(covers, covers[np.isin(others, ids) | np.isin(covers, ids)])
+        return np.concatenate([ids, np.setdiff1d(np.r_[others[touched], covers[touched]], ids)])
 
     def folded(self, ids: Ints) -> Ints:
-        """Return the photos, less each RAW file whose JPEG is among them too."""
-        raws, covers = self._pairs()
-        return ids[locate(ids, raws[np.isin(covers, ids)]) < 0]
+        """Return the photos, less each file whose cover is among them too."""
+        others, covers = self._pairs()
+        return ids[locate(ids, others[np.isin(covers, ids)]) < 0]
 
     def tag_counts(self, ids: Ints) -> dict[str, int]:
-        """Return how many of the photos have each tag, on their own file or on its RAW file."""
-        labels, (raws, covers) = self._catalogue.labels, self._pairs()
-        counts, behind = Counter(labels.counts(ids)), np.isin(covers, ids) & ~np.isin(raws, ids)
-        tags = labels.tags(np.r_[raws[behind], covers[behind]])
-        pairs = zip(raws[behind].tolist(), covers[behind].tolist(), strict=True)
-        extra = {(cover, t) for raw, cover in pairs for t in tags[raw] if t not in tags[cover]}
+        """Return how many of the photos have each tag, on their own file or on one behind it."""
+        labels, (others, covers) = self._catalogue.labels, self._pairs()
+        counts, behind = Counter(labels.counts(ids)), np.isin(covers, ids) & ~np.isin(others, ids)
+        tags = labels.tags(np.r_[others[behind], covers[behind]])
+        pairs = zip(others[behind].tolist(), covers[behind].tolist(), strict=True)
+        extra = {(cover, t) for other, cover in pairs for t in tags[other] if t not in tags[cover]}
         return dict(sorted((counts + Counter(tag for _, tag in extra)).items()))
 
     def _pairs(self) -> list[Ints]:
-        return self._catalogue.photos.stacks(self._scope.root) if self._together else [NO_ROWS] * 2
+        return self._all_pairs() if self._together else [NO_ROWS] * 2
+
+    def _all_pairs(self) -> list[Ints]:
+        """Return the files that stand behind another, and for each the one that is shown."""
+        revision, kept = self._catalogue.folders.revisions(self._scope).photos, self._found
+        if kept is None or kept[0] != revision:
+            behind, covers = self._catalogue.photos.stacks(self._scope)
+            while ((hidden := locate(covers, behind)) >= 0).any():
+                covers = np.where(hidden >= 0, covers[hidden], covers)
+            kept = self._found = revision, [behind, covers]
+        return kept[1]

@@ -9,8 +9,8 @@ from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
@@ -86,13 +86,13 @@ class Suggestions:
         """Return whether a tagger of regions would first have to find some."""
         from desktop_cbir.tagging.region_store import lacks_regions
 
-        return lacks_regions(self._catalogue, self._catalogue.photos.ids(self._scope.root))
+        return lacks_regions(self._catalogue, self._catalogue.photos.ids(self._scope))
 
     def find_regions(self, task: Task) -> None:
         """Find the regions of all the folder's photos now, so that no question waits for them."""
         from desktop_cbir.tagging.region_store import compute_regions
 
-        compute_regions(self._catalogue, self._catalogue.photos.ids(self._scope.root), task)
+        compute_regions(self._catalogue, self._catalogue.photos.ids(self._scope), task)
 
     def use_keyword_list(self, path: AnyPath | None) -> int:
         """Suggest a file's keywords, or with None the shipped ones. Return how many."""

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
+from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.descriptors.neural.models import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
 from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.watcher import Watcher
+from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.records import IndexReport
 
@@ -26,7 +27,10 @@ class Upkeep:
         self._watcher = Watcher(catalogue, scope)
 
     def index(
-        self, task: Task, on_screen: Callable[[], Iterable[int]] | None = None
+        self,
+        task: Task,
+        on_screen: Callable[[], Iterable[int]] | None = None,
+        writing: bool = False,
     ) -> IndexReport:
         """Bring the folder up to date.
 
@@ -38,7 +42,8 @@ class Upkeep:
             return dict.fromkeys([CLASSIC, chosen] if on_screen else [chosen])
 
         with self._watcher.scanning():
-            report = Indexer(self._catalogue, self._scope, task, on_screen or tuple).run(passes)
+            indexer = Indexer(self._catalogue, self._scope, task, on_screen or tuple)
+            report = indexer.run(passes, writing)
         if not (report.cancelled or report.offline):
             self._descriptors.mended()
             remove_old_builds()
@@ -46,15 +51,19 @@ class Upkeep:
             self._catalogue.safekeeping.back_up_if_due()
         return report
 
+    def read_writing(self, task: Task) -> None:
+        """Read the writing in the indexed photos. Another thread may index meanwhile."""
+        read_writing(self._catalogue, self._scope, self._descriptors.chosen, task)
+
     def is_due(self) -> bool:
         """Return whether to index again. It is cheap enough to ask each second."""
         return self._watcher.is_due()
 
-    def watch(self, task: Task) -> Iterator[IndexReport]:
+    def watch(self, task: Task, writing: bool = False) -> Iterator[IndexReport]:
         """Index now and after every change, until the task is cancelled. Yield what is news."""
         known = None
         while True:
-            report = self.index(task)
+            report = self.index(task, writing=writing)
             now = self._catalogue.folders.revisions(self._scope)[:2], report.problems
             if now != known:
                 yield report
@@ -69,9 +78,7 @@ class Upkeep:
         make_old_sketches(self._catalogue, UNWATCHED)  # They need the thumbnails.
         self._descriptors.forget()
         photos = self._catalogue.photos
-        self._catalogue.cache.clear(
-            None if everything else photos.exclusive_pictures(self._scope.root)
-        )
+        self._catalogue.cache.clear(None if everything else photos.exclusive_pictures(self._scope))
         self._descriptors.mended()
         remove_old_builds()
 

@@ -7,20 +7,25 @@ from desktop_cbir.catalogue.searches import StoredSearch
 from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.media.dates import Dated
 from desktop_cbir.media.samples import make_sample_folder
 from desktop_cbir.search.curves import Tally
-from desktop_cbir.search.rounds import Guess, Round
+from desktop_cbir.search.rounds import Guess, Moment, Round
+from desktop_cbir.search.wording import Wording
 
 __all__ = [
     "MODELS",
     "Cutout",
+    "Dated",
     "Guess",
+    "Moment",
     "PhotoRow",
     "Query",
     "Revisions",
     "Round",
     "StoredSearch",
     "Tally",
+    "Wording",
     "make_sample_folder",
     "on_disk",
 ]

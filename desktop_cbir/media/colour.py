@@ -8,7 +8,7 @@ from PIL import Image, ImageCms
 
 from desktop_cbir.base.arrays import Floats
 
-# Code points of ITU-T H.273, which HEIF and AVIF use in place of a profile.
+# Code points of ITU-T H.273, which HEIF, AVIF and videos use in place of a profile.
 _PQ, _HLG = 16, 18
 _TO_SRGB_PRIMARIES = {
     9: [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]],
@@ -57,7 +57,11 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
 def apply_code_points(image: Image.Image, header: bytes) -> Image.Image:
     """Bring a wide-gamut or HDR picture to sRGB, by the `nclx` box in its HEIF or AVIF header."""
     box = header.partition(b"colrnclx")[2]
-    primaries, transfer = int.from_bytes(box[:2]), int.from_bytes(box[2:4])
+    return from_code_points(image, int.from_bytes(box[:2]), int.from_bytes(box[2:4]))
+
+
+def from_code_points(image: Image.Image, primaries: int, transfer: int) -> Image.Image:
+    """Bring a picture with these primaries and this transfer curve to sRGB."""
     if primaries not in _TO_SRGB_PRIMARIES and transfer not in (_PQ, _HLG):
         return image
     light = _linear_light(np.arange(256) / 255, transfer).astype(np.float32)[np.asarray(image)]

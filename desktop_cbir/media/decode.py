@@ -1,10 +1,11 @@
-"""A photo file to upright sRGB pixels, at no more than the size that is needed."""
+"""A photo or a video to upright sRGB pixels, at no more than the size that is needed."""
 
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 import pillow_heif
@@ -15,6 +16,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 from desktop_cbir.base.text import readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import colour, formats
+from desktop_cbir.media.formats import Original
 
 MAX_PIXELS = 600_000_000
 INDEX_SIDE = 256
@@ -37,38 +39,52 @@ _LIBRAW_ORIENTATIONS = {1: 2, 2: 4, 3: 3, 4: 5, 5: 8, 6: 6, 7: 7}
 
 @dataclass(frozen=True)
 class Picture:
-    """Reduced RGB pixels, the full size as displayed, and what was wrong with the file."""
+    """Reduced RGB pixels, the full size as displayed, and what was wrong with the file.
+
+    A video that was decoded throughout has its distinct `frames` by moment. `image` is the first.
+    """
 
     image: Image.Image
     width: int
     height: int
     problem: str | None = None
+    frames: Mapping[float, Image.Image] = field(default_factory=dict)
 
     @property
     def key(self) -> int:
         """Return a hash of the pixels. At `INDEX_SIDE`, it names the picture in the catalogue."""
-        return formats.content_key(self.image.width.to_bytes(4), self.image.tobytes())
+        frames = (f"{at}".encode() + frame.tobytes() for at, frame in self.frames.items())
+        return formats.content_key(self.image.width.to_bytes(4), self.image.tobytes(), *frames)
 
 
-def decode(path: str, side: int = INDEX_SIDE) -> Picture:
-    """Return the first frame, reduced until its shorter side is `side`. Call it in a worker.
+def decode(file: str | Original, side: int = INDEX_SIDE, throughout: bool = False) -> Picture:
+    """Return a picture, reduced until its shorter side is `side`. Call it in a worker.
 
     Raises `InputError` with the reason when nothing can be shown.
     """
+    path, turn, seconds = Original(file) if isinstance(file, str) else file
     formats.prepare_pillow()
     try:
         if os.path.getsize(path) == 0:
             raise InputError("The file is empty.")
+        if formats.is_video(path):
+            return _decode_video(path, side, seconds, throughout)
         kind = formats.container(path)
-        if kind in (None, "TIFF") and (picture := _decode_raw(path, side)):
-            return picture
-        return _decode_ordinary(path, kind, side)
+        raw = _decode_raw(path, side) if kind in (None, "TIFF") else None
+        return _turned(raw or _decode_ordinary(path, kind, side), turn)
     except InputError:
         raise
     except UnidentifiedImageError:
         raise InputError("It is not a picture in a known format, or it is damaged.") from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         raise InputError(f"It cannot be read: {reason(error).rstrip('.')}.") from error
+
+
+def turn_between(own: int, wanted: int) -> int:
+    """Return the orientation that takes a picture from one way of standing to another."""
+    sensor = Picture(Image.frombytes("L", (2, 2), bytes(range(4))), 2, 2)
+    upright, target = _turned(sensor, own), _turned(sensor, wanted)
+    return next(turn for turn in range(1, 9) if _turned(upright, turn).key == target.key)
 
 
 def thumbnail(image: Image.Image) -> bytes:
@@ -131,11 +147,30 @@ def _reduce(image: Image.Image, side: int, orientation: int | None = None) -> Pi
     orientation = orientation or _exif(image).get(ExifTags.Base.Orientation, 1)
     small = colour.to_eight_bits(image).resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
     small = colour.to_srgb(small, image.info.get("icc_profile"))
-    if orientation in _TURNS:
-        small = small.transpose(_TURNS[orientation])
+    return _turned(Picture(small, width, height), orientation)
+
+
+def _turned(picture: Picture, orientation: int | None) -> Picture:
     if orientation in (5, 6, 7, 8):
-        width, height = height, width
-    return Picture(small, width, height)
+        picture = replace(picture, width=picture.height, height=picture.width)
+    if orientation in _TURNS:
+        picture = replace(picture, image=picture.image.transpose(_TURNS[orientation]))
+    return picture
+
+
+def _decode_video(path: str, side: int, seconds: float | None, throughout: bool) -> Picture:
+    from desktop_cbir.media import video  # FFmpeg is slow to load.
+
+    problems: list[str] = []
+    if seconds is None:
+        found = video.distinct(video.spread_frames(path, side, problems))
+        frames = list(found if throughout else islice(found, 1))
+    else:
+        frames = [video.frame_at(path, seconds, side)]
+    if not frames:
+        raise InputError("None of its frames can be read.")
+    by_moment = {frame.seconds: frame.image for frame in frames}
+    return Picture(frames[0].image, *frames[0].size, next(iter(problems), None), by_moment)
 
 
 @contextmanager

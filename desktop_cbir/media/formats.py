@@ -1,8 +1,9 @@
-"""Which files count as photos, and what a file really holds."""
+"""Which files count as photos or videos, and what a file really holds."""
 
 import hashlib
 import os
 import re
+from typing import NamedTuple
 
 PROPRIETARY_RAW = frozenset(
     {
@@ -16,6 +17,12 @@ PHOTO_SUFFIXES = RAW | {
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg"),
     *(".jxl", ".mpo", ".png", ".tif", ".tiff", ".webp"),
 }
+VIDEO_SUFFIXES = frozenset(
+    {
+        *(".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
+        *(".webm", ".wmv"),
+    }
+)
 
 _SIGNATURES = {
     "JPEG": rb"\xff\xd8\xff",
@@ -31,9 +38,25 @@ _SAMPLES, _SAMPLE_BYTES = 8, 32_768
 FINGERPRINT_BYTES = _SAMPLES * _SAMPLE_BYTES
 
 
+class Original(NamedTuple):
+    """A file as the user sees it: after any `turn` that its sidecar adds, and at a video's moment.
+
+    `turn` is an Exif orientation. Without `seconds`, a video shows its first telling frame.
+    """
+
+    path: str
+    turn: int = 1
+    seconds: float | None = None
+
+
 def suffix(path: str) -> str:
     """Return the file name's ending, in lower case and with its dot."""
     return path[path.rfind(".") :].lower()
+
+
+def is_video(path: str) -> bool:
+    """Return whether a file is named as a video."""
+    return suffix(path) in VIDEO_SUFFIXES
 
 
 def container(path: str) -> str | None:

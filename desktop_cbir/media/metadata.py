@@ -1,4 +1,4 @@
-"""The date and the keywords that are stored inside a photo.
+"""The keywords and other fields that are stored inside a photo or a video.
 
 exiv2 loses data when threads share it, so only worker processes may call this module.
 """
@@ -6,8 +6,9 @@ exiv2 loses data when threads share it, so only worker processes may call this m
 import mmap
 import re
 import struct
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -17,7 +18,7 @@ from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.media import formats
+from desktop_cbir.media import facts, formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
 
@@ -46,11 +47,13 @@ pillow_heif.register_heif_opener()
 
 @dataclass(frozen=True)
 class Metadata:
-    """`taken` is the camera's own clock. `keywords` is None if the file has no place for any.
+    """`keywords` is None if the file has no place for any.
+
+    `taken` and `camera` are as the camera wrote them, and serve to recognise the shot.
 
     `size` is the upright one that the file declares, for when its pixels cannot be read.
     `subsecond` tells the shots of a burst apart, and `document` is XMP's id for a photo and all
-    its edits.
+    its edits. `sources` are the fields from which `facts` come, and `duration` is a video's.
     """
 
     taken: datetime | None = None
@@ -59,22 +62,29 @@ class Metadata:
     subsecond: str | None = None
     camera: str | None = None
     document: str | None = None
+    sources: Mapping[str, facts.Fields] = field(default_factory=dict)
+    duration: float | None = None
 
 
 def read_metadata(path: str) -> Metadata:
     """Return what can be read. Broken metadata counts as none."""
+    if formats.is_video(path):
+        return _from_video(path)
     found = Metadata()
     # A mapped file costs only the pages that are read, and spares exiv2 the file's name.
     with suppress(*BROKEN), open(path, "rb") as file:
         found = from_exiv2(open_exiv2(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)))
-        if (found.taken and found.keywords) or formats.container(path) != "HEIF":
+        if (kind := formats.container(path)) == "PNG":
+            return replace(found, sources={**found.sources, facts.OWN: _png_fields(path)})
+        if (found.taken and found.keywords) or kind != "HEIF":
             return found
     # exiv2 refuses some sound photos, over a colour profile say, and misses some HEIF items.
     formats.prepare_pillow()
     with suppress(*BROKEN), Image.open(path) as image:
         other = _from_pillow(image)
         keywords = other.keywords if found.keywords is None else found.keywords
-        return replace(found, taken=found.taken or other.taken, keywords=keywords)
+        sources = {**other.sources, **{s: f for s, f in found.sources.items() if any(f.values())}}
+        return replace(found, taken=found.taken or other.taken, keywords=keywords, sources=sources)
     return found
 
 
@@ -119,12 +129,50 @@ def from_exiv2(image: Any) -> Metadata:
     subsecond, *camera = (
         tidy_tag(exif[key].toString()) if key in exif else "" for key in (_SUBSECOND, *_CAMERA)
     )
+    sources = {facts.EXIF: _exif_fields(exif), facts.IPTC: _iptc_fields(image)}
     return replace(
-        _combine(xmp_bytes(image), dates, iptc, windows),
+        _combine(xmp_bytes(image), dates, iptc, windows, sources),
         size=size,
         subsecond=subsecond or None,
         camera=" ".join(camera).strip() or None,
     )
+
+
+def _exif_fields(exif: Any) -> facts.Fields:
+    fields = {}
+    for name in facts.field_names(facts.EXIF) - {"MakerNote.Lens"}:
+        if (key := f"Exif.{name}") in exif:
+            is_wide = name.startswith("Image.XP")
+            text = _wide_text(xp_bytes(exif[key])) if is_wide else exif[key].toString()
+            fields[name] = [_repaired(text)]
+    with suppress(*BROKEN):  # Older cameras note only a number, which exiv2 looks up.
+        if "Photo.LensModel" not in fields and (lens := exiv2.lensName(exif)):
+            fields["MakerNote.Lens"] = [_repaired(lens.print(exif))]
+    return fields
+
+
+def _iptc_fields(image: Any) -> facts.Fields:
+    return {datum.tagName(): [iptc_text(datum)] for datum in image.iptcData()}
+
+
+def _png_fields(path: str) -> facts.Fields:
+    formats.prepare_pillow()
+    with suppress(*BROKEN), Image.open(path) as image:
+        return {
+            str(name).lower().replace(" ", "_"): [text]
+            for name, text in image.info.items()
+            if isinstance(text, str)
+        }
+    return {}
+
+
+def _from_video(path: str) -> Metadata:
+    from desktop_cbir.media import video  # FFmpeg is slow to load.
+
+    own, duration = video.read_fields(path)
+    dates = {_DATES[0]: "".join(own.get("creation_time", []))}
+    xmp = "".join(own.pop("xmp", [])).encode()
+    return replace(_combine(xmp, dates, [], [], {facts.OWN: own}), duration=duration)
 
 
 def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
@@ -134,18 +182,41 @@ def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
     stored = (IptcImagePlugin.getiptcinfo(image) or {}).get((2, 25)) or []
     words = stored if isinstance(stored, list) else [stored]
     iptc = [_repaired(word.decode("utf-8", "surrogateescape")) for word in words if word]
-    return _combine(image.info.get("xmp") or b"", {_DATES[0]: str(taken)}, iptc, windows)
+    groups = [
+        ("Image", exif, ExifTags.TAGS),
+        ("Photo", exif.get_ifd(ExifTags.IFD.Exif), ExifTags.TAGS),
+        ("GPSInfo", exif.get_ifd(ExifTags.IFD.GPSInfo), ExifTags.GPSTAGS),
+    ]
+    fields = {
+        f"{group}.{names.get(tag)}": [" ".join(map(str, v)) if isinstance(v, tuple) else str(v)]
+        for group, values, names in groups
+        for tag, v in values.items()
+        if not isinstance(v, bytes)
+    }
+    xmp, dates = image.info.get("xmp") or b"", {_DATES[0]: str(taken)}
+    return _combine(xmp, dates, iptc, windows, {facts.EXIF: fields})
+
+
+def _wide_text(content: bytes) -> str:
+    return content.decode("utf-16-le", "ignore")
 
 
 def _split_xp(content: bytes) -> list[str]:
-    return list(filter(None, map(tidy_tag, content.decode("utf-16-le", "ignore").split(";"))))
+    return list(filter(None, map(tidy_tag, _wide_text(content).split(";"))))
 
 
-def _combine(xmp: bytes, dates: dict[str, str], iptc: list[str], windows: list[str]) -> Metadata:
+def _combine(
+    xmp: bytes,
+    dates: dict[str, str],
+    iptc: list[str],
+    windows: list[str],
+    sources: dict[str, facts.Fields],
+) -> Metadata:
     keywords = document = None
     with suppress(InputError):
         packet = Packet(xmp.rstrip(b"\0"))
         keywords = packet.keywords()
+        sources = sources | {facts.XMP: packet.fields(facts.field_names(facts.XMP))}
         document = next((id_ for key in _DOCUMENT_IDS for id_ in packet.values(key)), None)
         dates = dates | {key: "".join(packet.values(key)) for key in _DATES if ":" in key}
     if iptc and not keywords:
@@ -156,7 +227,7 @@ def _combine(xmp: bytes, dates: dict[str, str], iptc: list[str], windows: list[s
         new = [w for w in windows if not {*map(tidy_tag, w.split(","))} <= {*keywords.flat}]
         keywords |= Keywords.of(new)
     taken = next(filter(None, (_parse(dates.get(key, "")) for key in _DATES)), None)
-    return Metadata(taken, keywords, document=document)
+    return Metadata(taken, keywords, document=document, sources=sources)
 
 
 def _parse(text: str) -> datetime | None:

@@ -3,10 +3,11 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.media import formats
+from desktop_cbir.media import facts, formats
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
 
@@ -26,7 +27,7 @@ class Neighbours:
         for name in sorted(names):
             if formats.suffix(name) == ".xmp":
                 self._sidecars[folded(_stem(name))].append(name)
-            elif formats.suffix(name) in formats.PHOTO_SUFFIXES:
+            elif formats.suffix(name) in formats.PHOTO_SUFFIXES or formats.is_video(name):
                 self._photos[folded(_stem(name))].append(name)
 
     def to_read(self, photo: str) -> list[str]:
@@ -46,9 +47,12 @@ class Neighbours:
         return [(_stem(photo) if short else photo) + ".xmp"]
 
     def _claimants(self, photo: str) -> list[str]:
-        """Return who could own `photo.xmp`. Beside a RAW file, it is the RAW file's."""
+        """Return who could own `photo.xmp`. It is a RAW file's first, and a video's last."""
         sharing = self._photos.get(folded(_stem(photo)), [photo])
-        return [n for n in sharing if formats.suffix(n) in formats.PROPRIETARY_RAW] or sharing
+        stills = [name for name in sharing if not formats.is_video(name)] or sharing
+        return [
+            name for name in stills if formats.suffix(name) in formats.PROPRIETARY_RAW
+        ] or stills
 
     def _named(self, stem: str) -> list[str]:
         """Return `stem.xmp` in any spelling, except one that spells another photo's name."""
@@ -69,6 +73,16 @@ def load(path: str) -> Packet:
     except (OSError, InputError) as error:
         name = readable(os.path.basename(path))
         raise InputError(f"The sidecar {name} cannot be read: {reason(error)}.") from error
+
+
+def read_fields(paths: Iterable[str]) -> dict[str, list[str]]:
+    """Return the fields that hold facts, each from the first readable sidecar that has it."""
+    fields: dict[str, list[str]] = {}
+    for path in paths:
+        with suppress(InputError):  # Reading its keywords names the cause.
+            found = load(path).fields(facts.field_names(facts.XMP))
+            fields = {name: fields.get(name) or values for name, values in found.items()}
+    return fields
 
 
 def read_keywords(paths: Iterable[str]) -> tuple[Keywords, str | None]:

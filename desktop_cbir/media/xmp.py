@@ -1,9 +1,10 @@
-"""Keywords and dates in an XMP packet.
+"""Keywords and facts in an XMP packet.
 
 The packet is edited as XML, so whatever this program does not understand stays as it was.
 """
 
 from collections.abc import Collection, Iterable
+from typing import cast
 
 from lxml import etree
 
@@ -20,8 +21,29 @@ _NAMESPACES = {
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
     "xmpMM": "http://ns.adobe.com/xap/1.0/mm/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "aux": "http://ns.adobe.com/exif/1.0/aux/",
+    "exifEX": "http://cipa.jp/exif/1.0/",
+    "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "xml": "http://www.w3.org/XML/1998/namespace",
 }
 FLAT, PATHS, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
+# A region's members may be attributes or elements. Pets and points of focus are regions too.
+_FACES = {
+    "mwg-rs:Regions": etree.XPath(
+        """.//mwg-rs:RegionList/*/rdf:li[not((.//@mwg-rs:Type | .//mwg-rs:Type)[. != 'Face'])]
+           /descendant-or-self::*[@mwg-rs:Name or mwg-rs:Name]""",
+        namespaces=_NAMESPACES,
+    ),
+    "MP:RegionInfo": etree.XPath(
+        ".//*[@MPReg:PersonDisplayName or MPReg:PersonDisplayName]", namespaces=_NAMESPACES
+    ),
+}
+_FACE_NAMES = {"mwg-rs:Regions": "mwg-rs:Name", "MP:RegionInfo": "MPReg:PersonDisplayName"}
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">
@@ -60,8 +82,13 @@ class Packet:
             values += [text] if (text := description.get(_name(field))) else []
             for element in description.findall(_name(field)):
                 items = list(element.iter(_name("rdf:li"))) or [element]
+                items.sort(key=lambda item: item.get(_name("xml:lang")) != "x-default")
                 values += [item.text for item in items if item.text and item.text.strip()]
         return values
+
+    def fields(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """Return some properties' values. Those of a list of regions are its faces' names."""
+        return {name: self._faces(name) if name in _FACES else self.values(name) for name in names}
 
     def keywords(self) -> Keywords:
         """Return the keywords of all three fields."""
@@ -80,6 +107,11 @@ class Packet:
             changed |= self._update(DIGIKAM, slashed, {tag.replace("|", "/") for tag in removed})
         unwanted = {*removed, *levels(removed)} - levels(self.keywords().paths).keys()
         return self._update(FLAT, levels(ordered), unwanted) or changed
+
+    def _faces(self, field: str) -> list[str]:
+        name = _name(_FACE_NAMES[field])
+        regions = cast(list[etree._Element], _FACES[field](self._rdf))
+        return [region.get(name) or region.findtext(name) or "" for region in regions]
 
     def _descriptions(self) -> list[etree._Element]:
         return self._rdf.findall(_name("rdf:Description"))

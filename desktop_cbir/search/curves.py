@@ -53,7 +53,7 @@ def precision_recall(round: Round, truth: Ints | None = None) -> Curve | None:
         recall = _steps(min(int(hits.sum()), _MOST_POINTS))
         return Curve(_listed(recall), _listed(precision_at_recall(hits, recall)), False, marks)
     right, recall = Tally.of(round).right, _steps(_EXPECTED_POINTS)
-    band = round.band(int(np.isin(listed, round.judged.relevant).sum()), recall)
+    band = round.band(int(np.isin(listed, round.leading).sum()), recall)
     if band is None or right[-1] < _FEWEST_EXPECTED:
         return None
     precision = precision_along(np.arange(len(right), dtype=float), right, recall)

@@ -1,5 +1,6 @@
 """From a query's photo ids, pictures, words and tag to the arrays that a learner takes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 
@@ -9,7 +10,7 @@ from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import leaf, tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.labels import WITHDRAWN, is_tag
+from desktop_cbir.catalogue.labels import DENIED, is_tag
 from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
@@ -24,10 +25,13 @@ from desktop_cbir.learning.feedback.words import (
     is_private,
     word_scores,
 )
+from desktop_cbir.search.fitting import Fit
 from desktop_cbir.search.samples import Sample, Samples
 
 # A tag may be on thousands of photos. More than this many of a class slow a round for little gain.
 MOST_OF_A_CLASS = 300
+# What all the words in a photo's writing add to its fit, where 1 is the lead of the best photos.
+_WRITTEN_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,22 @@ class Judged:
     irrelevant: Ints
 
 
-def judged_photos(catalogue: Catalogue, query: Query) -> Judged:
-    """Return the examples, the marks and the tag's photos. A mark overrules the other two."""
-    tag = tidy_tag(query.tag)
-    labels = catalogue.labels.branch(tag) if tag else []
-    having = {photo for photo, _, state in labels if is_tag(state)}
-    denied = {photo for photo, name, state in labels if name == tag and state != WITHDRAWN} - having
+def judged_photos(
+    catalogue: Catalogue, query: Query, named: Sequence[Sequence[str]] = ()
+) -> Judged:
+    """Return the examples, the marks and the tag's photos. A mark overrules the other two.
+
+    For each name of a tag in the words, `named` has the tags that it may mean. The photos that
+    have them all are meant or, if there is none, those that have any.
+    """
+    carriers: list[set[int]] = []
+    denied: set[int] = set()
+    for tags in [*named, [tidy_tag(query.tag)]] if query.tag else named:
+        labels = [row for tag in tags for row in catalogue.labels.branch(tag)]
+        carriers.append({photo for photo, _, state in labels if is_tag(state)})
+        denied |= {photo for photo, name, state in labels if name in tags and state in DENIED}
+    having = (set.intersection(*carriers) or set.union(*carriers)) if carriers else set()
+    denied -= having
     liked = dict.fromkeys([*query.examples, *sorted(query.relevant | having)])
     return Judged(
         np.array([photo for photo in liked if photo not in query.irrelevant], np.int64),
@@ -58,6 +72,7 @@ def gather_lesson(
     query: Query,
     judged: Judged,
     task: Task,
+    fit: Fit,
 ) -> Lesson:
     """Return what the learner is told. Judged photos of other folders teach it too."""
     space, parts, descriptor = snapshot.space, snapshot.parts, snapshot.descriptor
@@ -96,6 +111,8 @@ def gather_lesson(
         bags = Bags(parts, [sample.parts for sample in samples], direction)
     if words is None and phrase is not None:
         words, curve = word_scores(space, phrase, parts)
+        saying = snapshot.rows(fit.written)
+        words[saying[saying >= 0]] += _WRITTEN_WEIGHT * fit.shares[saying >= 0]
         # Once a tag has photos, they say what it means.
         curve = curve if query.text or not any(relevant) else None
     classes, places = np.array(relevant, bool), np.array(rows, np.int64)

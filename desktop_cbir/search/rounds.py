@@ -1,30 +1,26 @@
 """One round of a search: a query in, an unchanging answer out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best
-from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.folders import Scope
 from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.descriptors.encoder import Encoder
-from desktop_cbir.errors import require_choice
 from desktop_cbir.learning.feedback.cutoff import Outlook
 from desktop_cbir.learning.feedback.lesson import Lesson
 from desktop_cbir.learning.feedback.marks import Marks, Ranking
-from desktop_cbir.learning.feedback.methods import rank_with
 from desktop_cbir.learning.feedback.places import matched
 from desktop_cbir.learning.feedback.plfsvm import learn
 from desktop_cbir.learning.feedback.questions import most_informative, varied
 from desktop_cbir.learning.feedback.space import View
 from desktop_cbir.learning.feedback.witnessed import Witnessed
-from desktop_cbir.records import METHODS, Box, Filter, Remaining
-from desktop_cbir.search.evidence import Judged, gather_lesson, judged_photos
+from desktop_cbir.records import Box, Remaining
+from desktop_cbir.search.evidence import Judged
+from desktop_cbir.search.wording import Wording
 
 # Where the witnesses count for less than this, it is the whole photo that matches.
 _SHARE_THAT_POINTS = 0.4
@@ -44,11 +40,28 @@ class Guess:
 
 
 @dataclass(frozen=True, eq=False)
+class Standing:
+    """What the search box settles: the photos that can match, unless all can, and those that do."""
+
+    wording: Wording
+    allowed: Ints | None
+    sure: Ints
+
+
+class Moment(NamedTuple):
+    """The frame that stands for a video in a round, and the picture that it is stored as."""
+
+    seconds: float
+    picture: int
+
+
+@dataclass(frozen=True, eq=False)
 class Round:
     """It holds only arrays that never change, so any thread may read it.
 
     `judged` are those of the `known` photos that the results list. `candidates` are the unmarked
-    rows that pass the filter, and `unranked` the ids of such photos that have no vector.
+    rows that pass the filter, and `unranked` the ids of such photos that have no vector. Neither
+    includes those that match by their `standing`, the `sure` ones, or are `barred` by it.
     """
 
     query: Query
@@ -56,9 +69,12 @@ class Round:
     lesson: Lesson
     ranking: Ranking
     known: Judged
+    standing: Standing
     judged: Judged
     candidates: Bools
-    unranked: Ints
+    unranked: Ints = field(default_factory=lambda: NO_ROWS)
+    sure: Ints = field(default_factory=lambda: NO_ROWS)
+    barred: Ints = field(default_factory=lambda: NO_ROWS)
 
     @property
     def view(self) -> View:
@@ -70,17 +86,44 @@ class Round:
         """Return the marks as the method saw them."""
         return self.lesson.prepared[1]
 
+    @cached_property
+    def leading(self) -> Ints:
+        """Return the photos that are known to match."""
+        return np.concatenate([self.judged.relevant, self.sure])
+
     def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
-        """Return ids and scores: relevant photos, then unmarked ones, then irrelevant ones."""
-        liked, disliked = self.judged.relevant, self.judged.irrelevant
-        rows = self._best_rows(None if limit is None else max(0, limit - len(liked)))
+        """Return ids and scores: known matches, open photos, barred ones, then irrelevant ones."""
+        rows = self._best_rows(None if limit is None else max(0, limit - len(self.leading)))
         top, bottom = self._extremes
-        ids = [liked, self.snapshot.ids[rows], self.unranked, disliked]
-        scores: list[Floats | float] = [top + 1, self.ranking.scores[rows], bottom - 1, bottom - 2]
+        is_reached = limit is None or limit > len(self.leading) + len(rows)
+        barred = self._barred_in_order if is_reached else NO_ROWS
+        ids = [self.judged.relevant, self.sure, self.snapshot.ids[rows], self.unranked]
+        scores: list[Floats | float] = [top + 1, top + 0.5, self.ranking.scores[rows], bottom - 1]
+        ids += [barred, self.judged.irrelevant]
+        scores += [bottom - 1.5, bottom - 2]
         spread = [
             np.broadcast_to(score, len(part)) for score, part in zip(scores, ids, strict=True)
         ]
         return np.concatenate(ids)[:limit], np.concatenate(spread)[:limit]
+
+    def is_open(self, photo: int) -> bool:
+        """Return whether it is left to the learner to say if a photo matches."""
+        return bool(self.candidates[self.snapshot.known_rows([photo])].any())
+
+    def scores(self, photos: Ints) -> Floats:
+        """Return the method's score for each photo. One without a vector has the lowest."""
+        rows, scores = self.snapshot.rows(photos), np.full(len(photos), self._extremes[1] - 1)
+        scores[rows >= 0] = self.ranking.scores[rows[rows >= 0]]
+        return scores
+
+    def moments(self, photos: Sequence[int] | Ints) -> dict[int, Moment]:
+        """Return the frame that stands for each video among some photos."""
+        if (seconds := self.snapshot.seconds) is None:
+            return {}
+        rows = self.snapshot.known_rows(photos)
+        rows = rows[~np.isnan(seconds[rows])]
+        found = map(Moment, seconds[rows].tolist(), self.snapshot.pictures[rows].tolist())
+        return dict(zip(self.snapshot.ids[rows].tolist(), found, strict=True))
 
     @property
     def points(self) -> bool:
@@ -110,17 +153,22 @@ class Round:
             rows = varied(self.view, self.marks, self.ranking, candidates, count)
         else:
             rows = most_informative(self.ranking, candidates, count)
-        return self.snapshot.ids[rows]
+        asked = self.snapshot.ids[rows]
+        if len(asked) < count and len(self.sure) + len(self.barred):
+            rest = np.concatenate([self.sure, self._barred_in_order])
+            rest = rest[np.isin(rest, self.snapshot.ids[self.marks.unmarked]) & ~np.isin(rest, but)]
+            asked = np.concatenate([asked, rest])[:count]
+        return asked
 
     def match_count(self, cut: int | None) -> int:
         """Return how many of the leading results match: `cut`, or else as many as was learned."""
         if cut is None:
             return self._learned_count
-        return min(cut, len(self.judged.relevant) + self._open_count + len(self.unranked))
+        return min(cut, len(self.leading) + self._open_count + len(self.unranked))
 
     @cached_property
     def _learned_count(self) -> int:
-        found = len(self.judged.relevant)
+        found = len(self.leading)
         if (outlook := self._outlook) is None:
             return found
         likely = self._calibrated > outlook.threshold()
@@ -131,8 +179,8 @@ class Round:
         rows, chances = self.snapshot.rows(photos), np.zeros(len(photos))
         if self._outlook:
             chances[rows >= 0] = self._outlook.chances(self._calibrated[rows[rows >= 0]])
-        chances[np.isin(photos, self.known.relevant)] = 1
-        chances[np.isin(photos, self.known.irrelevant)] = 0
+        chances[np.isin(photos, np.concatenate([self.known.relevant, self.sure]))] = 1
+        chances[np.isin(photos, np.concatenate([self.known.irrelevant, self.barred]))] = 0
         return chances
 
     def remaining(self, cut: int) -> Remaining | None:
@@ -142,7 +190,7 @@ class Round:
         if self._outlook is None:
             return None
         below = self.candidates.copy()
-        below[self._best_rows(max(0, cut - len(self.judged.relevant)))] = False
+        below[self._best_rows(max(0, cut - len(self.leading)))] = False
         return self._outlook.matches_among(self._calibrated[below])
 
     def band(self, found: int, recall: Floats) -> Floats | None:
@@ -177,6 +225,11 @@ class Round:
             return []
         likeness = marks.vectors[others] @ self.view.take(row)[0]
         return [int(i) for i in self.snapshot.ids[marks.rows[others][best(likeness, count)]]]
+
+    @cached_property
+    def _barred_in_order(self) -> Ints:
+        known = np.isin(self.barred, self.known.relevant)
+        return self.barred[best(np.where(known, np.inf, self.scores(self.barred)))]
 
     def _best_rows(self, count: int | None) -> Ints:
         return best(self._open_scores, count)[: self._open_count]
@@ -217,58 +270,3 @@ class Round:
     def _extremes(self) -> tuple[float, float]:
         scores = self.ranking.scores
         return float(scores.max(initial=0)), float(scores.min(initial=0))
-
-
-def rank(
-    catalogue: Catalogue,
-    encoder: Encoder,
-    scope: Scope,
-    snapshot: Snapshot,
-    query: Query,
-    task: Task = UNWATCHED,
-) -> Round:
-    """Return a query's round, which learns its cut-off when first asked.
-
-    The same query on the same photos gives the same round.
-    """
-    require_choice("method", query.method, METHODS)
-    space, known = snapshot.space, judged_photos(catalogue, query)
-    lesson = gather_lesson(catalogue, encoder, snapshot, query, known, task)
-    task.check()
-    ranking = rank_with(query.method, *lesson.prepared) if len(space) else Ranking(np.empty(0))
-    task.check()
-    examples = np.isin(known.relevant, query.examples)
-    liked = [known.relevant[examples], _by_score(snapshot, ranking, known.relevant[~examples])]
-    known = Judged(np.concatenate(liked), _by_score(snapshot, ranking, known.irrelevant))
-    whole = Round(query, snapshot, lesson, ranking, known, known, lesson.marks.unmarked, NO_ROWS)
-    return filtered(catalogue, scope, whole, query.where)
-
-
-def filtered(catalogue: Catalogue, scope: Scope, round: Round, where: Filter | None) -> Round:
-    """Return a round that lists the photos which pass a filter now. Nothing is learned again."""
-    snapshot, known, unmarked = round.snapshot, round.known, round.marks.unmarked
-    passing = catalogue.photos.ids(scope.root, where) if where else None
-
-    def listed(photos: Ints) -> Ints:
-        if passing is not None:
-            return photos[np.isin(photos, passing)]
-        return photos[(snapshot.rows(photos) >= 0) | np.isin(photos, snapshot.without_vectors)]
-
-    unranked = snapshot.without_vectors
-    unranked = unranked[~np.isin(unranked, np.concatenate([known.relevant, known.irrelevant]))]
-    return replace(
-        round,
-        query=replace(round.query, where=where),
-        judged=Judged(listed(known.relevant), listed(known.irrelevant)),
-        candidates=unmarked if passing is None else unmarked & snapshot.mask(passing),
-        unranked=listed(unranked),
-    )
-
-
-def _by_score(snapshot: Snapshot, ranking: Ranking, photos: Ints) -> Ints:
-    if len(photos) == 0:
-        return NO_ROWS
-    rows = snapshot.rows(photos)
-    scores = np.full(len(photos), -np.inf)
-    scores[rows >= 0] = ranking.scores[rows[rows >= 0]]
-    return photos[np.lexsort((photos, rows, -scores))]

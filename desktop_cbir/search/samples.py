@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -54,9 +55,8 @@ class Samples:
 
     def photos(self, snapshot: Snapshot, rows: Ints, boxes: Mapping[int, Box]) -> list[Sample]:
         """Return some rows of a snapshot, each narrowed to any box on it."""
-        samples = list(map(Sample, snapshot.space.raw(rows)))
-        if (parts := snapshot.parts) is not None:
-            samples = list(map(Sample, snapshot.space.raw(rows), parts.bags(rows)))
+        wholes, parts = snapshot.space.raw(rows), snapshot.parts
+        samples = list(map(Sample, wholes, parts.bags(rows) if parts else repeat(_NO_PARTS)))
         for at, photo in enumerate(snapshot.ids[rows].tolist()):
             if box := boxes.get(photo):
                 samples[at] = self._boxed(snapshot, rows[at], samples[at], box)
@@ -98,10 +98,9 @@ class Samples:
     def _look(self, snapshot: Snapshot, row: int, box: Box) -> Floats | None:
         self._task.check()
         [photo] = self._catalogue.photos.rows(snapshot.ids[row : row + 1]).values()
+        file = photo.original(None if snapshot.seconds is None else float(snapshot.seconds[row]))
         with suppress(InputError):
-            return self._encoder.part(
-                self._descriptor, photo.path, int(snapshot.pictures[row]), box
-            )
+            return self._encoder.part(self._descriptor, file, int(snapshot.pictures[row]), box)
         return None
 
     def _of(self, photos: list[int], pictures: list[int]) -> Snapshot:

@@ -6,9 +6,9 @@ import sys
 
 from tests.benchmarks.measuring import DATA
 
-SPEED = ["indexing", "neural", "migration", "rounds", "window"]
+SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box"]
 QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models"]
-QUALITY += ["safety", "damage", "identity"]
+QUALITY += ["safety", "damage", "identity", "places", "writing", "videos", "duplicates"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 
 

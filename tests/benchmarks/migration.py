@@ -13,7 +13,7 @@ from tests.benchmarks.measuring import SCRATCH, Figure, seconds, use_home
 _CATALOGUE = """
 INSERT INTO photos (id, path, folder_length, name, stack, is_raw, size, modified, sidecars, unread,
                     fingerprint, picture, width, height)
-SELECT photos.id, photos.path, length(folders.path), name, stack, is_raw, size, photos.modified,
+SELECT photos.id, photos.path, length(folders.path), name, stack, role = 3, size, photos.modified,
        sidecars, 0, fingerprint, picture, width, height
 FROM new.photos JOIN new.folders ON folders.id = folder WHERE state = 0;
 INSERT INTO labels SELECT id, 'Birds|Heron', 'typed' FROM photos;

@@ -8,6 +8,14 @@ CREATE TABLE examples (                  -- in order of rowid
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL  -- the crop, in either
 );
 INSERT INTO "examples" VALUES(1,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE facts (
+    photo INTEGER PRIMARY KEY REFERENCES photos,
+    latitude REAL, longitude REAL,
+    place INTEGER REFERENCES places,
+    camera TEXT, lens TEXT, rating INTEGER, title TEXT, caption TEXT,
+    people TEXT,                         -- one a line
+    words TEXT                           -- of the title and caption, for comparing
+);
 CREATE TABLE folders (                   -- each that holds photos or was opened
     id INTEGER PRIMARY KEY,
     path BLOB NOT NULL UNIQUE,           -- absolute, with "/" within and at the end
@@ -15,6 +23,9 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     modified INTEGER,                    -- its date at the last scan
     damage TEXT,                         -- what the cache has lost since it was last indexed
     opened INTEGER NOT NULL DEFAULT 0,
+    added INTEGER NOT NULL DEFAULT 0,    -- to the whole library, whose own row has an empty path
+    excluded INTEGER,                    -- 1: by the user, 0: brought back by them
+    hidden TEXT,                         -- how the disk marks it as holding no photos
     descriptor TEXT,
     search INTEGER REFERENCES "old_searches",  -- the one that its window shows
     copy_of INTEGER REFERENCES folders,  -- whose searches it was given while that one was away
@@ -22,7 +33,7 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     tag_revision INTEGER NOT NULL DEFAULT 0,
     search_revision INTEGER NOT NULL DEFAULT 0
 );
-INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,NULL,NULL,NULL,0,0,0);
+INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0);
 CREATE TABLE label_edits (
     step INTEGER NOT NULL REFERENCES steps,
     place INTEGER NOT NULL,
@@ -59,8 +70,8 @@ CREATE TABLE "photos" (                -- rows are never deleted, so tags can co
     folder INTEGER NOT NULL REFERENCES folders,
     path BLOB NOT NULL,                  -- absolute, with "/"; of a gone photo, its last
     name TEXT NOT NULL,                  -- the file's name, folded for comparing
-    stack INTEGER NOT NULL,              -- equal for files that differ only in their ending
-    is_raw INTEGER NOT NULL,
+    stack INTEGER NOT NULL,              -- equal for files that are named as one shot
+    role INTEGER NOT NULL,               -- 0: an edit, 1: JPEG, 2: another still, 3: RAW, 4: video
     size INTEGER NOT NULL,
     modified INTEGER NOT NULL,           -- nanoseconds
     changed INTEGER,                     -- the system's own time of change, which no editor keeps
@@ -76,7 +87,11 @@ CREATE TABLE "photos" (                -- rows are never deleted, so tags can co
     picture INTEGER,                     -- of its pixels: the key into the cache
     width INTEGER NOT NULL DEFAULT 0,
     height INTEGER NOT NULL DEFAULT 0,
-    taken TEXT,
+    turn INTEGER NOT NULL DEFAULT 1,     -- the Exif orientation that its sidecar adds
+    duration REAL,
+    dated TEXT,                          -- when it was taken, by the best source
+    precision INTEGER,                   -- of that: 1: the year, 2: month, 3: day, 4: time
+    taken TEXT,                          -- these three are as the camera wrote them
     subsecond TEXT,
     camera TEXT,
     document TEXT,                       -- XMP's id for a photo and all its edits
@@ -87,9 +102,15 @@ CREATE TABLE "photos" (                -- rows are never deleted, so tags can co
     sidecar_keywords TEXT,
     left_keywords TEXT                   -- of a sidecar that the last photo of this name left
 );
-INSERT INTO "photos" VALUES(1,0,1,X'2F626C75652E706E67','blue.png',8006237041169529006,0,95,1798236945585248552,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,2898039561956817837,274094793150170625,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "photos" VALUES(2,0,1,X'2F677265656E2E706E67','green.png',5685061597556707547,0,94,1798236945585150695,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,8662953960949323601,589100722970771270,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "photos" VALUES(3,0,1,X'2F7265642E706E67','red.png',359691889383974949,0,93,1798236945584963033,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,7448530787477128154,6093053330549110484,32,24,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "photos" VALUES(1,0,1,X'2F626C75652E706E67','blue.png',8006237041169529006,1,95,1798236945585248552,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,2898039561956817837,274094793150170625,32,24,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "photos" VALUES(2,0,1,X'2F677265656E2E706E67','green.png',5685061597556707547,1,94,1798236945585150695,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,8662953960949323601,589100722970771270,32,24,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "photos" VALUES(3,0,1,X'2F7265642E706E67','red.png',359691889383974949,1,93,1798236945584963033,NULL,X'',0,'{"facts":1,"pixels":1,"sidecars":1}',0,0,NULL,NULL,NULL,7448530787477128154,6093053330549110484,32,24,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE place_names (words TEXT, place INTEGER, PRIMARY KEY (words, place)) WITHOUT ROWID;
+CREATE TABLE places (
+    id INTEGER PRIMARY KEY,
+    key INTEGER NOT NULL UNIQUE,         -- a hash of all its names
+    name TEXT NOT NULL                   -- Country|Region|Town
+);
 CREATE TABLE revisions (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
 INSERT INTO "revisions" VALUES('labels',3);
 CREATE TABLE searches (
@@ -131,16 +152,22 @@ CREATE TABLE unclear (                   -- a gone photo, and one that may be th
 ) WITHOUT ROWID;
 CREATE TABLE volumes (id INTEGER PRIMARY KEY, mount BLOB NOT NULL UNIQUE);
 CREATE INDEX labels_by_tag ON labels (tag, state);
+CREATE INDEX added_folders ON folders (path) WHERE added;
+CREATE INDEX unusual_folders ON folders (path) WHERE coalesce(excluded, hidden) NOT NULL;
+CREATE INDEX facts_by_place ON facts (place) WHERE place NOT NULL;
+CREATE INDEX facts_by_camera ON facts (camera) WHERE camera NOT NULL;
+CREATE INDEX facts_by_people ON facts (people) WHERE people NOT NULL;
+CREATE INDEX facts_by_rating ON facts (rating) WHERE rating NOT NULL;
 CREATE UNIQUE INDEX searches_by_name ON searches (folder, name) WHERE name IS NOT NULL;
 CREATE INDEX examples_by_search ON examples (search);
 CREATE INDEX steps_by_folder ON steps (folder, state);
 CREATE UNIQUE INDEX photos_by_path ON photos (path) WHERE state < 2;
-CREATE INDEX photos_listed ON photos (state, path, picture);
+CREATE INDEX photos_listed ON photos (state, path, picture, role, folder, dated, modified);
 CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_picture ON photos (picture);
 CREATE INDEX photos_by_heir ON photos (heir) WHERE heir IS NOT NULL;
 CREATE INDEX photos_by_family ON photos (family) WHERE family IS NOT NULL;
-CREATE INDEX raw_photos ON photos (stack) WHERE is_raw;
+CREATE INDEX photos_by_stack ON photos (stack) WHERE state < 2;
 CREATE INDEX newcomers ON photos (path) WHERE newcomer;
 CREATE INDEX just_gone_photos ON photos (path) WHERE just_gone;
 CREATE INDEX troubled_photos ON photos (path)
@@ -150,10 +177,10 @@ CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
 END;
 CREATE TRIGGER photo_changed AFTER UPDATE ON photos
 WHEN (old.state, old.path, old.picture, old.heir, old.stand_in,
-      old.size, old.modified, old.taken, old.problem)
+      old.size, old.modified, old.taken, old.dated, old.problem, old.stack, old.role, old.duration)
     IS NOT
     (new.state, new.path, new.picture, new.heir, new.stand_in,
-     new.size, new.modified, new.taken, new.problem)
+     new.size, new.modified, new.taken, new.dated, new.problem, new.stack, new.role, new.duration)
 BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
 END;

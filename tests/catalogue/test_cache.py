@@ -7,7 +7,7 @@ from desktop_cbir import Library
 
 def with_thumbnails(library):
     rows = library.browser.rows(library.browser.files())
-    return sum(bool(library.browser.thumbnail(row)) for row in rows.values())
+    return sum(bool(library.browser.thumbnail(row.picture)) for row in rows.values())
 
 
 def test_clearing_everything_frees_the_space_and_keeps_tags_and_marks(library):

@@ -55,14 +55,17 @@ def test_a_cache_that_is_deleted_under_an_open_library_is_rebuilt(library, home)
 
 def test_a_damaged_thumbnail_or_item_is_never_handed_out(library, home):
     [row] = library.browser.rows(library.names.require("red/0.jpg")).values()
-    jpeg, outside = library.browser.thumbnail(row), shutil.copy(row.path, home / "outside.jpg")
+    jpeg, outside = (
+        library.browser.thumbnail(row.picture),
+        shutil.copy(row.path, home / "outside.jpg"),
+    )
     before = library.search(like=outside).results(None)
     with closing(sqlite3.connect(home / "cache/cache.sqlite")) as cache, cache:
         cache.execute("UPDATE thumbnails SET jpeg = x'00' WHERE picture = ?", [row.picture])
         cache.execute("UPDATE items SET content = zeroblob(length(content))")
     assert library.search(like=outside).results(None) == before
-    assert library.browser.thumbnail(row) is None
-    assert library.index().read == 1 and library.browser.thumbnail(row) == jpeg
+    assert library.browser.thumbnail(row.picture) is None
+    assert library.index().read == 1 and library.browser.thumbnail(row.picture) == jpeg
 
 
 def test_old_builds_of_a_model_are_removed(library):

@@ -72,9 +72,9 @@ def test_an_embedded_photo_needs_no_sidecar_and_loses_a_removed_tag(library, fol
 
 
 def test_a_photo_that_is_edited_during_embedding_keeps_the_edit(library, folder, monkeypatch):
-    def edit_then_write(path, write=originals.written_aside):
+    def edit_then_write(path, write=originals.written_aside, **options):
         pictures.save(folder / "red/0.jpg", size=(20, 20))
-        return write(path)
+        return write(path, **options)
 
     monkeypatch.setattr(originals, "written_aside", edit_then_write)
     library.add_tags({"red/0.jpg": ["a"]})

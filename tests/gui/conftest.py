@@ -15,6 +15,7 @@ def launch(qtbot):
 
     def start():
         windows.append(window := MainWindow())
+        window.preferences["writing"] = False  # Its models take seconds to load.
         window.resize(1280, 720)
         window.show()
         return User(window)

@@ -163,7 +163,7 @@ def test_the_evaluations_keep_their_json_fields(printed):
 
 def test_an_export_keeps_its_columns_and_json_fields(printed):
     table = printed("export", "--format=csv", "--suggestions=1")
-    assert table.splitlines()[0] == "path,tags,suggestions,confidences"
+    assert table.startswith("path,tags,suggestions,confidences,")
     photo = json.loads(printed("export", "--format=json", "--suggestions=1"))[0]
     assert {"path", "width", "height", "taken", "tags", "problem", "suggestions"} <= photo.keys()
     assert {"tag", "confidence"} <= photo["suggestions"][0].keys()

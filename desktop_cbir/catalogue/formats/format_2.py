@@ -1,4 +1,4 @@
-"""Format 2: folders, volumes, marks and the undo journal are rows, and vectors lie in bags."""
+"""Format 2: folders, facts, marks and the undo journal are rows, and vectors lie in bags."""
 
 import json
 import os
@@ -19,6 +19,9 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     modified INTEGER,                    -- its date at the last scan
     damage TEXT,                         -- what the cache has lost since it was last indexed
     opened INTEGER NOT NULL DEFAULT 0,
+    added INTEGER NOT NULL DEFAULT 0,    -- to the whole library, whose own row has an empty path
+    excluded INTEGER,                    -- 1: by the user, 0: brought back by them
+    hidden TEXT,                         -- how the disk marks it as holding no photos
     descriptor TEXT,
     search INTEGER REFERENCES searches,  -- the one that its window shows
     copy_of INTEGER REFERENCES folders,  -- whose searches it was given while that one was away
@@ -26,6 +29,8 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     tag_revision INTEGER NOT NULL DEFAULT 0,
     search_revision INTEGER NOT NULL DEFAULT 0
 );
+CREATE INDEX added_folders ON folders (path) WHERE added;
+CREATE INDEX unusual_folders ON folders (path) WHERE coalesce(excluded, hidden) NOT NULL;
 
 CREATE TABLE new_photos (                -- rows are never deleted, so tags can come back
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -33,8 +38,8 @@ CREATE TABLE new_photos (                -- rows are never deleted, so tags can 
     folder INTEGER NOT NULL REFERENCES folders,
     path BLOB NOT NULL,                  -- absolute, with "/"; of a gone photo, its last
     name TEXT NOT NULL,                  -- the file's name, folded for comparing
-    stack INTEGER NOT NULL,              -- equal for files that differ only in their ending
-    is_raw INTEGER NOT NULL,
+    stack INTEGER NOT NULL,              -- equal for files that are named as one shot
+    role INTEGER NOT NULL,               -- 0: an edit, 1: JPEG, 2: another still, 3: RAW, 4: video
     size INTEGER NOT NULL,
     modified INTEGER NOT NULL,           -- nanoseconds
     changed INTEGER,                     -- the system's own time of change, which no editor keeps
@@ -50,7 +55,11 @@ CREATE TABLE new_photos (                -- rows are never deleted, so tags can 
     picture INTEGER,                     -- of its pixels: the key into the cache
     width INTEGER NOT NULL DEFAULT 0,
     height INTEGER NOT NULL DEFAULT 0,
-    taken TEXT,
+    turn INTEGER NOT NULL DEFAULT 1,     -- the Exif orientation that its sidecar adds
+    duration REAL,
+    dated TEXT,                          -- when it was taken, by the best source
+    precision INTEGER,                   -- of that: 1: the year, 2: month, 3: day, 4: time
+    taken TEXT,                          -- these three are as the camera wrote them
     subsecond TEXT,
     camera TEXT,
     document TEXT,                       -- XMP's id for a photo and all its edits
@@ -61,6 +70,24 @@ CREATE TABLE new_photos (                -- rows are never deleted, so tags can 
     sidecar_keywords TEXT,
     left_keywords TEXT                   -- of a sidecar that the last photo of this name left
 );
+CREATE TABLE facts (
+    photo INTEGER PRIMARY KEY REFERENCES photos,
+    latitude REAL, longitude REAL,
+    place INTEGER REFERENCES places,
+    camera TEXT, lens TEXT, rating INTEGER, title TEXT, caption TEXT,
+    people TEXT,                         -- one a line
+    words TEXT                           -- of the title and caption, for comparing
+);
+CREATE INDEX facts_by_place ON facts (place) WHERE place NOT NULL;
+CREATE INDEX facts_by_camera ON facts (camera) WHERE camera NOT NULL;
+CREATE INDEX facts_by_people ON facts (people) WHERE people NOT NULL;
+CREATE INDEX facts_by_rating ON facts (rating) WHERE rating NOT NULL;
+CREATE TABLE places (
+    id INTEGER PRIMARY KEY,
+    key INTEGER NOT NULL UNIQUE,         -- a hash of all its names
+    name TEXT NOT NULL                   -- Country|Region|Town
+);
+CREATE TABLE place_names (words TEXT, place INTEGER, PRIMARY KEY (words, place)) WITHOUT ROWID;
 CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
 CREATE TABLE unclear (                   -- a gone photo, and one that may be the same
     photo INTEGER NOT NULL REFERENCES photos,
@@ -132,28 +159,29 @@ CREATE TABLE sightings (                 -- where a search saw what it was then 
 _PHOTOS = """
 INSERT OR IGNORE INTO folders (path)
     SELECT DISTINCT coalesce(substr(path, 1, folder_length), x'2f') FROM photos;
-INSERT INTO new_photos (id, state, folder, path, name, stack, is_raw, size, modified, sidecars,
-        stages, newcomer, fingerprint, picture, width, height, taken, problem, sidecar_problem,
-        file_keywords, sidecar_keywords)
+INSERT INTO new_photos (id, state, folder, path, name, stack, role, size, modified, sidecars,
+        stages, newcomer, fingerprint, picture, width, height, dated, taken, problem,
+        sidecar_problem, file_keywords, sidecar_keywords)
     SELECT id, CASE WHEN present THEN 0 ELSE 2 END,
         (SELECT id FROM folders WHERE path = coalesce(substr(old.path, 1, folder_length), x'2f')),
-        coalesce(path, CAST('/' || name AS BLOB)), name, stack, is_raw, size, modified, sidecars,
+        coalesce(path, CAST('/' || name AS BLOB)), name, stack, iif(is_raw, 3, 1),
+        size, modified, sidecars,
         CASE unread WHEN 0 THEN '{"facts":1,"pixels":1,"sidecars":1}'
                     WHEN 1 THEN '{"facts":1,"pixels":1}' ELSE '{}' END,
-        fingerprint IS NULL, fingerprint, picture, width, height, taken, problem, sidecar_problem,
-        file_keywords, sidecar_keywords
+        fingerprint IS NULL, fingerprint, picture, width, height, taken, taken, problem,
+        sidecar_problem, file_keywords, sidecar_keywords
     FROM photos AS old ORDER BY id;
 DROP VIEW tags;
 DROP TABLE photos;
 ALTER TABLE new_photos RENAME TO photos;
 
 CREATE UNIQUE INDEX photos_by_path ON photos (path) WHERE state < 2;
-CREATE INDEX photos_listed ON photos (state, path, picture);
+CREATE INDEX photos_listed ON photos (state, path, picture, role, folder, dated, modified);
 CREATE INDEX photos_by_size ON photos (size);
 CREATE INDEX photos_by_picture ON photos (picture);
 CREATE INDEX photos_by_heir ON photos (heir) WHERE heir IS NOT NULL;
 CREATE INDEX photos_by_family ON photos (family) WHERE family IS NOT NULL;
-CREATE INDEX raw_photos ON photos (stack) WHERE is_raw;
+CREATE INDEX photos_by_stack ON photos (stack) WHERE state < 2;
 CREATE INDEX newcomers ON photos (path) WHERE newcomer;
 CREATE INDEX just_gone_photos ON photos (path) WHERE just_gone;
 CREATE INDEX troubled_photos ON photos (path)
@@ -164,10 +192,10 @@ CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN
 END;
 CREATE TRIGGER photo_changed AFTER UPDATE ON photos
 WHEN (old.state, old.path, old.picture, old.heir, old.stand_in,
-      old.size, old.modified, old.taken, old.problem)
+      old.size, old.modified, old.taken, old.dated, old.problem, old.stack, old.role, old.duration)
     IS NOT
     (new.state, new.path, new.picture, new.heir, new.stand_in,
-     new.size, new.modified, new.taken, new.problem)
+     new.size, new.modified, new.taken, new.dated, new.problem, new.stack, new.role, new.duration)
 BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
 END;
@@ -202,6 +230,8 @@ CREATE TABLE thumbnail_versions (        -- apart, so that listing them reads no
 INSERT INTO thumbnail_versions SELECT picture, 1, NULL FROM slots WHERE descriptor LIKE 'classic%';
 DROP TABLE slots;
 ALTER TABLE items ADD COLUMN checksum INTEGER;
+CREATE VIRTUAL TABLE writing USING fts5 (words, text UNINDEXED, tokenize = ascii);  -- by picture
+CREATE TABLE writing_versions (picture INTEGER PRIMARY KEY, version INTEGER NOT NULL);
 """
 
 

@@ -95,7 +95,9 @@ class MissingDialog(Dialog):
         self.dismiss.setEnabled(bool(candidates))
         self._follow_selection()
         self._session.thumbnailer.submit(
-            lambda _: browser.thumbnail(browser.rows([photo.id])[photo.id]), self._draw, "missing"
+            lambda _: browser.thumbnail(browser.rows([photo.id])[photo.id].picture),
+            self._draw,
+            "missing",
         )
 
     def _draw(self, jpeg: bytes | None) -> None:

@@ -66,6 +66,9 @@ class SettingsDialog(Dialog):
         self.largest.setChecked(preferences["largest_regions"])
         self.largest.setEnabled(preferences["tagger"] == "regions")
         self.largest.toggled.connect(self._change_tagger)
+        self.writing = QCheckBox("Read signs, receipts and screenshots, after indexing")
+        self.writing.setChecked(preferences["writing"])
+        self.writing.toggled.connect(self._change_writing)
         self.disk = label("Measuring…", "quiet")
         self.theme.currentIndexChanged.connect(self._change_theme)
         self.descriptor.activated.connect(self._change_descriptor)
@@ -86,6 +89,7 @@ class SettingsDialog(Dialog):
         form = QFormLayout(verticalSpacing=10, horizontalSpacing=16)
         form.addRow("Theme", self.theme)
         form.addRow("Suggest from", words)
+        form.addRow("Writing", self.writing)
         form.addRow(label("Advanced", "heading"))
         form.addRow("Descriptor", self.descriptor)
         form.addRow("Feedback method", self.method)
@@ -102,6 +106,10 @@ class SettingsDialog(Dialog):
     def _change_theme(self) -> None:
         self._session.preferences["theme"] = self.theme.currentData()
         apply_theme(self.theme.currentData())
+
+    def _change_writing(self, wanted: bool) -> None:
+        self._session.preferences["writing"] = wanted
+        self._session.indexing.read_writing()
 
     def _change_descriptor(self) -> None:
         name = self.descriptor.currentData()

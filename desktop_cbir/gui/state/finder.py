@@ -11,7 +11,7 @@ from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.library.searches import Rule
-from desktop_cbir.library.values import Query, Round, StoredSearch
+from desktop_cbir.library.values import Moment, Query, Round, StoredSearch
 from desktop_cbir.records import Box, Filter
 
 
@@ -66,6 +66,10 @@ class Finder(QObject):
         """Return the box that the user has drawn on a photo."""
         return mark.box if (mark := self.query.marks.get(photo)) else None
 
+    def moments_of(self, photos: list[int]) -> dict[int, Moment]:
+        """Return the frame at which each video among some photos matched."""
+        return self.round.moments(photos) if self.round else {}
+
     def boxes_of(self, photos: list[int]) -> dict[int, Box | None]:
         """Return each photo's drawn box, or else where it matched."""
         if self.round and (new := [photo for photo in photos if photo not in self._seen]):
@@ -76,12 +80,15 @@ class Finder(QObject):
         """Mark photos, or with None clear their marks. A yes without a box keeps any old one."""
         chosen, method = list(photos), self.query.method
         boxes = {photo: drawn for photo in chosen if (drawn := box or self.drawn_box(photo))}
+        moments = {photo: moment.seconds for photo, moment in self.moments_of(chosen).items()}
 
         def rule(query: Query) -> Query:
             query = replace(query, method=method) if query.is_blank else query
             if relevant is None:
                 return query.unmarked(chosen)
-            return query.marked(chosen, (), boxes) if relevant else query.marked(irrelevant=chosen)
+            if relevant:
+                return query.marked(chosen, (), boxes, moments)
+            return query.marked((), chosen, moments=moments)
 
         self._change("Mark", rule)
 

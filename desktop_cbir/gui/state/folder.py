@@ -42,11 +42,12 @@ class OpenFolder(QObject):
     def __init__(self, library: Library, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
         self.library, self.preferences = library, preferences
-        self.workers = [Worker(self) for _ in range(7)]
+        self.workers = [Worker(self) for _ in range(8)]
         (
             self.learner,  # Feedback and annotation
             self.editor,  # Edits and lists, in the order in which they were asked for
             self.indexer,
+            self.reader,  # The writing in photos
             self.installer,
             self.exporter,
             self.thumbnailer,

@@ -49,7 +49,16 @@ class Indexing(QObject):
         """Stop, and free the workers' memory. `start` goes on from here."""
         self.paused = True
         self._folder.indexer.cancel("index")
+        self._folder.reader.cancel("writing")
         self.changed.emit()
+
+    def read_writing(self) -> None:
+        """Read the writing in the photos that are indexed, or stop if the user wants none read."""
+        reader = self._folder.reader
+        if not self._folder.preferences["writing"]:
+            reader.cancel("writing")
+        elif not (self.paused or reader.is_busy()):
+            reader.submit(self._library.upkeep.read_writing, None, "writing", 0, self._failed)
 
     def switch(self, name: str, source: Path | None = None) -> None:
         """Choose a descriptor, downloading it if need be: the caller has the user's consent."""
@@ -73,6 +82,7 @@ class Indexing(QObject):
     def _ended(self, report: IndexReport) -> None:
         self.report = report
         self._follow_descriptor()
+        self.read_writing()
         self._folder.look_for_changes()
         self._measure_coverage()
         self.changed.emit()
@@ -83,6 +93,7 @@ class Indexing(QObject):
 
     def _switched(self, _: None) -> None:
         self._follow_descriptor()
+        self._folder.reader.cancel("writing")  # The model comes first, and may spare it work.
         self.start()
         self._measure_coverage()
 

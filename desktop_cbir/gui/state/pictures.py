@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage, QPixmap
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.library.values import Moment, PhotoRow
 from desktop_cbir.records import Box
 
 _CACHE_BYTES = 96_000_000
@@ -29,10 +29,18 @@ class Tile:
     box: Box | None = None  # Where the box that it is zoomed to lies in `pixmap`.
 
 
+class Aspect(NamedTuple):
+    """What to show of a photo: a place in it, and a video's frame."""
+
+    box: Box | None = None
+    moment: Moment | None = None
+
+
 class _Key(NamedTuple):
     photo: int
     side: int
     zoomed_to: Box | None
+    frame: int | None
 
 
 class _Read(NamedTuple):
@@ -70,42 +78,53 @@ class Pictures(QObject):
             self.zoom_changed.emit(zoomed)
             self.loaded.emit()
 
-    def tile(self, photo: int, side: int, box: Box | None = None) -> Tile | None:
+    def tile(self, photo: int, side: int, aspect: Aspect) -> Tile | None:
         """Return a tile that fits a square of `side` device pixels, if it is loaded."""
-        return self._tiles.get(_Key(photo, side, box if self.zoomed else None))
+        return self._tiles.get(self._key(photo, side, aspect))
 
-    def want(self, viewer: str, photos: Mapping[int, Box | None], side: int) -> None:
+    def want(self, viewer: str, photos: Mapping[int, Aspect], side: int) -> None:
         """Say what one grid shows now, in place of what it showed before."""
-        self._wanted[viewer] = [
-            _Key(photo, side, box if self.zoomed else None) for photo, box in photos.items()
-        ]
+        self._wanted[viewer] = [self._key(photo, side, aspect) for photo, aspect in photos.items()]
         for key in self._wanted[viewer]:
             if key in self._tiles:
                 self._tiles.move_to_end(key)
         self._load_next()
 
-    def preview(self, row: PhotoRow, side: int, show: Callable[[QImage], object], key: str) -> None:
+    def preview(
+        self,
+        row: PhotoRow,
+        side: int,
+        show: Callable[[QImage], object],
+        key: str,
+        moment: Moment | None = None,
+    ) -> None:
         """Show the stored thumbnail at once, then the file itself, if it can be reached."""
 
         def decode(task: Task) -> QImage:
-            width, height, pixels = self._browser.pixels(row, side, task)
+            file = row.original(moment.seconds if moment else None)
+            width, height, pixels = self._browser.pixels(file, side, task)
             return QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
 
         def refine(small: QImage) -> None:
             show(small)
-            if max(small.width(), small.height()) < max(row.width, row.height):
+            if max(small.width(), small.height()) < max(row.width, row.height) and not row.offline:
                 self._folder.previewer.submit(decode, show, key, failed=lambda _: None)
 
         self.forget_preview(key)
-        self._folder.thumbnailer.submit(lambda _: self._thumbnail(row), refine, key)
+        picture = moment.picture if moment else row.picture
+        self._folder.thumbnailer.submit(lambda _: self._thumbnail(picture), refine, key)
 
     def forget_preview(self, key: str) -> None:
         """Drop a preview that has not arrived yet."""
         self._folder.thumbnailer.cancel(key)
         self._folder.previewer.cancel(key)
 
-    def _thumbnail(self, row: PhotoRow | None) -> QImage:
-        jpeg = row and self._browser.thumbnail(row)
+    def _key(self, photo: int, side: int, aspect: Aspect) -> _Key:
+        box, moment = aspect
+        return _Key(photo, side, box if self.zoomed else None, moment.picture if moment else None)
+
+    def _thumbnail(self, picture: int | None) -> QImage:
+        jpeg = self._browser.thumbnail(picture)
         return QImage.fromData(jpeg) if jpeg else QImage()
 
     def _load_next(self) -> None:
@@ -129,7 +148,8 @@ class Pictures(QObject):
         for key in keys:
             row = rows.get(key.photo)
             same = row is not None and drawn.get(key, -1) == row.picture
-            image, box = (None, None) if same else _fitted(self._thumbnail(row), key)
+            picture = key.frame or (row.picture if row else None)
+            image, box = (None, None) if same else _fitted(self._thumbnail(picture), key)
             tiles[key] = _Read(row, tags[key.photo], image, box)
         return tiles
 

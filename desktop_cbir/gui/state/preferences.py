@@ -17,6 +17,7 @@ _DEFAULTS: dict[str, Any] = {
     "largest_regions": False,
     "offer_model": True,
     "offer_parts": True,
+    "writing": True,
     "zoom_to_boxes": False,
 }
 

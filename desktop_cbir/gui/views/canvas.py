@@ -8,10 +8,11 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QResi
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Ints
-from desktop_cbir.gui.state.pictures import Pictures, Tile
+from desktop_cbir.gui.state.pictures import Aspect, Pictures, Tile
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.cell import PADDING, Look, paint_cell
 from desktop_cbir.gui.views.layout import GAP, GridLayout
+from desktop_cbir.library.values import Moment
 from desktop_cbir.records import Box
 
 _LARGEST_STRIP_CELL = 120
@@ -43,6 +44,7 @@ class Canvas(QAbstractScrollArea):
         self.mark_of: Callable[[int], bool | None] = lambda _: None
         self.caption_of: Callable[[int], str] = lambda _: ""
         self.boxes_of: Callable[[list[int]], dict[int, Box | None]] = dict.fromkeys
+        self.moments_of: Callable[[list[int]], dict[int, Moment]] = lambda _: {}
         self.is_drawn: Callable[[int], bool] = lambda _: False
         pictures.loaded.connect(self.repaint_cells)
 
@@ -88,7 +90,12 @@ class Canvas(QAbstractScrollArea):
     def tile(self, place: int) -> Tile | None:
         """Return what is loaded for a cell."""
         photo = int(self.ids[place])
-        return self._pictures.tile(photo, self._tile_side(), self.boxes_of([photo])[photo])
+        return self._pictures.tile(photo, self._tile_side(), self.aspects([photo])[photo])
+
+    def aspects(self, photos: list[int]) -> dict[int, Aspect]:
+        """Return what to show of each photo."""
+        boxes, moments = self.boxes_of(photos), self.moments_of(photos)
+        return {photo: Aspect(boxes[photo], moments.get(photo)) for photo in photos}
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.lay_out(self.cells.cut)
@@ -100,7 +107,7 @@ class Canvas(QAbstractScrollArea):
         places, palette = self.visible(), colours()
         photos = self.ids[places.start : places.stop].tolist()
         side, complete = self._tile_side(), True
-        self._pictures.want(self.accessibleName(), boxes := self.boxes_of(photos), side)
+        self._pictures.want(self.accessibleName(), aspects := self.aspects(photos), side)
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(event.rect(), QColor(palette.base))
@@ -113,9 +120,9 @@ class Canvas(QAbstractScrollArea):
             for place, photo in zip(places, photos, strict=True):
                 current = place == self.place and self.hasFocus()
                 selected, caption = bool(self.chosen[place]), self.caption_of(photo)
-                box = boxes[photo], self.is_drawn(photo)
+                box = aspects[photo], self.is_drawn(photo)
                 look = Look(self.mark_of(photo), self.toggles, selected, current, caption, *box)
-                tile = self._pictures.tile(photo, side, boxes[photo])
+                tile = self._pictures.tile(photo, side, aspects[photo])
                 complete &= tile is not None
                 paint_cell(painter, self.on_screen(self.cells.cell(place)), tile, look, palette)
             if self.cells.cut is not None and photos:

@@ -8,9 +8,10 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.boxes import paint_box, within
-from desktop_cbir.gui.state.pictures import Tile
+from desktop_cbir.gui.facts import clock
+from desktop_cbir.gui.state.pictures import Aspect, Tile
 from desktop_cbir.gui.theme import Colours
-from desktop_cbir.records import Box
+from desktop_cbir.library.values import PhotoRow
 
 PADDING = 3
 _WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 150)
@@ -22,7 +23,7 @@ _CROSS = [[(0.32, 0.32), (0.68, 0.68)], [(0.68, 0.32), (0.32, 0.68)]]
 class Look:
     """A cell's state. `toggles` names the marks on offer: True for yes, False for no.
 
-    `box` is where the photo matched, or what the user has `drawn` on it.
+    The `aspect` is where and when it matched, or what the user has `drawn` on it.
     """
 
     mark: bool | None
@@ -30,8 +31,8 @@ class Look:
     selected: bool
     current: bool
     caption: str
-    box: Box | None = None
-    drawn: bool = False
+    aspect: Aspect
+    drawn: bool
 
 
 def toggle_square(cell: QRect, relevant: bool) -> QRect:
@@ -50,7 +51,7 @@ def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c:
         target.moveCenter(QRectF(cell).center())
         painter.setOpacity(0.35 if look.mark is False else 1)
         painter.drawPixmap(target.toRect(), tile.pixmap)
-        if box := tile.box or look.box:
+        if box := tile.box or look.aspect.box:
             paint_box(painter, within(target, box), look.drawn)
         painter.setOpacity(1)
     elif tile and tile.row:
@@ -58,9 +59,7 @@ def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c:
         painter.setPen(QColor(c.quiet))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWrapAnywhere
         painter.drawText(cell.adjusted(6, 22, -6, -30), flags, name)
-    troubled = bool(tile and tile.row and tile.row.problem)
-    if caption := look.caption or ("Problem" if troubled else ""):
-        _paint_badge(painter, cell, caption, _SHADE if look.caption else QColor(c.no))
+    _paint_badges(painter, cell, tile.row if tile else None, look, c)
     if tile and tile.tags:
         _paint_tag(painter, cell)
     if look.selected or look.mark is not None:
@@ -77,6 +76,22 @@ def _paint_frame(painter: QPainter, cell: QRect, colour: str, width: int) -> Non
     painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawRect(QRectF(cell).adjusted(width / 2, width / 2, -width / 2, -width / 2))
+
+
+def _paint_badges(
+    painter: QPainter, cell: QRect, row: PhotoRow | None, look: Look, c: Colours
+) -> None:
+    badges = [(look.caption, _SHADE)] * bool(look.caption)
+    if row and row.is_video:
+        moment = look.aspect.moment
+        time = f"at {clock(moment.seconds)}" if moment else clock((row.duration or 0) + 0.5)
+        badges.append((f"▶ {time}", _SHADE))
+    if row and (row.offline or row.problem):
+        badges.append(("Offline", _SHADE) if row.offline else ("Problem", QColor(c.no)))
+    for line, badge in enumerate(badges):
+        _paint_badge(
+            painter, cell.translated(0, line * (painter.fontMetrics().height() + 4)), *badge
+        )
 
 
 def _paint_badge(painter: QPainter, cell: QRect, text: str, fill: QColor) -> None:

@@ -113,8 +113,9 @@ class FolderView(QWidget):
     def find_similar(self) -> None:
         """Start a search from the selection, or from the box that is drawn on one photo."""
         selected, photo = self._selection(), self.inspector.photo
-        if len(selected) == 1 and photo and (box := self.session.finder.drawn_box(photo.id)):
-            self.bar.search_file(photo.path, box)
+        box, moment = photo and self.session.finder.drawn_box(photo.id), self.inspector.moment
+        if len(selected) == 1 and photo and (box or moment):
+            self.bar.search_file(photo.path, box or None, moment.seconds if moment else None)
         elif len(selected):
             self.session.finder.start(examples=tuple(selected[:_MOST_EXAMPLES].tolist()))
             self._show_results()
@@ -137,7 +138,9 @@ class FolderView(QWidget):
         """Open the large view."""
         if len(self._selection()):
             self.active.go_to(self.active.place)
-            Viewer(self.session, self.active).box_wanted.connect(self.bar.search_file)
+            viewer = Viewer(self.session, self.active)
+            viewer.box_wanted.connect(self.bar.search_file)
+            viewer.play_wanted.connect(lambda: self.hand_over(desktop.open_with_default))
 
     def ask_to_export(self) -> None:
         """Open the export dialog."""
@@ -184,7 +187,10 @@ class FolderView(QWidget):
         """Give the first selected file to another program."""
 
         def start(paths: list[str]) -> None:
-            if not opener(paths[0]):
+            if not os.path.exists(paths[0]):
+                drive = self.session.library.shelf.drive_of(paths[0])
+                self.session.failed.emit(f"That file is out of reach. Is “{drive}” plugged in?")
+            elif not opener(paths[0]):
                 self.session.failed.emit(f"No program could open {os.path.basename(paths[0])}.")
 
         self._with_paths(start, most=1)

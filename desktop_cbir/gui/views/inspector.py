@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QWidget
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, leaf, readable
+from desktop_cbir.gui import facts
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
@@ -29,7 +30,7 @@ from desktop_cbir.gui.widgets import (
     tooltip,
 )
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.library.values import Moment, PhotoRow
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
@@ -39,9 +40,12 @@ _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 class _Details:
     photo: PhotoRow | None
     tags: dict[str, int]
-    files: int
+    files: list[str]
     alike: list[int]
     chance: float | None
+    moment: Moment | None
+    writing: str
+    drive: str
 
 
 class TagRows(QWidget):
@@ -102,6 +106,8 @@ class Inspector(QScrollArea):
         self._session, tagging = session, session.tagging
         self.selected: Ints = NO_ROWS
         self.photo: PhotoRow | None = None
+        self.moment: Moment | None = None
+        self._grid: PhotoGrid | None = None
         self._current: int | None = None
         self.preview = Preview()
         self._seen: dict[str, Box] = {}
@@ -144,7 +150,7 @@ class Inspector(QScrollArea):
 
     def follow(self, grid: PhotoGrid) -> None:
         """Show a grid's selection."""
-        selected = grid.selection()
+        self._grid, selected = grid, grid.selection()
         current = grid.current if len(selected) > 1 else next(iter(selected.tolist()), None)
         if current == self._current and np.array_equal(selected, self.selected):
             return
@@ -192,15 +198,20 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         selected, current, result = self.selected, self._current or 0, self._session.finder.round
-        browser = self._session.library.browser
+        browser, shelf = self._session.library.browser, self._session.library.shelf
+        moment = self._grid.moments_of([current]).get(current) if self._grid else None
 
         def read(_: Task) -> _Details:
             photo = browser.rows([current]).get(current)
-            files = len(browser.stacks.with_companions(selected)) if len(selected) == 1 else 0
+            files = browser.stacks.with_companions(selected[:1])
             alike = result.resembles(current) if result and photo else []
-            is_open = result and result.query.mark_of(current) is None
+            is_open = result and result.is_open(current)
             chance = float(result.chances([current])[0]) if result and is_open else None
-            return _Details(photo, browser.stacks.tag_counts(selected), files, alike, chance)
+            return _Details(
+                *(photo, browser.stacks.tag_counts(selected), browser.full_paths(files), alike),
+                *(chance, moment, browser.writing(photo) if photo else ""),
+                drive=shelf.drive_of(photo.path) if photo and photo.offline else "",
+            )
 
         self._session.editor.submit(read, self._show, "details")
 
@@ -208,11 +219,12 @@ class Inspector(QScrollArea):
         photo, count = details.photo, len(self.selected)
         if photo is None:
             return
-        if photo != self.photo or not self.preview.pixmap:
+        if (photo, details.moment) != (self.photo, self.moment) or not self.preview.pixmap:
             self.preview.show_image(QImage())
             side = round(400 * self.devicePixelRatioF())
-            self._session.pictures.preview(photo, side, self.preview.show_image, "preview")
-        self.photo = photo
+            show = self.preview.show_image
+            self._session.pictures.preview(photo, side, show, "preview", details.moment)
+        self.photo, self.moment = photo, details.moment
         name = readable(os.path.basename(photo.path))
         self.name.setText(name if count == 1 else f"{counted(count, 'photo')} selected")
         self.name.setToolTip(tooltip(readable(photo.path)))
@@ -266,11 +278,14 @@ class Inspector(QScrollArea):
 
 
 def _facts(photo: PhotoRow, details: _Details) -> str:
-    size = f"{photo.size / 1e6:.1f} MB" if photo.size >= 1e6 else f"{photo.size / 1e3:.0f} kB"
-    pixels = f"{photo.width} × {photo.height}  ·  " if photo.width else ""
-    lines = [f"{photo.taken:%d %b %Y, %H:%M}" if photo.taken else "", pixels + size, photo.problem]
+    lines = [f"Offline, on {details.drive}"] * photo.offline + facts.described(photo)
+    if details.writing:
+        lines.append(f"Writing: {facts.shortened(details.writing)}")
+    if details.moment:
+        lines.append(f"Best moment: {facts.clock(details.moment.seconds)}")
     if details.chance is not None:
         lines.append(f"Chance of a match: {min(details.chance, 0.99):.0%}")
-    return "\n".join(
-        filter(None, [*lines, "RAW + JPEG, tagged together" if details.files > 1 else ""])
-    )
+    if details.files[1:]:
+        kinds = (os.path.splitext(path)[1][1:].upper() for path in details.files)
+        lines.append(f"{' + '.join(kinds)}, tagged together")
+    return "\n".join(lines)

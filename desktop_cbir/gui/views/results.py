@@ -12,6 +12,7 @@ from desktop_cbir.gui.views.layout import GAP
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
 from desktop_cbir.library.listing import QUESTIONS, Listing
+from desktop_cbir.library.values import Wording
 from desktop_cbir.records import Filter
 
 _SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
@@ -21,7 +22,7 @@ _FIRST_ROWS = 3
 def outlook(listing: Listing) -> str:
     """Return how far a search has come, in a few words."""
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
-    if left := listing.remaining:
+    if (left := listing.remaining) and not listing.is_exact:
         verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
         span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
         parts.append(verdict + span)
@@ -40,6 +41,11 @@ def _advice(listing: Listing) -> str:
     return "Answer what you can, then press Next round."
 
 
+def _subject(wording: Wording) -> str:
+    """Return the likeliest tag for a search's matches."""
+    return wording.words or next((tags[0] for tags in wording.tags), "")
+
+
 class Results(QWidget):
     """Shows the browser's listing."""
 
@@ -55,6 +61,7 @@ class Results(QWidget):
         for grid in self.questions, self.grid:
             grid.mark_of, grid.caption_of = finder.mark_of, self._caption
             grid.boxes_of, grid.is_drawn = finder.boxes_of, lambda p: bool(finder.drawn_box(p))
+            grid.moments_of = finder.moments_of
             grid.marked.connect(lambda mark: finder.mark(*mark))
             grid.confirmed.connect(finder.next_round)
             finder.query_changed.connect(grid.repaint_cells)
@@ -105,7 +112,7 @@ class Results(QWidget):
         result = session.finder.round
         if len(matches):
             field = tag_edit(session.tag_names)
-            field.setText(query.tag or query.text)
+            field.setText(query.tag or (_subject(result.standing.wording) if result else ""))
             text = f"The tag for {counted(len(matches), 'match', 'matches')} above the line:"
             ask_text(
                 self,
@@ -171,6 +178,8 @@ class Results(QWidget):
             text = "No photo passes these filters. Press “Clear filters” to see them all."
         elif report is None or report.photos:
             text = "Looking for photos…"
+        elif self._session.library.names.is_whole:
+            text = "The library has no photos yet. Add a folder with File › Add a Folder."
         else:
             text = "There are no photos in this folder. Add some, or open another folder."
         if text != self.grid.empty_text:

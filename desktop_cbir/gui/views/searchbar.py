@@ -5,37 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QKeySequence, QPixmap
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QApplication, QWidget
 
-from desktop_cbir.base.text import tidy_tag
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import explained
+from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.widgets import button, label, named, pretty, row
-from desktop_cbir.library.values import Cutout
+from desktop_cbir.gui.views.search_box import SearchBox
+from desktop_cbir.gui.widgets import button, label, pretty, row
+from desktop_cbir.library.values import Cutout, Wording
 from desktop_cbir.records import Box
-
-
-def local_file(content: QMimeData) -> str | None:
-    """Return the first local file that is dragged or pasted. Web addresses are never fetched."""
-    return next((url.toLocalFile() for url in content.urls() if url.isLocalFile()), None)
-
-
-class _Words(QLineEdit):
-    picture_pasted = Signal()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        content = (
-            QApplication.clipboard().mimeData()
-            if event.matches(QKeySequence.StandardKey.Paste)
-            else None
-        )
-        if content and (content.hasImage() or local_file(content)):
-            self.picture_pasted.emit()
-        else:
-            super().keyPressEvent(event)
 
 
 class SearchBar(QWidget):
@@ -46,10 +28,10 @@ class SearchBar(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._finder, self._typed = session, session.finder, ""
-        self.words = named(_Words(maxLength=1000), "Search")
-        self.words.setAcceptDrops(False)
-        self.words.setPlaceholderText("Describe a photo, or drop one here")
+        self._session, self._finder = session, session.finder
+        self.box = SearchBox(session)
+        self.box.rewritten.connect(lambda text: self._search_words(text, keep_marks=True))
+        self.words = self.box.words
         self.words.returnPressed.connect(self.go)
         self.words.picture_pasted.connect(self.paste)
         self.picture, self.state = label(), label(style="quiet")
@@ -57,30 +39,21 @@ class SearchBar(QWidget):
         self.next = button("Search", self.go, "Learn from your marks (Enter)", primary=True)
         self.reset = button("Start over", self._finder.start, "Clear the search and its marks")
         opener = button("Open…", self.open_wanted.emit, "Open another folder")
-        items = opener, self.picture, self.words, self.state, self.reset, self.next
-        self.setLayout(row(*items, margin=8, grow=self.words))
+        items = opener, self.picture, self.box, self.state, self.reset, self.next
+        self.setLayout(row(*items, margin=8, grow=self.box))
         self._finder.query_changed.connect(self._show)
         self._show()
 
     def go(self) -> None:
         """Search for the words if they have changed, or else run the next round."""
-        text, query = self.words.text().strip(), self._finder.query
-        tags = {tag.casefold(): tag for tag in self._session.tag_names.stringList()}
-        if text == query.text:
-            if query.is_blank:
-                self._session.noticed.emit("Tick a photo like the ones that you want, then search.")
-            self._finder.next_round()
-        elif not text or self._session.indexing.chosen.has_text:
-            # New words replace an old search by words, but join example photos and first marks.
-            (self._finder.start if query.text else self._finder.refine)(text=text)
-        elif tag := tags.get(tidy_tag(text).casefold()):
-            self.words.clear()
-            self._finder.start(tag=tag)
-        else:
-            self._session.noticed.emit("Searching by words needs the SigLIP 2 model.")
-            self.words.clear()
-            ask_for_model(self, self._session, "siglip2")
+        text, query = self.box.text(), self._finder.query
+        self.box.end_completion()
+        if text != query.text:
+            self._search_words(text)
             return
+        if query.is_blank:
+            self._session.noticed.emit("Tick a photo like the ones that you want, then search.")
+        self._finder.next_round()
         self.searched.emit()
 
     def paste(self) -> None:
@@ -97,9 +70,32 @@ class SearchBar(QWidget):
         else:
             self._session.failed.emit("That is not a picture. Copy or drop an image or a file.")
 
-    def search_file(self, path: str, box: Box | None = None) -> None:
-        """Search for a file, or a part of it."""
-        self._search_picture(lambda: self._session.library.ranker.picture(path, box))
+    def search_file(self, path: str, box: Box | None = None, seconds: float | None = None) -> None:
+        """Search for a file, or a part or a frame of it."""
+        self._search_picture(lambda: self._session.library.ranker.picture(path, box, seconds))
+
+    def _search_words(self, text: str, keep_marks: bool = False) -> None:
+        session, ranker = self._session, self._session.library.ranker
+        has_model = session.indexing.chosen.has_text
+
+        def read(_: Task) -> tuple[Wording, bool]:
+            wording = ranker.wording(text)
+            return wording, has_model or not wording.words or ranker.is_written(wording)
+
+        def search(found: tuple[Wording, bool]) -> None:
+            (wording, is_understood), old = found, self.box.wording.words
+            if not is_understood:
+                session.noticed.emit(f"Searching for “{wording.words}” needs the SigLIP 2 model.")
+            if not (is_understood or wording.terms):
+                self.words.setText(self.box.wording.typed)
+                ask_for_model(self, session, "siglip2")
+                return
+            # New words replace an old search by words, but join example photos and first marks.
+            is_new = old and wording.words != old and not keep_marks
+            (self._finder.start if is_new else self._finder.refine)(text=text)
+            self.searched.emit()
+
+        session.editor.submit(read, search, "words")
 
     def _search_picture(self, read: Callable[[], Cutout]) -> None:
         def search(cutout: Cutout) -> None:
@@ -115,9 +111,7 @@ class SearchBar(QWidget):
 
     def _show(self) -> None:
         finder, query = self._finder, self._finder.query
-        if query.text != self._typed:
-            self._typed = query.text
-            self.words.setText(query.text)
+        self.box.show_text(query.text)
         pixmap = QPixmap()
         if query.pictures and pixmap.loadFromData(query.pictures[0].jpeg):
             ratio = self.devicePixelRatioF()

@@ -1,6 +1,5 @@
 """The left of the window: folders, tags, saved searches and tags to review."""
 
-from collections import Counter
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
@@ -13,6 +12,7 @@ from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.news import News
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.filters import Filters
+from desktop_cbir.gui.views.folder_page import FolderPage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
 from desktop_cbir.gui.widgets import (
     Item,
@@ -53,11 +53,11 @@ class Sidebar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._library = session, session.library
-        self.folders, self.tags = CountTree("Folders", "/"), CountTree("Tags", "|")
+        self.folder_page = FolderPage(session)
+        self.folders, self.tags = self.folder_page.tree, CountTree("Tags", "|")
         self.searches, self.reviews = CountTree("Saved searches"), CountTree("Tags to review")
         self.trees = self.folders, self.tags, self.searches, self.reviews
         self.tags.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
-        self.folders.chosen.connect(lambda names: session.browser.narrow(folder="".join(names)))
         self.tags.chosen.connect(lambda names: session.browser.narrow(tags=tuple(names)))
         self.searches.chosen.connect(self._reopen)
         self.reviews.chosen.connect(lambda names: [*map(self.review_wanted.emit, names)])
@@ -76,8 +76,8 @@ class Sidebar(QWidget):
         saving = row(button("Save…", self.ask_to_save), button("Delete…", self._ask_to_forget))
         subjects = button("What is in my library?", self.subjects_wanted.emit)
         self._news = News(session)
-        self._pages: dict[_Page, Callable[[], None]] = {
-            _Page(self.folders, "This folder has no subfolders."): self._list_folders,
+        self._pages: dict[QWidget, Callable[[], None]] = {
+            self.folder_page: self.folder_page.refresh,
             _Page(
                 self.tags, "No tags yet. Select a photo and type one.", self._tag_tools
             ): self._list_tags,
@@ -182,21 +182,10 @@ class Sidebar(QWidget):
             self.refresh()
 
     def _page(self, tree: CountTree) -> _Page:
-        return next(page for page in self._pages if page.tree is tree)
+        return next(page for page in self._pages if isinstance(page, _Page) and page.tree is tree)
 
     def _list(self, tree: CountTree, read: Callable[[Task], dict[str, str]]) -> None:
         self._session.editor.submit(read, self._page(tree).show_notes, "sidebar", priority=-1)
-
-    def _list_folders(self) -> None:
-        def read(_: Task) -> dict[str, str]:
-            totals: Counter[str] = Counter()
-            for name, count in self._library.browser.subfolders().items():
-                while name:
-                    totals[name] += count
-                    name = name.rpartition("/")[0]
-            return by_levels(totals, "/")
-
-        self._list(self.folders, read)
 
     def _list_tags(self) -> None:
         self._list(self.tags, lambda _: by_levels(self._library.tags(), "|"))

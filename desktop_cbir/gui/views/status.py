@@ -114,6 +114,7 @@ class Status(QWidget):
         self._session, indexing = session, session.indexing
         self.notice, self.coverage = ShortLabel(), label(style="quiet")
         self.indexing = _Activity(session.indexer)
+        self.reading = _Activity(session.reader)
         self.download = _Activity(session.installer, "install")
         self.pause = button(
             "Pause", lambda: indexing.start() if indexing.paused else indexing.pause()
@@ -122,12 +123,14 @@ class Status(QWidget):
         self.unclear = button("", self.missing_wanted.emit, "Say which photos these tags belong to")
         self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fade.timeout.connect(self._show)
-        items = self.indexing, self.pause, self.download, _Activity(session.exporter, "export")
+        items = self.indexing, self.reading, self.pause, self.download
+        exporting = _Activity(session.exporter, "export")
         rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
-        self.setLayout(row(*items, *rest, view_controls, margin=5, grow=self.notice))
+        self.setLayout(row(*items, exporting, *rest, view_controls, margin=5, grow=self.notice))
         session.noticed.connect(self._tell)
         indexing.changed.connect(self._show)
         session.indexer.progressed.connect(self._show)
+        session.reader.progressed.connect(self._show)
         self._show()
 
     def _tell(self, message: str) -> None:
@@ -138,13 +141,15 @@ class Status(QWidget):
     def _show(self) -> None:
         indexing, report = self._session.indexing, self._session.indexing.report
         if not self._fade.isActive():
-            offline = "Offline: the folder shows no photos. Is its drive plugged in? Tags are kept."
+            offline = "Offline: is the drive plugged in? You can still find and tag its photos."
             self.notice.setText(offline if report and report.offline else "")
         self.pause.setText("Resume indexing" if indexing.paused else "Pause")
-        self.pause.setVisible(indexing.paused or not self.indexing.isHidden())
+        self.pause.setVisible(
+            indexing.paused or not (self.indexing.isHidden() and self.reading.isHidden())
+        )
         covered = indexing.coverage
         share = 100 * covered.described // max(covered.photos, 1)
-        self.coverage.setText(f"The model has seen {share}% of the folder")
+        self.coverage.setText(f"The model has seen {share}% of the photos")
         self.coverage.setVisible(covered.described < covered.photos)
         unclear = report.unclear if report else 0
         self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")

@@ -76,7 +76,7 @@ class CountTree(QTreeWidget):
         self.clear()
         for name in notes:
             above, _, last = name.rpartition(self._separator or "\0")
-            item = QTreeWidgetItem(self.entries[above] if above else self, [readable(last)])
+            item = QTreeWidgetItem(self.entries.get(above) or self, [readable(last)])
             item.setToolTip(0, tooltip(readable(name)))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             self.entries[name] = item

@@ -25,6 +25,7 @@ class Welcome(QWidget):
         choose: Callable[[], object],
         sample: Callable[[], object],
         reopen: Callable[[str], object],
+        everything: Callable[[], object],
         recent: list[str],
     ) -> None:
         super().__init__()
@@ -41,6 +42,7 @@ class Welcome(QWidget):
         self.sample = button("Try it on sample photos", sample)
         middle = column(None, logo, title, text, row(self.choose, self.sample, margin=6), gap=12)
         if recent:
+            middle.addWidget(button("All my folders", everything))
             middle.addWidget(label("Recent folders", "heading"))
         for folder in recent[:5]:
             name = literal(readable(Path(folder).name or folder))

@@ -1,4 +1,4 @@
-"""A part as it is stored: half a byte a value, then its place, its moment and its scale.
+"""A part as it is stored: half a byte a value, then its place, four spare bytes and its scale.
 
 A fixed rotation first spreads every vector evenly over its values, so one step size suits them all.
 Learners stay in the rotated basis, where lengths and products are what they were.
@@ -16,7 +16,7 @@ from desktop_cbir.base.places import Places
 from desktop_cbir.base.processes import cores
 from desktop_cbir.learning.feedback.space import Packed
 
-_PLACE, _SECONDS, _SCALE = slice(-15, -8), slice(-8, -4), slice(-4, None)
+_PLACE, _SCALE = slice(-15, -8), slice(-4, None)
 _TAIL = 15
 # The step, in standard deviations, with which 16 even levels fit a normal distribution best.
 _STEP = 0.3352
@@ -40,13 +40,14 @@ def rotated(vectors: Floats) -> Floats:
     return turned
 
 
-def pack(vectors: Floats, places: Places, seconds: Floats | None = None) -> Packed:
+def pack(vectors: Floats, places: Places) -> Packed:
     """Return (k, d) vectors with their places as rows of d / 2 + 15 bytes."""
     steps = rotated(unit(vectors)) * np.sqrt(vectors.shape[1]) / _STEP
     levels = np.floor(steps).clip(-8, 7)
     high, low = np.split(levels.astype(np.int8), 2, axis=1)
-    moments = np.full(len(vectors), np.nan) if seconds is None else seconds
-    floats = np.stack([moments, 1 / np.linalg.norm(levels + 0.5, axis=1)], 1).astype("<f4")
+    floats = np.stack([np.zeros(len(vectors)), 1 / np.linalg.norm(levels + 0.5, axis=1)], 1).astype(
+        "<f4"
+    )
     where = np.rint(np.column_stack(places) * _BOX_STEPS).astype(np.uint8)
     return np.hstack([16 * high + (low + 8), where.view(np.int8), floats.view(np.int8)])
 
@@ -64,11 +65,6 @@ def places(store: Packed, slots: Ints) -> Places:
     """Return where some rows lie in their pictures."""
     where = store[slots, _PLACE].view(np.uint8) / _BOX_STEPS
     return Places(where[:, :4], where[:, 4:6], where[:, 6])
-
-
-def seconds(rows: Packed) -> Floats:
-    """Return each row's moment in a video, or NaN."""
-    return _floats(rows, _SECONDS)
 
 
 def products(store: Packed, slots: Ints, direction: Floats) -> Floats:

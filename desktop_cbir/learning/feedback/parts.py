@@ -19,7 +19,10 @@ class Parts:
     Like a `Space`, it centres its vectors on the library and gives them unit length.
     """
 
-    def __init__(self, store: Packed, starts: Ints, sizes: Ints) -> None:
+    def __init__(
+        self, store: Packed, starts: Ints, sizes: Ints, origin: "tuple[Parts, Ints] | None" = None
+    ) -> None:
+        self._origin = origin
         self._store, self._starts, self.sizes = store, starts, sizes
         self.firsts = np.cumsum(sizes) - sizes
         self.count = int(sizes.sum())
@@ -33,6 +36,10 @@ class Parts:
 
     def __len__(self) -> int:
         return len(self.sizes)
+
+    def of_rows(self, rows: Ints) -> "Parts":
+        """Return some bags, whose parts lie where they do here."""
+        return Parts(self._store, self._starts[rows], self.sizes[rows], (self, rows))
 
     def of_bags(self, rows: Ints) -> Ints:
         """Return the numbers of all the parts of some bags."""
@@ -111,6 +118,8 @@ class Parts:
     @cached_property
     def mean(self) -> Floats:
         """Return the average raw part."""
+        if self._origin:
+            return self._origin[0].mean
         mean: Floats = self.raw(self.sample(_SAMPLE)).mean(0)
         return mean
 
@@ -125,18 +134,25 @@ class Parts:
 
     @cached_property
     def _inverse_lengths(self) -> Floats:
+        if self._origin:
+            parts, rows = self._origin
+            return parts._inverse_lengths[parts.of_bags(rows)]
         squares = 1 - 2 * self._products(self.mean) + self.mean @ self.mean
         lengths: Floats = squares.clip(1e-3) ** np.float32(-0.5)
         return lengths
 
     @cached_property
     def _covariance(self) -> Floats:
+        if self._origin:
+            return self._origin[0]._covariance
         sample = self.take(self.sample(_COVARIANCE_SAMPLE))
         covariance: Floats = sample.T @ sample / np.float32(len(sample))
         return covariance
 
     @cached_property
     def _inverse_covariance(self) -> Floats:
+        if self._origin:
+            return self._origin[0]._inverse_covariance
         return inverse_covariance(self.take(self.sample(_COVARIANCE_SAMPLE)))
 
     def _products(self, direction: Floats, parts: Ints | slice = slice(None)) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from functools import cached_property
 from typing import Protocol
 
@@ -93,6 +94,8 @@ def _own_rows(store: Packed, slots: Ints) -> tuple[Packed, Ints]:
 class Space:
     """The rows `slots` of `store`, numbered from 0. A small space is also held as float32."""
 
+    _origin: "Space | None" = None
+
     def __init__(self, store: Packed, slots: Ints, features: Features = ()) -> None:
         store, slots = self._store, self._slots = _own_rows(store, slots)
         sample = unpack(store[slots[:: len(slots) // _SAMPLE + 1]])
@@ -110,6 +113,16 @@ class Space:
 
     def __len__(self) -> int:
         return len(self._slots)
+
+    def of_rows(self, rows: Ints) -> "Space":
+        """Return some rows, which lie where they do here."""
+        some = copy(self)
+        some._slots, some._origin = self._slots[rows], self._origin or self
+        if self.dense is None:
+            some._scales, some._inverse_lengths = self._scales[rows], self._inverse_lengths[rows]
+        else:
+            some.dense = self.dense[rows]
+        return some
 
     def place(self, raw: Floats) -> Floats:
         """Return where a descriptor's own vectors lie in this space."""
@@ -142,7 +155,7 @@ class Space:
 
     def whiten(self, vectors: Floats) -> Floats:
         """Return vectors with the library's commonest ways of varying played down."""
-        whitened: Floats = vectors @ self._inverse_covariance
+        whitened: Floats = vectors @ (self._origin or self)._inverse_covariance
         return whitened
 
     @cached_property

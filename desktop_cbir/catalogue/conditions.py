@@ -1,0 +1,81 @@
+"""A `Filter` as SQL on the table of photos."""
+
+import os
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from desktop_cbir.base.text import folded, readable
+from desktop_cbir.catalogue.database import AMONG, listed
+from desktop_cbir.catalogue.facts import StoredFacts, meant
+from desktop_cbir.catalogue.scopes import Scope, between
+from desktop_cbir.catalogue.writing import Writing, sought
+from desktop_cbir.media.shots import VIDEO
+from desktop_cbir.records import Filter
+
+Clause = tuple[str, list[Any]]
+
+_TAGGED = "+id IN (SELECT photo FROM tags WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}'))"
+_WITH_FACT = "+id IN (SELECT photo FROM facts WHERE {})"
+# Nanoseconds in 64 bits end soon after this.
+_LAST_DAY = date(2200, 1, 1)
+
+
+class Conditions:
+    """Names of places, people and cameras are looked up first, so that SQL compares exactly."""
+
+    def __init__(self, facts: StoredFacts, writing: Writing) -> None:
+        self._facts, self._writing = facts, writing
+
+    def of(self, scope: Scope, where: Filter) -> Clause:
+        """Return SQL that follows another condition, with its parameters."""
+        clauses = [*_by_file(scope, where), *self._by_facts(scope, where)]
+        return "".join(f" AND {sql}" for sql, _ in clauses), [v for _, vs in clauses for v in vs]
+
+    def _by_facts(self, scope: Scope, where: Filter) -> Iterator[Clause]:
+        if where.place:
+            yield _among("place", self._facts.places_named(where.place))
+        if where.camera:
+            yield _among("camera", meant(where.camera, self._facts.census(scope).cameras))
+        if where.person:
+            census = self._facts.census(scope)
+            people = set(meant(where.person, census.people))
+            yield _among("people", [c for c in census.companies if people & {*c.split("\n")}])
+        if where.rating:
+            yield _WITH_FACT.format("rating >= ?"), [where.rating]
+        if where.text and not sought(where.text):
+            yield "FALSE", []
+        for word, as_prefix in sought(where.text):
+            pictures = listed(self._writing.holding(word, as_prefix))
+            told = _WITH_FACT.format("words NOT NULL AND instr(words, ?)")
+            yield f"(+picture {AMONG} OR {told})", [pictures, f" {word}" + " " * (not as_prefix)]
+
+
+def _among(fact: str, values: list[int] | list[str]) -> Clause:
+    return _WITH_FACT.format(f"{fact} {AMONG}"), [listed(values)]
+
+
+def _by_file(scope: Scope, where: Filter) -> Iterator[Clause]:
+    if inner := where.folder.rstrip("/"):
+        yield between(scope.root + os.fsencode(inner) + b"/"), []
+    for tag in where.tags:
+        yield _TAGGED, [tag] * 3
+    if where.untagged:
+        yield "NOT EXISTS (SELECT 1 FROM tags WHERE photo = id)", []
+    if day := where.since:
+        yield "iif(dated IS NULL, modified >= ?, dated >= ?)", [_midnight(day, 0), str(day)[:10]]
+    if day := where.until:
+        last = f"{str(day)[:10]}T24"
+        yield "iif(dated IS NULL, modified < ?, dated < ?)", [_midnight(day, 1), last]
+    if where.name:
+        yield "instr(name, ?)", [folded(readable(where.name))]
+    if where.kind:
+        yield f"+role {'=' if where.kind == 'video' else '!='} {VIDEO}", []
+
+
+def _midnight(day: date, days_later: int) -> int:
+    """Return when a day starts on this computer, in nanoseconds."""
+    start = datetime.combine(min(day, _LAST_DAY) + timedelta(days_later), time())
+    if start.year <= 1970:  # Windows knows no local time before the start of its clock.
+        return int(max((start - datetime(1970, 1, 1)).total_seconds(), -(2**32))) * 10**9
+    return int(start.timestamp()) * 10**9

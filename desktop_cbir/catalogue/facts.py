@@ -1,0 +1,117 @@
+"""Each photo's place, camera, people and the like, and which of them a name means."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from desktop_cbir.base.text import plain_words
+from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.folders import Folders
+from desktop_cbir.catalogue.scopes import Scope, Scopes
+from desktop_cbir.media.facts import Facts
+from desktop_cbir.media.formats import content_key
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """How many of a scope's photos have each place (by id), camera and company of people."""
+
+    places: Counter[int]
+    place_names: dict[int, str]
+    cameras: Counter[str]
+    companies: Counter[str]
+
+    @cached_property
+    def people(self) -> Counter[str]:
+        """Return how many photos show each person."""
+        counts: Counter[str] = Counter()
+        for company, count in self.companies.items():
+            counts.update(dict.fromkeys(company.split("\n"), count))
+        return counts
+
+    @cached_property
+    def levels(self) -> Counter[str]:
+        """Return how many photos lie in each country, region and town, by its whole path."""
+        counts: Counter[str] = Counter()
+        for place, count in self.places.items():
+            names = self.place_names[place].split("|")
+            counts.update({"|".join(names[: at + 1]): count for at in range(len(names))})
+        return counts
+
+
+def meant(typed: str, names: Iterable[str]) -> list[str]:
+    """Return the names that are what was typed or, if none is, those that hold its words."""
+    wanted, plain = plain_words(typed), {name: plain_words(name) for name in names}
+    if not wanted:
+        return [name for name in plain if name == typed]
+    same = [name for name in plain if plain[name] == wanted]
+    return same or [name for name in plain if f" {wanted} " in f" {plain[name]} "]
+
+
+class StoredFacts:
+    """A photo of which nothing is known but its date has no row."""
+
+    def __init__(self, database: Database, folders: Folders, scopes: Scopes) -> None:
+        self._db, self._folders, self._scopes = database, folders, scopes
+        self._census: tuple[object, Census] | None = None
+
+    def record(self, photo: int, facts: Facts) -> None:
+        """Store a photo's facts in place of its last ones. Call it within a transaction."""
+        taken, told = facts.taken, "\n".join(filter(None, [facts.title, facts.caption]))
+        self._db.rows(
+            "UPDATE photos SET dated = ?, precision = ? WHERE id = ?",
+            *(taken and taken.start.isoformat(), taken and taken.precision, photo),
+        )
+        row = (
+            *(photo, *(facts.position or (None, None)), self._place(facts), facts.camera),
+            *(facts.lens, facts.rating, facts.title, facts.caption),
+            *("\n".join(facts.people) or None, f" {plain_words(told)} " if told else None),
+        )
+        wanted = [row] if facts != Facts(taken) else []
+        if self._db.rows("SELECT * FROM facts WHERE photo = ?", photo) != wanted:
+            self._db.rows("DELETE FROM facts WHERE photo = ?", photo)
+            self._db.many(f"INSERT INTO facts VALUES (?{', ?' * 10})", wanted)
+            self._folders.revise_photos([photo])
+
+    def census(self, scope: Scope) -> Census:
+        """Return a scope's places, cameras and people. They are counted again after a change."""
+        state, kept = (scope, self._folders.revisions(scope).photos), self._census
+        if kept is None or kept[0] != state:
+            kept = self._census = state, self._count(scope)
+        return kept[1]
+
+    def places_named(self, name: str) -> list[int]:
+        """Return the places with a level or another name like this, or with each of "A|B"."""
+        sql = "SELECT place FROM place_names WHERE words = ?"
+        found = [{p for (p,) in self._db.rows(sql, plain_words(n))} for n in name.split("|")]
+        return sorted(set.intersection(*found))
+
+    def place_words(self, phrases: Iterable[str], census: Census) -> set[str]:
+        """Return those of some phrases, in plain words, that name one of a census's places."""
+        sql = f"SELECT words, place FROM place_names WHERE words {AMONG}"
+        rows = self._db.rows(sql, listed(phrases))
+        return {words for words, place in rows if place in census.places}
+
+    def _count(self, scope: Scope) -> Census:
+        sql = f"""SELECT place, facts.camera, people, count(*) FROM photos CROSS JOIN facts
+                  ON photo = id WHERE {self._scopes.inside(scope)} GROUP BY 1, 2, 3"""
+        places, cameras, companies = Counter[int](), Counter[str](), Counter[str]()
+        for *values, count in self._db.stream(sql):
+            for counts, value in zip((places, cameras, companies), values, strict=True):
+                if value:
+                    counts[value] += count  # type: ignore[index]
+        names = self._db.rows(f"SELECT id, name FROM places WHERE id {AMONG}", listed(places))
+        return Census(places, dict(names), cameras, companies)
+
+    def _place(self, facts: Facts) -> int | None:
+        if facts.place is None:
+            return None
+        key = content_key(json.dumps([facts.place, facts.also_at]).encode())
+        place: int | None = self._db.value("SELECT id FROM places WHERE key = ?", key)
+        if place is None:
+            place = self._db.insert("INSERT INTO places VALUES (NULL, ?, ?)", key, facts.place)
+            names = set(map(plain_words, [*facts.place.split("|"), *facts.also_at])) - {""}
+            self._db.many("INSERT INTO place_names VALUES (?, ?)", ((n, place) for n in names))
+        return place

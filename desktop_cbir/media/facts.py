@@ -1,0 +1,233 @@
+"""Where each fact about a photo may be stored, and which source wins."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, tzinfo
+from typing import TypeVar
+
+from desktop_cbir.base.text import tidy_text
+from desktop_cbir.media.dates import TIME, Dated, parse_date
+
+Value = TypeVar("Value")
+# What one source holds: each field's values, as text.
+Fields = Mapping[str, list[str]]
+
+# In order of precedence. `OWN` is a video's or a PNG's own fields.
+SIDECAR, XMP, EXIF, IPTC, OWN, TAKEOUT, NAME = SOURCES = (
+    *("sidecar", "XMP", "Exif", "IPTC", "own", "Takeout", "name"),
+)
+_APPLE = "com.apple.quicktime"
+
+# For each fact, its fields in each source, the best first. A sidecar has those of XMP.
+# Fields that are joined by "+" make one value together.
+TABLE: dict[str, dict[str, str]] = {
+    "taken": {
+        XMP: "exif:DateTimeOriginal photoshop:DateCreated",
+        EXIF: "Photo.DateTimeOriginal Image.DateTimeOriginal",
+        IPTC: "DateCreated+TimeCreated",
+        OWN: f"{_APPLE}.creationdate date",
+    },
+    # A scanner or an editor writes these too, so each counts only where no source has the above.
+    "created": {
+        XMP: "exif:DateTimeDigitized xmp:CreateDate",
+        EXIF: "Photo.DateTimeDigitized",
+        IPTC: "DigitizationDate+DigitizationTime",
+        OWN: "creation_time",
+        TAKEOUT: "photoTakenTime",
+        NAME: "date",
+    },
+    "position": {
+        XMP: "exif:GPSLatitude+exif:GPSLatitudeRef+exif:GPSLongitude+exif:GPSLongitudeRef",
+        EXIF: "GPSInfo.GPSLatitude+GPSInfo.GPSLatitudeRef"
+        "+GPSInfo.GPSLongitude+GPSInfo.GPSLongitudeRef",
+        OWN: f"{_APPLE}.location.iso6709 location",
+        TAKEOUT: "geoData.latitude+geoData.longitude geoDataExif.latitude+geoDataExif.longitude",
+    },
+    "country": {XMP: "photoshop:Country", IPTC: "CountryName"},
+    "region": {XMP: "photoshop:State", IPTC: "ProvinceState"},
+    "town": {XMP: "photoshop:City", IPTC: "City"},
+    "spot": {XMP: "Iptc4xmpCore:Location", IPTC: "SubLocation"},
+    "camera": {
+        XMP: "tiff:Make+tiff:Model",
+        EXIF: "Image.Make+Image.Model",
+        OWN: f"{_APPLE}.make+{_APPLE}.model com.android.manufacturer+com.android.model make+model",
+    },
+    "lens": {
+        XMP: "exifEX:LensModel aux:Lens",
+        EXIF: "Photo.LensModel MakerNote.Lens",
+        OWN: f"{_APPLE}.camera.lens_model",
+    },
+    "rating": {XMP: "xmp:Rating", EXIF: "Image.Rating"},
+    "title": {
+        XMP: "dc:title",
+        EXIF: "Image.XPTitle",
+        IPTC: "ObjectName",
+        OWN: f"{_APPLE}.title title",
+    },
+    "caption": {
+        XMP: "dc:description tiff:ImageDescription",
+        EXIF: "Image.ImageDescription",
+        IPTC: "Caption",
+        OWN: f"{_APPLE}.description description",
+        TAKEOUT: "description",
+    },
+    "people": {XMP: "mwg-rs:Regions+MP:RegionInfo+Iptc4xmpExt:PersonInImage", TAKEOUT: "people"},
+    "orientation": {XMP: "tiff:Orientation", EXIF: "Image.Orientation"},
+}
+MAX_FACT_LENGTH = 10_000
+_NUMBER = r"\d+(?:\.\d*)?(?:e-?\d+)?"
+_ISO_6709 = re.compile(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)")
+_NO_LENS = re.compile(r"unknown|n/a|none|\(|[-0. m]+(?:f[/0.]*)?$|\d+$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the sources say of a photo. `place` is "Country|Region|Town", less what is unknown.
+
+    `also_at` are other names by which that place is found.
+    """
+
+    taken: Dated | None = None
+    position: tuple[float, float] | None = None
+    place: str | None = None
+    also_at: tuple[str, ...] = ()
+    camera: str | None = None
+    lens: str | None = None
+    rating: int | None = None
+    title: str | None = None
+    caption: str | None = None
+    people: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a gazetteer knows of a position. A name is empty if it is unknown."""
+
+    country: str = ""
+    region: str = ""
+    town: str = ""
+    other_names: tuple[str, ...] = ()
+    zone: tzinfo | None = None
+
+
+def field_names(source: str) -> set[str]:
+    """Return every field of a source that holds a fact."""
+    return {name for row in TABLE.values() for name in re.findall("[^ +]+", row.get(source, ""))}
+
+
+def resolve(sources: Mapping[str, Fields], locate: Callable[[float, float], Surroundings]) -> Facts:
+    """Return each fact from the first source that has a sound value for it."""
+
+    def first(fact: str, read: Callable[[list[list[str]]], Value | None]) -> Value | None:
+        found = (read(values) for _, values in _entries(sources, fact))
+        return next((value for value in found if value is not None), None)
+
+    position = first("position", _position)
+    around = locate(*position) if position else Surroundings()
+    known = around.country, around.region, around.town
+    written = [first(level, _text) or "" for level in ("country", "region", "town")]
+    levels = [(own or other).replace("|", " ") for own, other in zip(written, known, strict=True)]
+    others = [first("spot", _text) or "", *known, *around.other_names]
+    return Facts(
+        taken=_taken(sources, around.zone),
+        position=position,
+        place="|".join(filter(None, levels)) or others[0].replace("|", " ") or None,
+        also_at=tuple(name for name in dict.fromkeys(others) if name and name not in levels),
+        camera=first("camera", _camera),
+        lens=first("lens", lambda values: _unless(_NO_LENS, _text(values))),
+        rating=first("rating", _rating),
+        title=first("title", _text),
+        caption=first("caption", _text),
+        people=first("people", _people) or (),
+    )
+
+
+def orientations(sources: Mapping[str, Fields]) -> tuple[int, int]:
+    """Return the Exif code by which the file is decoded, and the one that its sidecar asks for."""
+    codes = {
+        source: int(text)
+        for source, values in _entries(sources, "orientation")
+        if (text := _text(values)) and re.fullmatch("[1-8]", text)
+    }
+    own = codes.get(EXIF) or codes.get(XMP) or 1
+    return own, codes.get(SIDECAR, own)
+
+
+def _entries(sources: Mapping[str, Fields], fact: str) -> Iterator[tuple[str, list[list[str]]]]:
+    for source in filter(sources.__contains__, SOURCES):
+        for entry in TABLE[fact].get(XMP if source == SIDECAR else source, "").split():
+            if any(values := [sources[source].get(name, []) for name in entry.split("+")]):
+                yield source, values
+
+
+def _taken(sources: Mapping[str, Fields], zone: tzinfo | None) -> Dated | None:
+    """A sidecar is the user's own word. Other dates may only make the first more exact.
+
+    But a bare day or year that lies after the camera's own time is when the photo was edited.
+    """
+    entries = [(fact, *entry) for fact in ("taken", "created") for entry in _entries(sources, fact)]
+    taken, is_final = None, False
+    for fact, source, values in sorted(entries, key=lambda entry: entry[1] != SIDECAR):
+        text = " ".join(each[0] for each in values if each)
+        found = parse_date(text)
+        if found and found.precision == TIME and source in (OWN, TAKEOUT) and text.endswith("Z"):
+            with suppress(OverflowError, OSError, ValueError):
+                found = Dated(found.start.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None))
+        if found is None:
+            continue
+        is_open = source == EXIF and fact == "taken" and not is_final
+        if taken is None or found.narrows(taken) or (is_open and found.start < taken.start):
+            taken, is_final = found, source == SIDECAR or found.precision == TIME
+    return taken
+
+
+def _text(values: list[list[str]]) -> str | None:
+    return next(filter(None, (tidy_text(text)[:MAX_FACT_LENGTH] for text in values[0])), None)
+
+
+def _unless(pattern: re.Pattern[str], text: str | None) -> str | None:
+    return None if text is None or pattern.match(text) else text
+
+
+def _camera(values: list[list[str]]) -> str | None:
+    """Many models repeat their maker, in a shorter form: NIKON CORPORATION's "NIKON D70"."""
+    make, model = (" ".join((_text([each]) or "").split()) for each in values)
+    if set(make.lower().split()) & set(model.lower().split()[:1]):
+        return model
+    return f"{make} {model}".strip() or None
+
+
+def _rating(values: list[list[str]]) -> int | None:
+    with suppress(ValueError, OverflowError):
+        if -1 <= (stars := round(float(values[0][0]))) <= 5:
+            return stars
+    return None
+
+
+def _people(values: list[list[str]]) -> tuple[str, ...] | None:
+    names = (_text([[" ".join(name.split())]]) for some in values for name in some)
+    return tuple(dict.fromkeys(filter(None, names))) or None
+
+
+def _position(values: list[list[str]]) -> tuple[float, float] | None:
+    texts = [" ".join(each[:1]) for each in values]
+    if len(texts) == 1:
+        texts = list(match.groups()) if (match := _ISO_6709.match(texts[0])) else ["", ""]
+    elif len(texts) == 4:
+        texts = [" ".join(texts[:2]), " ".join(texts[2:])]
+    with suppress(ValueError, ZeroDivisionError):
+        latitude, longitude = map(_degrees, texts)
+        if abs(latitude) <= 90 and abs(longitude) <= 180 and (latitude or longitude):
+            return latitude, longitude
+    return None
+
+
+def _degrees(text: str) -> float:
+    """Read "38/1 42/1 30/1 N", "38,42.5N" or "-9.14". Some cameras write unused seconds as 0/0."""
+    parts = re.findall(f"({_NUMBER})(?:/(\\d+))?", text.replace(" 0/0", ""))
+    if not parts or text.startswith("0/0"):
+        raise ValueError(text)
+    size = sum(float(top) / float(under or 1) / 60**at for at, (top, under) in enumerate(parts))
+    return -size if re.search(r"^\s*-|(?<![a-z])[SW]", text, re.IGNORECASE) else size

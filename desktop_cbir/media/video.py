@@ -1,0 +1,174 @@
+"""A video's frames and its own fields. Like the other decoders, it is for worker processes."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.frame import VideoFrame
+from PIL import Image
+
+from desktop_cbir.base.processes import still_working
+from desktop_cbir.errors import InputError, reason
+from desktop_cbir.media import colour
+
+# A frame is taken this often or, from a long video, so many times in all.
+SECONDS_BETWEEN_FRAMES, MAX_FRAMES = 2.0, 150
+_FEWEST_FRAMES = 3
+# A key frame needs no others to be decoded, and serves if it is this share of a step too early.
+_EARLY = 0.45
+# Playlists are left out, because they name other files and addresses.
+_OPTIONS = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf", "export_xmp": "1"}
+_MOST_PIXELS = 8192 * 8192
+_BT_709, _BT_2020, _UNSPECIFIED = 1, 9, 2
+# Frames are compared in so many cells a side. One cell must change by `_CHANGE` of 255 levels.
+_GLANCE, _CHANGE, _BLANK, _DARK = 16, 24, 3, 24
+CUT_SHORT = "The video is cut short or damaged; part of it may be missing."
+
+
+class Frame(NamedTuple):
+    """Upright sRGB pixels, their moment, and the video's full size as displayed."""
+
+    image: Image.Image
+    seconds: float
+    size: tuple[int, int]
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[InputContainer]:
+    try:
+        with (
+            open(path, "rb") as file,
+            av.open(file, "r", options=_OPTIONS, metadata_errors="replace") as container,
+        ):
+            if not container.streams.video or not container.streams.video[0].codec_context:
+                raise InputError("It holds no video in a known format.")
+            yield container
+    except av.FFmpegError as error:
+        cause = reason(error).rstrip(".")
+        raise InputError(f"It is not a video in a known format, or is damaged: {cause}.") from error
+
+
+def read_fields(path: str) -> tuple[dict[str, list[str]], float | None]:
+    """Return a video's own fields, by their names in lower case, and its length in seconds."""
+    with suppress(InputError), _opened(path) as container:
+        both = container.streams.video[0].metadata | container.metadata
+        return {name.lower(): [text] for name, text in both.items()}, _duration(container) or None
+    return {}, None
+
+
+def frame_at(path: str, seconds: float, side: int) -> Frame:
+    """Return the frame that shows at a moment, reduced until its shorter side is `side`."""
+    with _opened(path) as container:
+        reader = _Reader(container)
+        if (frame := reader.between(seconds - 0.001, seconds) or reader.last) is None:
+            raise InputError("None of its frames can be read.")
+        return reader.upright(frame, side)
+
+
+def spread_frames(path: str, side: int, problems: list[str]) -> Iterator[Frame]:
+    """Yield frames from all through a video. If it ends too soon, add that to `problems`."""
+    with _opened(path) as container:
+        reader, duration = _Reader(container), _duration(container)
+        count = np.clip(np.ceil(duration / SECONDS_BETWEEN_FRAMES), _FEWEST_FRAMES, MAX_FRAMES)
+        step = duration / count if duration else SECONDS_BETWEEN_FRAMES
+        for number in range(int(count) if duration else MAX_FRAMES):
+            wanted = (number + 0.5 + _EARLY / 2) * step
+            if frame := reader.between(wanted - _EARLY * step, wanted):
+                yield reader.upright(frame, side)
+                continue
+            if reader.last:
+                yield reader.upright(reader.last, side)
+            if duration and reader.reached < duration - max(step, SECONDS_BETWEEN_FRAMES):
+                problems.append(CUT_SHORT)
+            return
+
+
+def distinct(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Leave out each frame that looks like one before it, and black ones unless all are."""
+    seen, blank = np.empty((0, _GLANCE**2 * 3)), None
+    for frame in frames:
+        glance = np.asarray(frame.image.resize((_GLANCE, _GLANCE), Image.Resampling.BOX), float)
+        if glance.std((0, 1)).max() < _BLANK and glance.mean() < _DARK:
+            blank = blank or frame
+        elif (np.abs(seen - glance.ravel()).max(1) > _CHANGE).all():
+            seen = np.vstack([seen, glance.ravel()])
+            yield frame
+    if blank and not len(seen):
+        yield blank
+
+
+def _duration(container: InputContainer) -> float:
+    stream = container.streams.video[0]
+    if stream.duration and stream.time_base:
+        return max(float(stream.duration * stream.time_base), 0)
+    return max((container.duration or 0) / av.time_base, 0)
+
+
+class _Reader:
+    """Goes forward through a video, by seeking wherever that is likely to save decoding."""
+
+    def __init__(self, container: InputContainer) -> None:
+        self._container, self._stream = container, container.streams.video[0]
+        self._stream.codec_context.thread_count = 1
+        self._stream.codec_context.options = {"max_pixels": str(_MOST_PIXELS)}
+        self._tick, self._first = float(self._stream.time_base or 1), self._stream.start_time or 0
+        self._frames, self._longest_run = self._decoded(), 0.0
+        self.last: VideoFrame | None = None
+        self.reached = 0.0
+
+    def between(self, earliest: float, latest: float) -> VideoFrame | None:
+        """Return a frame from within a stretch, or the first after it, or None at the end."""
+        still_working()
+        if earliest - self.reached > self._longest_run:
+            self._seek(latest)
+        while self.last is None or self.reached < earliest:
+            if not self._advance():
+                return None
+        return self.last
+
+    def upright(self, frame: VideoFrame, side: int) -> Frame:
+        """Return a frame as a player shows it."""
+        width = max(1, round(frame.width * (self._stream.sample_aspect_ratio or 1)))
+        height = frame.height
+        scale = min(1, side / min(width, height), 8 * side / max(width, height))
+        size = max(1, round(width * scale)), max(1, round(height * scale))
+        is_hd = frame.colorspace == _UNSPECIFIED and height > 576
+        matrix = _BT_709 if is_hd else _BT_2020 if frame.colorspace == _BT_2020 else None
+        rgb = frame.reformat(*size, "rgb24", matrix, interpolation="AREA", threads=1)
+        image = Image.fromarray(rgb.to_ndarray())
+        image = colour.from_code_points(image, frame.color_primaries, frame.color_trc)
+        if turns := round(frame.rotation / 90) % 4:
+            image = image.rotate(90 * turns, expand=True)
+        full = (height, width) if turns % 2 else (width, height)
+        return Frame(image, round(self.reached, 3), full)
+
+    def _seek(self, seconds: float) -> None:
+        """Go to the key frame before a moment. A stream without an index may land after it."""
+        for back in 0, 2, 16, seconds:
+            with suppress(av.FFmpegError):
+                target = max(seconds - back, 0)
+                tick = self._first + int(target / self._tick) if target else min(self._first, 0)
+                self._container.seek(tick, stream=self._stream)
+                self._frames = self._decoded()
+                if (self._advance() and self.reached <= seconds + 0.001) or not target:
+                    break
+        self._longest_run = max(self._longest_run, seconds - self.reached)
+
+    def _advance(self) -> bool:
+        if (frame := next(self._frames, None)) is None:
+            return False
+        if frame.pts is None:
+            self.reached += 1 / float(self._stream.average_rate or 25)
+        else:
+            self.reached = max((frame.pts - self._first) * self._tick, 0)
+        self.last = frame
+        return True
+
+    def _decoded(self) -> Iterator[VideoFrame]:
+        with suppress(av.FFmpegError):
+            for packet in self._container.demux(self._stream):
+                with suppress(av.FFmpegError):  # The frames after a damaged one may be sound.
+                    yield from packet.decode()
