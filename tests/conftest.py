@@ -76,6 +76,40 @@ def library(folder, home, _indexed_home):
         yield library
 
 
+@pytest.fixture(scope="session")
+def _towns(tmp_path_factory):
+    from desktop_cbir.media.gazetteer import gazetteer
+
+    gazetteer(folder := tmp_path_factory.mktemp("towns"))
+    return next(folder.glob("*.npz"))
+
+
+@pytest.fixture
+def indexed(home, tmp_path, _towns):
+    """Indexes what a test has put into `tmp_path / "own"`, and returns that library."""
+    from desktop_cbir import Library
+
+    libraries = []
+    (home / "cache").mkdir(parents=True, exist_ok=True)
+    (home / "cache" / _towns.name).symlink_to(_towns)
+
+    def index(descriptor="classic", **options):
+        libraries.append(library := Library.open(tmp_path / "own", descriptor, **options))
+        library.index()
+        return library
+
+    (tmp_path / "own").mkdir()
+    yield index
+    for library in libraries:
+        library.close()
+
+
+@pytest.fixture
+def own(tmp_path, indexed):
+    """The empty folder that `indexed` reads."""
+    return tmp_path / "own"
+
+
 def _installed_for_the_user(name):
     from desktop_cbir.descriptors.neural.install import install
 

@@ -30,6 +30,23 @@ def save(path, colour="red", seed=0, size=(96, 72), **options):
     return path
 
 
+def save_with(path, seed=0, taken=None, position=None, colour="red", tags=None, **options):
+    """Write a picture with a camera's date, a position, and other Exif `tags` by number."""
+    exif = Image.Exif()
+    exif.update(tags or {})
+    if taken:
+        exif[0x8769] = {0x9003: taken}
+    if position:
+        north, east = position
+        exif[0x8825] = {
+            1: "NS"[north < 0],
+            2: (abs(north), 0, 0),
+            3: "EW"[east < 0],
+            4: (abs(east), 0, 0),
+        }
+    return save(path, colour, seed, exif=exif, **options)
+
+
 def fill(folder):
     """Write red/0.jpg to red/11.jpg, and likewise green and blue."""
     for colour in COLOURS:
@@ -38,7 +55,7 @@ def fill(folder):
     return folder
 
 
-def save_raw(path, orientation=1, seed=0, size=(640, 480)):
+def save_raw(path, orientation=1, seed=0, size=(640, 480), taken=None):
     """Write sensor data with no preview, as a DNG: bright in its top left quarter."""
     import tifffile
 
@@ -53,6 +70,7 @@ def save_raw(path, orientation=1, seed=0, size=(640, 480)):
         (33422, "B", 4, (0, 1, 1, 2)),
         (50706, "B", 4, (1, 4, 0, 0)),
         (50717, "I", 1, 65535),
+        *[(36867, "s", 0, taken)] * bool(taken),
     ]
     path.parent.mkdir(parents=True, exist_ok=True)
     tifffile.imwrite(path, sensor, photometric=32803, extratags=tags, metadata=None)

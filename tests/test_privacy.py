@@ -9,12 +9,15 @@ from pathlib import Path
 
 import pytest
 
+from tests import clips, pictures, signs
+
 JOB = """
 import sys
-from desktop_cbir import Box, Crop, Library
+from desktop_cbir import Box, Crop, Filter, Library
 
-with Library.open(sys.argv[1], descriptor="siglip") as library:
-    library.index()
+with Library.open(sys.argv[1], descriptor="siglip", videos=True) as library:
+    library.index(writing=True)
+    assert library.photos(Filter(text="garage")) and library.photos(Filter(place="Lisbon"))
     search = library.search(like=Crop("0.jpg", Box(0, 0, 0.5, 0.5)), text="red circles")
     search.mark("1.jpg", "2.jpg")
     search.tag_matches("Red")
@@ -43,6 +46,10 @@ def traced(script, home, *arguments):
 def test_the_main_job_makes_no_connection_and_no_stray_file(siglip, folder, tmp_path):
     (models := tmp_path / "empty" / OWN[1] / "models").mkdir(parents=True)
     (models / siglip.model.folder.name).symlink_to(siglip.model.folder.resolve())
+    pictures.save_with(folder / "red/placed.jpg", 20, position=(38.71, -9.14))
+    signs.with_word(pictures.picture(size=(320, 240)), "GARAGE", 0.15).save(folder / "red/sign.jpg")
+    clips.save(folder / "red/clip.mp4", [(pictures.picture(), 1)])
+    (folder / "red/list.mp4").write_text("#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nclip.mp4\n")
     sockets, made = traced(JOB, home := tmp_path / "empty", folder / "red")
     own = [folder / "red", *(home / each for each in OWN)]
     stray = {

@@ -13,8 +13,10 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.copies import is_copy, likely_pairs
 from desktop_cbir.media.decode import from_thumbnail
+from desktop_cbir.media.formats import content_key
 
 _THUMBNAILS_KEPT = 64
+_VERDICTS = "copies-1"
 
 
 class Duplicates:
@@ -42,7 +44,7 @@ class Duplicates:
 
 
 def _near_pairs(catalogue: Catalogue, pictures: Ints, task: Task) -> Ints:
-    """Return (n, 2) keys of pictures that are copies of each other."""
+    """Return (n, 2) keys of pictures that are copies of each other. Each verdict is kept."""
 
     @lru_cache(_THUMBNAILS_KEPT)
     def thumbnail(picture: int) -> Image.Image | None:
@@ -50,13 +52,20 @@ def _near_pairs(catalogue: Catalogue, pictures: Ints, task: Task) -> Ints:
         return from_thumbnail(jpeg) if jpeg else None
 
     sketches = catalogue.identities.sketches(pictures.tolist())
-    keys, pairs = list(sketches), dict[tuple[int, int], bool]()
+    keys, pairs = list(sketches), []
     greys = np.frombuffer(b"".join(sketches.values()), np.uint8)
     for done, found in likely_pairs(greys.reshape(len(keys), -1)) if keys else ():
-        for left, right, way in found.tolist():
-            task.report("Looking for duplicates", done, len(keys))
-            if not pairs.get(pair := (keys[left], keys[right])):
-                one, other = map(thumbnail, pair)
-                pairs[pair] = bool(one and other and is_copy(one, other, way))
+        asked = [(keys[left], keys[right], way) for left, right, way in found.tolist()]
+        names = {content_key(repr(each).encode()): each for each in asked}
+        verdicts, new = catalogue.cache.items(_VERDICTS, names), {}
+        try:
+            for name in (name for name in names if name not in verdicts):
+                task.report("Looking for duplicates", done, len(keys))
+                one, other = map(thumbnail, names[name][:2])
+                if one and other:
+                    new[name] = bytes([is_copy(one, other, names[name][2])])
+        finally:
+            catalogue.cache.add_items(_VERDICTS, new)
+        pairs += [names[name][:2] for name, verdict in (verdicts | new).items() if any(verdict)]
         task.check()
-    return np.array([pair for pair in pairs if pairs[pair]], np.int64).reshape(-1, 2)
+    return np.array(pairs, np.int64).reshape(-1, 2)

@@ -2,8 +2,6 @@
 
 import shutil
 
-from PIL import Image
-
 from desktop_cbir import Filter, Library
 from tests import pictures
 from tests.benchmarks.measuring import SCRATCH, Figure, use_home
@@ -37,22 +35,13 @@ Piazzetta, Portofino, 44.3032, 9.2098; Tate, St Ives, 50.2147, -5.4826
 """
 
 
-def save_at(path, latitude, longitude, seed=0):
-    exif = Image.Exif()
-    exif[0x8825] = {
-        **{1: "NS"[latitude < 0], 2: (abs(latitude), 0.0, 0.0)},
-        **{3: "EW"[longitude < 0], 4: (abs(longitude), 0.0, 0.0)},
-    }
-    return pictures.save(path, seed=seed, exif=exif)
-
-
 def run():
     rows = [each.split(", ") for line in LANDMARKS.strip().split("\n") for each in line.split("; ")]
     folder = SCRATCH / "places"
     for old in use_home("places-home"), folder:
         shutil.rmtree(old, ignore_errors=True)
     for number, (_, _, *position) in enumerate(rows):
-        save_at(folder / f"{number:02}.jpg", *map(float, position), number)
+        pictures.save_with(folder / f"{number:02}.jpg", number, None, list(map(float, position)))
     with Library.open(folder, "classic") as library:
         library.index()
         pairs = list(zip(rows, library.photos(), strict=True))

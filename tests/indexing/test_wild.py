@@ -70,6 +70,38 @@ def test_size_date_and_keywords_agree_with_exiftool(indexed):
         assert set(photo.tags) == tags - NOT_TAGS.get(name, set()), name
 
 
+def test_position_camera_rating_caption_and_people_agree_with_exiftool(indexed, wild):
+    _, photos, expected = indexed
+    sidecars = {
+        name: [next(wild.rglob(each.rpartition("/")[2])) for each in expected[name]["sidecars"]]
+        for name in photos
+    }
+    paths = [path for name in photos for path in (*sidecars[name], wild / name)]
+    read = dict(zip(paths, judge.fields(*paths), strict=True))
+    for name, photo in photos.items():
+
+        def first(*tags, files=(*sidecars[name], wild / name)):
+            found = (read[file].get(tag) for file in files for tag in tags)
+            return next(
+                (value for value in found if value is not None and str(value).strip()), None
+            )
+
+        position = [
+            first(f"XMP-exif:GPS{axis}", f"Composite:GPS{axis}")
+            for axis in ("Latitude", "Longitude")
+        ]
+        assert [photo.latitude, photo.longitude] == pytest.approx(position), name
+        model = first("XMP-tiff:Model", "IFD0:Model")
+        assert photo.camera.endswith(str(model).strip()) if model else not photo.camera, name
+        assert photo.rating == first("XMP-xmp:Rating", "IFD0:Rating"), name
+        caption = first("XMP-dc:Description", "IFD0:ImageDescription", "IPTC:Caption-Abstract")
+        assert (photo.caption or "").split() == (caption or "").split(), name
+        faces = "XMP-mwg-rs:RegionName", "XMP-MP:RegionPersonDisplayName"
+        people = {each for tag in faces for each in judge.values({0: first(tag) or []}, 0)}
+        assert set(photo.people) == people, name
+    assert sum(bool(photo.latitude) for photo in photos.values()) > 10
+
+
 def test_all_eight_orientations_look_alike(wild):
     first, *others = (
         np.asarray(decode(str(wild / f"orientation/landscape_{n}.jpg")).image, float)

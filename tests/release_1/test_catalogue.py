@@ -14,6 +14,7 @@ from PIL import Image
 
 from desktop_cbir import CatalogueError, Filter, Library
 from desktop_cbir.tagging.vocabulary import current_keywords
+from tests import judge
 from tests.catalogue.test_safety import disk_full_after
 
 FIXTURE = Path(__file__).with_name("fixture.tar.xz")
@@ -155,3 +156,16 @@ def test_a_migration_on_a_full_disk_leaves_the_old_catalogue_whole(old, room):
     assert dump(old) == whole
     with Library.open(old / "photos") as library:
         assert said_by(library) == expected(old, "photos")
+
+
+def test_facts_are_gained_with_no_photo_described_again(old):
+    with closing(sqlite3.connect(old / "home/catalogue.sqlite")) as stored, stored:
+        photo = old / "photos/red/0.jpg"
+        judge.write(photo, "-Model=X-T3", "-XMP:Rating=4")
+        now = photo.stat()  # As if release 1 had indexed it with these.
+        sql = "UPDATE photos SET size = ?, modified = ? WHERE path = ?"
+        stored.execute(sql, [now.st_size, now.st_mtime_ns, os.fsencode(photo.resolve())])
+    with Library.open(old / "photos") as library:
+        assert library.photos(Filter(camera="X-T3")) == []
+        assert library.index().read == 0
+        assert [p.path for p in library.photos(Filter(camera="x-t3", rating=4))] == ["red/0.jpg"]
