@@ -1,6 +1,7 @@
 """Where the program keeps things. The environment is read at each call."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 import platformdirs
@@ -32,3 +33,10 @@ def resource(name: str) -> Path:
     package = Path(__file__).parents[1]
     inside = package / "resources"
     return (inside if inside.is_dir() else package.parent / "resources") / name
+
+
+def package_folder(package: str) -> Path:
+    """Return where a dependency's data lies, without running its code."""
+    spec = find_spec(package)
+    assert spec and spec.submodule_search_locations, f"{package} is a declared dependency"
+    return Path(next(iter(spec.submodule_search_locations)))

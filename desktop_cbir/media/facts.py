@@ -8,7 +8,7 @@ from datetime import UTC, tzinfo
 from typing import TypeVar
 
 from desktop_cbir.base.text import tidy_text
-from desktop_cbir.media.dates import TIME, Dated, parse_date
+from desktop_cbir.media.dates import DAY, TIME, Dated, parse_date
 
 Value = TypeVar("Value")
 # What one source holds: each field's values, as text.
@@ -24,12 +24,15 @@ _APPLE = "com.apple.quicktime"
 # Fields that are joined by "+" make one value together.
 TABLE: dict[str, dict[str, str]] = {
     "taken": {
-        XMP: "exif:DateTimeOriginal photoshop:DateCreated",
+        XMP: "exif:DateTimeOriginal",
         EXIF: "Photo.DateTimeOriginal Image.DateTimeOriginal",
+    },
+    # The next two count only where no source has the one above, but see `_taken`.
+    "given": {
+        XMP: "photoshop:DateCreated",
         IPTC: "DateCreated+TimeCreated",
         OWN: f"{_APPLE}.creationdate date",
     },
-    # A scanner or an editor writes these too, so each counts only where no source has the above.
     "created": {
         XMP: "exif:DateTimeDigitized xmp:CreateDate",
         EXIF: "Photo.DateTimeDigitized",
@@ -77,6 +80,7 @@ TABLE: dict[str, dict[str, str]] = {
     "orientation": {XMP: "tiff:Orientation", EXIF: "Image.Orientation"},
 }
 MAX_FACT_LENGTH = 10_000
+_DATES, _DIGITAL_SINCE = ("taken", "given", "created"), 1990
 _NUMBER = r"\d+(?:\.\d*)?(?:e-?\d+)?"
 _ISO_6709 = re.compile(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)")
 _NO_LENS = re.compile(r"unknown|n/a|none|\(|[-0. m]+(?:f[/0.]*)?$|\d+$", re.IGNORECASE)
@@ -165,9 +169,10 @@ def _entries(sources: Mapping[str, Fields], fact: str) -> Iterator[tuple[str, li
 def _taken(sources: Mapping[str, Fields], zone: tzinfo | None) -> Dated | None:
     """A sidecar is the user's own word. Other dates may only make the first more exact.
 
-    But a bare day or year that lies after the camera's own time is when the photo was edited.
+    But an earlier date that is given as a year or a month, or from the days of film, is that of
+    a print, and the camera's is then the scanner's.
     """
-    entries = [(fact, *entry) for fact in ("taken", "created") for entry in _entries(sources, fact)]
+    entries = [(fact, *entry) for fact in _DATES for entry in _entries(sources, fact)]
     taken, is_final = None, False
     for fact, source, values in sorted(entries, key=lambda entry: entry[1] != SIDECAR):
         text = " ".join(each[0] for each in values if each)
@@ -177,9 +182,11 @@ def _taken(sources: Mapping[str, Fields], zone: tzinfo | None) -> Dated | None:
                 found = Dated(found.start.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None))
         if found is None:
             continue
-        is_open = source == EXIF and fact == "taken" and not is_final
-        if taken is None or found.narrows(taken) or (is_open and found.start < taken.start):
-            taken, is_final = found, source == SIDECAR or found.precision == TIME
+        is_print = fact == "given" and (found.precision < DAY or found.start.year < _DIGITAL_SINCE)
+        if taken is None or found.narrows(taken):
+            taken, is_final = found, is_final or source == SIDECAR or fact != "taken"
+        elif is_print and not is_final and found.start < taken.start and not taken.narrows(found):
+            taken, is_final = found, True
     return taken
 
 

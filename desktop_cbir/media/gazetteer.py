@@ -10,7 +10,6 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -20,6 +19,7 @@ import numpy as np
 from filelock import FileLock
 
 from desktop_cbir.base.files import written_aside
+from desktop_cbir.base.locations import package_folder
 from desktop_cbir.media.facts import Surroundings
 
 # Beyond these distances from the nearest town, a position has no town, and then no place at all.
@@ -105,9 +105,7 @@ def gazetteer(cache_folder: Path) -> Gazetteer:
 
 
 def _data(package: str, name: str) -> bytes:
-    spec = find_spec(package)
-    assert spec and spec.origin
-    return (Path(spec.origin).parent / name).read_bytes()
+    return (package_folder(package) / name).read_bytes()
 
 
 def _brief(town: dict[str, Any]) -> Any:

@@ -1,9 +1,10 @@
 """The photos that scikit-image and scikit-learn ship, for the sample folder and model checks."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 from PIL import Image
+
+from desktop_cbir.base.locations import package_folder
 
 _SKIMAGE = (
     *("astronaut.png", "chelsea.png", "coffee.png", "rocket.jpg", "motorcycle_left.png"),
@@ -12,16 +13,10 @@ _SKIMAGE = (
 )
 
 
-def _installed(package: str) -> Path:
-    spec = find_spec(package)
-    assert spec and spec.origin, f"{package} is a declared dependency"
-    return Path(spec.origin).parent
-
-
 def shipped_photos() -> dict[str, Image.Image]:
     """Return the photos by name. The files are opened directly, so nothing is downloaded."""
-    paths = [_installed("skimage") / "data" / name for name in _SKIMAGE]
-    paths += sorted((_installed("sklearn") / "datasets" / "images").glob("*.jpg"))
+    paths = [package_folder("skimage") / "data" / name for name in _SKIMAGE]
+    paths += sorted((package_folder("sklearn") / "datasets" / "images").glob("*.jpg"))
     return {path.stem: Image.open(path).convert("RGB") for path in paths if path.exists()}
 
 

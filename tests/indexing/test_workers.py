@@ -52,6 +52,20 @@ def test_a_hang_costs_one_file_once(library, folder, monkeypatch):
     assert library.index().read == 0
 
 
+def slow_but_alive(steps):
+    for _ in range(steps):
+        time.sleep(0.2)
+        processes.still_working()
+    return steps
+
+
+def test_a_long_video_is_no_hang_while_it_yields_frames():
+    with Pool(1) as pool:
+        pool.call(slow_but_alive, 0)
+        pool._patience = 1.5
+        assert pool.call(slow_but_alive, 12) == 12
+
+
 def test_a_pause_between_results_is_not_taken_for_a_hang(monkeypatch):
     paused, clock = [0], time.monotonic
     monkeypatch.setattr(time, "monotonic", lambda: clock() + paused[0])
