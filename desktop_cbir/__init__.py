@@ -13,12 +13,14 @@ from desktop_cbir.errors import (
     ModelError,
 )
 from desktop_cbir.records import (
+    Area,
     Backup,
     Box,
     Candidate,
     Chip,
     Crop,
     Curve,
+    DuplicateGroup,
     ExportReport,
     Filter,
     Folder,
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 
 __version__ = "1.0.0"
 __all__ = [
+    "Area",
     "Backup",
     "Box",
     "Cancelled",
@@ -52,6 +55,7 @@ __all__ = [
     "Crop",
     "Curve",
     "DamageError",
+    "DuplicateGroup",
     "ExportReport",
     "Filter",
     "Folder",

@@ -11,7 +11,7 @@ TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
 EXPORT_FORMATS = ("csv", "json", "copies", "xmp", "embed")
 KINDS = ("photo", "video")
-SORTS = ("name", "date")
+SORTS = ("name", "date", "oldest")
 # A suggestion of at least this confidence is more likely right than wrong.
 SHOWN_CONFIDENCE = 0.5
 
@@ -210,6 +210,24 @@ class Progress:
 
 
 @dataclass(frozen=True, slots=True)
+class Area:
+    """A part of the world, in degrees. If `west` is the greater, it crosses the date line."""
+
+    south: float
+    west: float
+    north: float
+    east: float
+
+
+@dataclass(frozen=True, slots=True)
+class DuplicateGroup:
+    """Copies of one picture, the best to keep first. `exact` ones have the same pixels."""
+
+    paths: list[str]
+    exact: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Filter:
     """Conditions that a photo must all meet.
 
@@ -230,6 +248,7 @@ class Filter:
     rating: int | None = None
     text: str = ""
     kind: str = ""
+    area: Area | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -249,11 +268,15 @@ class IndexReport:
 
 @dataclass(frozen=True, slots=True)
 class ExportReport:
-    """The files that an export wrote, or would write, and the photos that it skipped, with why."""
+    """The files that an export wrote, or would write, and the photos that it skipped, with why.
+
+    It `covered` so many photos, each file of a stack counted.
+    """
 
     written: list[str]
     unchanged: int = 0
     skipped: Mapping[str, str] = field(default_factory=dict)
+    covered: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

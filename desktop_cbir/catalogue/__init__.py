@@ -6,6 +6,7 @@ rebuilt (thumbnails, vectors, regions, writing) lies in a cache folder, keyed by
 
 from pathlib import Path
 
+from desktop_cbir.catalogue.apart import KeptApart
 from desktop_cbir.catalogue.cache import Cache
 from desktop_cbir.catalogue.conditions import Conditions
 from desktop_cbir.catalogue.facts import StoredFacts
@@ -44,6 +45,7 @@ class Catalogue:
         self.identities = Identities(self.database, self.labels, self.readings)
         self.searches = Searches(self.database)
         self.sightings = Sightings(self.database)
+        self.kept_apart = KeptApart(self.database)
         self.journal = Journal(self.database, self.labels, self.searches)
         self.settings = Settings(self.database)
 

@@ -43,6 +43,10 @@ class Conditions:
             yield _among("people", [c for c in census.companies if people & {*c.split("\n")}])
         if where.rating:
             yield _WITH_FACT.format("rating >= ?"), [where.rating]
+        if area := where.area:
+            across = "AND" if area.west <= area.east else "OR"
+            sql = f"latitude BETWEEN ? AND ? AND (longitude >= ? {across} longitude <= ?)"
+            yield _WITH_FACT.format(sql), [area.south, area.north, area.west, area.east]
         if where.text and not sought(where.text):
             yield "FALSE", []
         for word, as_prefix in sought(where.text):

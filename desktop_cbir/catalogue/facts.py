@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from desktop_cbir.base.text import plain_words
+import numpy as np
+
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
+from desktop_cbir.base.text import leaf, plain_words
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.folders import Folders
 from desktop_cbir.catalogue.scopes import Scope, Scopes
@@ -79,11 +82,14 @@ class StoredFacts:
         """Return a scope's places, cameras and people. They are counted again after a change."""
         state, kept = (scope, self._folders.revisions(scope).photos), self._census
         if kept is None or kept[0] != state:
-            kept = self._census = state, self._count(scope)
+            kept = self._census = state, self.count(scope)
         return kept[1]
 
     def places_named(self, name: str) -> list[int]:
         """Return the places with a level or another name like this, or with each of "A|B"."""
+        sql = "SELECT id FROM places WHERE instr(name || '|', ? || '|') = 1"
+        if "|" in name and (within := self._db.rows(sql, name)):
+            return [place for (place,) in within]
         sql = "SELECT place FROM place_names WHERE words = ?"
         found = [{p for (p,) in self._db.rows(sql, plain_words(n))} for n in name.split("|")]
         return sorted(set.intersection(*found))
@@ -94,11 +100,30 @@ class StoredFacts:
         rows = self._db.rows(sql, listed(phrases))
         return {words for words, place in rows if place in census.places}
 
-    def _count(self, scope: Scope) -> Census:
+    def any_of(self, fact: str) -> bool:
+        """Return whether any photo, anywhere, has a `place` or `people`."""
+        return bool(self._db.value(f"SELECT 1 FROM facts WHERE {fact} NOT NULL LIMIT 1"))
+
+    def positions(self, scope: Scope, but: Ints) -> tuple[Floats, dict[str, tuple[float, float]]]:
+        """Return the photos' (n, 2) positions, and the middle of each town, the busiest first."""
+        located = f"""FROM photos CROSS JOIN facts ON photo = photos.id WHERE latitude NOT NULL
+                      AND {self._scopes.inside(scope)} AND +id NOT {AMONG}"""
+        spots = self._db.rows(f"SELECT latitude, longitude {located}", listed(but))
+        sql = f"""SELECT (SELECT name FROM places WHERE places.id = place) AS town, avg(latitude),
+                  avg(longitude) {located} AND place NOT NULL GROUP BY town ORDER BY count(*)"""
+        towns = reversed(self._db.rows(sql, listed(but)))
+        names: dict[str, tuple[float, float]] = {}
+        for name, north, east in towns:
+            names.setdefault(leaf(name), (north, east))
+        return np.array(spots, float).reshape(-1, 2), names
+
+    def count(self, scope: Scope, but: Ints = NO_ROWS) -> Census:
+        """Return a census of all of a scope's photos but some."""
         sql = f"""SELECT place, facts.camera, people, count(*) FROM photos CROSS JOIN facts
-                  ON photo = id WHERE {self._scopes.inside(scope)} GROUP BY 1, 2, 3"""
+                  ON photo = id WHERE {self._scopes.inside(scope)} AND +id NOT {AMONG}
+                  GROUP BY 1, 2, 3"""
         places, cameras, companies = Counter[int](), Counter[str](), Counter[str]()
-        for *values, count in self._db.stream(sql):
+        for *values, count in self._db.stream(sql, listed(but)):
             for counts, value in zip((places, cameras, companies), values, strict=True):
                 if value:
                     counts[value] += count  # type: ignore[index]

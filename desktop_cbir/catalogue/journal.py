@@ -34,12 +34,12 @@ class Journal:
         """Note edits as one step, within their transaction. Return its id, if there are any."""
         if not (tags or searches or heirs):
             return None
-        sql = "UPDATE steps SET state = 'abandoned' WHERE folder = ? AND state = 'undone'"
-        self._db.rows(sql, scope.id)
-        sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, 'done', '[]')"
-        step = self._db.insert(sql, scope.id, label, time.time())
-        self._keep(step, "done", tags, searches, heirs)
-        self._forget_old(step)
+        self._keep(step := self._add(scope, label), "done", tags, searches, heirs)
+        return step
+
+    def begin(self, scope: Scope, label: str) -> int:
+        """Note a step whose work is stored elsewhere, and counts while the step is not undone."""
+        self._revise(step := self._add(scope, label))
         return step
 
     def steps(self, scope: Scope) -> list[Step]:
@@ -76,6 +76,14 @@ class Journal:
             self._revise(step)
         return True
 
+    def _add(self, scope: Scope, label: str) -> int:
+        sql = "UPDATE steps SET state = 'abandoned' WHERE folder = ? AND state = 'undone'"
+        self._db.rows(sql, scope.id)
+        sql = "INSERT INTO steps VALUES (NULL, ?, ?, ?, 'done', '[[], []]')"
+        step = self._db.insert(sql, scope.id, label, time.time())
+        self._forget_old(step)
+        return step
+
     def _keep(
         self,
         step: int,
@@ -100,5 +108,8 @@ class Journal:
         sql = "SELECT id, time FROM steps WHERE id <= ? AND time < ? ORDER BY id DESC LIMIT 1"
         for last, then in self._db.rows(sql, newest - _STEPS_KEPT, time.time() - _SECONDS_KEPT):
             self._db.rows("DELETE FROM label_edits WHERE step <= ?", last)
+            undone = "SELECT id FROM steps WHERE id <= ? AND state != 'done'"
+            for table in "kept_apart", "sightings":
+                self._db.rows(f"DELETE FROM {table} WHERE step IN ({undone})", last)
             self._db.rows("DELETE FROM steps WHERE id <= ?", last)
             self._searches.clear_unused(then)

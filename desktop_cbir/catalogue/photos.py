@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.catalogue.conditions import Conditions
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope, Scopes
@@ -17,7 +18,8 @@ from desktop_cbir.records import Filter
 
 _LONGEST_LINE = 50
 _FILE_DATE = "strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch', 'localtime')"
-_ORDERS = {"name": "path", "date": f"coalesce(dated, {_FILE_DATE}) DESC, path"}
+_DATE = f"coalesce(dated, {_FILE_DATE})"
+_ORDERS = {"name": "path", "date": "day DESC, path", "oldest": "day, path"}
 _PROBLEM = """nullif(trim(coalesce(problem, facts_problem, '') || ' ' ||
                             coalesce(sidecar_problem, '')), '')"""
 # The files of one shot were taken within these seconds of each other. A clip's clock may be in
@@ -84,10 +86,15 @@ class Photos:
         self, scope: Scope, where: Filter | None = None, sort: str = "name", limit: int = -1
     ) -> Ints:
         """Return the ids of the photos that pass the filter, in order."""
-        condition, parameters = self._conditions.of(scope, where or Filter())
-        sql = f"""SELECT id FROM photos INDEXED BY photos_listed
-                  WHERE {self._inside(scope)} {condition} ORDER BY {_ORDERS[sort]} LIMIT ?"""
+        sql, parameters = self._listing(scope, where, sort)
         return self._db.columns("id", sql, *parameters, limit)[0]
+
+    def by_month(
+        self, scope: Scope, where: Filter | None, sort: str, limit: int = -1
+    ) -> list[Ints]:
+        """Return the same in an order by date, and each one's month as YYYYMM."""
+        sql, parameters = self._listing(scope, where, sort)
+        return self._db.columns("id substr(day,1,4)||substr(day,6,2)", sql, *parameters, limit)
 
     def count(self, scope: Scope) -> int:
         """Return the number of photos."""
@@ -152,12 +159,14 @@ class Photos:
                   AND coalesce(problem, facts_problem, sidecar_problem) IS NOT NULL ORDER BY path"""
         return dict(self._db.rows(sql))
 
-    def subfolders(self, scope: Scope) -> dict[str, int]:
+    def subfolders(self, scope: Scope, but: Ints = NO_ROWS) -> dict[str, int]:
         """Return how many photos lie directly in each folder, by the library's name for it."""
         sql = f"""SELECT folders.path, held FROM folders JOIN
                   (SELECT folder, count(*) AS held FROM photos WHERE {self._inside(scope)}
-                   GROUP BY folder) ON folder = folders.id ORDER BY folders.path"""
-        return {scope.relative(home)[:-1]: count for home, count in self._db.stream(sql)}
+                   AND +id NOT {AMONG} GROUP BY folder)
+                  ON folder = folders.id ORDER BY folders.path"""
+        rows = self._db.stream(sql, listed(but))
+        return {scope.relative(home)[:-1]: count for home, count in rows}
 
     def tag_counts(self, scope: Scope) -> dict[str, int]:
         """Return how many photos carry each tag or a tag below it, for every level."""
@@ -210,3 +219,10 @@ class Photos:
     def newest_id(self) -> int:
         """Return the highest id so far. Photos that are added later get higher ones."""
         return int(self._db.value("SELECT max(id) FROM photos") or 0)
+
+    def _listing(self, scope: Scope, where: Filter | None, sort: str) -> tuple[str, list[Any]]:
+        condition, parameters = self._conditions.of(scope, where or Filter())
+        columns = "id" if sort == "name" else f"id, {_DATE} AS day"
+        sql = f"""SELECT {columns} FROM photos INDEXED BY photos_listed
+                  WHERE {self._inside(scope)} {condition} ORDER BY {_ORDERS[sort]} LIMIT ?"""
+        return sql, parameters

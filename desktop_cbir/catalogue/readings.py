@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+import numpy as np
+
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import STAMP, Stamp
-from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels
+from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels, is_tag
 from desktop_cbir.catalogue.scopes import PRESENT, span
-from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.keywords import Keywords, levels
 
 LEFT_SIDECAR = (
     "Its sidecar was written for the photo that had this name before. Rename or delete the sidecar."
@@ -165,6 +167,23 @@ class Readings:
         sql = "SELECT file_keywords, sidecar_keywords FROM photos WHERE id = ?"
         [(own, beside)] = self._db.rows(sql, photo)
         return _load(own), _load(beside)
+
+    def unwritten(self, inside: str) -> Ints:
+        """Return the present photos whose sidecars an export would change. `inside` is SQL."""
+        labels = "SELECT json_group_object(tag, state) FROM labels WHERE photo = id"
+        sql = f"""SELECT group_concat(id, ' '), file_keywords, sidecar_keywords, ({labels})
+                  FROM photos WHERE id IN (SELECT photo FROM labels WHERE state != '{IMPORTED}')
+                  AND +state = {PRESENT} AND +{inside} GROUP BY 2, 3, 4"""
+        found = []
+        for ids, own, beside, text in self._db.rows(sql):
+            states, sidecar = json.loads(text), _load(beside)
+            tags = {tag for tag, state in states.items() if is_tag(state)}
+            taken_off = {tag for tag, state in states.items() if state in TAKEN_OFF} - {
+                *levels(tags)
+            }
+            if tags - (_load(own) | sidecar).tags() or taken_off & sidecar.tags():
+                found.append(ids)
+        return np.array(" ".join(found).split(), np.int64)
 
     def import_keywords(self, photos: list[int]) -> None:
         """Make the imported tags agree with the files. What the user decided here stands."""

@@ -11,7 +11,7 @@ from desktop_cbir.catalogue.database import Database
 from desktop_cbir.catalogue.query import Answer, Query
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.encoder import Cutout
-from desktop_cbir.records import Box, Filter
+from desktop_cbir.records import Area, Box, Filter
 
 _BOX = "box_left, box_top, box_right, box_bottom"
 _MARK = f"relevant, round, {_BOX}, seconds"
@@ -70,7 +70,7 @@ class Searches:
                 tag=tag,
                 marks={photo: _answer(values) for photo, *values in marks},
                 method=method,
-                where=_load_filter(where),
+                where=load_filter(where),
                 cut=cut,
                 round=round,
                 seen_up_to=seen,
@@ -198,7 +198,7 @@ def _parts(query: Query) -> dict[str | int, Any]:
         "text": query.text,
         "tag": query.tag,
         "method": query.method,
-        "filter": query.where and json.dumps(asdict(query.where), default=date.isoformat),
+        "filter": query.where and dump_filter(query.where),
         "cut": query.cut,
         "round": query.round,
     }
@@ -220,11 +220,18 @@ def _box(edges: Sequence[Any]) -> Box | None:
     return None if None in edges else Box(*edges)
 
 
-def _load_filter(text: str | None) -> Filter | None:
+def dump_filter(where: Filter) -> str:
+    """Return a filter as text to store."""
+    return json.dumps(asdict(where), default=date.isoformat)
+
+
+def load_filter(text: str | None) -> Filter | None:
+    """Return a filter that this or an earlier release stored."""
     if text is None:
         return None
     fields = json.loads(text)
     for name in "since", "until":
         fields[name] = fields[name] and date.fromisoformat(fields[name])
+    fields["area"] = fields.get("area") and Area(**fields["area"])
     tags = fields.pop("tags")
     return Filter(tags=(tags,) if isinstance(tags, str) else tuple(tags), **fields)

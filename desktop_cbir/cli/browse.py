@@ -75,7 +75,12 @@ def _tell(library: "Library", report: IndexReport) -> None:
 @click.command("list")
 @options.folder_or_all
 @options.filter_options
-@click.option("--sort", type=click.Choice(SORTS), default="name", help="By date is newest first.")
+@click.option(
+    "--sort",
+    type=click.Choice(SORTS),
+    default="name",
+    help="By date is newest first; oldest is the reverse.",
+)
 @click.option("--tags", "only_tags", is_flag=True, help="List the folder's tags, with counts.")
 @click.option("--searches", is_flag=True, help="List the saved searches.")
 @click.option("--duplicates", is_flag=True, help="List the copies of each picture, a group a line.")

@@ -31,6 +31,8 @@ def run(folder: str | None) -> int:
     application, window = start()
     if folder:
         window.open_folder(folder)
+    else:
+        window.resume()
     for stop in signal.SIGINT, signal.SIGTERM:
         signal.signal(stop, lambda *_: QTimer.singleShot(0, window.close))
     heartbeat = QTimer(application, interval=500)  # Python sees signals only while it runs.

@@ -1,6 +1,5 @@
 """What is known of a photo, in a photographer's words."""
 
-from desktop_cbir.gui.widgets import pretty
 from desktop_cbir.library.values import Dated, PhotoRow
 
 _DATE_FORMATS = "%Y", "%B %Y", "%d %b %Y", "%d %b %Y, %H:%M"
@@ -26,6 +25,16 @@ def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
 
 
+def place_name(place: str) -> str:
+    """Return "Portugal|Lisbon|Lisbon" as "Lisbon, Portugal"."""
+    return ", ".join(dict.fromkeys(reversed(place.split("|"))))
+
+
+def breakable(path: str) -> str:
+    """Return a path that a label can wrap after each folder."""
+    return path.replace("/", "/\u200b")
+
+
 def file_size(size: int) -> str:
     """Return bytes as "2.4 MB" or "310 kB"."""
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
@@ -43,7 +52,7 @@ def described(photo: PhotoRow) -> list[str]:
     lines = [
         *dict.fromkeys(shortened(text or "") for text in (facts.title, facts.caption)),
         _joined(when(facts.taken), "Rejected" if stars < 0 else "★" * stars),
-        *(pretty(facts.place or ""), spot, shortened(", ".join(facts.people))),
+        *(place_name(facts.place or ""), spot, shortened(", ".join(facts.people))),
         *(facts.camera, facts.lens, _joined(length, pixels, file_size(photo.size)), photo.problem),
     ]
     return [line for line in lines if line]

@@ -1,6 +1,6 @@
 """The menus, and with them every shortcut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -14,7 +14,9 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import SettingsDialog
+from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.views.folder_view import FolderView
+from desktop_cbir.gui.views.results import CAPTIONS, SORTS
 from desktop_cbir.gui.widgets import label, literal
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ _GRID_KEYS = [
     ("Arrows", "Move; with Shift, select a run of photos"),
     ("P, X, U", "Mark yes, mark no or clear the mark, then move on"),
     ("Enter", "Run the next round; in Review, accept the batch"),
-    ("Space", "Enlarge; there, + and − zoom, and Shift with an arrow pans"),
+    ("Space", "Enlarge; there, + and − zoom, 1 is full size, Shift with an arrow pans, T tags"),
     ("Drag", "In the large view, draw a box around a thing; with Shift when zoomed in"),
     ("L", "End the matches after this photo"),
     ("Tab", "Go to the next panel or control"),
@@ -57,6 +59,20 @@ def _switch(menu: QMenu, text: str, act: Callable[[bool], object], on: bool = Fa
     action.toggled.connect(act)
 
 
+def _options(
+    menu: QMenu,
+    texts: Mapping[str, str],
+    current: Callable[[], str],
+    choose: Callable[[str], object],
+) -> None:
+    """Add choices of which one is ticked. Their first letters choose them."""
+    group = QActionGroup(menu)
+    actions = {key: group.addAction(_add(menu, texts[key], partial(choose, key))) for key in texts}
+    for action in actions.values():
+        action.setCheckable(True)
+    menu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
+
+
 def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
     """Return the menu bar for an open folder, or for none."""
     bar = QMenuBar(window)
@@ -68,12 +84,15 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
         _add(recent, literal(readable(folder)), partial(window.open_folder, folder))
     recent.setEnabled(not recent.isEmpty())
     if view:
-        _add(file, "A&dd a Folder…", view.sidebar.folder_page.ask_to_add)
+        _add(file, "A&dd a Folder…", view.sidebar.folders.ask_to_add)
         _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
         _add(file, "&Attach Tags Kept Aside…", view.show_missing)
         _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
+        _add(
+            file, "&Write Sidecars…", lambda: ask_about_sidecars(view, view.session), "Ctrl+Shift+E"
+        )
         _add(file, "Save &Plots as a Picture…", view.save_plots)
         _edit_menu(bar.addMenu("&Edit"), view)
         _search_menu(bar.addMenu("&Search"), view)
@@ -136,7 +155,7 @@ def _search_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "Start &Over", finder.start, Standard.New)
     menu.addSeparator()
     _add(menu, "&Tag All Matches…", view.results.ask_to_tag_all, "Ctrl+Shift+K")
-    _add(menu, "&Save Search…", view.sidebar.ask_to_save, Standard.Save)
+    _add(menu, "&Save Search…", view.sidebar.searches.ask_to_save, Standard.Save)
 
 
 def _photo_menu(menu: QMenu, view: FolderView) -> None:
@@ -157,20 +176,41 @@ def _photo_menu(menu: QMenu, view: FolderView) -> None:
 
 
 def _view_menu(menu: QMenu, view: FolderView) -> None:
-    def show_tab(index: int) -> None:
-        view.sidebar.tabs.setCurrentIndex(index)
-        view.sidebar.trees[index].setFocus()
+    def show_section(title: str) -> None:
+        view.sidebar.sections.choose(title)
+        view.sidebar.pages[title].tree.setFocus()
+
+    def find_tag() -> None:
+        show_section("Tags")
+        view.sidebar.tags.filter.setFocus()
+
+    def sort_by(sort: str) -> None:
+        if sort != "relevance" or session.finder.round:
+            session.browser.sort_by(sort)
 
     zoom, session = view.results.zoom, view.session
     _add(menu, "&Photos", view.focus_photos, "Ctrl+0", "Esc")
     _grid_only(view, _add(menu, "&Questions", view.focus_questions, "Q"))
-    for index in range(view.sidebar.tabs.count()):
-        _add(menu, view.sidebar.tabs.tabText(index), partial(show_tab, index), f"Ctrl+{index + 1}")
+    for number, title in enumerate(view.sidebar.pages, 1):
+        _add(menu, title, partial(show_section, title), f"Ctrl+{number}")
+    _add(menu, "Find a &Tag", find_tag, "Ctrl+T")
+    _add(menu, "Pick on a M&ap…", view.sidebar.places.show_map, "Ctrl+Shift+M")
+    _add(menu, "C&lear Filters", view.results.filters.clear, "Ctrl+Shift+X")
     _add(menu, "&What Is in My Library?", view.show_subjects)
     menu.addSeparator()
+    _grid_only(view, _add(menu, "Month Above", partial(view.results.scrubber.step, -1), "["))
+    _grid_only(view, _add(menu, "Month Below", partial(view.results.scrubber.step, 1), "]"))
+    _options(menu.addMenu("O&rder"), SORTS, lambda: session.browser.how.sort, sort_by)
+    captions, preferences = {"": "None"} | {kind: kind for kind in CAPTIONS}, session.preferences
+    _options(
+        menu.addMenu("&Captions"),
+        captions,
+        lambda: preferences["captions"],
+        view.results.show_captions,
+    )
     _add(
         menu,
-        "&Larger Thumbnails",
+        "Lar&ger Thumbnails",
         lambda: zoom.setValue(zoom.value() + 30),
         Standard.ZoomIn,
         "Ctrl+=",
@@ -182,14 +222,12 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     close_up.setChecked(pictures.zoomed)
     pictures.zoom_changed.connect(close_up.setChecked)
     _grid_only(view, close_up)
-    copies = menu.addMenu("&Duplicates")
-    group = QActionGroup(copies)
-    for mode, text in _COPIES.items():
-        action = group.addAction(_add(copies, text, partial(session.browser.treat_copies, mode)))
-        action.setCheckable(True)
-        action.setChecked(mode == "show")
+    copies, browser = menu.addMenu("&Duplicates"), session.browser
+    _add(copies, "&Settle Duplicates…", view.show_duplicates, "Ctrl+D")
+    _options(copies, _COPIES, lambda: browser.how.copies, browser.treat_copies)
     _switch(menu, "Show the Program’s &Guesses", view.results.show_guesses)
-    _switch(menu, "Show Pl&ots", view.show_plots, session.preferences["plots"])
+    plots = view.results.plots
+    _add(menu, "Show or Hide Pl&ots", lambda: view.show_plots(not plots.isChecked()), "Ctrl+P")
 
 
 def _list_keys(window: QWidget, bar: QMenuBar) -> None:

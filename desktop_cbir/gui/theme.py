@@ -55,12 +55,13 @@ QLabel[style=heading] {{ font-weight: 600; }}
 QLabel[style=title] {{ font-size: 20pt; font-weight: 600; }}
 QFrame#banner {{ background: {tint}; }}
 QFrame#banner[problem=true] {{ background: {window}; border: 2px solid {no}; }}
-QTreeView, QScrollArea, QTabWidget::pane {{ border: none; }}
+QTreeView, QScrollArea {{ border: none; }}
 QTreeView {{ background: {window}; }}
 QTreeView::item {{ padding: 3px 0; }}
-QTabBar::tab {{ padding: 7px 6px; border: none; border-bottom: 2px solid {line}; color: {quiet}; }}
-QTabBar::tab:selected {{ border-bottom-color: {accent}; color: {text}; }}
-QTabBar::tab:focus {{ background: {tint}; }}
+QToolButton#section {{ padding: 5px 0; border: none; border-bottom: 2px solid {line};
+    border-radius: 0; background: none; color: {quiet}; }}
+QToolButton#section:checked {{ border-bottom-color: {accent}; color: {text}; }}
+QToolButton#section:focus, QToolButton#section:hover {{ background: {tint}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QCheckBox::indicator, QRadioButton::indicator {{
     width: 13px; height: 13px; border: 1px solid {quiet}; border-radius: 3px; background: {base}; }}

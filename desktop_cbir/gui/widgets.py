@@ -4,8 +4,8 @@ import html
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QStringListModel, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QStringListModel, Qt
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -37,11 +37,6 @@ def tooltip(text: str) -> str:
 def literal(text: str) -> str:
     """Return text for a button or a menu, where one ampersand would mark a shortcut."""
     return text.replace("&", "&&")
-
-
-def pretty(tag: str) -> str:
-    """Return a tag with its levels set apart for reading."""
-    return tag.replace("|", " › ")
 
 
 def named(widget: Widget, name: str) -> Widget:
@@ -102,9 +97,22 @@ def choice(name: str, options: Mapping[str, str], current: str = "") -> QComboBo
     return widget
 
 
+class LineEdit(QLineEdit):
+    """A field that leaves the window's own Undo in reach."""
+
+    def event(self, event: QEvent) -> bool:
+        """Let Undo and Redo reach the tags unless there is typing to take back."""
+        if isinstance(event, QKeyEvent) and not self.isModified():
+            keys = QKeySequence.StandardKey
+            if event.matches(keys.Undo) or event.matches(keys.Redo):
+                event.ignore()
+                return event.type() == QEvent.Type.ShortcutOverride
+        return super().event(event)
+
+
 def line_edit(name: str, placeholder: str = "") -> QLineEdit:
     """Return a field for one line of text."""
-    return named(QLineEdit(placeholderText=placeholder), name)
+    return named(LineEdit(placeholderText=placeholder), name)
 
 
 def tag_edit(names: QStringListModel, placeholder: str = "") -> QLineEdit:

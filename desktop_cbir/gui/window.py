@@ -76,6 +76,11 @@ class MainWindow(QMainWindow):
         except CbirError as error:
             self.banner.say(str(error))
 
+    def resume(self) -> None:
+        """Show the library that was open last, if there was one."""
+        for folder in self.preferences["last"] or ():
+            self.open_folder(folder)
+
     def open_all(self) -> None:
         """Show every folder that was added."""
         QTimer.singleShot(0, self, lambda: self.open_folder(ALL_FOLDERS))  # Its caller is closed.
@@ -99,7 +104,7 @@ class MainWindow(QMainWindow):
         self._turn_to(view := FolderView(session))
         self.view = view
         self.view.bar.open_wanted.connect(self.ask_for_folder)
-        self.view.sidebar.folder_page.all_wanted.connect(self.open_all)
+        self.view.sidebar.folders.all_wanted.connect(self.open_all)
         self._folder, name = ALL_FOLDERS, "All folders"
         if folder is not ALL_FOLDERS:
             self._folder, name = str(library.names.folder), readable(library.names.folder.name)
@@ -107,6 +112,7 @@ class MainWindow(QMainWindow):
             self.preferences["recent"] = list(recent)[:_MOST_RECENT]
             if library.names.folder != _sample_folder().resolve():
                 session.editor.submit(lambda _: library.shelf.adopt())
+        self.preferences["last"] = [self._folder]
         self.setMenuBar(build_menus(self, self.view))
         self.setWindowTitle(f"{name} – Desktop CBIR")
         self.view.focus_photos()

@@ -28,7 +28,7 @@ _WRITING = (
 )
 _NO_WRITING = "nature", "sky", "texture", "blurry background", "an animal", "wall", "a photo"
 # A photo is passed over if none of its parts leans this far from the second list to the first.
-_PLAINLY_NONE = 0.012
+_PLAINLY_NONE = 0.005
 _SECONDS_BETWEEN_COMMITS, _MOST_WORKERS, _CHUNK = 5, 4, 256
 
 

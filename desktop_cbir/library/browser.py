@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.facts import Census
 from desktop_cbir.catalogue.folders import Revisions
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
@@ -20,6 +21,14 @@ from desktop_cbir.records import Filter
 
 if TYPE_CHECKING:
     from desktop_cbir.library.duplicates import Duplicates
+
+
+class Atlas(NamedTuple):
+    """The (n, 2) positions of the photos and of all towns, and the photos' towns by name."""
+
+    photos: Floats
+    towns: Floats
+    names: dict[str, tuple[float, float]]
 
 
 class Browser:
@@ -43,7 +52,14 @@ class Browser:
 
     def listed(self, where: Filter | None = None, sort: str = "name") -> Ints:
         """Return the same, with one file standing for each stack."""
-        ids = self.files(where, sort)
+        return self.shown_of(self.files(where, sort), where)
+
+    def by_month(self, where: Filter | None, sort: str, limit: int = -1) -> list[Ints]:
+        """Return the files in an order by date, and each one's month as YYYYMM."""
+        return self._photos.by_month(self._scope, where, sort, limit)
+
+    def shown_of(self, ids: Ints, where: Filter | None) -> Ints:
+        """Return those of the files that passed a filter which stand for their stacks."""
         if where and where.untagged:
             ids = ids[~np.isin(ids, self.stacks.with_companions(self.tagged()))]
         return self.stacks.folded(ids)
@@ -82,7 +98,23 @@ class Browser:
 
     def subfolders(self) -> dict[str, int]:
         """Return how many files lie directly in each folder, by relative path."""
-        return self._photos.subfolders(self._scope)
+        return self._photos.subfolders(self._scope, self.stacks.behind())
+
+    def census(self) -> Census:
+        """Return how many photos have each place, person and camera."""
+        facts, behind = self._catalogue.facts, self.stacks.behind()
+        return facts.count(self._scope, behind) if len(behind) else facts.census(self._scope)
+
+    def knows_of(self) -> tuple[bool, bool]:
+        """Return whether there may be places, and people, to list."""
+        return self._catalogue.facts.any_of("place"), self._catalogue.facts.any_of("people")
+
+    def atlas(self) -> Atlas:
+        """Return what a map shows."""
+        from desktop_cbir.media.gazetteer import town_positions
+
+        photos, names = self._catalogue.facts.positions(self._scope, self.stacks.behind())
+        return Atlas(photos, town_positions(self._catalogue.cache.file.path.parent), names)
 
     def thumbnail(self, picture: int | None) -> bytes | None:
         """Return the small JPEG of a photo's picture or of a frame, if there is one."""

@@ -27,13 +27,21 @@ class Duplicates:
         keys, places = np.unique(pictures[pictures >= 0], return_inverse=True)
         pairs = locate(_near_pairs(catalogue, keys, task).ravel(), keys).reshape(-1, 2)
         links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(keys) + 1,) * 2)
+        self._apart = catalogue.kept_apart.steps
         self._ids = ids[pictures >= 0]
         self._leaders = np.r_[connected_components(links, directed=False)[1][places], 0]
 
     def groups(self, ids: Ints) -> Ints:
         """Return a number for each photo that it shares with its duplicates alone."""
         places = locate(ids, self._ids)
-        return np.where(places >= 0, self._leaders[places], -ids)
+        groups, apart = np.where(places >= 0, self._leaders[places], -ids), self._apart()
+        # A photo that is kept apart from another of its group leaves it, unless it is the first.
+        said: dict[int, set[int]] = {}
+        for at in sorted(np.flatnonzero(np.isin(ids, list(apart))), key=ids.__getitem__):
+            steps, own = said.setdefault(int(groups[at]), set()), apart[int(ids[at])]
+            groups[at] = -ids[at] if steps & own else groups[at]
+            steps |= own
+        return groups
 
     def among(self, ids: Ints) -> list[list[int]]:
         """Return the groups of two or more among these photos, in their order."""

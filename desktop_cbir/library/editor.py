@@ -45,9 +45,9 @@ class Editor:
         self._catalogue, self._scope, self._names, self._stacks = catalogue, scope, names, stacks
         self._labels, self._journal = catalogue.labels, catalogue.journal
 
-    def add(self, pairs: Pairs) -> Edited:
+    def add(self, pairs: Pairs, label: str = "Add Tag") -> Edited:
         """Put tags on photos."""
-        return self._step("Add Tag", lambda: self._labels.add(self._spread(pairs), TYPED))
+        return self._step(label, lambda: self._labels.add(self._spread(pairs), TYPED))
 
     def remove(self, pairs: Pairs) -> Edited:
         """Take tags off photos."""

@@ -1,7 +1,7 @@
 """Every kind of export, by photo id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
 
@@ -55,10 +55,15 @@ class Exporter:
                 for photo, some in found.items()
             }
 
-        return export_photos(
+        report = export_photos(
             *(self._catalogue, self._scope, how.format, how.destination, chosen),
             naming=how.naming,
             dry_run=how.dry_run,
             suggest=suggest if how.suggestions else None,
             task=task,
         )
+        return replace(report, covered=len(chosen))
+
+    def stale_sidecars(self) -> Ints:
+        """Return the files within reach whose sidecars do not say their tags."""
+        return self._catalogue.readings.unwritten(self._catalogue.scopes.inside(self._scope))

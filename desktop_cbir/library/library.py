@@ -22,6 +22,7 @@ from desktop_cbir.errors import (
 )
 from desktop_cbir.library import storage
 from desktop_cbir.library.browser import Browser
+from desktop_cbir.library.copies import Copies
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.editor import Edited, Editor
 from desktop_cbir.library.exporter import Export, Exporter
@@ -48,6 +49,7 @@ from desktop_cbir.records import (
     Backup,
     Candidate,
     Chip,
+    DuplicateGroup,
     ExportReport,
     Filter,
     Folder,
@@ -83,6 +85,7 @@ class Library:
         self.upkeep = Upkeep(catalogue, scope, self.descriptors)
         self.browser = Browser(catalogue, scope, stacks)
         self.editor = Editor(catalogue, scope, self.names, stacks)
+        self.copies = Copies(catalogue, scope, self.browser, self.editor)
         self.ranker = Ranker(catalogue, scope, self.names, self.descriptors, self._encoder)
         self.searches = StoredSearches(catalogue, scope)
         self.suggestions = Suggestions(catalogue, scope, self.descriptors, self._encoder)
@@ -204,7 +207,7 @@ class Library:
         return self.upkeep.watch(Task(progress, cancel), writing)
 
     def photos(self, where: Filter | None = None, sort: str = "name") -> list[Photo]:
-        """Return the indexed photos, by "name" or newest first by "date"."""
+        """Return the indexed photos, by "name", newest first by "date", or "oldest" first."""
         require_choice("sort order", sort, SORTS)
         return list(
             self.names.photos(self.browser.listed(self.names.checked(where), sort)).values()
@@ -214,10 +217,42 @@ class Library:
         """Return how many photos carry each tag or one below it, for every level."""
         return self.browser.tag_counts()
 
+    def places(self) -> dict[str, int]:
+        """Return how many photos are from each country, region and town."""
+        return dict(sorted(self.browser.census().levels.items()))
+
+    def people(self) -> dict[str, int]:
+        """Return how many photos show each named face."""
+        return dict(sorted(self.browser.census().people.items()))
+
+    # Duplicates and stacks
+
     def duplicates(self, *, progress: OnProgress = None, cancel: Cancel = None) -> list[list[str]]:
         """Return the groups of photos that are copies of one picture, or nearly."""
         found = self.browser.duplicates(Task(progress, cancel)).among(self.browser.listed())
         return list(map(self.names.in_order, found))
+
+    def duplicate_groups(
+        self, *, progress: OnProgress = None, cancel: Cancel = None
+    ) -> list[DuplicateGroup]:
+        """Return the same with the best copy first, less the other files of each shot."""
+        return [
+            DuplicateGroup(self.names.in_order([row.id for row in photos]), exact)
+            for photos, exact in self.copies.groups(Task(progress, cancel))
+        ]
+
+    def merge_tags(self, photos: Paths) -> int:
+        """Give each of some photos the tags of all."""
+        return self._own(self.copies.merge_tags(self.names.require(photos)))
+
+    def keep_apart(self, photos: Paths) -> None:
+        """Say that some photos are not duplicates of each other."""
+        self._own(self.copies.keep_apart(self.names.require(photos)))
+
+    def trash_duplicates(self, keep: AnyPath, others: Paths) -> int:
+        """Move copies of a photo to the system's trash, and give it their tags. Say how many."""
+        [kept], spare = self.names.require([keep]), self.names.require(others)
+        return self._own(self.copies.trash(kept, spare))
 
     def stacks(self) -> list[list[str]]:
         """Return the files of each shot that has several, the one that is shown first."""
@@ -452,6 +487,10 @@ class Library:
     ) -> ExportReport:
         """Merge tags into XMP sidecars. `naming` is "auto", "short" (photo.xmp) or "long"."""
         return self._export(Export("xmp", None, naming, dry_run), photos, Task(progress, cancel))
+
+    def stale_sidecars(self) -> list[str]:
+        """Return the photos whose sidecars are out of date, as of the last scan."""
+        return sorted(self.names.in_order(self.exporter.stale_sidecars()))
 
     def embed_keywords(
         self,

@@ -1,6 +1,9 @@
 """Which photos the grid lists, and in what order: the filter, the search and the duplicates."""
 
+import calendar
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,9 +22,10 @@ _SETTLED = 0.1
 
 @dataclass(frozen=True)
 class Arrangement:
-    """`sort` is "relevance", "name" or "date". `copies` is "show", "collapse" or "only".
+    """`sort` is "relevance" or one of `SORTS`. `copies` is "show", "collapse" or "only".
 
-    The `first_rows` photos after the relevant ones are in plain sight.
+    The `first_rows` photos after the relevant ones are in plain sight, and so many
+    `questions` fit above them.
     """
 
     where: Filter = field(default_factory=Filter)
@@ -29,6 +33,38 @@ class Arrangement:
     copies: str = "show"
     duplicates: Duplicates | None = None
     first_rows: int = 0
+    questions: int = QUESTIONS
+
+
+class Month(NamedTuple):
+    """A run of photos in a listing: the place of its first, and how many they are."""
+
+    first: int
+    photos: int
+    year: int
+    month: int
+
+    @property
+    def name(self) -> str:
+        """Return its heading."""
+        return f"{calendar.month_name[self.month]} {self.year}"
+
+
+def months_of(
+    browser: Browser, where: Filter | None, sort: str, limit: int = -1
+) -> tuple[Ints, Callable[[Ints], list[Month]]]:
+    """Return the photos that pass a filter, in order, and what divides any of them into months."""
+    if sort not in ("date", "oldest"):
+        return browser.shown_of(browser.files(where, limit=limit), where), lambda _: []
+    files, months = browser.by_month(where, sort, limit)
+
+    def divided(photos: Ints) -> list[Month]:
+        own = months[np.isin(files, photos)]
+        firsts = np.flatnonzero(np.diff(own, prepend=-1))
+        runs = firsts, np.diff(firsts, append=len(own)), own[firsts] // 100, own[firsts] % 100
+        return list(map(Month._make, np.transpose(runs).tolist()))
+
+    return browser.shown_of(files, where), divided
 
 
 @dataclass(frozen=True)
@@ -52,6 +88,7 @@ class Listing:
     remaining: Remaining | None = None
     new_matches: int = 0
     from_top: bool = False
+    months: list[Month] = field(default_factory=list)
 
     def matches(self, query: Query) -> Ints:
         """Return the photos above the line and their hidden duplicates, as the marks now stand."""
@@ -67,9 +104,10 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
 
     `query` is that search as it stands now: its line may have moved since the round.
     """
-    allowed = browser.listed(how.where, "name" if how.sort == "relevance" else how.sort)
+    allowed, divided = months_of(browser, how.where, how.sort)
     if result is None:
-        return Listing(allowed[_among_duplicates(how, allowed)[0]])
+        ids = allowed[_among_duplicates(how, allowed)[0]]
+        return Listing(ids, months=divided(ids) if how.copies != "only" else [])
     ranked = result.results()[0]
     cut = result.match_count(query.cut)
     ranks = np.flatnonzero(np.isin(ranked, allowed))
@@ -98,11 +136,12 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
     misplaced = (1 - result.chances(ranked[:cut])).sum() + (left.expected if left else np.inf)
     return Listing(
         *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
-        questions=np.concatenate([doubted[~np.isin(doubted, in_sight)], further])[:QUESTIONS],
+        questions=np.concatenate([doubted[~np.isin(doubted, in_sight)], further])[: how.questions],
         asked_in_place=in_place,
         doubted=doubted,
         is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
         is_exact=not (result.candidates.any() or query.marks),
+        months=divided(ranked[leading]),
         remaining=left,
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )

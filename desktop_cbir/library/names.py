@@ -24,7 +24,7 @@ from desktop_cbir.errors import (
 )
 from desktop_cbir.export.listing import photo_records
 from desktop_cbir.media.formats import is_video
-from desktop_cbir.records import KINDS, AnyPath, Box, Crop, Filter, Photo
+from desktop_cbir.records import KINDS, AnyPath, Area, Box, Crop, Filter, Photo
 
 Paths = Iterable[AnyPath] | AnyPath
 Parts = Iterable[AnyPath | Crop] | AnyPath | Crop
@@ -113,6 +113,7 @@ class Names:
             rating=rating or None,
             text=text,
             kind=where.kind or "",
+            area=_area(where.area),
         )
 
     def _holds(self, path: bytes) -> bool:
@@ -193,6 +194,19 @@ def root_of(folder: AnyPath) -> bytes:
 def spelled_root(folder: AnyPath) -> bytes:
     """Return a folder in the catalogue's spelling, whether or not it is there."""
     return os.fsencode(_home(checked_path(folder)).resolve().as_posix().rstrip("/") + "/")
+
+
+def _area(area: object) -> Area | None:
+    if area is None:
+        return None
+    edges = astuple(area) if isinstance(area, Area) else ()
+    if not (
+        edges
+        and all(isinstance(e, Real) and abs(float(e)) <= 180 for e in edges)
+        and edges[0] <= edges[2]
+    ):
+        raise InputError(f"{area!r} is no Area: south, west, north and east, in degrees.")
+    return Area(*map(float, edges))
 
 
 def _day(value: object) -> date | None:

@@ -34,6 +34,10 @@ class Stacks:
         others, covers = self._pairs()
         return ids[locate(ids, others[np.isin(covers, ids)]) < 0]
 
+    def behind(self) -> Ints:
+        """Return the files that another stands for."""
+        return self._pairs()[0]
+
     def tag_counts(self, ids: Ints) -> dict[str, int]:
         """Return how many of the photos have each tag, on their own file or on one behind it."""
         labels, (others, covers) = self._catalogue.labels, self._pairs()

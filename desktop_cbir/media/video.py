@@ -107,6 +107,17 @@ def _duration(container: InputContainer) -> float:
     return max((container.duration or 0) / av.time_base, 0)
 
 
+def _without_bars(image: Image.Image) -> Image.Image:
+    """Cut off black bars that are alike on two opposite sides: they are no part of the picture."""
+    lit, edges = np.asarray(image.convert("L")) > _DARK, []
+    for rows in np.asarray(lit.any(0)), np.asarray(lit.any(1)):
+        before, after = int(rows.argmax()), int(rows[::-1].argmax())
+        is_bar = abs(before - after) <= 2 + len(rows) // 50 and before + after < 0.7 * len(rows)
+        edges.append((before, len(rows) - after) if is_bar else (0, len(rows)))
+    (left, right), (top, bottom) = edges
+    return image.crop((left, top, right, bottom))
+
+
 class _Reader:
     """Goes forward through a video, by seeking wherever that is likely to save decoding."""
 
@@ -139,7 +150,9 @@ class _Reader:
         matrix = _BT_709 if is_hd else _BT_2020 if frame.colorspace == _BT_2020 else None
         rgb = frame.reformat(*size, "rgb24", matrix, interpolation="AREA", threads=1)
         image = Image.fromarray(rgb.to_ndarray())
-        image = colour.from_code_points(image, frame.color_primaries, frame.color_trc)
+        image = colour.from_code_points(
+            _without_bars(image), frame.color_primaries, frame.color_trc
+        )
         if turns := round(frame.rotation / 90) % 4:
             image = image.rotate(90 * turns, expand=True)
         full = (height, width) if turns % 2 else (width, height)

@@ -34,6 +34,11 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     search_revision INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0);
+CREATE TABLE kept_apart (                -- photos that the user said are not duplicates
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (step, photo)
+) WITHOUT ROWID;
 CREATE TABLE label_edits (
     step INTEGER NOT NULL REFERENCES steps,
     place INTEGER NOT NULL,

@@ -32,7 +32,7 @@ def objects(outcome):
 
 def test_the_main_job(run, folder):
     found = objects(run("search photos --like red/0.jpg --irrelevant blue/0.jpg --top 12 --json"))
-    assert found[0].keys() == {"path", "score", "chance", "box"}
+    assert found[0].keys() == {"path", "score", "chance", "box", "seconds"}
     assert {match["path"] for match in found} == {f"red/{number}.jpg" for number in range(12)}
     assert run("tag photos --add red red/0.jpg photos/red/1.jpg") == (0, "Tagged 2 photos.\n", "")
     run("tag photos --add blue --add wrong blue/0.jpg blue/1.jpg")
@@ -53,7 +53,7 @@ def test_the_main_job(run, folder):
 def test_filters_sorting_and_saved_searches(run):
     run("tag photos --add a red/1.jpg")
     [photo] = objects(run("list photos --tagged a --since 2000-01-01 --json"))
-    assert list(photo.values()) == ["red/1.jpg", 96, 72, None, ["a"], None]
+    assert list(photo.values())[:6] == ["red/1.jpg", 96, 72, None, ["a"], None]
     found = objects(
         run("search photos --like red/0.jpg --in red --name 1 --untagged --sort name --json")
     )

@@ -6,6 +6,9 @@ import pytest
 from desktop_cbir.gui.window import MainWindow
 from tests.gui.user import User, breathe
 
+# The reader of writing takes seconds to load, and made-up pictures have no dates to go by.
+PLAIN = {"writing": False, "browsing_order": "name", "plots": True}
+
 
 @pytest.fixture
 def launch(qtbot):
@@ -13,9 +16,10 @@ def launch(qtbot):
     windows, workers = [], []
     threads, children = set(threading.enumerate()), set(psutil.Process().children())
 
-    def start():
+    def start(settings=PLAIN):
         windows.append(window := MainWindow())
-        window.preferences["writing"] = False  # Its models take seconds to load.
+        for name, value in (settings if len(windows) == 1 else {}).items():
+            window.preferences[name] = value
         window.resize(1280, 720)
         window.show()
         return User(window)

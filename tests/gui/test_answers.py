@@ -60,14 +60,14 @@ def test_the_list_of_saved_searches_says_which_have_new_matches(user, library, f
         search.save(colour)
     pictures.save(folder / "later.jpg", "red", 40)
     sidebar = user.view.sidebar
-    wait_until(lambda: sidebar.tabs.tabText(2) != "Searches", 60)
+    wait_until(lambda: sidebar.sections._buttons["Searches"].text() != "Searches", 60)
     user.menu("Searches")
-    assert {n: e.text(1) for n, e in sidebar.searches.entries.items()} == {
+    assert {n: e.text(1) for n, e in sidebar.searches.tree.entries.items()} == {
         "red": "1 new",
         "blue": "",
     }
-    sidebar.searches.entries["red"].setSelected(True)
-    wait_until(lambda: sidebar.tabs.tabText(2) == "Searches", 60)
+    sidebar.searches.tree.entries["red"].setSelected(True)
+    wait_until(lambda: sidebar.sections._buttons["Searches"].text() == "Searches", 60)
 
 
 def test_the_words_of_an_untagged_library_are_reviewed_in_bulk(launch, scenes):

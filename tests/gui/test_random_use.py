@@ -64,10 +64,10 @@ class Monkey:
         self.user.action(self.random.choice(MENUS)).trigger()
 
     def narrow(self):
-        filters = self.user.view.sidebar.filters
+        filters = self.user.view.sidebar
         filters.name.setText(self.random.choice(["", "", "", "1", "none"]))
         filters.untagged.setChecked(self.random.random() < 0.2)
-        self.user.view.results.sort.setCurrentIndex(self.random.randrange(3))
+        self.user.session.browser.sort_by(self.random.choice(["name", "date", "oldest"]))
 
     def scroll(self):
         bar = self.user.grid.verticalScrollBar()

@@ -35,7 +35,7 @@ def test_names_become_chips_that_can_be_dropped_or_made_words_again(traveller):
     )
     user.select("1.jpg")
     user.settle()
-    for fact in "Portugal › Lisbon › Lisbon", "15 Jun 2019", "X-T3":
+    for fact in "Lisbon, Portugal", "15 Jun 2019", "X-T3":
         assert fact in user.view.inspector.facts.text()
     user.press("Search for “Lisbon” as plain words")
     assert (box.words.text(), box.chips.texts) == ('tram "Lisbon"', ["2019"])
@@ -61,7 +61,7 @@ def test_folders_are_added_excluded_unplugged_and_removed(user, folder, tmp_path
     user.pick(tmp_path / "drive")
     wait_until(lambda: user.view is not first and user.session.indexing.report)
     user.settle()
-    tree, far = user.view.sidebar.folders, (tmp_path / "drive").as_posix()
+    tree, far = user.view.sidebar.folders.tree, (tmp_path / "drive").as_posix()
     assert len(user.shown()) == 37 and "All folders" in user.window.windowTitle()
     for action, count in ("Exclude", 25), ("Bring back", 37):
         tree.entries[f"{folder.as_posix()}/red"].setSelected(True)

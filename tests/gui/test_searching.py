@@ -115,7 +115,7 @@ def test_a_saved_search_points_out_new_matches(user, folder):
     Image.open(folder / "red/0.jpg").rotate(180).save(folder / "later.jpg")
     wait_until(lambda: "later.jpg" in user.shown())
     user.menu("Searches")
-    user.view.sidebar.searches.entries["<b>Reds</b>"].setSelected(True)
+    user.view.sidebar.searches.tree.entries["<b>Reds</b>"].setSelected(True)
     user.settle()
     assert "1 new" in user.view.results.note.text()
     assert len(user.session.finder.query.relevant) == 3

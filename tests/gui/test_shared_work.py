@@ -21,7 +21,7 @@ def save(user, name):
 
 def reopen(user, name):
     user.menu("Searches")
-    user.view.sidebar.searches.entries[name].setSelected(True)
+    user.view.sidebar.searches.tree.entries[name].setSelected(True)
     user.settle()
 
 
@@ -48,8 +48,8 @@ def test_a_saved_filter_is_shown_and_stays_even_when_the_window_clears_it(user, 
     library.search("red/0.jpg", where=Filter(folder="red", name="1")).save("narrow")
     reopen(user, "narrow")
     assert set(user.shown()) == {"red/1.jpg", "red/10.jpg", "red/11.jpg"}
-    assert user.view.sidebar.filters.name.text() == "1"
-    assert user.view.sidebar.folders.names() == ["red"]
+    assert user.view.sidebar.name.text() == "1"
+    assert user.view.sidebar.folders.tree.names() == ["red"]
     user.press("Clear filters")
     user.toggle("blue/0.jpg", False)
     user.menu("Next Round")
@@ -85,7 +85,7 @@ def test_undo_reaches_tags_and_marks_from_before_a_restart(user, launch, folder)
 
 
 def test_a_search_among_untagged_photos_follows_tags_both_ways(user):
-    user.view.sidebar.filters.untagged.setChecked(True)
+    user.view.sidebar.untagged.setChecked(True)
     user.tag(["red/5.jpg"], "done")
     mark_rounds(user, 1)
     assert "red/5.jpg" not in user.shown()

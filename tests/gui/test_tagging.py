@@ -16,7 +16,7 @@ def teach(user):
 
 def choose_tag(user, tag):
     user.menu("Tags")
-    user.view.sidebar.tags.entries[tag].setSelected(True)
+    user.view.sidebar.tags.tree.entries[tag].setSelected(True)
     user.settle()
 
 
@@ -36,7 +36,7 @@ def test_review_accepts_all_but_the_struck_and_one_undo_takes_the_batch_back(use
     teach(user)
     before = user.tags()
     user.menu("Review")
-    user.view.sidebar.reviews.entries["Colours|red"].setSelected(True)
+    user.view.sidebar.reviews.tree.entries["Colours|red"].setSelected(True)
     user.settle()
     grid = user.view.review.grid
     batch = user.names(grid.ids)
@@ -68,7 +68,7 @@ def test_renaming_gives_a_count_first_and_can_merge(user):
     user.press("Rename…")
     assert "4 photos" in user.dialog().findChild(QLabel).text()
     user.answer("Colours|blue", "Rename")
-    assert user.view.sidebar.tags.entries["Colours|blue"].text(1) == "8"
+    assert user.view.sidebar.tags.tree.entries["Colours|blue"].text(1) == "8"
     assert len(user.shown()) == 36
     user.menu("Undo")
     assert user.tags()["green/0.jpg"] == ["Colours|green"]
@@ -170,7 +170,7 @@ def test_a_stack_shows_its_raw_files_tags_and_is_not_untagged(user, folder, libr
     library.add_tags({"red/0.NEF": ["Heron"]})
     user.select("red/0.jpg")
     wait_until(lambda: user.button("Remove Heron"))
-    user.view.sidebar.filters.untagged.setChecked(True)
+    user.view.sidebar.untagged.setChecked(True)
     user.settle()
     assert len(user.shown()) == 35
 
@@ -211,7 +211,7 @@ def test_the_undo_key_works_straight_after_typing_a_tag(user):
 
 
 def test_tagging_among_untagged_photos_moves_on_to_the_next(user):
-    user.view.sidebar.filters.untagged.setChecked(True)
+    user.view.sidebar.untagged.setChecked(True)
     user.settle()
     user.select(0)
     user.keys((Qt.Key.Key_K, CONTROL), "One", Qt.Key.Key_Return, "Two", Qt.Key.Key_Return)

@@ -73,8 +73,8 @@ def test_filters_combine_with_each_other_and_with_a_search(user):
     user.tag(["red/1.jpg"], "Done")
     user.toggle("red/11.jpg", True)
     user.press("Search")
-    filters = user.view.sidebar.filters
-    user.view.sidebar.folders.entries["red"].setSelected(True)
+    filters = user.view.sidebar
+    user.view.sidebar.folders.tree.entries["red"].setSelected(True)
     filters.name.setText("1")
     filters.untagged.setChecked(True)
     user.settle()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
 
-from desktop_cbir.gui.views.cell import toggle_square
+from desktop_cbir.gui.views.cell import toggle_area
 
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
@@ -77,7 +77,11 @@ class User:
 
     def toggle(self, photo, relevant, grid=None):
         grid = grid or self.grid
-        at = toggle_square(self.cell(photo, grid), relevant).center()
+        if not grid.toggles:  # While browsing there are only the keys.
+            self.select(photo, grid=grid)
+            QTest.keyClick(grid, Qt.Key.Key_P if relevant else Qt.Key.Key_X)
+            return
+        at = toggle_area(self.cell(photo, grid), relevant, grid.buttons_below).center()
         QTest.mouseClick(grid.viewport(), LEFT, NONE, at)
 
     def dialog(self):
@@ -101,6 +105,7 @@ class User:
 
     def action(self, text):
         actions = self.window.menuBar().findChildren(QAction)
+        actions += self.view.sidebar.tags.tree.actions() if self.view else []
         return next(a for a in actions if a.text().replace("&", "").startswith(text))
 
     def menu(self, text):

@@ -34,6 +34,11 @@ def test_each_shot_gives_one_frame_that_can_be_shown_again(tmp_path, ending):
     assert difference(decode(path).image, RED) < 6
 
 
+def test_black_bars_are_no_part_of_a_frame(tmp_path):
+    picture = decode(str(clips.save(tmp_path / "a.mp4", [(RED, 1)], (256, 96))))
+    assert picture.width == 256 and picture.image.width == pytest.approx(128, abs=2)
+
+
 def test_a_long_video_gives_no_more_than_the_limit(tmp_path):
     path = clips.save(tmp_path / "a.mp4", [(RED, 400), (BLUE, 10)], (32, 24), rate=1)
     frames = list(video.spread_frames(str(path), 256, []))

@@ -147,6 +147,11 @@ CREATE TABLE label_edits (
     new TEXT,
     PRIMARY KEY (step, place)
 ) WITHOUT ROWID;
+CREATE TABLE kept_apart (                -- photos that the user said are not duplicates
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    photo INTEGER NOT NULL REFERENCES photos,
+    PRIMARY KEY (step, photo)
+) WITHOUT ROWID;
 CREATE TABLE sightings (                 -- where a search saw what it was then tagged with
     tag TEXT NOT NULL,
     picture INTEGER NOT NULL,

@@ -7,22 +7,22 @@ from typing import Any
 import numpy as np
 import onnxruntime
 import rapidocr
-from PIL import Image
+from PIL import Image, ImageOps
+from rapidocr.utils.process_img import get_rotate_crop_image
 
+from desktop_cbir.base.arrays import Pixels
 from desktop_cbir.errors import ModelError, reason
 from desktop_cbir.media.decode import decode
 from desktop_cbir.media.formats import Original
 
 # The models in its wheel. Named outright, none is ever fetched.
-_MODELS = {
-    "Det": "PP-OCRv6_det_small.onnx",
-    "Cls": "ch_ppocr_mobile_v2.0_cls_mobile.onnx",
-    "Rec": "PP-OCRv6_rec_small.onnx",
-}
+_MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
 # The shorter side of the first look. A second, twice as close, follows where lines are thin.
-_SIDE, _THIN_LINE, _THUMBNAIL_SIDE = 960, 24, 256
-_LONGEST_SIDE = 3000
-_LEAST_LETTERS = 2
+_SIDE, _THIN_LINE, _LONGEST_SIDE = 960, 24, 3000
+# A smaller picture is enlarged by up to this much, unless it is no more than a thumbnail.
+_ENLARGEMENT, _THUMBNAIL_SIDE = 1.4, 256
+# A line that is read with less confidence is tried upside down, and with much less is dropped.
+_SURE, _LIKELY, _LEAST_LETTERS = 0.95, 0.5, 2
 
 onnxruntime.disable_telemetry_events()
 
@@ -38,11 +38,14 @@ def _reader() -> Any:
                 "Global.log_level": "critical",
                 "Global.max_side_len": _LONGEST_SIDE,
                 "Det.limit_side_len": 32,  # Or it would enlarge every small picture.
+                "Rec.rec_img_shape": [3, 48, 96],  # Or each short line is padded to 320 pixels.
+                "Det.box_thresh": 0.3,
+                "Det.unclip_ratio": 2.0,  # A wider margin keeps a slanted word's first letter.
                 "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             }
         )
-        reader(Image.new("RGB", (64, 64)), use_det=False)
-        reader(Image.new("RGB", (64, 64)), use_det=True)
+        reader.recognize_txt([blank := np.zeros((64, 64, 3), np.uint8)])
+        reader(blank, use_cls=False, use_rec=False)
     except Exception as error:  # Its errors and ONNX Runtime's share no narrower base.
         raise ModelError(f"The reader of writing cannot be loaded: {reason(error)}.") from error
     return reader
@@ -51,11 +54,12 @@ def _reader() -> Any:
 def writing_in(file: Original) -> str:
     """Return the lines of writing in a photo."""
     picture = decode(file, _SIDE)
-    lines, thinnest = _lines(image := picture.image)
-    if thinnest < _THIN_LINE and min(image.size) >= _THUMBNAIL_SIDE:
-        closer = decode(file, 2 * _SIDE).image if picture.width > image.width else image
-        size = 2 * image.width, 2 * image.height
-        again, _ = _lines(closer.resize(size, Image.Resampling.BICUBIC))
+    image, side = picture.image, min(picture.image.size)
+    if _THUMBNAIL_SIDE <= side < _SIDE:
+        image = ImageOps.scale(image, min(_ENLARGEMENT, _SIDE / side))
+    lines, thinnest = _lines(image)
+    if thinnest < _THIN_LINE and picture.width > _ENLARGEMENT * image.width:
+        again, _ = _lines(decode(file, 2 * _SIDE).image)
         known = set(" ".join(again).casefold().split())
         lines = again + [line for line in lines if not known >= set(line.casefold().split())]
     return "\n".join(lines)
@@ -63,9 +67,20 @@ def writing_in(file: Original) -> str:
 
 def _lines(image: Image.Image) -> tuple[list[str], float]:
     """Return the lines, and the height in pixels of the thinnest."""
-    found = _reader()(image)
-    if not getattr(found, "txts", None):
-        return [], np.inf
-    kept = [sum(map(str.isalnum, text)) >= _LEAST_LETTERS for text in found.txts]
-    sides = np.linalg.norm(np.diff(found.boxes[kept], axis=1), axis=2)
-    return [t for t, keep in zip(found.txts, kept, strict=True) if keep], sides.min(initial=np.inf)
+    reader, pixels = _reader(), np.ascontiguousarray(np.asarray(image)[..., ::-1])
+    boxes = getattr(reader(pixels, use_cls=False, use_rec=False), "boxes", None)
+    lines, thinnest = [], np.inf
+    for box in () if boxes is None else boxes:
+        strip = get_rotate_crop_image(pixels, box.astype(np.float32))
+        confidence, text = _line(strip)
+        if confidence < _SURE:
+            confidence, text = max((confidence, text), _line(np.rot90(strip, 2)))
+        if confidence >= _LIKELY and sum(map(str.isalnum, text)) >= _LEAST_LETTERS:
+            lines.append(text)
+            thinnest = min(thinnest, len(strip))
+    return lines, thinnest
+
+
+def _line(strip: Pixels) -> tuple[float, str]:
+    found = _reader().recognize_txt([strip])
+    return found.scores[0], found.txts[0]

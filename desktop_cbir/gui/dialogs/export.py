@@ -54,10 +54,11 @@ class ExportDialog(Dialog):
     ) -> None:
         super().__init__(parent, "Export", "Export")
         self._owner, self._session, self._scopes = parent, session, scopes
+        self._last = session.preferences["export"]
         self.scope = choice("Photos to export", {text: text for text in scopes})
         self.formats = {name: QRadioButton(title) for name, (title, _) in _FORMATS.items()}
         self.destination = line_edit("Destination")
-        self.naming = choice("Sidecar names", _NAMINGS)
+        self.naming = choice("Sidecar names", _NAMINGS, session.preferences["naming"])
         self.suggestions = QCheckBox("Include suggested tags, listed apart")
         self.dry_run = QCheckBox("Only list what would be written")
         self._place = panel(row(label("To"), self.destination, button("Choose…", self._choose)))
@@ -72,7 +73,8 @@ class ExportDialog(Dialog):
         self.present(
             self.scope, options, self._place, self.naming, self.suggestions, self.dry_run, None
         )
-        self.formats["csv"].setChecked(True)
+        self.suggestions.setChecked(self._last.get("suggestions", False))
+        self.formats[self._last.get("format", "csv")].setChecked(True)
         self.accepted.connect(self._check)
 
     @property
@@ -85,7 +87,8 @@ class ExportDialog(Dialog):
         self.naming.setVisible(self._format == "xmp")
         self.suggestions.setVisible(is_table)
         self.dry_run.setVisible(not is_table)
-        self.destination.setText(str(_unused_name(f".{self._format}" if is_table else "")))
+        unused = _unused_name(f".{self._format}" if is_table else "")
+        self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
 
     def _choose(self) -> None:
         kind, pattern = (
@@ -105,6 +108,10 @@ class ExportDialog(Dialog):
             threshold=SHOWN_CONFIDENCE,
             tagger=self._session.tagging.tagger,
         )
+        chosen = {"format": self._format, "suggestions": self.suggestions.isChecked()}
+        chosen |= {f"{self._format} to": str(to)} if how.destination else {}
+        self._session.preferences["export"] = self._last | chosen
+        self._session.preferences["naming"] = how.naming
         start = partial(
             _start, self._owner, self._session, how, self._scopes[self.scope.currentData()]
         )
@@ -120,6 +127,23 @@ class ExportDialog(Dialog):
             start()
 
 
+def _summary(how: Export, report: ExportReport) -> str:
+    """Count the photos' own files throughout, so that the numbers add up."""
+    place = f" to {readable(str(how.destination))}" if how.destination else ""
+    if how.format in ("csv", "json"):
+        return f"Exported {counted(report.covered, 'file')}{place}."
+    outcomes = {
+        "to be written" if how.dry_run else "written": report.covered
+        - report.unchanged
+        - len(report.skipped),
+        "already up to date": report.unchanged,
+        "skipped": len(report.skipped),
+    }
+    parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items() if count)
+    kind = {"xmp": "Sidecars for", "embed": "Keywords in", "copies": "Copies of"}[how.format]
+    return f"{kind} {counted(report.covered, 'file')}{place}: {parts or 'nothing to do'}."
+
+
 def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> None:
     """Run an export, which outlives the dialog."""
 
@@ -127,14 +151,8 @@ def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> N
         session.exporter.submit(partial(session.library.exporter.run, how, ids), tell, "export")
 
     def tell(report: ExportReport) -> None:
-        summary = (
-            f"{'Would write' if how.dry_run else 'Wrote'} {counted(len(report.written), 'file')}"
-        )
-        if how.destination:
-            summary = summary if how.format == "copies" else "Exported"
-            summary += f" to {readable(str(how.destination))}"
-        summary += f"; {report.unchanged:,} needed no change" * bool(report.unchanged)
-        summary += f"; skipped {len(report.skipped):,}" * bool(report.skipped) + "."
+        session.sidecars.refresh()
+        summary = _summary(how, report)
         rows = [(readable(path), why) for path, why in report.skipped.items()]
         rows += [(readable(path), "Would be written") for path in report.written * how.dry_run]
         if rows:

@@ -13,7 +13,7 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.gui.dialogs.prompts import Dialog
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.widgets import button, column, label, named, panel, pretty, row
+from desktop_cbir.gui.widgets import button, column, label, named, panel, row
 from desktop_cbir.records import MissingPhoto
 
 _MOST_LISTED, _MOST_OFFERED, _SIDE = 2000, 12, 190
@@ -84,7 +84,7 @@ class MissingDialog(Dialog):
         if place < 0:
             return
         (photo, candidates), browser = self._missing[place], self._session.library.browser
-        self.tags.setText(f"{readable(photo.path)} had:\n" + "\n".join(map(pretty, photo.tags[:6])))
+        self.tags.setText(f"{readable(photo.path)} had:\n" + "\n".join(photo.tags[:6]))
         offered = np.array(list(dict.fromkeys([*candidates, *self._selected])), np.int64)
         names = dict(zip(candidates, map(os.path.basename, photo.candidates), strict=True))
         self.candidates.caption_of = lambda each: readable(names.get(each, "Selected"))

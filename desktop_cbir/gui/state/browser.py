@@ -11,7 +11,7 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.library.duplicates import Duplicates
-from desktop_cbir.library.listing import Arrangement, Listing, arrange
+from desktop_cbir.library.listing import QUESTIONS, Arrangement, Listing, arrange, months_of
 from desktop_cbir.records import Filter
 
 _FIRST_SCREEN = 300
@@ -21,30 +21,33 @@ class Browser(QObject):
     """Keeps `listing` up to date, off the window's thread."""
 
     changed = Signal()
-    filter_taken = Signal()
+    narrowed = Signal()
 
     def __init__(self, folder: OpenFolder, finder: Finder) -> None:
         super().__init__(folder)
         self._folder, self._finder = folder, finder
-        self.how = Arrangement()
+        self.how = Arrangement(sort=folder.preferences["browsing_order"])
         self.listing = Listing()
         self.loaded = False
         self._cut: int | None = None
         self._from_top = False
-        self.first_rows: Callable[[], int] = int
+        self.room: Callable[[], tuple[int, int]] = lambda: (0, QUESTIONS)
         finder.round_changed.connect(self._refresh_from_top)
         finder.query_changed.connect(self._follow_line)
         finder.filter_opened.connect(self._take_filter)
         folder.photos_changed.connect(self._follow_photos)
         folder.tags_changed.connect(self._follow_tags)
+        folder.searches_changed.connect(self._follow_journal)
 
     def open(self) -> None:
-        """Show one screenful first: it takes the same time however large the folder is."""
-        browser = self._folder.library.browser
-        self._folder.editor.submit(
-            lambda _: Listing(browser.files(limit=_FIRST_SCREEN)),
-            self._show,
-        )
+        """Show one screenful first, which is quick however large the folder is."""
+        browser, how = self._folder.library.browser, self.how
+
+        def work(_: Task) -> Listing:
+            ids, divided = months_of(browser, how.where, how.sort, _FIRST_SCREEN)
+            return Listing(ids, months=divided(ids))
+
+        self._folder.editor.submit(work, self._show)
 
     def narrow(self, **conditions: Any) -> None:
         """Change some of the filter's conditions."""
@@ -54,18 +57,21 @@ class Browser(QObject):
             self._finder.narrow(None if where == Filter() else where)
             if self._finder.query.cut is not None:  # It counted results that are no longer listed.
                 self._finder.move_line(None)
+            self.narrowed.emit()
             self._refresh_from_top()
 
     def sort_by(self, sort: str) -> None:
-        """Order the folder, or the matches of a search."""
-        self.how = replace(self.how, sort=sort)
+        """Order the folder, or the matches of a search. Each keeps its own order."""
+        self._folder.preferences[self._order_name] = sort
         self._refresh_from_top()
 
     def treat_copies(self, copies: str) -> None:
         """Show all duplicates, collapse them, or list nothing else."""
-        self.how = replace(self.how, copies=copies)
-        self._find_duplicates()
-        self._refresh_from_top()
+        if copies != self.how.copies:
+            self.how = replace(self.how, copies=copies)
+            self.narrowed.emit()
+            self._find_duplicates()
+            self._refresh_from_top()
 
     def end_matches_at(self, place: int) -> None:
         """Put the line before the photo at this place in the listing."""
@@ -80,8 +86,9 @@ class Browser(QObject):
 
     def refresh(self) -> None:
         """List the photos again."""
-        how, result, query = self.how, self._finder.round, self._finder.query
-        how = replace(how, first_rows=self.first_rows())
+        self.how = replace(self.how, sort=self._folder.preferences[self._order_name])
+        result, query, (first_rows, questions) = self._finder.round, self._finder.query, self.room()
+        how = replace(self.how, first_rows=first_rows, questions=questions)
         library, self._cut = self._folder.library, query.cut
 
         def work(_: Task) -> Listing:
@@ -91,9 +98,13 @@ class Browser(QObject):
 
         self._folder.editor.submit(work, self._show, "listing")
 
+    @property
+    def _order_name(self) -> str:
+        return "search_order" if self._finder.round else "browsing_order"
+
     def _take_filter(self, where: Filter) -> None:
         self.how = replace(self.how, where=where)
-        self.filter_taken.emit()
+        self.narrowed.emit()
 
     def _refresh_from_top(self) -> None:
         self._from_top = True
@@ -112,6 +123,10 @@ class Browser(QObject):
         if not self._folder.learner.is_busy("duplicates"):
             self._find_duplicates()
         self.refresh()
+
+    def _follow_journal(self) -> None:
+        if self.how.copies != "show":  # The user may have said that some are not duplicates.
+            self.refresh()
 
     def _follow_tags(self) -> None:
         if self.how.where.tags or self.how.where.untagged:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -39,10 +40,12 @@ class Finder(QObject):
         self.query = Query(method=folder.preferences["method"])
         self.round: Round | None = None
         self.stored = StoredSearch(0, None, Query())
-        self.searching = False
+        self.searching = self.is_waiting = False
+        self._indexing, self._is_early = indexing, False
         self._writes, self._wants_round = 0, False
         self._seen_before: dict[int, int] = {}
         self._seen: dict[int, Box | None] = {}
+        indexing.changed.connect(self._follow_index)
         indexing.descriptor_changed.connect(self.run)
         for signal in folder.searches_changed, folder.photos_changed, folder.history.travelled:
             signal.connect(self.reload)
@@ -158,9 +161,9 @@ class Finder(QObject):
     def run(self) -> None:
         """Rank the photos by the query as it stands."""
         query, learner = self.query, self._folder.learner
-        self.searching = not query.is_blank
+        self.searching, self._is_early = not query.is_blank, self._indexing.is_first
         if self.searching:
-            work = lambda task: self._rank(query, task)  # noqa: E731
+            work = partial(self._rank, query)
             learner.submit(work, self._show, "round", Urgency.ROUND, self._failed)
             self.query_changed.emit()
         else:
@@ -212,19 +215,32 @@ class Finder(QObject):
         self.query = query
         self.query_changed.emit()
 
+    def _follow_index(self) -> None:
+        """Try a waiting search again, and give one that saw only part of the photos them all."""
+        is_due = self._is_early and not (self._indexing.is_first or self.query.marks)
+        if (self.is_waiting and not self._folder.learner.is_busy("round")) or (
+            is_due and self.round
+        ):
+            self.run()
+
     def _rank(self, query: Query, task: Task) -> Round:
+        task.report("Searching")
         result = self._folder.library.ranker.rank(query, task)
         if not len(result.snapshot.ids):
-            raise InputError("No photo has been indexed yet. Try again in a moment.")
+            raise InputError("No photo has been indexed, so there is nothing to search.")
         result.match_count(None)  # Its slow work is done here, so that reading it stalls nothing.
         return result
 
     def _show(self, result: Round | None) -> None:
-        self.round, self.searching, self._seen = result, False, {}
+        self.round, self._seen = result, {}
+        self.searching = self.is_waiting = False
         self.query_changed.emit()
         self.round_changed.emit()
 
     def _failed(self, message: str) -> None:
-        self.searching = False
+        self.searching = self.is_waiting = self._is_early
         self.query_changed.emit()
-        self._folder.failed.emit(message)
+        if not self.is_waiting:
+            self._folder.failed.emit(message)
+        elif not self._indexing.is_first:
+            self.run()

@@ -42,7 +42,7 @@ class OpenFolder(QObject):
     def __init__(self, library: Library, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
         self.library, self.preferences = library, preferences
-        self.workers = [Worker(self) for _ in range(8)]
+        self.workers = [Worker(self) for _ in range(9)]
         (
             self.learner,  # Feedback and annotation
             self.editor,  # Edits and lists, in the order in which they were asked for
@@ -50,6 +50,7 @@ class OpenFolder(QObject):
             self.reader,  # The writing in photos
             self.installer,
             self.exporter,
+            self.keeper,  # Sidecars that are out of date
             self.thumbnailer,
             self.previewer,
         ) = self.workers

@@ -30,6 +30,11 @@ class Indexing(QObject):
         self._timer.timeout.connect(self._scan_if_due)
         folder.photos_changed.connect(self._measure_coverage)
 
+    @property
+    def is_first(self) -> bool:
+        """Return whether the first index since opening has yet to end."""
+        return self.report is None and not self.paused
+
     def start(self) -> None:
         """Scan the folder, and index whatever needs it."""
         self.paused, regions = False, self._folder.preferences["tagger"] == "regions"

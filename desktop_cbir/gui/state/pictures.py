@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSize, Qt, Signal
@@ -11,6 +12,7 @@ from PySide6.QtGui import QImage, QPixmap
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
+from desktop_cbir.library.browser import Browser
 from desktop_cbir.library.values import Moment, PhotoRow
 from desktop_cbir.records import Box
 
@@ -48,6 +50,16 @@ class _Read(NamedTuple):
     tags: list[str]
     image: QImage | None
     box: Box | None = None
+
+
+def decoded(
+    browser: Browser, row: PhotoRow, moment: Moment | None, side: int, task: Task
+) -> QImage:
+    """Return a file's own pixels, reduced to a shorter side."""
+    file = row.original(moment.seconds if moment else None)
+    width, height, pixels = browser.pixels(file, side, task)
+    image = QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888)
+    return image.convertToFormat(QImage.Format.Format_RGB32)
 
 
 class Pictures(QObject):
@@ -100,14 +112,10 @@ class Pictures(QObject):
     ) -> None:
         """Show the stored thumbnail at once, then the file itself, if it can be reached."""
 
-        def decode(task: Task) -> QImage:
-            file = row.original(moment.seconds if moment else None)
-            width, height, pixels = self._browser.pixels(file, side, task)
-            return QImage(pixels, width, height, 3 * width, QImage.Format.Format_RGB888).copy()
-
         def refine(small: QImage) -> None:
             show(small)
             if max(small.width(), small.height()) < max(row.width, row.height) and not row.offline:
+                decode = partial(decoded, self._browser, row, moment, side)
                 self._folder.previewer.submit(decode, show, key, failed=lambda _: None)
 
         self.forget_preview(key)

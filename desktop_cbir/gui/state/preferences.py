@@ -10,7 +10,15 @@ from desktop_cbir.base.locations import data_folder
 _DEFAULTS: dict[str, Any] = {
     "theme": "system",
     "thumbnail_size": 120,
-    "plots": True,
+    "plots": None,  # Until the user chooses, they show where there is room.
+    "browsing_order": "date",
+    "search_order": "relevance",
+    "captions": "",
+    "section": "Folders",
+    "write_sidecars": False,
+    "naming": "auto",
+    "export": {},
+    "view": {},
     "recent": [],
     "method": "plfsvm",
     "tagger": "auto",

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Ints
 from desktop_cbir.gui.state.pictures import Aspect, Pictures, Tile
 from desktop_cbir.gui.theme import colours
-from desktop_cbir.gui.views.cell import PADDING, Look, paint_cell
-from desktop_cbir.gui.views.layout import GAP, GridLayout
-from desktop_cbir.library.values import Moment
+from desktop_cbir.gui.views.cell import FOOT, PADDING, Look, paint_cell, toggle_area
+from desktop_cbir.gui.views.layout import BAND, GAP, GridLayout
+from desktop_cbir.library.listing import Month
+from desktop_cbir.library.values import Moment, PhotoRow
 from desktop_cbir.records import Box
 
 _LARGEST_STRIP_CELL = 120
@@ -41,6 +42,9 @@ class Canvas(QAbstractScrollArea):
         self.line_target: int | None = None
         self.empty_text = ""
         self.toggles: tuple[bool, ...] = (True, False)
+        self.buttons_below, self.fades, self.takes_boxes = False, True, False
+        self.months: list[Month] = []
+        self.subtitle_of: Callable[[PhotoRow], str] | None = None
         self.mark_of: Callable[[int], bool | None] = lambda _: None
         self.caption_of: Callable[[int], str] = lambda _: ""
         self.boxes_of: Callable[[list[int]], dict[int, Box | None]] = dict.fromkeys
@@ -61,18 +65,36 @@ class Canvas(QAbstractScrollArea):
         """Fit the cells to the width."""
         width, bar = self.viewport().width() - GAP, self.verticalScrollBar()
         columns = self._strip or max(1, width // (self._wished_side + GAP))
-        side = max(40, width // columns - GAP)
+        side, foot = (
+            max(40, width // columns - GAP),
+            FOOT * bool(self.buttons_below or self.subtitle_of),
+        )
         if self._strip:
             side = min(side, _LARGEST_STRIP_CELL)
-            self.setFixedHeight(side + 2 * GAP)
+            self.setFixedHeight(side + foot + 2 * GAP)
         old, top = self.cells, self.visible().start
-        self.cells = GridLayout(len(self.ids), columns, side, cut)
+        headed = [month.first for month in self.months]
+        self.cells = GridLayout(len(self.ids), columns, side, cut, headed, foot)
         bar.setRange(0, max(0, self.cells.height - self.viewport().height()))
         bar.setPageStep(self.viewport().height())
         bar.setSingleStep(side // 3)
-        if (old.columns, old.side) != (columns, side) and top:
+        if (old.columns, old.step) != (columns, self.cells.step) and top:
             bar.setValue(self.cells.cell(top).top() - GAP)
         self.repaint_cells()
+
+    def set_strip(self, cells: int) -> None:
+        """Change how many cells a strip has room for."""
+        self._strip = cells
+        self.lay_out(None)
+
+    def scroll_to(self, place: int) -> None:
+        """Bring a cell to the top, with its heading if it has one."""
+        above = BAND if place in self.cells.headed else GAP
+        self.verticalScrollBar().setValue(self.cells.cell(place).top() - above)
+
+    def toggle_area(self, place: int, relevant: bool) -> QRect:
+        """Return where a cell's yes or no button lies on the sheet."""
+        return toggle_area(self.cells.cell(place), relevant, self.buttons_below)
 
     def visible(self) -> range:
         """Return the places of the cells on screen."""
@@ -121,10 +143,13 @@ class Canvas(QAbstractScrollArea):
                 current = place == self.place and self.hasFocus()
                 selected, caption = bool(self.chosen[place]), self.caption_of(photo)
                 box = aspects[photo], self.is_drawn(photo)
-                look = Look(self.mark_of(photo), self.toggles, selected, current, caption, *box)
-                tile = self._pictures.tile(photo, side, aspects[photo])
+                tile, name = self._pictures.tile(photo, side, aspects[photo]), self.subtitle_of
+                foot = name(tile.row) if name and tile and tile.row else "", self.buttons_below
+                state = self.mark_of(photo), self.toggles, selected, current
+                look = Look(*state, caption, *box, *foot, self.fades)
                 complete &= tile is not None
                 paint_cell(painter, self.on_screen(self.cells.cell(place)), tile, look, palette)
+            self._paint_headings(painter, places)
             if self.cells.cut is not None and photos:
                 self._paint_line(painter)
         self.shown.emit(photos)
@@ -133,6 +158,20 @@ class Canvas(QAbstractScrollArea):
 
     def _tile_side(self) -> int:
         return round((self.cells.side - 2 * PADDING) * self.devicePixelRatioF())
+
+    def _paint_headings(self, painter: QPainter, places: range) -> None:
+        plain, bold = painter.font(), painter.font()
+        bold.setBold(True)
+        for month in self.months:
+            if places.start <= month.first <= places.stop:
+                band = self.on_screen(self.cells.band(month.first)).adjusted(2, 4, 0, 0)
+                painter.setFont(bold)
+                painter.setPen(QColor(colours().text))
+                painter.drawText(band, Qt.AlignmentFlag.AlignVCenter, month.name)
+                band.setLeft(band.left() + painter.fontMetrics().horizontalAdvance(month.name) + 10)
+                painter.setFont(plain)
+                painter.setPen(QColor(colours().quiet))
+                painter.drawText(band, Qt.AlignmentFlag.AlignVCenter, f"{month.photos:,}")
 
     def _paint_line(self, painter: QPainter) -> None:
         band, accent = self.on_screen(self.cells.line()), QColor(colours().accent)

@@ -13,7 +13,7 @@ from desktop_cbir.gui.state.pictures import Aspect, Tile
 from desktop_cbir.gui.theme import Colours
 from desktop_cbir.library.values import PhotoRow
 
-PADDING = 3
+PADDING, FOOT = 3, 22
 _WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 150)
 _TICK = [(0.27, 0.52), (0.44, 0.68), (0.74, 0.34)]
 _CROSS = [[(0.32, 0.32), (0.68, 0.68)], [(0.68, 0.32), (0.32, 0.68)]]
@@ -21,9 +21,10 @@ _CROSS = [[(0.32, 0.32), (0.68, 0.68)], [(0.68, 0.32), (0.32, 0.68)]]
 
 @dataclass(frozen=True)
 class Look:
-    """A cell's state. `toggles` names the marks on offer: True for yes, False for no.
+    """A cell's state. `toggles` are the marks on offer, True for yes, which may lie `in_foot`.
 
-    The `aspect` is where and when it matched, or what the user has `drawn` on it.
+    The `aspect` is where and when it matched, or what the user has `drawn` on it. A photo
+    that is marked no `fades`, unless the user must still judge it.
     """
 
     mark: bool | None
@@ -33,23 +34,31 @@ class Look:
     caption: str
     aspect: Aspect
     drawn: bool
+    subtitle: str
+    in_foot: bool
+    fades: bool
 
 
-def toggle_square(cell: QRect, relevant: bool) -> QRect:
-    """Return where a cell's yes or no button lies."""
-    size = 26 if cell.width() >= 100 else 20
-    left = cell.left() + 5 if relevant else cell.right() - 4 - size
-    return QRect(left, cell.bottom() - 4 - size, size, size)
+def toggle_area(cell: QRect, relevant: bool, in_foot: bool) -> QRect:
+    """Return where a cell's yes or no button lies: below the picture, or on its lower edge."""
+    if in_foot:
+        half = cell.width() // 2
+        left = cell.left() if relevant else cell.right() + 2 - half
+        return QRect(left, cell.top() + cell.width() + 2, half - 1, FOOT - 2)
+    width = min(40, cell.width() // 2 - 6)
+    left = cell.left() + 5 if relevant else cell.right() - 4 - width
+    return QRect(left, cell.top() + cell.width() - 25, width, 20)
 
 
-def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c: Colours) -> None:
-    """Paint a thumbnail with its marks."""
+def paint_cell(painter: QPainter, whole: QRect, tile: Tile | None, look: Look, c: Colours) -> None:
+    """Paint a thumbnail with its marks and its caption."""
+    cell = QRect(whole.x(), whole.y(), whole.width(), whole.width())
     painter.fillRect(cell, QColor(c.tint if look.selected else c.cell))
     if tile and tile.pixmap:
         target = QRectF(tile.pixmap.rect())
         target.setSize(target.size() / painter.device().devicePixelRatioF())
         target.moveCenter(QRectF(cell).center())
-        painter.setOpacity(0.35 if look.mark is False else 1)
+        painter.setOpacity(0.45 if look.mark is False and look.fades else 1)
         painter.drawPixmap(target.toRect(), tile.pixmap)
         if box := tile.box or look.aspect.box:
             paint_box(painter, within(target, box), look.drawn)
@@ -67,9 +76,19 @@ def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c:
         _paint_frame(painter, cell, colour, 3 if look.selected else 2)
     if look.current and not look.selected:
         _paint_frame(painter, cell, c.text, 1)
-    for relevant in look.toggles:
-        fill = QColor(c.yes if relevant else c.no) if look.mark is relevant else _SHADE
-        _paint_toggle(painter, QRectF(toggle_square(cell, relevant)), relevant, fill)
+    if look.subtitle:
+        foot = QRect(cell.x(), cell.bottom(), cell.width(), FOOT)
+        text = painter.fontMetrics().elidedText(
+            look.subtitle, Qt.TextElideMode.ElideMiddle, foot.width()
+        )
+        painter.setPen(QColor(c.quiet))
+        painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, text)
+    for relevant in True, False:
+        area = QRectF(toggle_area(cell, relevant, look.in_foot))
+        if look.mark is relevant:
+            _paint_mark(painter, area, relevant, QColor(c.yes if relevant else c.no))
+        elif relevant in look.toggles:
+            _paint_button(painter, area, "Yes" if relevant else "No", c)
 
 
 def _paint_frame(painter: QPainter, cell: QRect, colour: str, width: int) -> None:
@@ -84,8 +103,8 @@ def _paint_badges(
     badges = [(look.caption, _SHADE)] * bool(look.caption)
     if row and row.is_video:
         moment = look.aspect.moment
-        time = f"at {clock(moment.seconds)}" if moment else clock((row.duration or 0) + 0.5)
-        badges.append((f"▶ {time}", _SHADE))
+        time = clock(moment.seconds if moment else (row.duration or 0) + 0.5)
+        badges.append((f"▶ {'at ' * bool(moment and cell.width() > 100)}{time}", _SHADE))
     if row and (row.offline or row.problem):
         badges.append(("Offline", _SHADE) if row.offline else ("Problem", QColor(c.no)))
     for line, badge in enumerate(badges):
@@ -117,12 +136,24 @@ def _paint_tag(painter: QPainter, cell: QRect) -> None:
     painter.drawEllipse(QPointF(x + 5.5, y + 5), 1, 1)
 
 
-def _paint_toggle(painter: QPainter, box: QRectF, relevant: bool, fill: QColor) -> None:
-    """Yes is a tick in a circle and no a cross in a square, so colour is never the only sign."""
+def _paint_button(painter: QPainter, box: QRectF, text: str, c: Colours) -> None:
+    """An offer is a plain word, so that only a mark ever shows a tick."""
+    painter.setPen(QColor(c.line))
+    painter.setBrush(QColor(c.base))
+    painter.setOpacity(0.88)
+    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+    painter.setOpacity(1)
+    painter.setPen(QColor(c.text))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _paint_mark(painter: QPainter, box: QRectF, relevant: bool, fill: QColor) -> None:
+    """Yes is a tick on a round button and no a cross on a square one: colour is not all."""
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
-    radius = box.width() / 2 if relevant else 4
+    radius = box.height() / 2 if relevant else 3
     painter.drawRoundedRect(box, radius, radius)
     painter.setPen(QPen(_WHITE, 2, c=Qt.PenCapStyle.RoundCap))
+    corner = box.center() - QPointF(1, 1) * (box.height() / 2)
     for stroke in [_TICK] if relevant else _CROSS:
-        painter.drawPolyline([box.topLeft() + QPointF(x, y) * box.width() for x, y in stroke])
+        painter.drawPolyline([corner + QPointF(x, y) * box.height() for x, y in stroke])

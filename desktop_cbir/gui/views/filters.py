@@ -1,89 +1,81 @@
-"""Narrowing by file name, date, and whether a photo has tags."""
+"""Each filter that hides photos, as a chip above the grid."""
 
-from contextlib import ExitStack
+import calendar
 from dataclasses import asdict
-from datetime import date
+from functools import partial
 
-from PySide6.QtCore import QDate, QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from desktop_cbir.base.text import readable
+from desktop_cbir.gui import facts
 from desktop_cbir.gui.state.browser import Browser
-from desktop_cbir.gui.widgets import button, column, label, line_edit, panel, pretty, row
+from desktop_cbir.gui.views.chips import ChipLook, Chips
+from desktop_cbir.gui.widgets import button, row
 from desktop_cbir.records import Filter
 
-_EARLIEST = date(1826, 1, 1)
+_COPIES = {"collapse": "Duplicates collapsed", "only": "Only duplicates"}
+_OPEN = asdict(Filter())
 
 
-class Filters(QWidget):
-    """These combine with each other, with the trees above them, and with a search."""
+def _period(where: Filter) -> str:
+    first, last = where.since, where.until
+    if not (first and last):
+        return f"From {first}" if first else f"Until {last}" if last else ""
+    if (first.year, first.day, last.day) == (
+        last.year,
+        1,
+        calendar.monthrange(last.year, last.month)[1],
+    ):
+        if first.month == last.month:
+            return f"{first:%B %Y}"
+        if (first.month, last.month) == (1, 12):
+            return str(first.year)
+    return f"{first} to {last}"
 
-    cleared = Signal()
+
+def _conditions(where: Filter) -> dict[str, str]:
+    """Return the words for each condition but the tags, by its fields."""
+    texts = {
+        "folder": f"Folder: {where.folder.rpartition('/')[2]}",
+        "untagged": "Untagged",
+        "name": f"Name has “{where.name}”",
+        "place": facts.place_name(where.place),
+        "area": "Area on the map",
+        "person": where.person,
+        "camera": where.camera,
+        "rating": f"{where.rating}★ or more",
+        "text": f"Says “{where.text}”",
+        "kind": f"Only {where.kind}s",
+    }
+    active = {name: text for name, text in texts.items() if getattr(where, name)}
+    return active | ({"since until": dates} if (dates := _period(where)) else {})
+
+
+class ActiveFilters(QWidget):
+    """It takes no room while every photo is shown."""
 
     def __init__(self, browser: Browser) -> None:
         super().__init__()
-        self._browser = browser
-        self.name = line_edit("File name filter", "File name contains…")
-        self.untagged, self.dated = QCheckBox("Untagged"), QCheckBox("By date")
-        today = QDate.currentDate()
-        self.since, self.until = QDateEdit(today.addYears(-1)), QDateEdit(today)
-        for field, name in (self.since, "From date"), (self.until, "To date"):
-            field.setAccessibleName(name)
-            field.setCalendarPopup(True)
-            field.setDisplayFormat("yyyy-MM-dd")
-            field.setFixedWidth(140)
-            field.dateChanged.connect(self._apply)
-        self._dates = panel(
-            column(row(label("From"), self.since), row(label("To"), self.until), gap=4)
-        )
-        self.clear = button("Clear filters", self._clear)
-        self._dates.hide()
-        self.clear.hide()
-        for signal in self.name.textChanged, self.untagged.toggled, self.dated.toggled:
-            signal.connect(self._apply)
-        self._chosen = label(style="quiet", wrap=True)
-        self._chosen.hide()
-        browser.changed.connect(self._show_state)
-        browser.filter_taken.connect(self._show_filter)
-        switches = row(self.untagged, self.dated)
-        self.setLayout(column(self._chosen, self.clear, self.name, switches, self._dates, margin=8))
+        self._browser, self.chips = browser, Chips()
+        self.setLayout(row(self.chips, button("Clear filters", self.clear), None, margin=4))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        browser.narrowed.connect(self._show)
+        self._show()
 
-    def _show_state(self) -> None:
-        """Name what the trees narrow to, since their pages may be hidden."""
-        where = self._browser.how.where
-        parts = [f"in the folder {readable(where.folder)}"] * bool(where.folder)
-        parts += [f"tagged {pretty(tag)}" for tag in where.tags]
-        self._chosen.setText(f"Only photos {', '.join(parts)}")
-        self._chosen.setVisible(bool(parts))
-        self.clear.setVisible(where != Filter())
+    def clear(self) -> None:
+        """Show every photo again."""
+        self._browser.narrow(**_OPEN)
+        self._browser.treat_copies("show")
 
-    def _show_filter(self) -> None:
-        where = self._browser.how.where
-        with ExitStack() as silenced:
-            for field in self.name, self.untagged, self.dated, self.since, self.until:
-                silenced.enter_context(QSignalBlocker(field))
-            self.name.setText(where.name)
-            self.untagged.setChecked(where.untagged)
-            self.dated.setChecked(bool(where.since or where.until))
-            if self.dated.isChecked():
-                first, last = where.since or _EARLIEST, where.until or date.today()
-                self.since.setDate(QDate(first.year, first.month, first.day))
-                self.until.setDate(QDate(last.year, last.month, last.day))
-        self._dates.setVisible(self.dated.isChecked())
-
-    def _apply(self) -> None:
-        dated = self.dated.isChecked()
-        self._dates.setVisible(dated)
-        self._browser.narrow(
-            name=self.name.text().strip(),
-            untagged=self.untagged.isChecked(),
-            since=self.since.date().toPython() if dated else None,
-            until=self.until.date().toPython() if dated else None,
-        )
-
-    def _clear(self) -> None:
-        self.name.clear()
-        self.untagged.setChecked(False)
-        self.dated.setChecked(False)
-        self.cleared.emit()
-        self._browser.narrow(**asdict(Filter()))
+    def _show(self) -> None:
+        how, narrow = self._browser.how, self._browser.narrow
+        chips = [
+            ChipLook(text, partial(narrow, **{name: _OPEN[name] for name in names.split()}))
+            for names, text in _conditions(how.where).items()
+        ]
+        for tag in how.where.tags:
+            others = tuple(each for each in how.where.tags if each != tag)
+            chips.append(ChipLook(f"Tag: {tag}", partial(narrow, tags=others)))
+        if how.copies in _COPIES:
+            chips.append(ChipLook(_COPIES[how.copies], partial(self._browser.treat_copies, "show")))
+        self.chips.show_chips(chips)
+        self.setVisible(bool(chips))

@@ -6,15 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
-from desktop_cbir.gui.widgets import button, column, label, row
+from desktop_cbir.gui.widgets import button, row
 from desktop_cbir.library import Library
-from desktop_cbir.records import Folder
+from desktop_cbir.records import Filter, Folder
 
 _EXCLUDED = "excluded"
 
@@ -32,30 +32,32 @@ def _notes(library: Library) -> tuple[dict[str, str], dict[str, str], list[Folde
     return by_levels(totals, "/") | away | dict.fromkeys(excluded, _EXCLUDED), excluded, added
 
 
-class FolderPage(QWidget):
+class FolderPage(TreePage):
     """An excluded folder stays in the tree, so that it can be brought back."""
 
     all_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self._session, self._library = session, session.library
+        self.tool = button("", self._use_tool)
+        self.everything = button(
+            "All folders", lambda: self.all_wanted.emit(), "Search all of them"
+        )
+        buttons = row(self.everything, button("Add…", self.ask_to_add, "Add a folder"))
+        super().__init__(session, CountTree("Folders", "/"), "", self.tool, buttons)
+        self._layout.insertWidget(0, self.tree, 1)
         self._excluded: dict[str, str] = {}
         self._added: dict[str, Folder] = {}
-        self.tree, self.advice = CountTree("Folders", "/"), label(style="quiet", wrap=True)
-        self.advice.setMargin(6)
-        self.tool = button("", self._use_tool)
         self.tool.hide()
-        self.everything = button("All folders", self.all_wanted.emit, "Search all that you added")
         self.everything.setVisible(not self._library.names.is_whole)
-        buttons = row(self.everything, button("Add…", self.ask_to_add, "Add a folder"))
-        self.setLayout(column(self.tree, self.advice, self.tool, buttons, margin=4, grow=self.tree))
         self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tree.chosen.connect(self._choose)
 
     def refresh(self) -> None:
-        """List the folders again."""
         self._session.editor.submit(lambda _: _notes(self._library), self._show, "sidebar", -1)
+
+    def follow(self, where: Filter) -> None:
+        self.tree.select([where.folder] if where.folder else [])
+        self._offer_tool()
 
     def ask_to_add(self) -> None:
         """Add a folder to the whole library, and show that."""
@@ -74,7 +76,6 @@ class FolderPage(QWidget):
 
     def _choose(self, names: list[str]) -> None:
         self._session.browser.narrow(folder="".join(names))
-        self._offer_tool()
 
     def _offer_tool(self) -> None:
         name = "".join(self.tree.names())
@@ -104,7 +105,7 @@ class FolderPage(QWidget):
 
     def _change(self, write: Callable[[], None], then: Callable[[], None] | None = None) -> None:
         def follow(_: None) -> None:
-            self.tree.forget_selection()
+            self._session.browser.narrow(folder="")
             self._session.look_for_changes()
             (then or self._session.indexing.start)()
 

@@ -2,16 +2,21 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QByteArray, Qt, QTimer
 from PySide6.QtGui import QDrag
 from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui import desktop
+from desktop_cbir.gui.dialogs.duplicates import DuplicatesDialog
 from desktop_cbir.gui.dialogs.export import ExportDialog
 from desktop_cbir.gui.dialogs.missing import MissingDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
@@ -27,13 +32,14 @@ from desktop_cbir.gui.views.sidebar import Sidebar
 from desktop_cbir.gui.views.status import ModelOffer, Status
 from desktop_cbir.gui.views.subjects import Subjects
 from desktop_cbir.gui.widgets import column, splitter
-from desktop_cbir.records import Backup, Box, ImportReport
+from desktop_cbir.library.values import dump_filter, load_filter
+from desktop_cbir.records import Backup, Box, Filter, ImportReport
 
 if TYPE_CHECKING:
     from desktop_cbir.gui.views.plots import Plots
 
 _MOST_EXAMPLES, _MOST_DRAGGED = 200, 5000
-_PATIENCE_MILLISECONDS = 500
+_PATIENCE_MILLISECONDS, _ROOM_FOR_PLOTS = 500, 830
 
 
 class FolderView(QWidget):
@@ -68,18 +74,38 @@ class FolderView(QWidget):
         self.active = self.results.grid
         self.grids = self.results.grid, self.results.questions, self.review.grid
         self._connect()
-        session.browser.open()
+        last = session.preferences["view"]
+        last = last if last.get("library") == session.library.names.title else {}
+        self._top: int = last.get("top", 0)
+        if (where := load_filter(last.get("filter"))) and where != Filter():
+            session.browser.narrow(**{f.name: getattr(where, f.name) for f in fields(Filter)})
+        else:
+            session.browser.open()
         QTimer.singleShot(_PATIENCE_MILLISECONDS, self, self._begin)
 
     def remember_layout(self) -> None:
-        """Keep the panels' sizes for the next run."""
-        self.session.preferences["panels"] = bytes(self._across.saveState().toHex().data()).decode()
+        """Keep the panels' sizes, and what is on show, for the next run."""
+        preferences, grid = self.session.preferences, self.results.grid
+        preferences["panels"] = bytes(self._across.saveState().toHex().data()).decode()
+        preferences["section"] = self.sidebar.sections.current
+        preferences["view"] = {
+            "library": self.session.library.names.title,
+            "filter": dump_filter(self.session.browser.how.where),
+            "top": int(grid.ids[grid.visible().start]) if len(grid.ids) else 0,
+        }
 
     def show_plots(self, wanted: bool) -> None:
         """Show or hide the plots. They appear only in a search."""
         self.session.preferences["plots"] = wanted
-        finder = self.session.finder
-        shown = wanted and finder.round is not None and self.pages.currentWidget() is self.results
+        self._follow_round()
+
+    def _follow_round(self) -> None:
+        wanted, result = self.session.preferences["plots"], self.session.finder.round
+        wanted = self.height() >= _ROOM_FOR_PLOTS if wanted is None else wanted
+        is_learned = result is not None and bool(result.candidates.any() or result.query.marks)
+        apt = is_learned and self.pages.currentWidget() is self.results
+        self.results.plots.setVisible(apt)
+        self.results.plots.setChecked(shown := wanted and apt)
         if shown and self.plots is None:
             from desktop_cbir.gui.views.plots import Plots  # pyqtgraph is slow to import.
 
@@ -95,14 +121,14 @@ class FolderView(QWidget):
         if self.plots and self.plots.isVisible():
             self.plots.ask_to_save()
         else:
-            self.session.noticed.emit("The plots appear during a search.")
+            self.session.noticed.emit("Show the plots first: they appear during a search.")
 
     def show_subjects(self) -> None:
         """List the everyday words that the folder holds."""
         if not self.session.indexing.chosen.has_text:
             ask_for_model(self, self.session, "siglip2")
             return
-        self.sidebar.reviews.clearSelection()
+        self.sidebar.reviews.tree.select([])
         self._turn_to(self.results)
         self.active.deselect()
         self.inspector.follow(self.active)
@@ -138,7 +164,10 @@ class FolderView(QWidget):
         """Open the large view."""
         if len(self._selection()):
             self.active.go_to(self.active.place)
-            viewer = Viewer(self.session, self.active)
+            panels = self._across.saveState()
+            self.inspector.show_preview(False)
+            viewer = Viewer(self.session, self.active, self.inspector)
+            viewer.finished.connect(partial(self._take_inspector_back, panels))
             viewer.box_wanted.connect(self.bar.search_file)
             viewer.play_wanted.connect(lambda: self.hand_over(desktop.open_with_default))
 
@@ -147,15 +176,40 @@ class FolderView(QWidget):
         if self.session.exporter.is_busy():
             self.session.noticed.emit("An export is running. Wait for it, or cancel it.")
             return
-        matches, selected = self.session.browser.matches(), self.active.selection()
-        scopes: dict[str, Ints | None] = {}
-        if len(matches) and self.session.finder.round:
-            scopes[f"The {counted(len(matches), 'match', 'matches')}"] = matches
-        chosen = (
-            {f"The {counted(len(selected), 'selected photo')}": selected} if len(selected) else {}
+        browser, library, selected = (
+            self.session.browser,
+            self.session.library,
+            self.active.selection(),
         )
-        scopes |= (chosen if len(selected) > 1 else {}) | {"All tagged photos": None} | chosen
-        ExportDialog(self, self.session, scopes)
+        is_search = self.session.finder.round is not None
+        shown = browser.matches() if is_search else browser.listing.ids
+
+        def count(_: Task) -> tuple[int, list[int]]:
+            tagged, stacks = library.browser.tagged(), library.browser.stacks
+            files = (len(stacks.with_companions(ids)) for ids in (shown, selected, tagged))
+            return len(stacks.folded(tagged)), list(files)
+
+        def ask(counts: tuple[int, list[int]]) -> None:
+            what = (
+                counted(len(shown), "match", "matches")
+                if is_search
+                else f"{counted(len(shown), 'photo')} shown"
+            )
+            offers = [
+                (f"The {what}", len(shown), shown),
+                (f"The {counted(len(selected), 'selected photo')}", len(selected), selected),
+                (f"All {counted(counts[0], 'tagged photo')}", counts[0], None),
+            ]
+            scopes = [
+                (text + f" ({files:,} files)" * (files > photos), ids)
+                for (text, photos, ids), files in zip(offers, counts[1], strict=True)
+            ]
+            is_narrowed = is_search or browser.how.where != Filter() or browser.how.copies != "show"
+            first = 1 if len(selected) > 1 else 0 if is_narrowed and len(shown) else 2
+            ordered = [scopes[first], *(s for s in scopes if s[1] is None or len(s[1]))]
+            ExportDialog(self, self.session, dict(ordered))
+
+        self.session.editor.submit(count, ask, "export")
 
     def ask_to_import(self) -> None:
         """Ask for a table of tags."""
@@ -202,6 +256,25 @@ class FolderView(QWidget):
             lambda program: self.hand_over(lambda path: desktop.open_with(str(program), path)),
         )
 
+    def show_duplicates(self) -> None:
+        """List the copies of each picture, to settle them."""
+        DuplicatesDialog(self, self.session)
+
+    def _take_inspector_back(self, panels: QByteArray, _: int) -> None:
+        self._across.addWidget(self.inspector)
+        self.inspector.show_preview(True)
+        self._across.restoreState(panels)
+        self.active.setFocus()
+
+    def _return_to_last_place(self) -> None:
+        """Scroll to where the user left off, once that photo is listed."""
+        grid = self.results.grid
+        found = np.flatnonzero(grid.ids == self._top) if self._top else grid.ids[:0]
+        if len(found) and grid.cells.cut is None and not grid.verticalScrollBar().value():
+            grid.scroll_to(int(found[0]))
+        if len(found) or self.session.indexing.report:
+            self._top = 0
+
     def _connect(self) -> None:
         session = self.session
         for grid in self.grids:
@@ -214,12 +287,14 @@ class FolderView(QWidget):
         self.inspector.similar_wanted.connect(self.find_similar)
         self.inspector.preview.cropped.connect(self._search_crop)
         self.sidebar.review_wanted.connect(self._show_review)
-        self.sidebar.tabs.currentChanged.connect(self._leave_review)
+        self.sidebar.sections.changed.connect(self._leave_review)
         self.review.finished.connect(self._end_review)
         self.sidebar.subjects_wanted.connect(self.show_subjects)
         self.subjects.review_wanted.connect(lambda word: self._show_review(word, of_subject=True))
         self.subjects.finished.connect(self._show_results)
         session.browser.changed.connect(self._leave_hidden_questions)
+        session.browser.changed.connect(self._return_to_last_place)
+        self.results.plots.clicked.connect(self.show_plots)
         self.bar.searched.connect(self._show_results)
         session.finder.round_changed.connect(self._follow_round)
         session.tagging.imported.connect(self._report_import)
@@ -232,6 +307,7 @@ class FolderView(QWidget):
         if not self._begun:
             self._begun = True
             self.session.begin()
+            self.sidebar.sections.choose(self.session.preferences["section"])
             self.sidebar.refresh()
 
     def _selection(self) -> Ints:
@@ -276,13 +352,10 @@ class FolderView(QWidget):
         if self.active is self.results.questions and not self.active.isVisible():
             self._turn_to(self.results)
 
-    def _follow_round(self) -> None:
-        self.show_plots(self.session.preferences["plots"])
-
     def _show_review(self, tag: str, of_subject: bool = False) -> None:
         self._reviews_subject = of_subject
         self._turn_to(self.review)
-        self.review.review(tag)
+        self.review.review(tag, tag in self.sidebar.reviews.only_doubted)
         if QApplication.mouseButtons():  # By keyboard, the arrows go on through the list.
             QTimer.singleShot(0, self, self.focus_photos)
 
@@ -290,7 +363,7 @@ class FolderView(QWidget):
         (self.show_subjects if self._reviews_subject else self._show_results)()
 
     def _leave_review(self) -> None:
-        self.sidebar.reviews.clearSelection()
+        self.sidebar.reviews.tree.select([])
         self._turn_to(self.results)
 
     def _turn_to(self, page: Results | Review) -> None:

@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.views.canvas import Canvas
-from desktop_cbir.gui.views.cell import toggle_square
-from desktop_cbir.gui.views.layout import GAP
-from desktop_cbir.gui.widgets import pretty, tooltip
+from desktop_cbir.gui.views.layout import BAND, GAP
+from desktop_cbir.gui.widgets import tooltip
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 MARK_KEYS: dict[int, bool | None] = {Key.Key_P: True, Key.Key_X: False, Key.Key_U: None}
@@ -79,7 +78,7 @@ class PhotoGrid(Canvas):
             self.chosen[min(place, self._anchor) : max(place, self._anchor) + 1] = True
         cell, bar = self.cells.cell(place), self.verticalScrollBar()
         lowest = cell.bottom() + GAP - self.viewport().height()
-        bar.setValue(min(max(bar.value(), lowest), cell.top() - GAP))
+        bar.setValue(min(max(bar.value(), lowest), cell.top() - (BAND if self.months else GAP)))
         self._announce(place)
 
     def mark_and_advance(self, relevant: bool | None) -> None:
@@ -186,7 +185,7 @@ class PhotoGrid(Canvas):
         tile = None if place is None else self.tile(place)
         if tile is None or tile.row is None:
             return ""
-        name, tags = readable(os.path.basename(tile.row.path)), ", ".join(map(pretty, tile.tags))
+        name, tags = readable(os.path.basename(tile.row.path)), ", ".join(tile.tags)
         return "\n".join(filter(None, [name, tags, tile.row.problem]))
 
     def _place_at(self, point: QPoint) -> int | None:
@@ -194,8 +193,8 @@ class PhotoGrid(Canvas):
         return place if place is not None and self.cells.cell(place).contains(point) else None
 
     def _toggle_at(self, place: int, point: QPoint) -> bool | None:
-        cell = self.cells.cell(place)
-        return next((t for t in self.toggles if toggle_square(cell, t).contains(point)), None)
+        offered = {*self.toggles, self.mark_of(int(self.ids[place]))} - {None}
+        return next((t for t in offered if self.toggle_area(place, bool(t)).contains(point)), None)
 
     def _target_of(self, key: int) -> int | None:
         page = max(2, self.viewport().height() // self.cells.step)

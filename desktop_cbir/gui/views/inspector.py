@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QWidget
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
@@ -23,7 +23,6 @@ from desktop_cbir.gui.widgets import (
     column,
     label,
     panel,
-    pretty,
     row,
     sign_button,
     tag_edit,
@@ -72,9 +71,10 @@ class TagRows(QWidget):
             self._layout.insertWidget(place, self.rows[entry])
 
     def _row(self, tag: str, note: str) -> QWidget:
-        name = ShortLabel(pretty(tag) if len(tag) < 26 else "… › " * ("|" in tag) + leaf(tag))
-        name.setToolTip(tooltip(pretty(tag)))
-        line = row(name, label(note, "quiet"), grow=name)
+        name, above = label(leaf(tag), wrap=True), tag.rpartition("|")[0]
+        name.setToolTip(tooltip(tag))
+        names = column(name, *[ShortLabel(f"in {above}", "quiet")] * bool(above), gap=0)
+        line = row(names, label(note, "quiet"), grow=names)
         line.setSpacing(4)
         for sign, (verb, act) in self._buttons.items():
             line.addWidget(sign_button(sign, f"{verb} {tag}", lambda act=act: act(tag)))  # type: ignore[misc]
@@ -97,6 +97,7 @@ class Inspector(QScrollArea):
     """Follows the selection of whichever grid the user last touched."""
 
     similar_wanted = Signal()
+    tagged = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__(widgetResizable=True)
@@ -126,19 +127,18 @@ class Inspector(QScrollArea):
         self.alike.marked.connect(lambda mark: session.finder.mark(*mark))
         self._why = panel(column(label("Most like these marks", "heading"), self.alike))
         self._nothing = label("Select a photo to see its tags.", "quiet", wrap=True)
-        similar = button(
+        self._similar = button(
             "Find similar", self.similar_wanted.emit, "Search for photos like this (S)"
         )
         self._body = panel(
             column(
-                *(self.preview, self.name, self.facts, similar, self.regions),
+                *(self.preview, self.name, self.facts, self._similar, self.regions),
                 *(label("Tags", "heading"), self.tags, self.entry),
                 *(label("Suggested", "heading"), self.suggestions, self.hint, self._why),
             )
         )
         self.setWidget(panel(column(self._nothing, self._body, None, margin=10)))
         self._body.hide()
-        self.entry.installEventFilter(self)
         self.entry.returnPressed.connect(self._add_typed)
         self.suggestions.pointed_at.connect(self._show_box)
         session.finder.query_changed.connect(self._show_box)
@@ -164,6 +164,14 @@ class Inspector(QScrollArea):
         self._body.setVisible(bool(len(selected)))
         self._refresh()
 
+    def show_preview(self, shown: bool) -> None:
+        """Beside the large view there is no need for a small one."""
+        for widget in self.preview, self._similar:
+            widget.setVisible(shown)
+        self.setMaximumWidth(2**24 - 1 if shown else 280)
+        self.photo = None
+        self._refresh()
+
     def _show_box(self, tag: str = "") -> None:
         """Outline a suggestion that is pointed at, or else the match, or else the best one."""
         finder, photo = self._session.finder, self._current or 0
@@ -177,19 +185,13 @@ class Inspector(QScrollArea):
 
     def _add_typed(self) -> None:
         if text := self.entry.text().strip():
-            self._session.tagging.add(self.selected, text)
+            self._session.tagging.add(self.selected, self._session.known_tag(text))
+            self.tagged.emit()
             self._empty_entry()
             QTimer.singleShot(0, self, self._empty_entry)  # The completer writes after us.
 
     def _empty_entry(self) -> None:
         self.entry.setText("")  # Unlike `clear`, this leaves the field nothing of its own to undo.
-
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        """Let Undo and Redo reach the tags while nothing is being typed."""
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            keys = QKeySequence.StandardKey
-            return (event.matches(keys.Undo) or event.matches(keys.Redo)) and not self.entry.text()
-        return super().eventFilter(watched, event)
 
     def _refresh_if_waiting(self) -> None:
         waiting = not self.suggestions.rows or not self.preview.pixmap
@@ -219,7 +221,8 @@ class Inspector(QScrollArea):
         photo, count = details.photo, len(self.selected)
         if photo is None:
             return
-        if (photo, details.moment) != (self.photo, self.moment) or not self.preview.pixmap:
+        is_new = (photo, details.moment) != (self.photo, self.moment) or not self.preview.pixmap
+        if is_new and not self.preview.isHidden():
             self.preview.show_image(QImage())
             side = round(400 * self.devicePixelRatioF())
             show = self.preview.show_image
@@ -279,6 +282,7 @@ class Inspector(QScrollArea):
 
 def _facts(photo: PhotoRow, details: _Details) -> str:
     lines = [f"Offline, on {details.drive}"] * photo.offline + facts.described(photo)
+    lines.append(facts.breakable(readable(os.path.dirname(photo.path))))
     if details.writing:
         lines.append(f"Writing: {facts.shortened(details.writing)}")
     if details.moment:

@@ -15,7 +15,7 @@ from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.membership_plot import MembershipPlot
 from desktop_cbir.gui.views.recall_plot import RecallPlot
-from desktop_cbir.gui.widgets import button, column, label, named, pretty, row
+from desktop_cbir.gui.widgets import button, column, label, named, row
 from desktop_cbir.library.values import Query, Round, Tally
 from desktop_cbir.records import METHODS, Curve, Filter
 
@@ -113,7 +113,7 @@ class Plots(QWidget):
         photos = self._session.library.browser
 
         def read(_: Task) -> dict[Filter, str]:
-            tags = {Filter(tags=(tag,)): f"Tag: {pretty(tag)}" for tag in photos.tag_counts()}
+            tags = {Filter(tags=(tag,)): f"Tag: {tag}" for tag in photos.tag_counts()}
             folders = {Filter(name): f"Folder: {readable(name)}" for name in photos.subfolders()}
             return folders | tags | {Filter(): _NO_TRUTH}
 

@@ -1,22 +1,36 @@
 """The middle of the window: this round's questions, and the photos."""
 
+import os
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QListView, QSlider, QWidget
 
-from desktop_cbir.base.text import counted
+from desktop_cbir.base.text import counted, leaf, readable
+from desktop_cbir.gui import facts
 from desktop_cbir.gui.dialogs.prompts import ask_text
 from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.views.filters import ActiveFilters
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.views.layout import GAP
+from desktop_cbir.gui.views.layout import BAND, GAP
+from desktop_cbir.gui.views.scrubber import Scrubber
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
-from desktop_cbir.library.listing import QUESTIONS, Listing
-from desktop_cbir.library.values import Wording
+from desktop_cbir.library.listing import QUESTIONS, Listing, Month
+from desktop_cbir.library.values import PhotoRow, Wording
 from desktop_cbir.records import Filter
 
-_SORTS = {"relevance": "By relevance", "name": "By name", "date": "Newest first"}
-_FIRST_ROWS = 3
+SORTS = {"relevance": "By relevance", "date": "Newest first", "oldest": "Oldest first"}
+SORTS |= {"name": "By name"}
+CAPTIONS: dict[str, Callable[[PhotoRow], str]] = {
+    "File Name": lambda photo: readable(os.path.basename(photo.path)),
+    "Date": lambda photo: facts.when(photo.facts.taken).partition(",")[0],
+    "Title": lambda photo: facts.shortened(photo.facts.title or photo.facts.caption or ""),
+    "Place": lambda photo: leaf(photo.facts.place or ""),
+}
+_FIRST_ROWS, _READABLE_QUESTION, _FEWEST_QUESTIONS = 3, 96, 4
 
 
 def outlook(listing: Listing) -> str:
@@ -27,7 +41,7 @@ def outlook(listing: Listing) -> str:
         span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
         parts.append(verdict + span)
     if listing.cut == 0:
-        return "These are the closest photos. Tick any that is right after all."
+        return "These are the closest photos. Say yes to any that is right after all."
     return "  ·  ".join(parts)
 
 
@@ -62,16 +76,21 @@ class Results(QWidget):
             grid.mark_of, grid.caption_of = finder.mark_of, self._caption
             grid.boxes_of, grid.is_drawn = finder.boxes_of, lambda p: bool(finder.drawn_box(p))
             grid.moments_of = finder.moments_of
+            grid.takes_boxes = True
             grid.marked.connect(lambda mark: finder.mark(*mark))
             grid.confirmed.connect(finder.next_round)
             finder.query_changed.connect(grid.repaint_cells)
+        self.questions.buttons_below, self.grid.toggles = True, ()
+        self.scrubber, self.filters = Scrubber(), ActiveFilters(session.browser)
+        self.scrubber.chosen.connect(self._go_to_month)
+        self.grid.verticalScrollBar().valueChanged.connect(self._follow_month)
+        finder.query_changed.connect(self._offer_marks)
+        self.show_captions(session.preferences["captions"])
         self.grid.line_moved.connect(session.browser.end_matches_at)
         self.grid.shown.connect(self._index_first)
         self.count, self.note = label(style="heading"), ShortLabel(style="quiet")
-        self.sort = choice("Order", _SORTS)
-        self.sort.currentIndexChanged.connect(
-            lambda: session.browser.sort_by(self.sort.currentData())
-        )
+        self.sort = choice("Order", SORTS, session.browser.how.sort)
+        self.sort.activated.connect(lambda: session.browser.sort_by(self.sort.currentData()))
         self.zoom = QSlider(Qt.Orientation.Horizontal)
         self.zoom.setRange(70, 260)
         self.zoom.setSingleStep(20)
@@ -94,9 +113,13 @@ class Results(QWidget):
         self._asking = panel(column(asking, self.questions, gap=0))
         self._asking.hide()
         header = row(self.count, self.note, self.tag_all, self.export, margin=6, grow=self.note)
-        self.view_controls = panel(row(self.sort, self.zoom))
-        self.setLayout(column(self._asking, header, self.grid, grow=self.grid, gap=0))
-        session.browser.first_rows = lambda: _FIRST_ROWS * self.grid.cells.columns
+        self.plots = QCheckBox("Plots")
+        self.plots.hide()
+        self.view_controls = panel(row(self.plots, self.sort, self.zoom))
+        photos = row(self.grid, self.scrubber, grow=self.grid)
+        photos.setSpacing(0)
+        self.setLayout(column(self._asking, self.filters, header, photos, grow=photos, gap=0))
+        session.browser.room = lambda: (_FIRST_ROWS * self.grid.cells.columns, self._strip_cells)
         session.browser.changed.connect(self._show)
         session.indexing.changed.connect(self._explain_emptiness)
 
@@ -104,6 +127,12 @@ class Results(QWidget):
         """Label the photos that the program marked by itself."""
         self._show_guesses = shown
         self.grid.repaint_cells()
+
+    def show_captions(self, kind: str) -> None:
+        """Put one of `CAPTIONS` under each thumbnail, or with "" none."""
+        self._session.preferences["captions"] = kind
+        self.grid.subtitle_of = CAPTIONS.get(kind)
+        self.grid.lay_out(self.grid.cells.cut)
 
     def ask_to_tag_all(self) -> None:
         """Ask for a tag for every match. Photos marked no teach the tagger what it is not."""
@@ -119,10 +148,34 @@ class Results(QWidget):
                 "Tag All",
                 text,
                 field,
-                lambda t: session.tagging.tag_matches(t, matches, denied, result),
+                lambda t: session.tagging.tag_matches(
+                    session.known_tag(t), matches, denied, result
+                ),
             )
         else:
             session.noticed.emit("There are no matches to tag.")
+
+    @property
+    def _strip_cells(self) -> int:
+        return min(max(self.width() // _READABLE_QUESTION, _FEWEST_QUESTIONS), QUESTIONS)
+
+    def _offer_marks(self) -> None:
+        self.grid.toggles = () if self._session.finder.query.is_blank else (True, False)
+
+    def _follow_month(self) -> None:
+        months, bar = self.grid.months, self.grid.verticalScrollBar()
+        current, top = self.scrubber.current, bar.value() + BAND
+        # The last months cannot reach the top, so there the chosen one stands.
+        in_sight = current and current in months and current.first in self.grid.visible()
+        if bar.value() < bar.maximum() or not in_sight:
+            above = (m for m in reversed(months) if self.grid.cells.cell(m.first).top() <= top)
+            self.scrubber.point_at(next(above, None))
+
+    def _go_to_month(self, month: Month) -> None:
+        if self.grid.place >= 0:
+            self.grid.go_to(month.first)
+        self.grid.scroll_to(month.first)
+        self.scrubber.point_at(month)
 
     def _caption(self, photo: int) -> str:
         listing = self._session.browser.listing
@@ -145,8 +198,14 @@ class Results(QWidget):
     def _show(self) -> None:
         listing, result = self._session.browser.listing, self._session.finder.round
         self._guesses = {p.photo: p.relevant for p in result.pseudo_labels} if result else {}
+        self.questions.set_strip(self._strip_cells)
         self.questions.show_photos(listing.questions, from_top=listing.from_top)
+        self.grid.months = listing.months
         self.grid.show_photos(listing.ids, listing.cut, listing.from_top)
+        self.scrubber.show_months(listing.months)
+        self._follow_month()
+        self.sort.setCurrentIndex(self.sort.findData(self._session.browser.how.sort))
+        cast(QListView, self.sort.view()).setRowHidden(0, result is None)
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
         self.close_up.setVisible(bool(result and result.points))
@@ -157,7 +216,8 @@ class Results(QWidget):
         if listing.cut is None:
             self.count.setText(counted(len(listing.ids), "photo"))
             self.note.setText(
-                "Tick a photo that you like, then press Search." * bool(len(listing.ids))
+                "Describe what you are after, or select a photo and press S."
+                * bool(len(listing.ids))
             )
         else:
             found = counted(listing.cut, "match", "matches") if listing.cut else "Nothing found"
@@ -173,13 +233,13 @@ class Results(QWidget):
     def _explain_emptiness(self) -> None:
         how, report = self._session.browser.how, self._session.indexing.report
         if how.copies == "only":
-            text = "No duplicates here. View › Duplicates › Show All brings the photos back."
+            text = "No duplicates here. Press “Clear filters” to see all photos."
         elif how.where != Filter():
             text = "No photo passes these filters. Press “Clear filters” to see them all."
         elif report is None or report.photos:
             text = "Looking for photos…"
         elif self._session.library.names.is_whole:
-            text = "The library has no photos yet. Add a folder with File › Add a Folder."
+            text = "The library has no photos yet. Press “Add…” on the left."
         else:
             text = "There are no photos in this folder. Add some, or open another folder."
         if text != self.grid.empty_text:

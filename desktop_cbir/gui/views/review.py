@@ -1,7 +1,7 @@
 """Finishing one tag: strike the wrong photos, accept the rest, and the next batch learns."""
 
 import numpy as np
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
@@ -12,12 +12,17 @@ from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
-from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, pretty, row
+from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box
 
 _Found = tuple[Ints, Floats, dict[int, Box | None]]
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
+
+
+def percent(confidence: Floats | float) -> Ints:
+    """Return confidences as they are shown and compared."""
+    return np.asarray(np.minimum(np.multiply(confidence, 100) + 1e-4, 99), int)
 
 
 class Review(QWidget):
@@ -37,9 +42,9 @@ class Review(QWidget):
         self.mode = choice("What to review", _MODES)
         self.mode.currentIndexChanged.connect(self._start)
         self.grid = PhotoGrid(session.pictures, "Photos to review")
-        self.grid.toggles = (False,)
+        self.grid.toggles, self.grid.fades = (False,), False
         self.grid.mark_of = lambda photo: False if photo in self.struck else None
-        self.grid.caption_of = lambda photo: f"{min(self._shown.get(photo, 0), 0.99):.0%}"
+        self.grid.caption_of = lambda photo: f"{percent(self._shown.get(photo, 0))}%"
         self.grid.boxes_of = lambda photos: {photo: self._boxes.get(photo) for photo in photos}
         self.grid.marked.connect(self._strike)
         self.grid.confirmed.connect(self.accept_batch)
@@ -56,10 +61,12 @@ class Review(QWidget):
         session.tags_changed.connect(self._refresh)
         session.tagging.tagger_changed.connect(self._refresh)
 
-    def review(self, tag: str) -> None:
-        """Begin with a tag."""
+    def review(self, tag: str, doubtful: bool = False) -> None:
+        """Begin with the photos that lack a tag, or with those that should not have it."""
         self.tag = tag
-        self.title.setText(f"Review “{pretty(tag)}”")
+        with QSignalBlocker(self.mode):
+            self.mode.setCurrentIndex(doubtful)
+        self.title.setText(f"Review “{tag}”")
         self.grid.set_side(self._session.preferences["thumbnail_size"])
         self._start()
 
@@ -82,15 +89,17 @@ class Review(QWidget):
     def _start(self) -> None:
         self._bulk.setVisible(self._missing)
         self.hint.setText(
-            "Strike the photos that do not show it, then accept the rest."
+            ""
             if self._missing
-            else "These have the tag but look unlike the others. Strike those that should lose it."
+            else "These have the tag but look unlike the others. Say no to any that should lose it."
         )
         self._clear("Looking…")
         self._refresh()
 
     def _clear(self, text: str) -> None:
         self.struck, self.grid.empty_text = set(), text
+        if self._missing:
+            self.hint.clear()
         self._show_batch(NO_ROWS, np.empty(0))
 
     def _refresh(self) -> None:
@@ -122,7 +131,13 @@ class Review(QWidget):
         if self._missing and not likely and size:
             self.struck |= self._shown.keys() - seen.keys()
             self.hint.setText(
-                "No likely ones are left, so these start struck. Clear any that show it."
+                "No likely ones are left. These are the closest, and start as no: "
+                "clear any that shows it."
+            )
+        elif self._missing and size:
+            self.hint.setText(
+                f"{counted(likely, 'photo')} probably missing. Say no to any that does not "
+                "show it, then accept the rest."
             )
         self.grid.show_photos(ids[:size], from_top=not seen or not size)
         self._label_button()
@@ -140,12 +155,12 @@ class Review(QWidget):
         self.accept.setEnabled(bool(len(self.grid.ids)))
 
     def _ask_to_accept_above(self) -> None:
-        above = self._ids[self._confidences >= self.level.value() / 100]
+        above = self._ids[percent(self._confidences) >= self.level.value()]
         struck, tag = np.isin(above, list(self.struck)), self.tag
         if not len(above):
             self._session.noticed.emit(f"No photo reaches {self.level.value()}%.")
             return
-        text = f"Tag {counted(int((~struck).sum()), 'photo')} with “{pretty(tag)}”?"
+        text = f"Tag {counted(int((~struck).sum()), 'photo')} with “{tag}”?"
         review = self._session.tagging.review
         confirm(
             self,

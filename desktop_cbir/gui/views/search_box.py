@@ -4,12 +4,12 @@ from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QCompleter, QFrame, QLineEdit
+from PySide6.QtWidgets import QApplication, QCompleter, QFrame
 
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.chips import ChipLook, Chips
-from desktop_cbir.gui.widgets import named, pretty, row
+from desktop_cbir.gui.widgets import LineEdit, named, row
 from desktop_cbir.library.values import Wording
 from desktop_cbir.records import Chip
 
@@ -17,14 +17,14 @@ _LABELS = {"rating": "{}★ or more", "text": "Says “{}”", "kind": "Only {}s
 
 
 def _label(chip: Chip) -> str:
-    value = pretty(chip.value)
+    value = chip.value
     if chip.kind in _LABELS:
         return _LABELS[chip.kind].format(value if chip.kind == "text" else value.strip(">=+*★s"))
     kind = "Like tag" if chip.kind == "tag" and not chip.restricts else chip.kind.capitalize()
     return value if chip.kind == "date" else f"{kind}: {value}"
 
 
-class _Words(QLineEdit):
+class _Words(LineEdit):
     picture_pasted = Signal()
     backed_out = Signal()
 
@@ -70,9 +70,10 @@ class SearchBox(QFrame):
     def end_completion(self) -> None:
         """Take the list of completions away."""
         self._session.editor.cancel("completions")
+        self.words.setModified(False)
         self._offer([])
 
-    def show_text(self, text: str) -> None:
+    def show_text(self, text: str, again: bool = False) -> None:
         """Show a search's text, once the library has said what it makes of it."""
 
         def show(wording: Wording) -> None:
@@ -81,7 +82,7 @@ class SearchBox(QFrame):
             self.wording = wording
             self.chips.show_chips(list(map(self._look, wording.chips)))
 
-        if text != self._text:
+        if text != self._text or (again and self.text() == text):
             self._text, before, read = text, self.words.text(), self._session.library.ranker.wording
             self._session.editor.submit(
                 *(lambda _: read(text), show, "chips"), failed=lambda _: show(Wording(text, text))

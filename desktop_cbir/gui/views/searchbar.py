@@ -15,7 +15,7 @@ from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.search_box import SearchBox
-from desktop_cbir.gui.widgets import button, label, pretty, row
+from desktop_cbir.gui.widgets import button, label, row
 from desktop_cbir.library.values import Cutout, Wording
 from desktop_cbir.records import Box
 
@@ -42,6 +42,7 @@ class SearchBar(QWidget):
         items = opener, self.picture, self.box, self.state, self.reset, self.next
         self.setLayout(row(*items, margin=8, grow=self.box))
         self._finder.query_changed.connect(self._show)
+        self._finder.round_changed.connect(self._read_again)
         self._show()
 
     def go(self) -> None:
@@ -52,7 +53,7 @@ class SearchBar(QWidget):
             self._search_words(text)
             return
         if query.is_blank:
-            self._session.noticed.emit("Tick a photo like the ones that you want, then search.")
+            self._session.noticed.emit("Type what you are after, or select a photo and press S.")
         self._finder.next_round()
         self.searched.emit()
 
@@ -76,7 +77,8 @@ class SearchBar(QWidget):
 
     def _search_words(self, text: str, keep_marks: bool = False) -> None:
         session, ranker = self._session, self._session.library.ranker
-        has_model = session.indexing.chosen.has_text
+        # Until the first index has ended, nobody knows which words are places or writing.
+        has_model = session.indexing.chosen.has_text or session.indexing.is_first
 
         def read(_: Task) -> tuple[Wording, bool]:
             wording = ranker.wording(text)
@@ -102,7 +104,14 @@ class SearchBar(QWidget):
             self._finder.start(pictures=(cutout,))
             self.searched.emit()
 
-        self._session.learner.submit(lambda _: read(), search, "picture", Urgency.ROUND)
+        def work(task: Task) -> Cutout:
+            task.report("Reading the picture")
+            return read()
+
+        self._session.learner.submit(work, search, "picture", Urgency.ROUND)
+
+    def _read_again(self) -> None:
+        self.box.show_text(self._finder.query.text, again=True)
 
     def _encode(self, image: QImage) -> Cutout:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
@@ -122,8 +131,9 @@ class SearchBar(QWidget):
         self.picture.setPixmap(pixmap)
         self.picture.setVisible(bool(pixmap))
         yes, no = len({*query.relevant, *query.examples}), len(query.irrelevant)
-        parts = [finder.name or pretty(query.tag), f"Round {finder.number}" * bool(finder.number)]
-        parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), "searching…" * finder.searching]
+        doing = "waiting for the index…" if finder.is_waiting else "searching…"
+        parts = [finder.name or query.tag, f"Round {finder.number}" * bool(finder.number)]
+        parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), doing * finder.searching]
         self.state.setText("  ·  ".join(part[:40] for part in parts if part))
         self.next.setText("Next round" if finder.round else "Search")
         self.reset.setVisible(not query.is_blank)

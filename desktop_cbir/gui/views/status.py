@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui.dialogs.prompts import show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
+from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
@@ -121,12 +122,17 @@ class Status(QWidget):
         )
         self.problems = button("", self._list_problems, "Files that could not be fully read")
         self.unclear = button("", self.missing_wanted.emit, "Say which photos these tags belong to")
+        self.sidecars = button("", lambda: ask_about_sidecars(self, session), "Write them")
+        session.sidecars.changed.connect(self._show)
         self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fade.timeout.connect(self._show)
         items = self.indexing, self.reading, self.pause, self.download
         exporting = _Activity(session.exporter, "export")
         rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
-        self.setLayout(row(*items, exporting, *rest, view_controls, margin=5, grow=self.notice))
+        keeping = _Activity(session.keeper), self.sidecars
+        self.setLayout(
+            row(*items, exporting, *rest, *keeping, view_controls, margin=5, grow=self.notice)
+        )
         session.noticed.connect(self._tell)
         indexing.changed.connect(self._show)
         session.indexer.progressed.connect(self._show)
@@ -154,6 +160,9 @@ class Status(QWidget):
         unclear = report.unclear if report else 0
         self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")
         self.unclear.setVisible(bool(unclear))
+        stale = len(self._session.sidecars.stale)
+        self.sidecars.setText(f"{counted(stale, 'sidecar')} out of date")
+        self.sidecars.setVisible(bool(stale))
         count = len(report.problems) if report else 0
         self.problems.setText(f"{counted(count, 'file')} with problems")
         self.problems.setVisible(bool(count))

@@ -8,7 +8,7 @@ from desktop_cbir.base.text import counted, leaf
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.canvas import Canvas
-from desktop_cbir.gui.widgets import ShortLabel, button, column, label, panel, pretty, row, tooltip
+from desktop_cbir.gui.widgets import ShortLabel, button, column, label, panel, row, tooltip
 from desktop_cbir.library.suggestions import Suggestions
 
 _PHOTOS, _ROWS_AT_ONCE = 6, 30
@@ -68,7 +68,7 @@ class Subjects(QWidget):
         strip.chosen = strip.ids < 0
         strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         name = ShortLabel(leaf(word), "heading")
-        name.setToolTip(tooltip(pretty(word)))
+        name.setToolTip(tooltip(word))
         review = button("Review…", lambda: self.review_wanted.emit(word))
         review.setAccessibleName(f"Review {leaf(word)}")
         count = label(f"About {counted(len(photos), 'photo')}", "quiet")

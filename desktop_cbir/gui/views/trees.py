@@ -42,17 +42,15 @@ class CountTree(QTreeWidget):
     def select(self, names: list[str]) -> None:
         """Select names without announcing it, once they are listed."""
         self._awaited = [name for name in names if name not in self.entries]
+        if set(self.names()) == self.entries.keys() & names:
+            return
         self.blockSignals(True)
         self.clearSelection()
         for name in self.entries.keys() & names:
             self.entries[name].setSelected(True)
             self.scrollToItem(self.entries[name])
         self.blockSignals(False)
-
-    def forget_selection(self) -> None:
-        """Select nothing, now or later."""
-        self._awaited = []
-        self.clearSelection()
+        self.viewport().update()
 
     def show_notes(self, notes: Mapping[str, str]) -> None:
         """Show names, parents first, each with a note. What is open or selected stays so."""

@@ -24,6 +24,7 @@ class Zoomer(QGraphicsView):
     """
 
     drawn = Signal(object)
+    zoomed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +38,7 @@ class Zoomer(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._item = self.scene().addPixmap(QPixmap())
         self._item.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
-        self.zoom = 1.0
+        self.zoom, self.full_width = 1.0, 0
         self.box: Box | None = None
         self._box_is_drawn = False
         self._corners: tuple[QPointF, QPointF] | None = None
@@ -54,9 +55,14 @@ class Zoomer(QGraphicsView):
         self.setSceneRect(self._item.sceneBoundingRect())
         self.zoom_to(self.zoom)
 
+    @property
+    def pixmap(self) -> QPixmap:
+        """Return the picture on show."""
+        return self._item.pixmap()
+
     def zoom_to(self, zoom: float) -> None:
         """Enlarge the picture by this much."""
-        self.zoom, area = min(max(zoom, 1), _MOST_ZOOM), self.sceneRect()
+        self.zoom, area = min(max(zoom, 1), max(_MOST_ZOOM, 2 * self._to_pixels)), self.sceneRect()
         if not self._item.pixmap().isNull():
             fit = min(self.width() / area.width(), self.height() / area.height())
             factor = fit * self.zoom / self.transform().m11()
@@ -65,6 +71,17 @@ class Zoomer(QGraphicsView):
         self.setDragMode(modes.NoDrag if self.zoom == 1 else modes.ScrollHandDrag)
         if self.zoom == 1:
             self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        self.zoomed.emit()
+
+    def zoom_to_pixels(self) -> None:
+        """Give each of the photo's pixels one of the screen's or, if that is so, show all again."""
+        self.zoom_to(1 if self.zoom == self._to_pixels else self._to_pixels)
+
+    @property
+    def _to_pixels(self) -> float:
+        area = self.sceneRect()
+        fitted = min(self.width(), self.height() * area.width() / max(area.height(), 1))
+        return self.full_width / max(fitted * self.devicePixelRatioF(), 1)
 
     def zoom_to_box(self) -> None:
         """Fill the view with the box and its surroundings or, if zoomed, show all again."""
@@ -111,7 +128,7 @@ class Zoomer(QGraphicsView):
         self.zoom_to(self.zoom * 1.002 ** event.angleDelta().y())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.zoom_to(3 if self.zoom == 1 else 1)
+        self.zoom_to(max(self._to_pixels, 2) if self.zoom == 1 else 1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.zoom_to(self.zoom)

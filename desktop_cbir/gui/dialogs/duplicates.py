@@ -1,0 +1,182 @@
+"""Settling duplicates, a group at a time."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QListWidget,
+    QRadioButton,
+    QScrollArea,
+    QWidget,
+)
+from shiboken6 import isValid
+
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, readable
+from desktop_cbir.gui import facts
+from desktop_cbir.gui.dialogs.prompts import Dialog, confirm
+from desktop_cbir.gui.state.folder import Urgency
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.widgets import button, column, label, named, panel, row
+from desktop_cbir.library.copies import Group
+from desktop_cbir.library.values import PhotoRow
+
+_MOST_SIDE_BY_SIDE, _MOST_LISTED = 12, 2000
+_PICTURE = QSize(300, 230)
+_Shown = list[tuple[PhotoRow, QImage, list[str]]]
+
+
+def _title(group: Group) -> str:
+    name = readable(os.path.basename(group.photos[0].path))
+    return f"{len(group.photos)} {'exact' if group.exact else 'near'}  ·  {name}"
+
+
+class DuplicatesDialog(Dialog):
+    """An action touches only the copies that are on show."""
+
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Duplicates")
+        self._session, self._copies = session, session.library.copies
+        self._groups: list[Group] = []
+        self._shown: list[PhotoRow] = []
+        self.list = named(QListWidget(), "Groups of duplicates")
+        self.list.setFixedWidth(220)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._read)
+        self.heading, self.note = (
+            label("Looking for duplicates…", "heading"),
+            label("", "quiet", True),
+        )
+        self.cards, self.keepers = QScrollArea(widgetResizable=True), QButtonGroup(self)
+        self.cards.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._tools = panel(
+            row(
+                button("&Merge their tags", self._merge, "Give each the tags of all"),
+                button("&Not duplicates", self._keep_apart, "Never group these again"),
+                button("Move the others to the &trash…", self._ask_to_trash),
+                None,
+            )
+        )
+        self._tools.hide()
+        detail = column(self.heading, self.note, self.cards, self._tools, grow=self.cards)
+        self.resize(parent.window().size() * 0.9)
+        self.present(body := row(self.list, detail, grow=detail), grow=body)
+        self.finished.connect(self._forget)
+        session.learner.submit(self._copies.groups, self._list, "groups", Urgency.REVIEW)
+
+    def _list(self, groups: list[Group], place: int = 0) -> None:
+        self._groups = groups
+        self.list.blockSignals(True)
+        self.list.clear()
+        self.list.addItems(list(map(_title, groups[:_MOST_LISTED])))
+        self.list.setCurrentRow(min(place, self.list.count() - 1))
+        self.list.blockSignals(False)
+        self.list.setFocus()
+        self._read()
+
+    def _read(self) -> None:
+        browser, place = self._session.library.browser, self.list.currentRow()
+        photos = self._groups[place].photos[:_MOST_SIDE_BY_SIDE] if place >= 0 else []
+
+        def read(_: Task) -> _Shown:
+            tags = browser.tags(photo.id for photo in photos)
+            jpegs = (browser.thumbnail(photo.picture) or b"" for photo in photos)
+            return [(p, QImage.fromData(j), tags[p.id]) for p, j in zip(photos, jpegs, strict=True)]
+
+        self._shown = []
+        self._session.editor.submit(read, self._show, "group")
+
+    def _show(self, shown: _Shown) -> None:
+        self._shown = [photo for photo, _, _ in shown]
+        cards = [self._card(place, *each) for place, each in enumerate(shown)]
+        self.cards.setWidget(panel(row(*cards, None, margin=4)))
+        self._tools.setVisible(bool(shown))
+        self.heading.setText("No duplicates are left.")
+        self.note.setText("")
+        if shown:
+            group, place = self._groups[self.list.currentRow()], self.list.currentRow() + 1
+            kind = "exact copies" if group.exact else "near copies"
+            self.heading.setText(
+                f"{len(group.photos)} {kind}  ·  {place:,} of {len(self._groups):,}"
+            )
+            self.note.setText(
+                "They have the same pixels."
+                if group.exact
+                else "They show the same picture, but differ in size, quality or the way up."
+            )
+
+    def _card(self, place: int, photo: PhotoRow, image: QImage, tags: list[str]) -> QWidget:
+        picture, keep = label(), QRadioButton(f"Keep this one{' (best)' * (place == 0)}")
+        picture.setFixedSize(_PICTURE)
+        picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        if not image.isNull():
+            fit, smooth = (
+                Qt.AspectRatioMode.KeepAspectRatio,
+                Qt.TransformationMode.SmoothTransformation,
+            )
+            picture.setPixmap(QPixmap.fromImage(image.scaled(_PICTURE, fit, smooth)))
+        self.keepers.addButton(keep, photo.id)
+        keep.setChecked(place == 0)
+        folder, name = os.path.split(readable(photo.path))
+        lines = ["Offline"] * photo.offline + facts.described(photo)
+        lines += [f"Tags: {facts.shortened('; '.join(tags))}"] * bool(tags)
+        texts = label(name, "heading", True), label(facts.breakable(folder), wrap=True)
+        card = panel(column(picture, keep, *texts, label("\n".join(lines), "quiet", True), None))
+        card.setFixedWidth(_PICTURE.width())
+        return card
+
+    def _merge(self) -> None:
+        ids = [photo.id for photo in self._shown]
+        self._change(lambda: self._copies.merge_tags(ids), [])
+
+    def _keep_apart(self) -> None:
+        ids = [photo.id for photo in self._shown]
+        self._change(lambda: self._copies.keep_apart(ids), ids)
+
+    def _ask_to_trash(self) -> None:
+        keep = self.keepers.checkedId()
+        others = {photo.id: photo for photo in self._shown if photo.id != keep}
+        for kept in (photo for photo in self._shown if photo.id == keep):
+            size = facts.file_size(sum(photo.size for photo in others.values()))
+            listed = "\n".join(facts.breakable(readable(photo.path)) for photo in others.values())
+            text = (
+                f"Move {counted(len(others), 'file')} ({size}) to the system’s trash, with any "
+                f"sidecars?\n\n{listed}\n\nThis one stays, and gets their tags:\n"
+                f"{facts.breakable(readable(kept.path))}\n\n"
+                "Only the trash can bring them back; Undo cannot."
+            )
+            trash = partial(self._copies.trash, keep, list(others))
+            confirm(
+                self,
+                "Move to Trash",
+                text,
+                "Move to trash",
+                partial(self._change, trash, [*others]),
+            )
+
+    def _change(self, write: Callable[[], object], settled: list[int]) -> None:
+        place, session = self.list.currentRow(), self._session
+
+        def go_on(_: object) -> None:
+            if isValid(self):
+                groups = [
+                    group._replace(photos=[p for p in group.photos if p.id not in settled])
+                    for group in self._groups
+                ]
+                self._list([group for group in groups if group.photos[1:]], place)
+
+        def failed(message: str) -> None:
+            (self.note.setText if isValid(self) else session.failed.emit)(message)
+
+        if self._shown:
+            session.editor.submit(lambda _: write(), go_on, failed=failed)
+            session.history.refresh()
+            session.look_for_changes()
+
+    def _forget(self) -> None:
+        self._session.learner.cancel("groups")
+        self._session.editor.cancel("group")
