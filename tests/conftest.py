@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -208,3 +209,16 @@ def scenes(siglip2, home, _indexed_scenes, tmp_path):
     with Library.open(folder, descriptor="siglip2") as library:
         library.index()
         yield library
+
+
+@pytest.fixture
+def trash(tmp_path, monkeypatch):
+    """Lists the files in a trash of this test's own."""
+    if sys.platform != "linux":
+        pytest.skip("Only on Linux can a test keep out of the user's own trash.")
+    from send2trash import plat_other
+
+    (data := tmp_path / "data").mkdir()
+    monkeypatch.setattr(plat_other, "XDG_DATA_HOME", os.fsencode(data))
+    monkeypatch.setattr(plat_other, "HOMETRASH_B", os.fsencode(data / "Trash"))
+    return lambda: sorted(path.name for path in data.glob("Trash/files/*"))

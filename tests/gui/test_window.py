@@ -3,7 +3,7 @@ import sys
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QDate, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QApplication, QTreeWidget, QWidget
 
 from desktop_cbir import Library
@@ -79,8 +79,8 @@ def test_filters_combine_with_each_other_and_with_a_search(user):
     filters.untagged.setChecked(True)
     user.settle()
     assert user.shown() == ["red/11.jpg", "red/10.jpg"]
-    filters.dated.setChecked(True)
-    filters.until.setDate(QDate(1990, 1, 1))
+    filters.dates.until.setText("1990")
+    filters.dates.until.editingFinished.emit()
     user.settle()
     assert "filters" in user.grid.empty_text and user.shown() == []
     user.press("Clear filters")

@@ -125,6 +125,12 @@ class User:
                 QTest.keyClick(target, *(key if isinstance(key, tuple) else [key]))
             self.settle()
 
+    def mnemonic(self, key):
+        """Press Alt and a button's letter. Qt clicks it after a moment."""
+        self.keys((key, Qt.KeyboardModifier.AltModifier))
+        wait_until(lambda: not any(b.isDown() for b in self.window.findChildren(QAbstractButton)))
+        self.settle()
+
     def answer(self, text, verb):
         self.dialog().findChild(QLineEdit).setText(text)
         self.press(verb)
