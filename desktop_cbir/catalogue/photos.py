@@ -52,6 +52,7 @@ class PhotoRow:
     duration: float | None
     offline: bool
     facts: Facts
+    modified: datetime
 
     @property
     def is_video(self) -> bool:
@@ -66,13 +67,22 @@ class PhotoRow:
 def _photo_row(row: Row) -> PhotoRow:
     id_, path, picture, size, width, height, problem, turn, duration, state = row[:10]
     dated, precision, latitude, longitude, place, people = row[10:16]
-    camera, lens, stars, title, text = row[16:]
+    camera, lens, stars, title, text, modified = row[16:]
     taken = dated and Dated(datetime.fromisoformat(dated), precision or TIME)
     position = None if latitude is None else (latitude, longitude)
     company = tuple(people.split("\n")) if people else ()
     facts = Facts(taken, position, place, (), camera, lens, stars, title, text, company)
     file = os.fsdecode(path), picture, size, width, height
-    return PhotoRow(id_, *file, problem, turn, duration, state == OFFLINE, facts)
+    return PhotoRow(
+        id_,
+        *file,
+        problem,
+        turn,
+        duration,
+        state == OFFLINE,
+        facts,
+        datetime.fromisoformat(modified),
+    )
 
 
 class Photos:
@@ -135,7 +145,7 @@ class Photos:
         """Return the photos with these ids, present or not."""
         sql = f"""SELECT photos.id, path, picture, size, width, height, {_PROBLEM}, turn, duration,
                       state, dated, precision, latitude, longitude, places.name, people,
-                      facts.camera, lens, rating, title, caption
+                      facts.camera, lens, rating, title, caption, {_FILE_DATE}
                   FROM photos LEFT JOIN facts ON photo = photos.id
                   LEFT JOIN places ON places.id = place WHERE photos.id {AMONG}"""
         return {row[0]: _photo_row(row) for row in self._db.stream(sql, listed(ids))}

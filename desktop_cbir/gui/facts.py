@@ -51,7 +51,10 @@ def described(photo: PhotoRow) -> list[str]:
     pixels = f"{photo.width} × {photo.height}" if photo.width else ""
     lines = [
         *dict.fromkeys(shortened(text or "") for text in (facts.title, facts.caption)),
-        _joined(when(facts.taken), "Rejected" if stars < 0 else "★" * stars),
+        _joined(
+            when(facts.taken) or f"File of {when(Dated(photo.modified))}",
+            "Rejected" if stars < 0 else "★" * stars,
+        ),
         *(place_name(facts.place or ""), spot, shortened(", ".join(facts.people))),
         *(facts.camera, facts.lens, _joined(length, pixels, file_size(photo.size)), photo.problem),
     ]

@@ -67,7 +67,10 @@ def _options(
 ) -> None:
     """Add choices of which one is ticked. Their first letters choose them."""
     group = QActionGroup(menu)
-    actions = {key: group.addAction(_add(menu, texts[key], partial(choose, key))) for key in texts}
+    actions = {
+        key: group.addAction(_add(menu, f"&{text}".replace("&By ", "By &"), partial(choose, key)))
+        for key, text in texts.items()
+    }
     for action in actions.values():
         action.setCheckable(True)
     menu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
@@ -223,7 +226,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     pictures.zoom_changed.connect(close_up.setChecked)
     _grid_only(view, close_up)
     copies, browser = menu.addMenu("&Duplicates"), session.browser
-    _add(copies, "&Settle Duplicates…", view.show_duplicates, "Ctrl+D")
+    _add(copies, "Se&ttle Duplicates…", view.show_duplicates, "Ctrl+D")
     _options(copies, _COPIES, lambda: browser.how.copies, browser.treat_copies)
     _switch(menu, "Show the Program’s &Guesses", view.results.show_guesses)
     plots = view.results.plots

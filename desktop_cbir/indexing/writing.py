@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,16 @@ _WRITING = (
 _NO_WRITING = "nature", "sky", "texture", "blurry background", "an animal", "wall", "a photo"
 # A photo is passed over if none of its parts leans this far from the second list to the first.
 _PLAINLY_NONE = 0.005
+# From this far on, writing is expected.
+_EXPECTED = 0.04
 _SECONDS_BETWEEN_COMMITS, _MOST_WORKERS, _CHUNK = 5, 4, 256
+
+
+class _Job(NamedTuple):
+    file: Original
+    picture: int
+    fingerprint: int | None
+    is_expected: bool
 
 
 def read_writing(catalogue: Catalogue, scope: Scope, descriptor: Descriptor, task: Task) -> None:
@@ -47,12 +57,14 @@ def read_writing(catalogue: Catalogue, scope: Scope, descriptor: Descriptor, tas
     store.add(dict.fromkeys(pictures[leaning < _PLAINLY_NONE].tolist(), ""), VERSION)
     todo = ids[np.argsort(-leaning, kind="stable")[: np.count_nonzero(leaning >= _PLAINLY_NONE)]]
 
-    def jobs() -> Iterator[tuple[Original, int, int | None]]:
+    expected = set(ids[leaning >= _EXPECTED].tolist())
+
+    def jobs() -> Iterator[_Job]:
         for start in range(0, len(todo), _CHUNK):
             rows = photos.rows(some := todo[start : start + _CHUNK])
             for trace in catalogue.files.traces(some.tolist()):
                 if (row := rows[trace.id]).picture is not None:
-                    yield row.original(), row.picture, trace.fingerprint
+                    yield _Job(row.original(), row.picture, trace.fingerprint, row.id in expected)
 
     def keep() -> None:
         store.add(texts, VERSION)
@@ -64,11 +76,11 @@ def read_writing(catalogue: Catalogue, scope: Scope, descriptor: Descriptor, tas
     try:
         with Pool(min(cores(), _MOST_WORKERS)) as pool:
             outcomes = task.track("Reading writing", pool.map(_read, jobs(), task), len(todo))
-            for (_, picture, _), text in outcomes:
+            for job, text in outcomes:
                 if isinstance(text, Failure) and isinstance(text.error, ModelError):
                     raise text.error
                 if text is not None:
-                    texts[picture] = "" if isinstance(text, Failure) else text
+                    texts[job.picture] = "" if isinstance(text, Failure) else text
                 if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
                     keep()
                     committed = time.monotonic()
@@ -94,14 +106,14 @@ def _leaning(catalogue: Catalogue, descriptor: Descriptor, pictures: Ints, task:
     return leaning
 
 
-def _read(job: tuple[Original, int, int | None]) -> str | None:
+def _read(job: _Job) -> str | None:
     """Return None if the file is out of reach or has changed, so that it is tried again."""
     from desktop_cbir.descriptors.neural.writing import writing_in  # Only workers load it.
 
     if sys.platform != "win32":
         os.nice(9)
-    file, _, fingerprint = job
     try:
-        return writing_in(file) if formats.fingerprint(file.path) == fingerprint else None
+        is_same = formats.fingerprint(job.file.path) == job.fingerprint
+        return writing_in(job.file, job.is_expected) if is_same else None
     except (OSError, InputError):
         return None

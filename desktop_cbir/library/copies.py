@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -43,10 +44,17 @@ class Copies:
         rows = self._browser.rows(photo for group in found for photo in group)
         covers = {cover for cover, *_ in self._stacks.groups()}
 
-        def merit(row: PhotoRow) -> tuple[int, ...]:
+        def merit(row: PhotoRow) -> tuple[object, ...]:
             known = sum(map(bool, vars(row.facts).values()))
             whole = not row.offline, not row.problem, row.id in covers
-            return *whole, row.width * row.height, known, row.size, -len(row.path)
+            return (
+                *whole,
+                row.width * row.height,
+                known,
+                row.size,
+                datetime.max - row.modified,
+                -len(row.path),
+            )
 
         groups = [sorted(map(rows.__getitem__, ids), key=merit, reverse=True) for ids in found]
         groups.sort(key=lambda group: -sum(row.size for row in group[1:]))

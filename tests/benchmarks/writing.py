@@ -24,7 +24,7 @@ def fresh(name):
 
 def drawn_words():
     """The settings were chosen on the other half of the photos, with other draws."""
-    folder, draws = fresh("writing"), random.Random(3)
+    folder, draws = fresh("writing"), random.Random(4)
     sources = sorted((DATA / "objects").rglob("*.jpg"))[1::2]
     words = [word for word in everyday_words() if word.isalpha() and 5 <= len(word) <= 9]
     signs = {}

@@ -173,7 +173,7 @@ def test_tags_are_filtered_moved_merged_renamed_and_undone(user):
         user.tag([f"red/{number}.jpg"], tag)
 
     def pick(text):
-        user.keys((Key.Key_T, CONTROL), (Key.Key_A, CONTROL), text, Key.Key_Tab, Key.Key_End)
+        user.keys((Key.Key_T, CONTROL), (Key.Key_A, CONTROL), text, Key.Key_Return)
         assert text in "".join(user.view.sidebar.tags.tree.names())
 
     pick("Cat")

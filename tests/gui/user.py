@@ -115,8 +115,7 @@ class User:
     def keys(self, *keys):
         """Type into whatever has the focus. A key is a Qt key, (key, modifier) or ASCII text."""
         for key in keys:
-            if not self.dialogs():
-                self.window.activateWindow()
+            [self.window, *self.dialogs()][-1].activateWindow()
             wait_until(lambda: QApplication.focusWidget() or QApplication.activeWindow(), 10)
             target = QApplication.focusWidget() or QApplication.activeWindow()
             if isinstance(key, str):

@@ -21,6 +21,8 @@ _MODELS = {"Det": "PP-OCRv6_det_small.onnx", "Rec": "PP-OCRv6_rec_small.onnx"}
 _SIDE, _THIN_LINE, _LONGEST_SIDE = 960, 24, 3000
 # A smaller picture is enlarged by up to this much, unless it is no more than a thumbnail.
 _ENLARGEMENT, _THUMBNAIL_SIDE = 1.4, 256
+# A word that is missed at one angle is often seen at another.
+_TILT = 30
 # A line that is read with less confidence is tried upside down, and with much less is dropped.
 _SURE, _LIKELY, _LEAST_LETTERS = 0.95, 0.5, 2
 
@@ -51,13 +53,15 @@ def _reader() -> Any:
     return reader
 
 
-def writing_in(file: Original) -> str:
-    """Return the lines of writing in a photo."""
+def writing_in(file: Original, is_expected: bool) -> str:
+    """Return the lines of writing in a photo. If some `is_expected`, it looks harder."""
     picture = decode(file, _SIDE)
     image, side = picture.image, min(picture.image.size)
     if _THUMBNAIL_SIDE <= side < _SIDE:
         image = ImageOps.scale(image, min(_ENLARGEMENT, _SIDE / side))
     lines, thinnest = _lines(image)
+    if is_expected and not lines and side >= _THUMBNAIL_SIDE:
+        return "\n".join(_lines(image.rotate(_TILT, Image.Resampling.BICUBIC, expand=True))[0])
     if thinnest < _THIN_LINE and picture.width > _ENLARGEMENT * image.width:
         again, _ = _lines(decode(file, 2 * _SIDE).image)
         known = set(" ".join(again).casefold().split())

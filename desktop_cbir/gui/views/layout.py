@@ -53,7 +53,7 @@ class GridLayout:
 
     def nearest(self, point: QPoint) -> int:
         """Return the cell nearest to a point. There must be at least one."""
-        section = bisect_right(self._tops, point.y() + BAND // 2) - 1
+        section = bisect_right(self._tops, point.y() + BAND) - 1
         section = min(max(section, 0), bisect_right(self._starts, self.count - 1) - 1)
         first, end = [*self._starts, self.count][section : section + 2]
         column = min(max((point.x() - GAP) // (self.side + GAP), 0), self.columns - 1)

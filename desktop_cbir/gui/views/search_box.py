@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QCompleter, QFrame
 
 from desktop_cbir.gui.desktop import local_file
@@ -27,6 +27,11 @@ def _label(chip: Chip) -> str:
 class _Words(LineEdit):
     picture_pasted = Signal()
     backed_out = Signal()
+    entered = Signal()
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.entered.emit()
+        super().focusInEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         is_paste = event.matches(QKeySequence.StandardKey.Paste)
@@ -58,6 +63,7 @@ class SearchBox(QFrame):
         self.completer.setWidget(self.words)
         self.completer.highlighted[str].connect(self.words.setText)  # type: ignore[index]
         self.completer.activated[str].connect(self.words.setText)  # type: ignore[index]
+        self.words.entered.connect(self._prepare)
         self.words.textEdited.connect(self._complete)
         self.words.backed_out.connect(lambda: [*map(self._remove, self.wording.chips[-1:])])
         self.setLayout(row(self.words, self.chips, margin=2, grow=self.words))
@@ -99,6 +105,11 @@ class SearchBox(QFrame):
 
     def _joined(self, words: str, but: Chip | None = None) -> str:
         return " ".join([words, *(c.typed for c in self.wording.chips if c != but)]).strip()
+
+    def _prepare(self) -> None:
+        """Have the library's names gathered before the first letter is typed."""
+        complete = self._session.library.ranker.completions
+        self._session.editor.submit(lambda _: complete("a"), None, "names", priority=-1)
 
     def _complete(self, text: str) -> None:
         complete = self._session.library.ranker.completions

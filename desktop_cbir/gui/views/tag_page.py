@@ -27,6 +27,7 @@ class TagPage(TreePage):
         self.filter = line_edit("Tag filter", "Filter tags…")
         self.filter.setClearButtonEnabled(True)
         self.filter.textChanged.connect(self._sift)
+        self.filter.returnPressed.connect(self._choose_first)
         self._layout.insertWidget(0, self.filter)
         self.setTabOrder(self.filter, self.tree)
         self.setTabOrder(self.tree, self.tools)
@@ -66,6 +67,12 @@ class TagPage(TreePage):
         for tag, item in entries.items():
             item.setHidden(tag not in fitting and tag not in above)
             item.setExpanded(item.isExpanded() or tag in above)
+
+    def _choose_first(self) -> None:
+        wanted = plain_words(self.filter.text())
+        if found := [item for tag, item in self.tree.entries.items() if wanted in plain_words(tag)]:
+            self.tree.setCurrentItem(found[0])
+            self.tree.setFocus()
 
     def _on_selected(self, act: Callable[[str], object]) -> None:
         if len(names := self.tree.names()) == 1:
