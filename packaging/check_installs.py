@@ -57,27 +57,50 @@ def bundled(source, scratch):
     return scratch / "dist" / "desktop-cbir"
 
 
+def unpacked(source, scratch):
+    """Return the folder of programs in a new Debian package, unpacked as `dpkg` would."""
+    bundled(source, scratch).parent.rename(source / "dist")
+    call(sys.executable, source / "packaging" / "installer.py", "linux")
+    call("dpkg-deb", "--extract", *source.glob("dist/*.deb"), scratch / "root")
+    return (scratch / "root" / "usr" / "bin" / "desktop-cbir").resolve().parent
+
+
+def check_wheels():
+    """Raise `Failed` unless every dependency has a wheel for Windows and for Apple silicon."""
+    for system in "x86_64-pc-windows-msvc", "aarch64-apple-darwin":
+        call(
+            *("uv", "pip", "compile", "--quiet", ROOT / "pyproject.toml", "--only-binary", ":all:"),
+            *("--python-platform", system, "--python-version", "3.11"),
+            env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0"},
+            stdout=subprocess.DEVNULL,
+        )
+
+
 WAYS = {
     "wheel": lambda source, scratch: install(scratch, built("wheel", source, scratch)),
     "sdist": lambda source, scratch: install(scratch, built("sdist", source, scratch)),
     "git": lambda source, scratch: install(scratch, f"git+{source.as_uri()}"),
     "bundle": bundled,
 }
+ON_REQUEST = "deb", "wheels", "oldest"
 
 
 def check(way, scratch, descriptor):
     """Install in one way, and raise `Failed` unless the program works."""
+    if way == "wheels":
+        check_wheels()
+        return
     source = snapshot(scratch / "source")
     if way == "oldest":
         lowest = "--resolution", "lowest-direct", "--editable", f"{source}[test]"
         call(install(scratch, *lowest) / "python", "-m", "pytest", "-q", cwd=source)
         return
-    programs = WAYS[way](source, scratch)
+    programs = WAYS.get(way, unpacked)(source, scratch)
     shipped = {path.name for path in (source / "resources").iterdir()}
     source.rename(scratch / "moved")  # Nothing installed may lean on it.
     present = {path.name for path in programs.parent.rglob("desktop_cbir/resources/*")}
     require(shipped <= present, f"These resources are missing: {sorted(shipped - present)}")
-    program = main_job.Program(shutil.which("desktop-cbir", path=programs), scratch)
+    program = main_job.Program([shutil.which("desktop-cbir", path=programs)], scratch)
     main_job.by_commands(program, descriptor)
     if sys.platform == "linux":
         main_job.by_window(program)
@@ -86,10 +109,12 @@ def check(way, scratch, descriptor):
 def main():
     """Run the checks that were asked for, and return 1 if any failed."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ways", nargs="*", help=f"any of {', '.join(WAYS)} (the default), oldest")
+    parser.add_argument(
+        "ways", nargs="*", help=f"any of {', '.join(WAYS)} (the default), {', '.join(ON_REQUEST)}"
+    )
     parser.add_argument("--descriptor", default="classic", help="a neural one is downloaded anew")
     arguments, status = parser.parse_args(), 0
-    if unknown := set(arguments.ways) - {*WAYS, "oldest"}:
+    if unknown := set(arguments.ways) - {*WAYS, *ON_REQUEST}:
         parser.error(f"unknown way: {', '.join(sorted(unknown))}")
     if not shutil.which("uv"):
         parser.error("uv is missing; install it with: pip install uv")

@@ -3,9 +3,12 @@
 
 import shutil
 import sys
+from importlib import metadata
 from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 HERE = Path(SPECPATH)
 ROOT = HERE.parent
@@ -27,8 +30,31 @@ analysis = Analysis(
     hiddenimports=["desktop_cbir.library", "desktop_cbir.library.search", *collect_submodules("exiv2"), *collect_submodules("rapidocr.inference_engine.onnxruntime")],
     excludes=["matplotlib", "mypy", "pytest", "tkinter", "torch", "transformers"],
 )
-executable = EXE(PYZ(analysis.pure), analysis.scripts, exclude_binaries=True, name="desktop-cbir")
-COLLECT(executable, analysis.binaries, analysis.datas, name="desktop-cbir")
+icon = Path(workpath, "icon.png")
+canvas = QImage(512, 512, QImage.Format.Format_ARGB32)
+canvas.fill(0)
+with QPainter(canvas) as painter:
+    QSvgRenderer(str(ROOT / "resources" / "icon.svg")).render(painter)
+canvas.save(str(icon))
+
+# On Windows, a program either opens a console or cannot print to one. So there are two.
+consoles = {"desktop-cbir": sys.platform != "darwin"} | ({"Desktop CBIR": False} if sys.platform == "win32" else {})
+modules = PYZ(analysis.pure)
+executables = [
+    EXE(modules, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=str(icon))
+    for name, console in consoles.items()
+]
+folder = COLLECT(*executables, analysis.binaries, analysis.datas, name="desktop-cbir")
+
+if sys.platform == "darwin":
+    BUNDLE(
+        folder,
+        name="Desktop CBIR.app",
+        icon=str(icon),
+        bundle_identifier="local.desktop-cbir.DesktopCBIR",
+        version=metadata.version("desktop-cbir"),
+        info_plist={"LSMinimumSystemVersion": "14.0"},
+    )
 
 if sys.platform == "linux":
     for source, place in [

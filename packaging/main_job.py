@@ -7,8 +7,11 @@ import os
 import random
 import shutil
 import subprocess
+import sys
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 COLOURS = {"blue": (40, 70, 200), "green": (40, 170, 60), "red": (200, 40, 40)}
 PATIENCE = 300
@@ -35,35 +38,41 @@ def wait_for(look, what):
 
 def write_pictures(folder, side=64):
     """Write eight speckled bitmaps of each colour, without any library."""
-    dice = random.Random(0)
+    dice, dates = random.Random(0), itertools.count(1_700_000_000, -60)
     header = [54 + 3 * side**2, 0, 54, 40, side, side, 24 << 16 | 1, 0, 0, 0, 0, 0, 0]
     for name, colour in COLOURS.items():
         (folder / name).mkdir(parents=True)
         for number in range(8):
             pixels = bytes(value + dice.randint(-30, 30) for value in colour[::-1] * side**2)
             start = b"BM" + b"".join(field.to_bytes(4, "little") for field in header)
-            (folder / name / f"{number}.bmp").write_bytes(start + pixels)
+            (path := folder / name / f"{number}.bmp").write_bytes(start + pixels)
+            os.utime(path, (next(dates),) * 2)  # The window shows the newest first.
 
 
 class Program:
-    """An executable, with a home and a photo folder of its own inside `scratch`."""
+    """A command, with a home and a photo folder of its own inside `scratch`."""
 
-    def __init__(self, executable, scratch):
-        self.executable, self.scratch, self.photos = executable, scratch, scratch / "photos"
+    def __init__(self, start, scratch):
+        self.start, self.scratch, self.photos = start, scratch, scratch / "photos"
+        self.window = start
         unwanted = "PYTHONPATH", "VIRTUAL_ENV", "QT_QPA_PLATFORM", "WAYLAND_DISPLAY"
         self.environment = {k: v for k, v in os.environ.items() if k not in unwanted}
-        self.environment["DESKTOP_CBIR_HOME"] = str(scratch / "home")
-        self.environment["XDG_CACHE_HOME"] = str(scratch / "cache")
+        self.environment["DESKTOP_CBIR_HOME"] = self.spelled(scratch / "home")
+        self.environment.setdefault("DESKTOP_CBIR_MODELS", self.spelled(scratch / "models"))
         write_pictures(self.photos)
+
+    def spelled(self, path):
+        """Return a path as the program knows it."""
+        return str(path)
 
     def run(self, *command):
         """Run any command in the program's environment."""
-        options = {"cwd": self.scratch, "env": self.environment, "text": True}
-        return subprocess.run(command, capture_output=True, **options)
+        options = {"cwd": self.scratch, "env": self.environment, "encoding": "utf-8"}
+        return subprocess.run(command, capture_output=True, input="", **options)
 
     def __call__(self, command, *arguments):
         """Run one of its commands on the photos, and return the objects that --json prints."""
-        done = self.run(self.executable, command, self.photos, *arguments)
+        done = self.run(*self.start, command, "photos", *arguments)
         require(done.returncode == 0, f"`{command}` failed: {done.stderr[-2000:]}")
         return list(map(json.loads, done.stdout.splitlines())) if "--json" in arguments else []
 
@@ -75,6 +84,9 @@ def by_commands(program, descriptor):
     found = [match["path"] for match in program("search", *marks, "--top", "4", "--json")]
     require(len(found) == 4 and all("red/" in path for path in found), f"Found {found}.")
     program("tag", "--add", "Red", *found)
+    program("tag", "--add", "日本", "blue/7.bmp")
+    require("日本" in program.run(*program.start, "list", "photos").stdout, "The text is mangled.")
+    program("tag", "--remove", "日本", "blue/7.bmp")
     program("tag", "--add", "Green", *(f"green/{number}.bmp" for number in range(4)))
     for tagger in "auto", "regions":
         first = program("suggest", "green/7.bmp", "--tagger", tagger, "--top", "1", "--json")
@@ -105,7 +117,7 @@ def by_window(program):
     with started(*screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         program.environment["DISPLAY"] = f":{int(server.stdout.readline())}"
         options = {"cwd": program.scratch, "env": program.environment}
-        with started(program.executable, program.photos, **options) as window:
+        with started(*program.window, "photos", **options) as window:
 
             def press(title, *keys):
                 require(window.poll() is None, "The window closed by itself.")
@@ -134,3 +146,8 @@ def by_window(program):
             require(window.returncode == 0, f"The window ended with {window.returncode}.")
     log = program.scratch / "home" / "desktop-cbir.log"
     require(not log.exists(), log.exists() and f"The window logged: {log.read_text()[-2000:]}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        by_commands(Program([Path(sys.argv[1]).resolve()], Path(scratch)), "classic")

@@ -16,12 +16,13 @@ from tests import scenes as made_scenes
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 DATA = Path(os.environ.get("DESKTOP_CBIR_DATA", Path(__file__).parents[2] / "shared" / "data"))
-_USERS_CACHE = os.environ.get("XDG_CACHE_HOME")
+_USERS_MODELS = locations.models_folder()
 
 
 def _isolate(patch, scratch):
     patch.setenv("DESKTOP_CBIR_HOME", str(scratch / "home"))
     patch.setenv("XDG_CACHE_HOME", str(scratch / "user-cache"))
+    patch.setenv("DESKTOP_CBIR_MODELS", str(scratch / "user-cache" / "models"))
     return scratch / "home"
 
 
@@ -92,7 +93,7 @@ def indexed(home, tmp_path, _towns):
 
     libraries = []
     (home / "cache").mkdir(parents=True, exist_ok=True)
-    (home / "cache" / _towns.name).symlink_to(_towns)
+    os.link(_towns, home / "cache" / _towns.name)
 
     def index(descriptor="classic", **options):
         libraries.append(library := Library.open(tmp_path / "own", descriptor, **options))
@@ -115,9 +116,7 @@ def _installed_for_the_user(name):
     from desktop_cbir.descriptors.neural.install import install
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.delenv("XDG_CACHE_HOME")
-        if _USERS_CACHE:
-            patch.setenv("XDG_CACHE_HOME", _USERS_CACHE)
+        patch.setenv("DESKTOP_CBIR_MODELS", str(_USERS_MODELS))
         try:
             return install(name).folder
         except ModelError as error:
@@ -131,7 +130,10 @@ def _reveal(name, built):
 
     locations.models_folder().mkdir(parents=True, exist_ok=True)
     if not (link := locations.models_folder() / built.name).exists():
-        link.symlink_to(built, target_is_directory=True)
+        if sys.platform == "win32":  # Only an administrator may make symbolic links there.
+            shutil.copytree(built, link, copy_function=os.link)
+        else:
+            link.symlink_to(built, target_is_directory=True)
     return on_disk(name)
 
 

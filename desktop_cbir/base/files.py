@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+_PAUSES = 0.05, 0.1, 0.25, 0.5, 1.0
+
 
 @contextmanager
 def written_aside(
@@ -32,7 +34,7 @@ def written_aside(
                 _give_name(file, aside if replace else target)
         if replace:
             _inherit_attributes(target, aside, keep_date)
-            os.replace(aside, target)
+            _replace(aside, target)
         elif not nameless:
             if os.path.lexists(target):
                 raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
@@ -40,6 +42,20 @@ def written_aside(
         sync_folder(target.parent)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def _replace(new: Path, old: Path) -> None:
+    """On Windows, wait for a program that has the file open: a virus scanner soon lets go."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(pause)
+    try:
+        return os.replace(new, old)
+    except PermissionError as error:
+        if sys.platform == "win32":
+            raise OSError(errno.EBUSY, "Another program has the file open") from error
+        raise
 
 
 def sync_folder(folder: Path) -> None:

@@ -25,6 +25,8 @@ def cache_folder() -> Path:
 
 def models_folder() -> Path:
     """Return the folder of the neural models, which every catalogue of this user shares."""
+    if folder := os.environ.get("DESKTOP_CBIR_MODELS"):
+        return Path(folder).expanduser().absolute()
     return platformdirs.user_cache_path(_NAME, appauthor=False) / "models"
 
 

@@ -9,12 +9,31 @@ _NETWORK_SYSTEMS = (
     *("nfs", "cifs", "smb", "afp", "afs", "webdav", "davfs", "9p", "ceph", "lustre", "gluster"),
     *("fuse.sshfs", "fuse.gvfs", "fuse.rclone", "fuse.gluster", "fuse.ceph"),
 )
+_OFFLINE_OR_RECALLED, _DATALESS = 0x1000 | 0x40000 | 0x400000, 0x40000000
+
+
+def is_mount(folder: bytes) -> bool:
+    """Return whether a volume is attached here. Windows says so of any drive letter."""
+    return os.path.ismount(os.fsdecode(folder)) and os.path.isdir(folder)
+
+
+def same_on_other_drives(folder: bytes, mount: bytes) -> list[bytes]:
+    """Return where a folder would be if its drive were attached under another letter or name."""
+    tail = folder[len(mount.rstrip(b"/\\")) :]
+    drives = (Path(each.mountpoint).as_posix().rstrip("/") for each in psutil.disk_partitions())
+    return [os.fsencode(drive) + tail for drive in drives]
+
+
+def is_only_in_cloud(status: os.stat_result) -> bool:
+    """Return whether a file is a placeholder, which would be downloaded if it were opened."""
+    windows, mac = getattr(status, "st_file_attributes", 0), getattr(status, "st_flags", 0)
+    return bool(windows & _OFFLINE_OR_RECALLED or mac & _DATALESS)
 
 
 def mount_point(folder: bytes) -> bytes:
     """Return the folder at which this one's volume is attached."""
     path = os.path.realpath(folder)
-    while not os.path.ismount(path) and (parent := os.path.dirname(path)) != path:
+    while not is_mount(path) and (parent := os.path.dirname(path)) != path:
         path = parent
     return path
 

@@ -17,6 +17,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, Any, NoReturn, Self, TypeVar, cast
 
 from desktop_cbir.base.log import log
@@ -30,6 +31,7 @@ WORKER_FLAG = "--serve-as-worker"
 SECONDS_PER_JOB = 120.0
 _LINES_KEPT = 60
 _SIGN_OF_LIFE = b"\0still working\n"
+_WINDOWS_FLAGS = "CREATE_NO_WINDOW", "BELOW_NORMAL_PRIORITY_CLASS"
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -67,15 +69,17 @@ class _Worker:
 
     def __init__(self, answers: "queue.Queue[tuple[_Worker, Any]]") -> None:
         frozen = getattr(sys, "frozen", False)
-        start = [WORKER_FLAG] if frozen else ["-P", "-c", f"import {__name__} as p; p.serve()"]
+        start = [sys.executable, "-P", "-c", f"import {__name__} as p; p.serve()"]
+        if frozen:  # On Windows the window has an executable of its own, without standard streams.
+            start = [str(Path(sys.executable).with_stem("desktop-cbir")), WORKER_FLAG]
         imports = {"PYTHONPATH": os.pathsep.join(sys.path)}
         self.process = subprocess.Popen(
-            [sys.executable, *start],
+            start,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | _KEEP_FREED_MEMORY | imports,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=sum(getattr(subprocess, flag, 0) for flag in _WINDOWS_FLAGS),
         )
         self.requests = cast(IO[bytes], self.process.stdin)
         self.jobs: list[Any] = []

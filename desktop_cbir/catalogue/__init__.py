@@ -39,9 +39,12 @@ class Catalogue:
         self.labels = Labels(self.database)
         self.scopes = Scopes(self.database)
         self.facts = StoredFacts(self.database, self.folders, self.scopes)
-        self.photos = Photos(self.database, self.scopes, Conditions(self.facts, self.cache.writing))
+        self.photos = Photos(
+            self.database, self.scopes, Conditions(self.facts, self.cache.writing, self.labels)
+        )
         self.files = Files(self.database, self.folders)
         self.readings = Readings(self.database, self.labels)
+        self.drops = self.readings.drops
         self.identities = Identities(self.database, self.labels, self.readings)
         self.searches = Searches(self.database)
         self.sightings = Sightings(self.database)

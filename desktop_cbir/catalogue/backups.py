@@ -8,7 +8,7 @@ from pathlib import Path
 
 from desktop_cbir.base.files import require_writable_file, sync_folder
 from desktop_cbir.catalogue import formats
-from desktop_cbir.catalogue.database import Database, companions, plain_errors
+from desktop_cbir.catalogue.database import Database, companions, plain_errors, uri
 from desktop_cbir.catalogue.migrations import checked_version
 from desktop_cbir.errors import CatalogueError, DamageError, InputError
 from desktop_cbir.records import Backup
@@ -63,7 +63,7 @@ def check(path: Path) -> None:
 def _read_only(path: Path) -> sqlite3.Connection:
     """Open a file without writing to it. One that was set aside after a crash has a log."""
     how = "mode=ro" if companions(path)[0].exists() else "immutable=1"
-    return sqlite3.connect(f"{path.absolute().as_uri()}?{how}", uri=True)
+    return sqlite3.connect(uri(path, how), uri=True)
 
 
 def copy_to(database: Database, destination: Path, checked: bool = True) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.catalogue.facts import StoredFacts, meant
+from desktop_cbir.catalogue.labels import Labels
 from desktop_cbir.catalogue.scopes import Scope, between
 from desktop_cbir.catalogue.writing import Writing, sought
 from desktop_cbir.media.shots import VIDEO
@@ -15,17 +16,17 @@ from desktop_cbir.records import Filter
 
 Clause = tuple[str, list[Any]]
 
-_TAGGED = "+id IN (SELECT photo FROM tags WHERE tag = ? OR (tag > ? || '|' AND tag < ? || '}'))"
+_TAGGED = f"+id IN (SELECT photo FROM tags WHERE tag {AMONG})"
 _WITH_FACT = "+id IN (SELECT photo FROM facts WHERE {})"
 # Nanoseconds in 64 bits end soon after this.
 _LAST_DAY = date(2200, 1, 1)
 
 
 class Conditions:
-    """Names of places, people and cameras are looked up first, so that SQL compares exactly."""
+    """Tags, places, people and cameras are looked up first, so that SQL compares exactly."""
 
-    def __init__(self, facts: StoredFacts, writing: Writing) -> None:
-        self._facts, self._writing = facts, writing
+    def __init__(self, facts: StoredFacts, writing: Writing, labels: Labels) -> None:
+        self._facts, self._writing, self._labels = facts, writing, labels
 
     def of(self, scope: Scope, where: Filter) -> Clause:
         """Return SQL that follows another condition, with its parameters."""
@@ -33,6 +34,8 @@ class Conditions:
         return "".join(f" AND {sql}" for sql, _ in clauses), [v for _, vs in clauses for v in vs]
 
     def _by_facts(self, scope: Scope, where: Filter) -> Iterator[Clause]:
+        for tag in where.tags:
+            yield _TAGGED, [listed(self._labels.spellings(tag))]
         if where.place:
             yield _among("place", self._facts.places_named(where.place))
         if where.camera:
@@ -62,8 +65,6 @@ def _among(fact: str, values: list[int] | list[str]) -> Clause:
 def _by_file(scope: Scope, where: Filter) -> Iterator[Clause]:
     if inner := where.folder.rstrip("/"):
         yield between(scope.root + os.fsencode(inner) + b"/"), []
-    for tag in where.tags:
-        yield _TAGGED, [tag] * 3
     if where.untagged:
         yield "NOT EXISTS (SELECT 1 FROM tags WHERE photo = id)", []
     if day := where.since:

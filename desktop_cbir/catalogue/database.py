@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import queue
+import re
 import shutil
 import sqlite3
 import threading
@@ -185,3 +186,9 @@ class Database:
             self._idle.put(connection)
             if self.closed:
                 self.close()
+
+
+def uri(path: Path, options: str) -> str:
+    """Return a file's URI for SQLite, which takes a Windows share's server as part of the path."""
+    address = path.absolute().as_uri()
+    return f"{re.sub('^file://(?!/)', 'file:////', address)}?{options}"

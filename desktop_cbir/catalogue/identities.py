@@ -108,6 +108,7 @@ class Identities:
     def merge(self, pairs: Mapping[int, int]) -> None:
         """Let each newcomer's file be that of an older photo, which keeps its id."""
         for new, old in pairs.items():
+            self._readings.compare(old, *self._readings.keywords(new))
             self._db.rows(f"UPDATE photos SET state = {GONE}, heir = ? WHERE id = ?", old, new)
             self._db.rows(
                 f"""UPDATE photos SET {RETURNED},

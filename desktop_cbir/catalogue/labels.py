@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
-from desktop_cbir.base.text import checked_tag
+from desktop_cbir.base.text import checked_tag, folded
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 
 # A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
@@ -97,6 +97,16 @@ class Labels:
     def names(self) -> list[str]:
         """Return every tag in use, in any folder."""
         return [tag for (tag,) in self._db.rows("SELECT DISTINCT tag FROM tags ORDER BY tag")]
+
+    def spellings(self, tag: str) -> list[str]:
+        """Return a tag and those below it, in every letter case in which they are stored."""
+        sql = """WITH RECURSIVE names (tag) AS (
+                     SELECT min(tag) FROM labels UNION ALL
+                     SELECT (SELECT min(tag) FROM labels WHERE tag > names.tag) FROM names
+                     WHERE tag NOT NULL)
+                 SELECT tag FROM names WHERE tag NOT NULL"""
+        start = folded(f"{tag}|")
+        return [name for (name,) in self._db.rows(sql) if folded(f"{name}|").startswith(start)]
 
     def evidence(self, tags: Iterable[str] | None = None) -> dict[str, Evidence]:
         """Return what is known of the named tags, or of all, in every folder."""
@@ -213,6 +223,6 @@ class Labels:
         sql = f"SELECT id, file_keywords, sidecar_keywords FROM photos WHERE id {AMONG}"
         found: defaultdict[int, set[str]] = defaultdict(set)
         for photo, *sources in self._db.stream(sql, listed(photos)):
-            for flat, paths in map(json.loads, filter(None, sources)):
+            for flat, paths, *_ in map(json.loads, filter(None, sources)):
                 found[photo].update(flat, paths)
         return found

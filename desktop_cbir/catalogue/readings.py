@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.drops import FILE, SIDECAR, Drops
 from desktop_cbir.catalogue.files import STAMP, Stamp
 from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels, is_tag
 from desktop_cbir.catalogue.scopes import PRESENT, span
@@ -62,11 +64,13 @@ class Content:
 
 
 def _dump(keywords: Keywords | None) -> str | None:
-    return None if keywords is None else json.dumps([keywords.flat, keywords.paths])
+    return None if keywords is None else json.dumps(astuple(keywords))
 
 
 def _load(text: str | None) -> Keywords:
-    return Keywords(*map(tuple, json.loads(text))) if text else Keywords()
+    parts: list[Any] = json.loads(text or "[]")  # Format 1 has only the first two.
+    parts = [tuple(part) if isinstance(part, list) else part for part in parts]
+    return Keywords(*parts)
 
 
 def _spelled(stages: Mapping[str, int]) -> str:
@@ -77,7 +81,7 @@ class Readings:
     """Each photo's facts, content and keywords."""
 
     def __init__(self, database: Database, labels: Labels) -> None:
-        self._db, self._labels = database, labels
+        self._db, self._labels, self.drops = database, labels, Drops(database)
 
     def behind(self, root: bytes, stages: Mapping[str, int]) -> Ints:
         """Return the present photos on which not exactly these versions of the stages have run."""
@@ -105,6 +109,8 @@ class Readings:
 
     def record_header(self, photo: int, header: Header) -> None:
         """Store a file's metadata."""
+        if header.keywords is not None:
+            self.compare(photo, header.keywords, None)
         self._db.rows(
             """UPDATE photos SET taken = ?, subsecond = ?, camera = ?, document = ?, duration = ?,
                facts_problem = ?, file_keywords = coalesce(?, file_keywords) WHERE id = ?""",
@@ -141,15 +147,23 @@ class Readings:
                changed = ?, inode = ?, stages = json_remove(stages, '$.facts') WHERE id = ?""",
             *(_dump(keywords), fingerprint, *stamp[:3], stamp.inode, photo),
         )
+        self.drops.written(photo, FILE)
 
-    def record_sidecars(self, photo: int, found: Keywords | None, problem: str | None) -> None:
-        """Store the sidecars' keywords. A missing or unreadable sidecar takes none away."""
+    def record_sidecars(
+        self, photo: int, found: Keywords | None, problem: str | None, ours: bool = False
+    ) -> None:
+        """Store the sidecars' keywords. A missing or unreadable sidecar takes none away.
+
+        Unless the last writing was `ours`, what they have lost is noted.
+        """
         if self.is_left_sidecar(photo, found):
             sql = "UPDATE photos SET sidecar_problem = ? WHERE id = ?"
             self._db.rows(sql, LEFT_SIDECAR, photo)
             return
         if problem and found is not None:
             found |= self.keywords(photo)[1]
+        if found is not None and not ours:
+            self.compare(photo, None, found)
         self._db.rows(
             """UPDATE photos SET sidecar_keywords = coalesce(?, sidecar_keywords),
                sidecar_problem = ?, left_keywords = NULL WHERE id = ?""",
@@ -158,9 +172,24 @@ class Readings:
 
     def is_left_sidecar(self, photo: int, found: Keywords | None) -> bool:
         """Return whether these are the keywords of the photo that had this one's name before."""
-        sql = """SELECT 1 FROM photos
-                 WHERE id = ?1 AND left_keywords = ?2 AND sidecar_keywords IS NOT ?2"""
-        return bool(self._db.value(sql, photo, _dump(found)))
+        sql = "SELECT left_keywords, sidecar_keywords FROM photos WHERE id = ?"
+        return any(
+            left and found == _load(left) and (own is None or found != _load(own))
+            for left, own in self._db.rows(sql, photo)
+        )
+
+    def compare(self, photo: int, own: Keywords | None, beside: Keywords | None) -> None:
+        """Note what other programs took out of a file and its sidecars, before those are stored."""
+        for source, old, new in zip(
+            (FILE, SIDECAR), self.keywords(photo), (own, beside), strict=True
+        ):
+            self.drops.compare(photo, source, old, new)
+
+    def writers(self, inside: str) -> set[str]:
+        """Return the programs that have left their sign in a sidecar. `inside` is SQL."""
+        sql = f"""SELECT DISTINCT json_extract(sidecar_keywords, '$[3]') FROM photos
+                  WHERE sidecar_keywords NOT NULL AND +state = {PRESENT} AND +{inside}"""
+        return {name for (names,) in self._db.rows(sql) for name in json.loads(names or "[]")}
 
     def keywords(self, photo: int) -> tuple[Keywords, Keywords]:
         """Return the keywords last read from the file, and from its sidecars."""
@@ -171,30 +200,44 @@ class Readings:
     def unwritten(self, inside: str) -> Ints:
         """Return the present photos whose sidecars an export would change. `inside` is SQL."""
         labels = "SELECT json_group_object(tag, state) FROM labels WHERE photo = id"
-        sql = f"""SELECT group_concat(id, ' '), file_keywords, sidecar_keywords, ({labels})
-                  FROM photos WHERE id IN (SELECT photo FROM labels WHERE state != '{IMPORTED}')
-                  AND +state = {PRESENT} AND +{inside} GROUP BY 2, 3, 4"""
+        drops = f"""SELECT json_group_object(tag, open) FROM drops
+                    WHERE photo = id AND source = '{SIDECAR}' AND lacking"""
+        sql = f"""SELECT group_concat(id, ' '), file_keywords, sidecar_keywords, ({labels}),
+                  ({drops}) FROM photos WHERE id IN (
+                      SELECT photo FROM labels WHERE state != '{IMPORTED}'
+                      UNION ALL SELECT photo FROM drops WHERE NOT open)
+                  AND +state = {PRESENT} AND +{inside} GROUP BY 2, 3, 4, 5"""
         found = []
-        for ids, own, beside, text in self._db.rows(sql):
-            states, sidecar = json.loads(text), _load(beside)
+        for ids, own, beside, text, dropped in self._db.rows(sql):
+            states, sidecar, is_open = json.loads(text), _load(beside), json.loads(dropped)
             tags = {tag for tag, state in states.items() if is_tag(state)}
-            taken_off = {tag for tag, state in states.items() if state in TAKEN_OFF} - {
-                *levels(tags)
-            }
-            if tags - (_load(own) | sidecar).tags() or taken_off & sidecar.tags():
+            taken_off = {tag for tag in states if states[tag] in TAKEN_OFF} - {*levels(tags)}
+            missing = tags - ((_load(own) | sidecar).tags(known=tags) - is_open.keys())
+            undecided = {tag for tag in is_open if is_open[tag]}
+            if missing - undecided or taken_off & sidecar.tags(known=states):
                 found.append(ids)
         return np.array(" ".join(found).split(), np.int64)
 
     def import_keywords(self, photos: list[int]) -> None:
         """Make the imported tags agree with the files. What the user decided here stands."""
-        sql = f"""SELECT id, file_keywords, sidecar_keywords FROM photos WHERE id {AMONG}
+        sql = f"""SELECT id, file_keywords, sidecar_keywords, id IN (SELECT photo FROM drops)
+                  FROM photos WHERE id {AMONG}
                   AND coalesce(file_keywords, sidecar_keywords) IS NOT NULL"""
         states, edits = self._labels.states(photos), []
-        for photo, own, beside in self._db.rows(sql, listed(photos)):
-            old, said = states[photo], _load(own) | _load(beside)
-            tags = said.tags(tag for tag in old if old[tag] in TAKEN_OFF)
+        for photo, *texts, has_drops in self._db.rows(sql, listed(photos)):
+            old, (own, beside) = states[photo], map(_load, texts)
+            known, said = {*filter(lambda tag: is_tag(old[tag]), old), *own.tags()}, own | beside
+            gone = self._gone(photo, own, beside, known) if has_drops else set()
+            tags = said.tags((tag for tag in old if old[tag] in TAKEN_OFF), known) - gone
             arrived = (tag for tag in tags if old.get(tag) in (None, REJECTED))
             edits += [Edit(photo, tag, old.get(tag), IMPORTED) for tag in arrived]
-            left = (tag for tag in old.keys() - said.tags() if old[tag] == IMPORTED)
-            edits += [Edit(photo, tag, IMPORTED, None) for tag in left]
+            left = old.keys() - (said.tags(known=known) - gone)
+            edits += [Edit(photo, tag, IMPORTED, None) for tag in left if old[tag] == IMPORTED]
         self._labels.write(edits)
+        self.drops.close((edit.photo, edit.tag) for edit in edits if edit.after is None)
+
+    def _gone(self, photo: int, own: Keywords, beside: Keywords, known: set[str]) -> set[str]:
+        """Return the tags that every source which still mentions them has dropped."""
+        inside, outside = (self.drops.lacking(photo, source) for source in (FILE, SIDECAR))
+        kept = (own.tags(known=known) - inside) | (beside.tags(known=known) - outside)
+        return (inside | outside) - kept

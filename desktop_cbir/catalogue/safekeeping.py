@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from desktop_cbir.base.files import write_whole
 from desktop_cbir.base.log import log
 from desktop_cbir.catalogue import backups, formats
-from desktop_cbir.catalogue.database import RESTORE_ADVICE, Database, companions, plain_errors
+from desktop_cbir.catalogue.database import RESTORE_ADVICE, Database, companions, plain_errors, uri
 from desktop_cbir.catalogue.migrations import open_database
 from desktop_cbir.errors import CatalogueError, DamageError
 from desktop_cbir.records import Backup
@@ -167,8 +167,8 @@ def _check_throughout(path: Path, with_log: bool) -> None:
                 header = file.read(19)
             if header.startswith(_HEADER) and header[-1] != _WRITE_AHEAD:
                 raise DamageError(f"{path} does not fit its log.")
-        uri = f"{path.as_uri()}?{'mode=ro' if with_log else 'immutable=1'}"
-        with closing(sqlite3.connect(uri, uri=True)) as stored:
+        how = "mode=ro" if with_log else "immutable=1"
+        with closing(sqlite3.connect(uri(path, how), uri=True)) as stored:
             if stored.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
                 raise DamageError(f"{path} is damaged.")
 

@@ -22,8 +22,11 @@ def main() -> NoReturn:
     freeze_support()
     if sys.argv[1:2] == [processes.WORKER_FLAG]:  # A bundle has no Python to start but itself.
         processes.serve()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            # Windows gives a file or a pipe the old code page, though its console takes any text.
+            encoding = "utf-8" if sys.platform == "win32" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     status = run(sys.argv[1:])
     if status and sys.stdout:
         # Output that could not be written would fail once more, and loudly, when Python exits.

@@ -11,6 +11,7 @@ from desktop_cbir.cli.common import (
     Source,
     indexed,
     note,
+    note_conflicts,
     note_unclear,
     offline_message,
     opened,
@@ -59,6 +60,7 @@ def index(
 
 
 def _tell(library: "Library", report: IndexReport) -> None:
+    note_conflicts(library)
     if report.offline:
         note(offline_message(library))
         return

@@ -113,6 +113,12 @@ def indexed(
         yield library, report
 
 
+def note_conflicts(library: "Library") -> None:
+    """Say so if tags wait for a decision."""
+    if count := len(library.editor.conflicts()):
+        note(f"Another program dropped {counted(count, 'tag')}. See the command “conflicts”.")
+
+
 def require_photos(library: "Library", report: IndexReport) -> None:
     """Refuse a folder that holds none."""
     if not report.photos and library.names.is_whole:

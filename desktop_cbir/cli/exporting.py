@@ -7,7 +7,7 @@ import click
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import Source, note, opened, print_row, terminal_task
+from desktop_cbir.cli.common import Source, note, note_conflicts, opened, print_row, terminal_task
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
 
@@ -24,8 +24,8 @@ Words = tuple[str, ...]
     "--naming",
     type=click.Choice(SIDECAR_NAMINGS),
     default="auto",
-    help="A new sidecar's name: short is photo.xmp, long is photo.jpg.xmp, and auto is short "
-    "for proprietary RAW files only.",
+    help="A new sidecar's name: short is photo.xmp, long is photo.jpg.xmp, and auto suits "
+    "your programs.",
 )
 @click.option(
     "--suggestions",
@@ -97,6 +97,8 @@ def export(
                 progress=progress,
             )
         nothing = not (names if asked is not None else report.written * in_place or library.tags())
+        if in_place:
+            note_conflicts(library)
     if not to_output:
         if nothing:
             note("No photo is tagged yet." if asked is None else "That search has no matches.")

@@ -8,6 +8,7 @@ from desktop_cbir import __version__
 from desktop_cbir.cli.browse import index, list_photos
 from desktop_cbir.cli.exporting import export
 from desktop_cbir.cli.folders import folders
+from desktop_cbir.cli.programs import conflicts, programs
 from desktop_cbir.cli.searching import search
 from desktop_cbir.cli.storage import backup, cache, restore
 from desktop_cbir.cli.suggesting import review, suggest
@@ -96,6 +97,6 @@ evaluate = _Evaluations("evaluate", help="Measure searches or suggestions agains
 
 for command in (
     *(index, list_photos, search, tag, suggest, review, attach, undo, export),
-    *(folders, evaluate, cache, backup, restore),
+    *(programs, conflicts, folders, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

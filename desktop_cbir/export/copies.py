@@ -19,7 +19,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
-from desktop_cbir.export.keywording import Tally, Wanted, embedded, wanted
+from desktop_cbir.export.keywording import Tally, Wanted, Writing, embedded, wanted
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
@@ -33,8 +33,7 @@ def write_copies(
     scope: Scope,
     destination: Path,
     ids: Sequence[int],
-    naming: str,
-    dry_run: bool,
+    how: Writing,
     task: Task,
 ) -> ExportReport:
     """Copy photos into the same subfolders under `destination`.
@@ -66,7 +65,7 @@ def write_copies(
     tally = Tally(scope)
     ids = tally.still_themselves(catalogue, ids, task)
     with Pool() as pool:
-        outcomes = pool.map(embedded, wanted(catalogue, ids), task)
+        outcomes = pool.map(embedded, wanted(catalogue, ids, how.audience), task)
         for job, outcome in task.track("Copying", outcomes, len(ids)):
             with tally.skipping(job.path):
                 open(job.path, "rb").close()  # A photo that is out of reach costs only itself.
@@ -74,8 +73,8 @@ def write_copies(
                 sidecar = _sidecar(job) if isinstance(outcome, Failure) else None
                 target = target_of(job.path)
                 with explained(action):
-                    new = _place(target, content, sidecar, neighbours(target.parent), naming)
-                    for path in () if dry_run else new:
+                    new = _place(target, content, sidecar, neighbours(target.parent), how)
+                    for path in () if how.dry_run else new:
                         _write(path, new[path], job.path)
                 tally.written += map(str, new)
                 tally.unchanged += not new
@@ -84,7 +83,7 @@ def write_copies(
 
 def _sidecar(job: Wanted) -> bytes | None:
     packet = Packet()
-    return bytes(packet) if packet.merge(job.tags, ()) else None
+    return bytes(packet) if packet.merge(job.tags, (), job.fields) else None
 
 
 def _names(target: Path) -> Iterator[Path]:
@@ -93,7 +92,7 @@ def _names(target: Path) -> Iterator[Path]:
 
 
 def _place(
-    target: Path, content: Content, sidecar: bytes | None, neighbours: Neighbours, naming: str
+    target: Path, content: Content, sidecar: bytes | None, neighbours: Neighbours, how: Writing
 ) -> dict[Path, Content]:
     """Return the files to create, under the first name at which nothing different stands."""
 
@@ -101,8 +100,9 @@ def _place(
         if sidecar is None:
             return {path: content}
         # A numbered name may be given to a second RAW file too, so it never takes `photo.xmp`.
-        name = neighbours.to_write(path.name, naming if path == target else "long")[0]
-        return {path: content, path.with_name(name): sidecar}
+        naming = how.naming if path == target else "long"
+        names = neighbours.to_write(path.name, naming, how.audience)
+        return {path: content, **{path.with_name(name): sidecar for name in names}}
 
     def fits(path: Path, wished: Content) -> bool:
         if not os.path.lexists(path):

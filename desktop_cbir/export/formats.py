@@ -12,6 +12,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
 from desktop_cbir.export.copies import write_copies
+from desktop_cbir.export.keywording import Writing
 from desktop_cbir.export.listing import Suggestions, listing_text
 from desktop_cbir.export.originals import embed_in_originals
 from desktop_cbir.export.sidecars import write_sidecars
@@ -25,9 +26,8 @@ def export_photos(
     format: str,
     destination: Path | TextIO | None,
     chosen: Sequence[int],
+    how: Writing,
     *,
-    naming: str = "auto",
-    dry_run: bool = False,
     suggest: Callable[[], Suggestions] | None = None,
     task: Task = UNWATCHED,
 ) -> ExportReport:
@@ -36,7 +36,7 @@ def export_photos(
     `suggest` is called once the destination is known to be good.
     """
     require_choice("format", format, EXPORT_FORMATS)
-    require_choice("sidecar naming", naming, SIDECAR_NAMINGS)
+    require_choice("sidecar naming", how.naming, SIDECAR_NAMINGS)
     if suggest and format not in ("csv", "json"):
         raise InputError("Suggestions can be exported as csv or json only.")
     if format in ("xmp", "embed"):
@@ -45,8 +45,8 @@ def export_photos(
                 f"The {format} export writes where the photos are: name no destination."
             )
         if format == "xmp":
-            return write_sidecars(catalogue, scope, chosen, naming, dry_run, task)
-        return embed_in_originals(catalogue, scope, chosen, dry_run, task)
+            return write_sidecars(catalogue, scope, chosen, how, task)
+        return embed_in_originals(catalogue, scope, chosen, how, task)
     if destination is None:
         raise InputError(f"The {format} export needs a destination.")
     if not isinstance(destination, Path):
@@ -57,11 +57,11 @@ def export_photos(
         return ExportReport([])
     destination = destination.expanduser().absolute()
     if format == "copies":
-        return write_copies(catalogue, scope, destination, chosen, naming, dry_run, task)
+        return write_copies(catalogue, scope, destination, chosen, how, task)
     with explained(f"write {readable(str(destination))}"):
         require_writable_file(destination)
         _refuse_precious(destination)
-        if not dry_run:
+        if not how.dry_run:
             suggestions = suggest() if suggest else None
             with written_aside(destination) as file:
                 # Without this mark, Excel does not read the file as UTF-8.

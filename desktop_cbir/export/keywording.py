@@ -10,11 +10,13 @@ from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.drops import FILE
 from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.catalogue.labels import TAKEN_OFF, is_tag
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, reason
 from desktop_cbir.media import formats
+from desktop_cbir.media.keyword_fields import Audience
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import ExportReport
 
@@ -24,16 +26,33 @@ _NO_WRITE_CAN_WORK = (errno.ENOSPC, errno.EROFS, errno.EDQUOT)
 
 
 @dataclass(frozen=True)
+class Writing:
+    """How keywords are written. One that is `unasked` puts back no tag that is in conflict."""
+
+    audience: Audience
+    naming: str = "auto"
+    dry_run: bool = False
+    unasked: bool = False
+
+
+@dataclass(frozen=True)
 class Wanted:
-    """The keywords that one photo's files should hold, and those that they should not."""
+    """The keywords that one photo's files should hold, and those that they should not.
+
+    `fields` are those to write besides the usual. `lacking` are what another program took out.
+    """
 
     photo: int
     path: str
     tags: frozenset[str]
     removed: frozenset[str]
+    fields: frozenset[str]
+    lacking: frozenset[str]
 
 
-def wanted(catalogue: Catalogue, ids: Sequence[int]) -> Iterator[Wanted]:
+def wanted(
+    catalogue: Catalogue, ids: Sequence[int], audience: Audience, source: str = FILE
+) -> Iterator[Wanted]:
     """Yield the user's present wishes for each photo."""
     for start in range(0, len(ids), _PHOTOS_AT_ONCE):
         some = ids[start : start + _PHOTOS_AT_ONCE]
@@ -42,7 +61,8 @@ def wanted(catalogue: Catalogue, ids: Sequence[int]) -> Iterator[Wanted]:
         for photo in filter(paths.__contains__, some):
             tags = frozenset(tag for tag, state in states[photo].items() if is_tag(state))
             removed = frozenset(tag for tag, state in states[photo].items() if state in TAKEN_OFF)
-            yield Wanted(photo, os.fsdecode(paths[photo]), tags, removed)
+            lacking = frozenset(catalogue.drops.lacking(photo, source))
+            yield Wanted(photo, os.fsdecode(paths[photo]), tags, removed, audience.fields, lacking)
 
 
 @dataclass(frozen=True)
@@ -67,11 +87,12 @@ def embedded(job: Wanted) -> Embedded:
     if formats.is_video(job.path):
         raise InputError("A video's keywords can go only into a sidecar.")
     inside = metadata.read_metadata(job.path).keywords or Keywords()
-    if inside.tags() == job.tags:
+    if inside.tags(known=job.tags) == job.tags and job.tags.isdisjoint(job.lacking):
         return Embedded(None, stamp)
+    removed = job.removed | (job.lacking - job.tags)
     # New XMP would hide any IPTC keyword that arrived after the last scan.
-    tags = job.tags | (inside | Keywords.of(paths=job.tags)).tags(job.removed)
-    if (content := embed.with_keywords(job.path, tags, job.removed)) is None:
+    tags = job.tags | (inside | Keywords.of(paths=job.tags)).tags(removed, job.tags)
+    if (content := embed.with_keywords(job.path, tags, removed, job.fields)) is None:
         return Embedded(None, stamp)
     written = metadata.from_exiv2(metadata.open_exiv2(bytearray(content)))
     return Embedded(content, stamp, written.keywords)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui import desktop
+from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import SettingsDialog
 from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
@@ -92,6 +93,7 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
         _add(file, "&Attach Tags Kept Aside…", view.show_missing)
+        _add(file, "Ta&gs Dropped Elsewhere…", lambda: ConflictsDialog(view, view.session))
         _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
         _add(
             file, "&Write Sidecars…", lambda: ask_about_sidecars(view, view.session), "Ctrl+Shift+E"

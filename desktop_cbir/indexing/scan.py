@@ -5,6 +5,7 @@ here, or else, once it has been read, what `recognition` finds.
 """
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,8 +13,9 @@ from itertools import islice
 
 from filelock import FileLock, Timeout
 
-from desktop_cbir.base.mounts import is_away, mount_point
+from desktop_cbir.base.mounts import is_away, is_mount, mount_point
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import Stamp, Trace
 from desktop_cbir.catalogue.folders import folder_of
@@ -27,6 +29,7 @@ from desktop_cbir.media import formats
 from desktop_cbir.media.dates import date_in_name
 
 _BATCH = 5000
+_IN_CLOUD = "Only in the cloud, and not downloaded: {}. Keep them on this device to have them read."
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,9 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
     follow_absent_folders(catalogue, scope)
     if unknown := list(filter(os.path.isdir, catalogue.folders.without_volume(scope.root))):
         catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})
-    return Scan(False, listing.unreadable)
+    in_cloud = Counter(map(folder_of, listing.in_cloud))
+    waiting = {path: _IN_CLOUD.format(counted(count, "file")) for path, count in in_cloud.items()}
+    return Scan(False, waiting | listing.unreadable)
 
 
 def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
@@ -110,7 +115,8 @@ def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
         changes.away = {
             photo
             for photo, path in changes.departed.items()
-            if path.startswith(unplugged) and path not in listing.files
+            if path in listing.in_cloud
+            or (path.startswith(unplugged) and path not in listing.files)
         }
     return changes
 
@@ -118,7 +124,7 @@ def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
 def _unplugged(catalogue: Catalogue, scope: Scope) -> tuple[bytes, ...]:
     """Return the subfolders on a volume that is not attached, and opened ones that show nothing."""
     mounts = catalogue.folders.mounts()
-    detached = {mount for mount in set(mounts.values()) if not os.path.ismount(mount)}
+    detached = {mount for mount in set(mounts.values()) if not is_mount(mount)}
     suspects = [path for path, mount in mounts.items() if mount in detached]
     suspects += [folder.path for folder in catalogue.folders.opened()]
     return tuple(path for path in suspects if path.startswith(scope.root) and is_away(path))

@@ -185,7 +185,7 @@ def _describe(source: Source, reading: Reading) -> None:
             still_working()
 
 
-SIDECARS = Stage("sidecars", 1, read_sidecars)
+SIDECARS = Stage("sidecars", 2, read_sidecars)
 FACTS = Stage("facts", 3, _read_facts)
 PIXELS = Stage("pixels", 1, _read_pixels)
 FILE_STAGES = [SIDECARS, FACTS, PIXELS]

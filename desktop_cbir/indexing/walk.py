@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.errors import reason
@@ -36,6 +37,7 @@ class Listing:
     unreadable: dict[bytes, str] = field(default_factory=dict)
     dates: dict[bytes, int] = field(default_factory=dict)
     hidden: dict[bytes, str] = field(default_factory=dict)
+    in_cloud: set[bytes] = field(default_factory=set)
 
 
 def walk(
@@ -100,8 +102,10 @@ def _list_folder(
             suffix = name[name.rfind(b".") :].lower()
             try:
                 if suffix in suffixes and entry.is_file():
-                    status = entry.stat()
-                    photos[folder + name] = stamp_of(status)
+                    if is_only_in_cloud(status := entry.stat()):
+                        listing.in_cloud.add(folder + name)
+                    else:
+                        photos[folder + name] = stamp_of(status)
                 elif suffix == b".xmp" and entry.is_file():
                     sidecars[os.fsdecode(name)] = _sidecar_stamp(entry)
                 elif suffix == b".json" and entry.is_file():

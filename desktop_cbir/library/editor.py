@@ -135,6 +135,19 @@ class Editor:
             step = self._journal.record(self._scope, "Attach Tags", change, heirs=[heir])
         return Edited(step, len({edit.photo for edit in change}))
 
+    def conflicts(self) -> list[tuple[int, str]]:
+        """Return the tags that another program dropped, and that are kept until the user says."""
+        return self._catalogue.drops.conflicts(self._catalogue.scopes.inside(self._scope))
+
+    def settle_conflicts(self, pairs: Sequence[tuple[int, str]], keep: bool) -> Edited:
+        """Keep such tags as the user's own, or else take them off as the other program did."""
+        if not keep:
+            return self._step("Accept Deletions", lambda: self._labels.remove(self._spread(pairs)))
+        with self._catalogue.database.transaction():
+            self._labels.add(pairs, TYPED)
+            self._catalogue.drops.close(pairs)
+        return Edited(None, self._catalogue.photos.count_distinct({photo for photo, _ in pairs}))
+
     def history(self) -> list[Step]:
         """Return this folder's steps, whoever made them, oldest first."""
         return self._journal.steps(self._scope)

@@ -1,6 +1,6 @@
 """Every kind of export, by photo id."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TextIO
@@ -11,14 +11,19 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.errors import require_choice
 from desktop_cbir.export.formats import chosen_photos, export_photos
+from desktop_cbir.export.keywording import Writing
 from desktop_cbir.export.listing import Suggestions as SuggestionsById
 from desktop_cbir.export.listing import photo_fields
 from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.media.keyword_fields import PROGRAMS, Audience
 from desktop_cbir.records import ExportReport
 
-__all__ = ["Export", "Exporter", "photo_fields"]
+__all__ = ["PROGRAMS", "Audience", "Export", "Exporter", "photo_fields"]
+
+_SETTING = "programs"
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class Export:
     suggestions: int = 0
     threshold: float = 0.0
     tagger: str = "auto"
+    unasked: bool = False
 
 
 class Exporter:
@@ -57,8 +63,7 @@ class Exporter:
 
         report = export_photos(
             *(self._catalogue, self._scope, how.format, how.destination, chosen),
-            naming=how.naming,
-            dry_run=how.dry_run,
+            Writing(self.audience(), how.naming, how.dry_run, how.unasked),
             suggest=suggest if how.suggestions else None,
             task=task,
         )
@@ -67,3 +72,18 @@ class Exporter:
     def stale_sidecars(self) -> Ints:
         """Return the files within reach whose sidecars do not say their tags."""
         return self._catalogue.readings.unwritten(self._catalogue.scopes.inside(self._scope))
+
+    def audience(self) -> Audience:
+        """Return the programs that the user chose, or else those that the sidecars show."""
+        catalogue = self._catalogue
+        chosen = catalogue.settings.get(_SETTING)
+        inside = catalogue.scopes.inside(self._scope)
+        names = catalogue.readings.writers(inside) if chosen is None else chosen
+        return Audience(tuple(name for name in PROGRAMS if name in names), chosen is not None)
+
+    def use_programs(self, names: Iterable[str] | None) -> None:
+        """Remember the user's programs, for every folder. None goes by the sidecars again."""
+        chosen = None if names is None else [str(name).lower() for name in names]
+        for name in chosen or ():
+            require_choice("program", name, tuple(PROGRAMS))
+        self._catalogue.settings.set(_SETTING, chosen)

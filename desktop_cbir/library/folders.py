@@ -2,13 +2,16 @@
 
 import os
 
-from desktop_cbir.base.mounts import is_away
+from desktop_cbir.base.mounts import is_away, same_on_other_drives
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.errors import InputError
+from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.library.names import Names, root_of, spelled_root
 from desktop_cbir.records import AnyPath, Folder
+
+_WITNESSES = 9
 
 
 class LibraryFolders:
@@ -42,6 +45,24 @@ class LibraryFolders:
         for part in self._scopes.parts(self._scope):
             if is_away(part.root):
                 self._catalogue.files.set_offline(part)
+                if self._scope.is_whole:
+                    self._follow_drive(part.root)
+
+    def _follow_drive(self, root: bytes) -> None:
+        """Look for an added folder under another drive letter. The next scan brings its tags."""
+        catalogue = self._catalogue
+        mounts = (m for path, m in catalogue.folders.mounts().items() if path.startswith(root))
+        ids = catalogue.photos.ids(Scope(0, root, offline=True), limit=_WITNESSES).tolist()
+        known = catalogue.files.traces(ids)
+        for other in same_on_other_drives(root, min(mounts, key=len, default=root)):
+            same = (
+                (now := current_stamp(other + old.path[len(root) :])) and now[:2] == old.stamp[:2]
+                for old in known
+            )
+            if 2 * sum(map(bool, same)) > len(known):
+                self.add(os.fsdecode(other))
+                self._scopes.set_added(root, False)
+                return
 
     def add(self, folder: AnyPath) -> None:
         """Make a folder part of the whole library, even one that was excluded."""

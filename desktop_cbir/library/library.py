@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
+from weakref import WeakSet
 
 from desktop_cbir.base import locations
 from desktop_cbir.base.tasks import Cancel, OnProgress, Task
@@ -90,6 +91,7 @@ class Library:
         self.searches = StoredSearches(catalogue, scope)
         self.suggestions = Suggestions(catalogue, scope, self.descriptors, self._encoder)
         self.exporter = Exporter(catalogue, scope, stacks, self.suggestions)
+        self.open_searches: WeakSet[Search] = WeakSet()
         self._steps = OwnSteps(self.editor)
 
     @classmethod
@@ -138,8 +140,7 @@ class Library:
 
     def close(self) -> None:
         """Release the catalogue. Every change was saved when it was made."""
-        self.suggestions.forget()
-        self.descriptors.forget()
+        self._let_go_of_vectors()
         self._encoder.close()
         self.browser.close()
         self._catalogue.close()
@@ -503,6 +504,30 @@ class Library:
         """Write tags into the original files. No other method changes a photo."""
         return self._export(Export("embed", dry_run=dry_run), photos, Task(progress, cancel))
 
+    # Other programs
+
+    def programs(self) -> list[str]:
+        """Return the programs that exports are for: as chosen, or else as the sidecars show."""
+        return list(self.exporter.audience().programs)
+
+    def use_programs(self, names: Iterable[str] | None) -> None:
+        """Say which other programs you use. None goes by the sidecars again."""
+        self.exporter.use_programs(None if names is None else as_list(names))
+
+    def conflicts(self) -> dict[str, list[str]]:
+        """Return the tags that another program dropped, and that are kept until you decide."""
+        pairs, found = self.editor.conflicts(), dict[str, list[str]]()
+        paths = self.names.paths({photo for photo, _ in pairs})
+        for photo, tag in pairs:
+            found.setdefault(paths[photo], []).append(tag)
+        return found
+
+    def settle_conflicts(self, keep: bool, tags: TagsByPath | None = None) -> int:
+        """Keep the tags in conflict, or accept their deletion: all of them, or those in `tags`."""
+        named = None if tags is None else set(self._pairs(tags))
+        pairs = [pair for pair in self.editor.conflicts() if named is None or pair in named]
+        return self._own(self.editor.settle_conflicts(pairs, bool(keep)))
+
     # The program's own files
 
     @staticmethod
@@ -512,7 +537,7 @@ class Library:
 
     def clear_cache(self, everything: bool = False) -> None:
         """Forget what indexing can rebuild: of the pictures only this folder has, or of all."""
-        self.suggestions.forget()
+        self._let_go_of_vectors()
         self.upkeep.clear_cache(everything)
 
     @staticmethod
@@ -524,6 +549,13 @@ class Library:
     def restore(file: AnyPath | None = None) -> Backup:
         """Go back to a backup, by default the newest good one. The replaced catalogue is kept."""
         return storage.restore(file)[0]
+
+    def _let_go_of_vectors(self) -> None:
+        """Windows deletes no file while it is mapped."""
+        for search in list(self.open_searches):
+            search._ranked = None
+        self.suggestions.forget()
+        self.descriptors.forget()
 
     def _own(self, edited: Edited) -> int:
         self._steps.add(edited.step)

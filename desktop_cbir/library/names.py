@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.base.text import from_readable, readable, tidy_tag
+from desktop_cbir.base.text import folded, from_readable, readable, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import (
@@ -144,6 +144,8 @@ class Names:
                 tail = (name if self.is_whole else name.relative_to(self.folder)).as_posix()
                 yield root + unicodedata.normalize("NFC", tail)
                 yield root + unicodedata.normalize("NFD", tail)
+        if os.path.exists(full):
+            yield _as_on_disk(full).as_posix()
 
 
 def as_list(values: Any) -> list[Any]:
@@ -194,6 +196,15 @@ def root_of(folder: AnyPath) -> bytes:
 def spelled_root(folder: AnyPath) -> bytes:
     """Return a folder in the catalogue's spelling, whether or not it is there."""
     return os.fsencode(_home(checked_path(folder)).resolve().as_posix().rstrip("/") + "/")
+
+
+def _as_on_disk(path: Path) -> Path:
+    """Return a path in its own letter case, on a drive that takes any."""
+    if path.parent == path:
+        return path.resolve()
+    names = os.listdir(parent := _as_on_disk(path.parent))
+    same = (name for name in names if folded(name) == folded(path.name))
+    return parent / (path.name if path.name in names else next(same, path.name))
 
 
 def _area(area: object) -> Area | None:

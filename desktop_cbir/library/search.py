@@ -49,6 +49,7 @@ class Search:
         self._steps = OwnSteps(library.editor)
         self._ranked: tuple[tuple[Query, object], Round] | None = None
         self._paths: dict[int, str] = {}
+        library.open_searches.add(self)
         self._current()
 
     @property

@@ -12,12 +12,13 @@ from PIL import Image, ImageSequence, IptcImagePlugin
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import formats, jpeg, metadata
+from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XMP_FIELDS, XP_KEYWORDS
 from desktop_cbir.media.keywords import Keywords, levels
-from desktop_cbir.media.xmp import Packet
+from desktop_cbir.media.xmp import EXTENSION, Packet
 
 _KEYWORD_FIELDS = (
-    *(metadata.IPTC_KEYWORDS, metadata.XP_KEYWORDS),
-    *("Xmp.dc.subject", "Xmp.lr.hierarchicalSubject", "Xmp.digiKam.TagsList"),
+    *(IPTC_KEYWORDS, XP_KEYWORDS),
+    *(f"Xmp.{field.replace(':', '.')}" for field in (*XMP_FIELDS, EXTENSION)),
 )
 # Positions within the file, and blocks whose contents are compared field by field.
 _LAYOUT_FIELDS = {
@@ -27,7 +28,9 @@ _LAYOUT_FIELDS = {
 _IPTC_KEYWORDS_NUMBER = (2, 25)
 
 
-def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) -> bytes | None:
+def with_keywords(
+    path: str, tags: Collection[str], removed: Collection[str], fields: Collection[str] = ()
+) -> bytes | None:
     """Return the file's bytes with the tags embedded, or None if it already has them.
 
     Raises `InputError` if the format takes no keywords, or if anything else would change.
@@ -41,7 +44,7 @@ def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) ->
         before = file.read()
     formats.prepare_pillow()
     try:
-        after = _rewrite(before, kind, tags, removed)
+        after = _rewrite(before, kind, tags, removed, fields)
         if after is not None:
             _verify(before, after, kind, tags, removed)
     except InputError:
@@ -53,7 +56,11 @@ def with_keywords(path: str, tags: Collection[str], removed: Collection[str]) ->
 
 
 def _rewrite(
-    content: bytes, kind: str, tags: Collection[str], removed: Collection[str]
+    content: bytes,
+    kind: str,
+    tags: Collection[str],
+    removed: Collection[str],
+    fields: Collection[str],
 ) -> bytes | None:
     # exiv2 lets go of its buffer on writing, yet rewrites a TIFF in place if it can: hold it here.
     buffer = bytearray(content)
@@ -64,7 +71,10 @@ def _rewrite(
         packet = Packet(old) if (old := _stored_xmp(image)) else Packet()
     except InputError as error:
         raise InputError(f"Its own XMP cannot be read: {error}.") from None
-    changed = packet.merge(tags, removed)
+    if (found := metadata.extension_of(packet, content)) and packet.take_keywords(found[1]):
+        content, digest = jpeg.with_extended_xmp(content, found[0], bytes(found[1]))
+        packet.replace(EXTENSION, [digest])
+    changed = packet.merge(tags, removed, fields)
     # Other programs would read removed words back from IPTC and XPKeywords.
     words = {*removed, *levels(removed)} - levels(tags).keys()
     iptc, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
@@ -92,7 +102,7 @@ def _drop_iptc(iptc: Any, words: set[str]) -> set[bytes]:
     """Take words out of the IPTC keywords, and return them as they were stored."""
     datum, dropped = iptc.begin(), set()
     while datum != iptc.end():
-        if datum.key() == metadata.IPTC_KEYWORDS and tidy_tag(metadata.iptc_text(datum)) in words:
+        if datum.key() == IPTC_KEYWORDS and tidy_tag(metadata.iptc_text(datum)) in words:
             dropped.add(datum.toString().encode("utf-8", "surrogateescape"))
             datum = iptc.erase(datum)
         else:
@@ -102,15 +112,15 @@ def _drop_iptc(iptc: Any, words: set[str]) -> set[bytes]:
 
 def _drop_windows(exif: Any, words: set[str]) -> tuple[bytes, bytes] | None:
     """Take words out of XPKeywords, and return its bytes before and after, if they differ."""
-    if metadata.XP_KEYWORDS not in exif:
+    if XP_KEYWORDS not in exif:
         return None
-    stored = metadata.xp_bytes(exif[metadata.XP_KEYWORDS])
+    stored = metadata.xp_bytes(exif[XP_KEYWORDS])
     old = [word for word in stored.decode("utf-16-le", "ignore").split(";") if tidy_tag(word)]
     kept = [word for word in old if words.isdisjoint(map(tidy_tag, [word, *word.split(",")]))]
     if kept == old:
         return None
     encoded = (";".join(kept).rstrip("\0") + "\0").encode("utf-16-le")
-    exif[metadata.XP_KEYWORDS] = " ".join(map(str, encoded))
+    exif[XP_KEYWORDS] = " ".join(map(str, encoded))
     return stored, encoded
 
 
@@ -126,7 +136,7 @@ def _verify(
         )
     if kind == "JPEG" and len(before) != len(after) and jpeg.exif_points_past_picture(before):
         raise InputError("Embedding would cut its maker notes off from the preview at its end.")
-    stored = (metadata.from_exiv2(new).keywords or Keywords()).tags()
+    stored = (metadata.from_exiv2(new).keywords or Keywords()).tags(known=tags)
     if not stored >= Keywords.of(paths=tags).tags() or stored.intersection(removed):
         raise InputError("The keywords did not read back as they were written.")
 
@@ -138,7 +148,8 @@ def _fields(image: Any) -> set[tuple[str, str]]:
     return {("colour profile", profile)} | {
         (datum.key(), datum.toString())
         for datum in data
-        if datum.key() not in _KEYWORD_FIELDS and datum.tagName() not in _LAYOUT_FIELDS
+        if datum.key().partition("/")[0] not in _KEYWORD_FIELDS
+        and datum.tagName() not in _LAYOUT_FIELDS
     }
 
 
@@ -146,12 +157,17 @@ def _payload(content: bytes, kind: str) -> object:
     """Return all that the file holds besides the metadata that `_fields` compares."""
     if kind == "JPEG":
         segments = list(jpeg.segments(content))
-        compared = (jpeg.EXIF, jpeg.XMP, jpeg.PHOTOSHOP)
+        compared = [jpeg.EXIF, jpeg.XMP, jpeg.PHOTOSHOP]
+        extension, main = b"", _stored_xmp(metadata.open_exiv2(bytearray(content)))
+        if main and (found := metadata.extension_of(Packet(main), content)):
+            Packet().take_keywords(found[1])
+            extension = bytes(found[1])
+            compared.append(jpeg.EXTENDED_XMP + found[0].encode())
         # Gain maps and further frames are found by their distance from the MPF segment.
         distances = [
             sum(map(len, segments[at:])) for at, s in enumerate(segments) if s[4:8] == b"MPF\0"
         ]
-        return [s for s in segments if not s.startswith(compared, 4)], distances
+        return [s for s in segments if not s.startswith((*compared,), 4)], distances, extension
     if "Exif.Image.DNGVersion" in metadata.open_exiv2(bytearray(content)).exifData():
         with rawpy.imread(io.BytesIO(content)) as raw:
             preview = b""

@@ -11,6 +11,7 @@ from typing import Literal
 from desktop_cbir.errors import InputError
 
 EXIF, XMP, PHOTOSHOP = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0"
+EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
 
 _LONGEST_SEGMENT = 65_533
 _IPTC_RESOURCE, _IPTC_DIGEST_RESOURCE = b"8BIM\x04\x04", b"8BIM\x04\x25"
@@ -42,6 +43,28 @@ def with_xmp(jpeg: bytes, packet: bytes) -> bytes:
         parts.insert(at, b"")
     parts[at] = _segment(b"\xff\xe1", XMP + packet)
     return jpeg[:2] + b"".join(parts)
+
+
+def extended_xmp(jpeg: bytes, digest: str) -> bytes:
+    """Return the part of the XMP that did not fit in one segment. Its MD5 `digest` names it."""
+    head = EXTENDED_XMP + digest.encode()
+    # After the head come the whole length and this piece's offset, in four bytes each.
+    pieces = sorted(part[8 + len(head) :] for part in segments(jpeg) if part.startswith(head, 4))
+    return b"".join(piece[4:] for piece in pieces)
+
+
+def with_extended_xmp(jpeg: bytes, old_digest: str, packet: bytes) -> tuple[bytes, str]:
+    """Replace the extended XMP. Return its new digest too."""
+    digest, parts = _md5(packet).hex().upper(), list(segments(jpeg))
+    head = EXTENDED_XMP + digest.encode() + len(packet).to_bytes(4)
+    step = _LONGEST_SEGMENT - len(head) - 4
+    old = [at for at, s in enumerate(parts) if s.startswith(EXTENDED_XMP + old_digest.encode(), 4)]
+    for at in old:
+        parts[at] = b""
+    for start in range(0, len(packet), step):
+        piece = head + start.to_bytes(4) + packet[start : start + step]
+        parts[old[0]] += _segment(b"\xff\xe1", piece)
+    return jpeg[:2] + b"".join(parts), digest
 
 
 def with_exif_value(jpeg: bytes, old: bytes, new: bytes) -> bytes:

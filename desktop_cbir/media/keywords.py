@@ -1,25 +1,35 @@
 """Keywords as other programs store them, and the tags that they amount to."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
-from desktop_cbir.base.text import MAX_TAG_LENGTH, tidy_tag
+from desktop_cbir.base.text import MAX_TAG_LENGTH, leaf, tidy_tag
+from desktop_cbir.media.keyword_fields import FLAT
 
 
 @dataclass(frozen=True)
 class Keywords:
-    """`flat` words have no place in a hierarchy; `paths` have `|` between their levels."""
+    """`flat` words have no place in a hierarchy; `paths` have `|` between their levels.
+
+    `lists` are the same by XMP field, whose name may follow a sidecar's style and a space.
+    `writers` are the programs that have left their sign.
+    """
 
     flat: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    lists: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
+    writers: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, flat: Iterable[str] = (), paths: Iterable[str] = ()) -> "Keywords":
         """Return keywords in their stored form, each once."""
-        return cls(_tidy(flat), _tidy(paths))
+        return cls(tidy(flat), tidy(paths))
 
     def __or__(self, other: "Keywords") -> "Keywords":
-        return Keywords.of(self.flat + other.flat, self.paths + other.paths)
+        return Keywords(
+            *(tidy(self.flat + other.flat), tidy(self.paths + other.paths)),
+            *({**other.lists, **self.lists}, tuple(sorted({*self.writers, *other.writers}))),
+        )
 
     def __bool__(self) -> bool:
         return bool(self.flat or self.paths)
@@ -31,15 +41,47 @@ class Keywords:
             return f"A keyword of over {MAX_TAG_LENGTH:,} characters was left out."
         return None
 
-    def tags(self, removed: Iterable[str] = ()) -> set[str]:
+    def tags(self, removed: Iterable[str] = (), known: Collection[str] = ()) -> set[str]:
         """Return the tags: a flat word that repeats a level of a path is folded into that path.
 
         A path that the user `removed` still absorbs its levels, or they would surface as tags.
+        What another program made of a `known` or removed tag is that tag again.
         """
         removed = set(removed)
         absorbed = levels([*self.paths, *removed])
-        words = {*self.paths, *(word for word in self.flat if word not in absorbed)} - removed
+        said = {*self.paths, *(word for word in self.flat if word not in absorbed)}
+        words, present = set(said), said.union(self.flat)
+        for tag in {*known, *removed}:
+            for pieces in echoes(tag):
+                if pieces <= present and not pieces.isdisjoint(said):
+                    words -= {*pieces, *(said & levels([tag]).keys() - {*self.paths})} - {*known}
+                    words.add(tag)
+            if "|" in tag and tag in said and (flattened := levels([tag]).keys()) <= said:
+                words -= flattened - {*known}
+        words -= removed
         return {w for w in words if len(w) <= MAX_TAG_LENGTH and not w.startswith("darktable|")}
+
+    def lost_since(self, earlier: "Keywords", tags: Iterable[str]) -> set[str]:
+        """Return those of the tags that a field had, and has no more although it is still there."""
+        fields = self.lists.keys() & earlier.lists.keys()
+        return {
+            tag
+            for tag in tags
+            if any(earlier._lists(tag, name) and not self._lists(tag, name) for name in fields)
+        }
+
+    def _lists(self, tag: str, name: str) -> bool:
+        spell = leaf if name.endswith(FLAT) else str
+        return any({*map(spell, p)} <= {*self.lists[name]} for p in [{tag}, *echoes(tag)])
+
+
+def echoes(tag: str) -> list[set[str]]:
+    """Return what a tag may come back as: darktable cuts at commas, and digiKam at slashes."""
+    if "," not in tag and "/" not in tag:
+        return []
+    spellings = tag, tag.replace("/", "|")
+    found = [{*tidy(pieces)} for text in spellings for pieces in ([text], text.split(","))]
+    return [pieces for pieces in found if pieces and pieces != {tag}]
 
 
 def levels(tags: Iterable[str]) -> dict[str, None]:
@@ -47,5 +89,6 @@ def levels(tags: Iterable[str]) -> dict[str, None]:
     return {level: None for tag in tags for level in tag.split("|")}
 
 
-def _tidy(words: Iterable[str]) -> tuple[str, ...]:
+def tidy(words: Iterable[str]) -> tuple[str, ...]:
+    """Return words in their stored form, each once."""
     return tuple(dict.fromkeys(filter(None, map(tidy_tag, words))))

@@ -18,11 +18,11 @@ from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.media import facts, formats
+from desktop_cbir.media import facts, formats, jpeg
+from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XP_KEYWORDS
 from desktop_cbir.media.keywords import Keywords
-from desktop_cbir.media.xmp import Packet
+from desktop_cbir.media.xmp import EXTENSION, Packet
 
-IPTC_KEYWORDS, XP_KEYWORDS = "Iptc.Application2.Keywords", "Exif.Image.XPKeywords"
 _ORIENTATION = "Exif.Image.Orientation"
 _DATES = (
     "Exif.Photo.DateTimeOriginal",
@@ -100,6 +100,25 @@ def xmp_bytes(image: Any) -> bytes:
     return bytes(image.xmpPacket().encode("utf-8", "surrogateescape").strip(b"\0 \r\n"))
 
 
+def extension_of(packet: Packet, content: bytes) -> tuple[str, Packet] | None:
+    """Return the digest and the packet of a JPEG's extended XMP, if it has any that is sound."""
+    with suppress(InputError):
+        for digest in packet.values(EXTENSION):
+            return digest, Packet(jpeg.extended_xmp(content, digest))
+    return None
+
+
+def _with_all_keywords(image: Any) -> bytes:
+    if b"HasExtendedXMP" in (stored := xmp_bytes(image)):
+        with suppress(InputError):
+            packet = Packet(stored)
+            if (found := extension_of(packet, bytes(image.data()))) and packet.take_keywords(
+                found[1]
+            ):
+                return bytes(packet)
+    return stored
+
+
 def iptc_text(datum: Any) -> str:
     """Return an IPTC value. The standard's character set marker is often missing or wrong."""
     return _repaired(datum.toString())
@@ -131,7 +150,7 @@ def from_exiv2(image: Any) -> Metadata:
     )
     sources = {facts.EXIF: _exif_fields(exif), facts.IPTC: _iptc_fields(image)}
     return replace(
-        _combine(xmp_bytes(image), dates, iptc, windows, sources),
+        _combine(_with_all_keywords(image), dates, iptc, windows, sources),
         size=size,
         subsecond=subsecond or None,
         camera=" ".join(camera).strip() or None,

@@ -4,10 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import facts, formats
+from desktop_cbir.media.keyword_fields import LONG, SHORT, Audience
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.xmp import Packet
 
@@ -16,6 +18,10 @@ MAX_SIDECAR_BYTES = 64_000_000
 
 def _stem(name: str) -> str:
     return name.rpartition(".")[0]
+
+
+def _is_shown(name: str) -> bool:
+    return formats.suffix(name) in formats.PHOTO_SUFFIXES or formats.is_video(name)
 
 
 class Neighbours:
@@ -27,7 +33,7 @@ class Neighbours:
         for name in sorted(names):
             if formats.suffix(name) == ".xmp":
                 self._sidecars[folded(_stem(name))].append(name)
-            elif formats.suffix(name) in formats.PHOTO_SUFFIXES or formats.is_video(name):
+            elif _is_shown(name):
                 self._photos[folded(_stem(name))].append(name)
 
     def to_read(self, photo: str) -> list[str]:
@@ -35,16 +41,22 @@ class Neighbours:
         short = self._named(_stem(photo)) if photo in self._claimants(photo) else []
         return self._named(photo) + short
 
-    def to_write(self, photo: str, naming: str) -> list[str]:
-        """Return the sidecars that are this photo's alone, or else the name of a new one."""
+    def to_write(self, photo: str, naming: str, audience: Audience | None = None) -> list[str]:
+        """Return the sidecars that are this photo's alone, and the names of any that it needs."""
         alone = self._claimants(photo) == [photo]
-        if existing := self._named(photo) + (self._named(_stem(photo)) if alone else []):
-            return existing
-        is_raw = formats.suffix(photo) in formats.PROPRIETARY_RAW
+        existing = {LONG: self._named(photo), SHORT: self._named(_stem(photo)) if alone else []}
+        is_raw, audience = formats.suffix(photo) in formats.PROPRIETARY_RAW, audience or Audience()
+        styles = (
+            [naming] if naming != "auto" else (audience.styles or [SHORT]) if is_raw else [LONG]
+        )
         # Beside a.jpg, the short name for a.jpg.png would be the long one for a.jpg.
-        taken = _stem(photo) in self._photos.get(folded(_stem(_stem(photo))), [])
-        short = alone and not taken and (naming == "short" or (naming == "auto" and is_raw))
-        return [(_stem(photo) if short else photo) + ".xmp"]
+        if not alone or _stem(photo) in self._photos.get(folded(_stem(_stem(photo))), []):
+            styles = [LONG]
+        insists = audience.chosen and naming == "auto" and set(styles) <= set(audience.styles)
+        if any(existing.values()) and not insists:
+            styles = []
+        names = {LONG: f"{photo}.xmp", SHORT: f"{_stem(photo)}.xmp"}
+        return [*existing[LONG], *existing[SHORT], *(names[s] for s in styles if not existing[s])]
 
     def _claimants(self, photo: str) -> list[str]:
         """Return who could own `photo.xmp`. It is a RAW file's first, and a video's last."""
@@ -90,7 +102,9 @@ def read_keywords(paths: Iterable[str]) -> tuple[Keywords, str | None]:
     keywords, problem = Keywords(), None
     for path in paths:
         try:
-            keywords |= load(path).keywords()
+            found, inner = load(path).keywords(), _stem(os.path.basename(path))
+            style = LONG if _is_shown(inner) else SHORT
+            keywords |= replace(found, lists={f"{style} {f}": v for f, v in found.lists.items()})
         except InputError as error:
             problem = str(error)
     return keywords, problem

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import av
 import numpy as np
 from av.container import InputContainer
+from av.filter import Graph
 from av.video.frame import VideoFrame
 from PIL import Image
 
@@ -25,6 +26,10 @@ _MOST_PIXELS = 8192 * 8192
 _BT_709, _BT_2020, _UNSPECIFIED = 1, 9, 2
 # Frames are compared in so many cells a side. One cell must change by `_CHANGE` of 255 levels.
 _GLANCE, _CHANGE, _BLANK, _DARK = 16, 24, 3, 24
+# These codecs do not smooth their blocks' edges, which with few bits hide what a frame shows.
+_BLOCKY_CODECS = "mpeg", "msmpeg", "h263", "wmv"
+_FEW_BITS_A_PIXEL = 0.1
+_DEBLOCKING = "filter=strong:block=8:alpha=0.25:beta=0.15:gamma=0.15:delta=0.15"
 CUT_SHORT = "The video is cut short or damaged; part of it may be missing."
 
 
@@ -148,7 +153,7 @@ class _Reader:
         size = max(1, round(width * scale)), max(1, round(height * scale))
         is_hd = frame.colorspace == _UNSPECIFIED and height > 576
         matrix = _BT_709 if is_hd else _BT_2020 if frame.colorspace == _BT_2020 else None
-        rgb = frame.reformat(*size, "rgb24", matrix, interpolation="AREA", threads=1)
+        rgb = self._smooth(frame).reformat(*size, "rgb24", matrix, interpolation="AREA", threads=1)
         image = Image.fromarray(rgb.to_ndarray())
         image = colour.from_code_points(
             _without_bars(image), frame.color_primaries, frame.color_trc
@@ -157,6 +162,18 @@ class _Reader:
             image = image.rotate(90 * turns, expand=True)
         full = (height, width) if turns % 2 else (width, height)
         return Frame(image, round(self.reached, 3), full)
+
+    def _smooth(self, frame: VideoFrame) -> VideoFrame:
+        pixels = frame.width * frame.height * float(self._stream.average_rate or 25)
+        is_starved = 0 < self._container.bit_rate < _FEW_BITS_A_PIXEL * pixels
+        if not (is_starved and self._stream.codec_context.name.startswith(_BLOCKY_CODECS)):
+            return frame
+        graph = Graph()
+        source = graph.add_buffer(self._stream, frame.width, frame.height, frame.format)
+        graph.link_nodes(source, graph.add("deblock", _DEBLOCKING), graph.add("buffersink"))
+        graph.configure()
+        graph.vpush(frame)
+        return graph.vpull()
 
     def _seek(self, seconds: float) -> None:
         """Go to the key frame before a moment. A stream without an index may land after it."""

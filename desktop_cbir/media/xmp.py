@@ -10,13 +10,32 @@ from lxml import etree
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.media.keywords import Keywords, levels
+from desktop_cbir.media import keyword_trees
+from desktop_cbir.media.keyword_fields import (
+    CATEGORIES,
+    DIGIKAM,
+    FLAT,
+    MWG,
+    PATHS,
+    PROGRAMS,
+    SEPARATORS,
+    XMP_FIELDS,
+)
+from desktop_cbir.media.keywords import Keywords, echoes, levels, tidy
 
 _NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "rdf": keyword_trees.RDF,
     "dc": "http://purl.org/dc/elements/1.1/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "MicrosoftPhoto_1_": "http://ns.microsoft.com/photo/1.0",  # Windows writes both.
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
+    "acdsee": "http://ns.acdsee.com/iptc/1.0/",
+    "mwg-kw": keyword_trees.MWG,
+    "crs": "http://ns.adobe.com/camera-raw-settings/1.0/",
+    "darktable": "http://darktable.sf.net/",
+    "xmpNote": "http://ns.adobe.com/xmp/note/",
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
@@ -31,7 +50,7 @@ _NAMESPACES = {
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
     "xml": "http://www.w3.org/XML/1998/namespace",
 }
-FLAT, PATHS, DIGIKAM = "dc:subject", "lr:hierarchicalSubject", "digiKam:TagsList"
+EXTENSION = "xmpNote:HasExtendedXMP"
 # A region's members may be attributes or elements. Pets and points of focus are regions too.
 _FACES = {
     "mwg-rs:Regions": etree.XPath(
@@ -55,6 +74,14 @@ _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 def _name(prefixed: str) -> str:
     prefix, local = prefixed.split(":")
     return f"{{{_NAMESPACES[prefix]}}}{local}"
+
+
+def _entry(field: str, tag: str) -> str:
+    return tag.replace("|", SEPARATORS.get(field) or "|")
+
+
+def _path(field: str, entry: str) -> str:
+    return tidy_tag(entry.replace(SEPARATORS.get(field) or "|", "|"))
 
 
 class Packet:
@@ -91,22 +118,59 @@ class Packet:
         return {name: self._faces(name) if name in _FACES else self.values(name) for name in names}
 
     def keywords(self) -> Keywords:
-        """Return the keywords of all three fields."""
-        paths = self.values(PATHS)
-        # A slash within a level looks like a separator to digiKam. The other list settles it.
-        known = {tidy_tag(path.replace("/", "|")) for path in paths}
-        slashed = (tidy_tag(path.replace("/", "|")) for path in self.values(DIGIKAM))
-        return Keywords.of(self.values(FLAT), paths + [p for p in slashed if p not in known])
+        """Return the keywords of every field."""
+        flat = tidy(self.values(FLAT))
+        lists, paths = {FLAT: list(flat)}, list[str]()
+        for field in filter(self._descriptions_with, SEPARATORS):
+            entries = self._entries(field)
+            lists[field] = list(tidy(_path(field, entry) for entry in entries))
+            if SEPARATORS[field] == "/":
+                # A slash within a level looks like a separator here. The other lists settle it.
+                known = {
+                    tidy_tag(word.replace("/", "|")) for word in (*paths, *flat) if "/" in word
+                }
+                paths += [path for path in lists[field] if path not in known]
+            else:
+                paths += lists[field]
+        names = [name for d in self._descriptions() for name in (*d.attrib, *(e.tag for e in d))]
+        writers = (
+            program
+            for program, (_, _, _, sign, _) in PROGRAMS.items()
+            if sign and any(str(name).startswith(_name(sign)) for name in names)
+        )
+        return Keywords(flat, tidy(paths), lists, tuple(writers))
 
-    def merge(self, tags: Collection[str], removed: Collection[str]) -> bool:
-        """Add `tags`, take out `removed`, and keep all else. Return whether anything changed."""
-        ordered = sorted(tags)
-        changed = self._update(PATHS, ordered, set(removed))
-        if self._descriptions_with(DIGIKAM):
-            slashed = [tag.replace("|", "/") for tag in ordered]
-            changed |= self._update(DIGIKAM, slashed, {tag.replace("|", "/") for tag in removed})
-        unwanted = {*removed, *levels(removed)} - levels(self.keywords().paths).keys()
+    def merge(
+        self, tags: Collection[str], removed: Collection[str], fields: Collection[str] = ()
+    ) -> bool:
+        """Add `tags`, take out `removed`, and keep all else. Return whether anything changed.
+
+        The tags go into the two usual fields, into each other one that is there, and into `fields`.
+        """
+        ordered, before = sorted(tags), self.keywords()
+        present = {*before.paths, *before.flat}
+        pieces = (each for tag in (*tags, *removed) for each in echoes(tag) if each <= present)
+        unwanted, changed = {*removed}.union(*pieces), False
+        for field in SEPARATORS:
+            if field == PATHS or field in fields or field in before.lists:
+                changed |= self._update(field, ordered, unwanted)
+        unwanted = {*unwanted, *levels(unwanted)} - levels(self.keywords().paths).keys()
         return self._update(FLAT, levels(ordered), unwanted) or changed
+
+    def take_keywords(self, other: "Packet") -> bool:
+        """Move another packet's keywords into this one. Return whether it had any."""
+        fields = list(filter(other._descriptions_with, XMP_FIELDS))
+        for field in fields:
+            self.replace(field, list(dict.fromkeys(self._entries(field) + other._entries(field))))
+            other.replace(field, [])
+        return bool(fields)
+
+    def _entries(self, field: str) -> list[str]:
+        if field == MWG:
+            return [p for e in self._rdf.iter(_name(MWG)) for p in keyword_trees.read_mwg(e)]
+        if field == CATEGORIES:
+            return [p for text in self.values(field) for p in keyword_trees.read_categories(text)]
+        return self.values(field)
 
     def _faces(self, field: str) -> list[str]:
         name = _name(_FACE_NAMES[field])
@@ -121,16 +185,18 @@ class Packet:
         return [d for d in self._descriptions() if name in d.attrib or d.find(name) is not None]
 
     def _update(self, field: str, wanted: Iterable[str], unwanted: set[str]) -> bool:
-        before, wanted = self.values(field), list(wanted)
-        unwanted = unwanted.difference(wanted)
-        after = [value for value in before if tidy_tag(value) not in unwanted]
-        present = set(map(tidy_tag, after))
-        after += [value for value in dict.fromkeys(wanted) if value not in present]
+        before = self._entries(field)
+        missing = {_path(field, entry): entry for entry in (_entry(field, tag) for tag in wanted)}
+        unwanted = {_path(field, _entry(field, tag)) for tag in unwanted} - missing.keys()
+        after = [entry for entry in before if _path(field, entry) not in unwanted]
+        present = {_path(field, entry) for entry in after}
+        after += [entry for path, entry in missing.items() if path not in present]
         if after != before:
-            self._replace(field, after)
+            self.replace(field, after)
         return after != before
 
-    def _replace(self, field: str, values: list[str]) -> None:
+    def replace(self, field: str, values: list[str]) -> None:
+        """Give a property these values, or take it out."""
         name, prefix = _name(field), field.partition(":")[0]
         holders = self._descriptions_with(field)
         for description in holders:
@@ -144,8 +210,15 @@ class Packet:
         if home is None:
             home = etree.SubElement(self._rdf, _name("rdf:Description"), {_name("rdf:about"): ""})
         element = etree.SubElement(home, name, nsmap={prefix: _NAMESPACES[prefix]})
-        items = etree.SubElement(element, _name("rdf:Seq" if field == DIGIKAM else "rdf:Bag"))
-        for value in values:
-            etree.SubElement(items, _name("rdf:li")).text = value
+        if field == MWG:
+            keyword_trees.write_mwg(element, values)
+        elif field == CATEGORIES:
+            element.text = keyword_trees.write_categories(values)
+        elif field == EXTENSION:
+            [element.text] = values
+        else:
+            items = etree.SubElement(element, _name("rdf:Seq" if field == DIGIKAM else "rdf:Bag"))
+            for value in values:
+                etree.SubElement(items, _name("rdf:li")).text = value
         etree.indent(element, space=" ", level=3)
         element.tail = "\n  "

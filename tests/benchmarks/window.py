@@ -16,7 +16,7 @@ from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_h
 def probe(scenario, folder):
     """Return what a scenario measured, and its peak memory. It sees no model."""
     environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ
-    environment["XDG_CACHE_HOME"] = str(SCRATCH / "no-models")
+    environment["DESKTOP_CBIR_MODELS"] = str(SCRATCH / "no-models")
     command = [sys.executable, "-m", "tests.benchmarks.window_probe", scenario, str(folder)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         if scenario != "browsing":  # Watching memory would disturb a timing.

@@ -1,4 +1,12 @@
 BEGIN TRANSACTION;
+CREATE TABLE drops (                     -- tags that another program took out of a file
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    source TEXT NOT NULL,                -- "file" or "sidecar"
+    tag TEXT NOT NULL,
+    lacking INTEGER NOT NULL,            -- until it is written there again
+    open INTEGER NOT NULL,               -- until the user decides
+    PRIMARY KEY (photo, source, tag)
+) WITHOUT ROWID;
 CREATE TABLE examples (                  -- in order of rowid
     search INTEGER NOT NULL REFERENCES searches,
     photo INTEGER REFERENCES photos,
@@ -103,7 +111,7 @@ CREATE TABLE "photos" (                -- rows are never deleted, so tags can co
     problem TEXT,
     facts_problem TEXT,
     sidecar_problem TEXT,
-    file_keywords TEXT,                  -- JSON [flat, paths], as last read
+    file_keywords TEXT,                  -- JSON [flat, paths, by field, writers], as last read
     sidecar_keywords TEXT,
     left_keywords TEXT                   -- of a sidecar that the last photo of this name left
 );

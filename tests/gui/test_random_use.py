@@ -13,7 +13,15 @@ TAGS = ["Heron", "Birds|Owl", "<b>", "=1+1", "Site 7"]
 Key = Qt.Key
 KEYS = [Key.Key_P, Key.Key_X, Key.Key_U, Key.Key_L, Key.Key_Return, Key.Key_Down, Key.Key_End]
 MENUS = ["Start Over", "Find Similar", "Folders", "Tags", "Searches", "Review", "Select All"]
-MENUS += ["Larger", "Smaller", "Show Plots", "Show the Program", "Collapse", "Show All", "Rescan"]
+MENUS += [
+    "Larger",
+    "Smaller",
+    "Show or Hide Plots",
+    "Show the Program",
+    "Collapse",
+    "Show All",
+    "Rescan",
+]
 
 
 class Monkey:

@@ -65,7 +65,7 @@ def test_renaming_gives_a_count_first_and_can_merge(user):
     teach(user)
     choose_tag(user, "Colours|green")
     assert len(user.shown()) == 4
-    user.press("Rename…")
+    user.menu("Rename")
     assert "4 photos" in user.dialog().findChild(QLabel).text()
     user.answer("Colours|blue", "Rename")
     assert user.view.sidebar.tags.tree.entries["Colours|blue"].text(1) == "8"
@@ -78,7 +78,7 @@ def test_deleting_a_branch_is_undone_and_redone(user):
     teach(user)
     before = user.tags()
     choose_tag(user, "Colours")
-    user.press("Delete…")
+    user.menu("Delete")
     user.press("Delete tag")
     assert user.tags() == {}
     user.menu("Undo")
@@ -90,7 +90,7 @@ def test_deleting_a_branch_is_undone_and_redone(user):
 def test_a_tag_leads_into_a_search_among_untagged_photos(user):
     teach(user)
     choose_tag(user, "Colours|green")
-    user.press("Find more like these")
+    user.menu("Find More Like")
     assert all(path.startswith("green") for path in user.shown()[:12])
 
 

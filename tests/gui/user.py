@@ -19,7 +19,7 @@ def breathe():
     time.sleep(0.002)  # Unlike QTest.qWait, this lets the threads have Python's lock.
 
 
-def wait_until(condition, seconds=120):
+def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "The window never got there."

@@ -66,7 +66,7 @@ CREATE TABLE new_photos (                -- rows are never deleted, so tags can 
     problem TEXT,
     facts_problem TEXT,
     sidecar_problem TEXT,
-    file_keywords TEXT,                  -- JSON [flat, paths], as last read
+    file_keywords TEXT,                  -- JSON [flat, paths, by field, writers], as last read
     sidecar_keywords TEXT,
     left_keywords TEXT                   -- of a sidecar that the last photo of this name left
 );
@@ -151,6 +151,14 @@ CREATE TABLE kept_apart (                -- photos that the user said are not du
     step INTEGER NOT NULL,               -- in the journal, until it forgets
     photo INTEGER NOT NULL REFERENCES photos,
     PRIMARY KEY (step, photo)
+) WITHOUT ROWID;
+CREATE TABLE drops (                     -- tags that another program took out of a file
+    photo INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE,
+    source TEXT NOT NULL,                -- "file" or "sidecar"
+    tag TEXT NOT NULL,
+    lacking INTEGER NOT NULL,            -- until it is written there again
+    open INTEGER NOT NULL,               -- until the user decides
+    PRIMARY KEY (photo, source, tag)
 ) WITHOUT ROWID;
 CREATE TABLE sightings (                 -- where a search saw what it was then tagged with
     tag TEXT NOT NULL,

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ Samples = Sequence[Floats | Ints]
 MIN_MEAN_COSINE, MIN_COSINE = 0.99, 0.97
 # A single patch is noisier than a whole picture, and a part averages several.
 _MIN_PATCH_COSINE = 0.96
+# A timing is short and a card is shared with the screen, so it must win by this much.
+_LEAST_GAIN, _TIMED_PICTURES = 1.2, 5
 _ACCELERATORS = (
     *("CUDAExecutionProvider", "MIGraphXExecutionProvider"),
     *("DmlExecutionProvider", "CoreMLExecutionProvider"),
@@ -79,17 +82,31 @@ def serialised(tower: towers.Tower, weights: towers.Weights, ranges: Ranges | No
 def fastest(
     tower: towers.Tower, weights: towers.Weights, samples: Samples, accelerators: Sequence[str]
 ) -> Built:
-    """Return the first that passes the check: an accelerator, int8, or else plain float32.
+    """Return int8 if it passes the check, else float32, unless an accelerator is clearly faster.
 
     Half of the samples set the int8 scales, and the other half check the result.
     """
     ranges, exact = _calibrate(tower, weights, samples[::2], checks := samples[1::2])
-    for provider in accelerators:
-        if _agrees(graph := serialised(tower, weights), provider, checks, exact):
-            return Built(graph, "float32", provider)
-    if _agrees(graph := serialised(tower, weights, ranges), runtime.CPU, checks, exact):
-        return Built(graph, "int8", runtime.CPU)
-    return Built(serialised(tower, weights), "float32", runtime.CPU)
+    best = Built(serialised(tower, weights, ranges), "int8", runtime.CPU)
+    if not _agrees(best.graph, runtime.CPU, checks, exact):
+        best = Built(serialised(tower, weights), "float32", runtime.CPU)
+    graph = serialised(tower, weights) if accelerators else b""
+    cards = [Built(graph, "float32", p) for p in accelerators if _agrees(graph, p, checks, exact)]
+    if cards:
+        times = [seconds_per_picture(built, checks) for built in cards]
+        if _LEAST_GAIN * min(times) < seconds_per_picture(best, checks):
+            return cards[times.index(min(times))]
+    return best
+
+
+def seconds_per_picture(built: Built, samples: Samples) -> float:
+    """Return the median of a few runs, with all cores, after one in which a driver warms up."""
+    session, times = runtime.open_session(built.graph, built.provider), []
+    for sample in samples[: 1 + _TIMED_PICTURES]:
+        start = time.perf_counter()
+        runtime.outputs(session, sample)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times[1:]))
 
 
 def _calibrate(

@@ -26,6 +26,8 @@ def open_session(model: bytes | Path, provider: str = CPU, threads: int = 0) -> 
     # A thread that spins while it waits would take a core from indexing.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
+    if provider == "CUDAExecutionProvider":
+        onnxruntime.preload_dlls()  # Finds the CUDA libraries that pip installed.
     providers = list(dict.fromkeys([provider, CPU]))
     return onnxruntime.InferenceSession(model, options, providers=providers)
 

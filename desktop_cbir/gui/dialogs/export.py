@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.text import counted, readable
+from desktop_cbir.gui.dialogs.programs import ProgramsPanel
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
@@ -31,7 +32,7 @@ _FORMATS = {
     ),
 }
 _NAMINGS = {
-    "auto": "Name new sidecars to suit each photo",
+    "auto": "Name new sidecars to suit these programs",
     "short": "Name them photo.xmp (Lightroom)",
     "long": "Name them photo.ext.xmp (darktable, digiKam)",
 }
@@ -70,9 +71,9 @@ class ExportDialog(Dialog):
             options.addWidget(hint)
             group.addButton(option)
         group.buttonToggled.connect(self._follow_format)
-        self.present(
-            self.scope, options, self._place, self.naming, self.suggestions, self.dry_run, None
-        )
+        self.programs = ProgramsPanel(session)
+        rest = self._place, self.programs, self.naming, self.suggestions, self.dry_run
+        self.present(self.scope, options, *rest, None)
         self.suggestions.setChecked(self._last.get("suggestions", False))
         self.formats[self._last.get("format", "csv")].setChecked(True)
         self.accepted.connect(self._check)
@@ -85,10 +86,12 @@ class ExportDialog(Dialog):
         is_table = self._format in ("csv", "json")
         self._place.setVisible(is_table or self._format == "copies")
         self.naming.setVisible(self._format == "xmp")
+        self.programs.setVisible(self._format in ("xmp", "embed"))
         self.suggestions.setVisible(is_table)
         self.dry_run.setVisible(not is_table)
         unused = _unused_name(f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
+        self.adjustSize()
 
     def _choose(self) -> None:
         kind, pattern = (

@@ -148,6 +148,7 @@ class SettingsDialog(Dialog):
     def _ask_to_clear(self, everything: bool) -> None:
         def clear() -> None:
             session.indexing.pause()
+            session.finder.let_go()
             session.indexer.submit(lambda _: session.library.clear_cache(everything), cleared)
 
         def cleared(_: None) -> None:

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from desktop_cbir.base.text import counted, readable
+from desktop_cbir.gui.dialogs.programs import ProgramsPanel
 from desktop_cbir.gui.dialogs.prompts import Dialog
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import label
@@ -24,4 +25,4 @@ def ask_about_sidecars(parent: QWidget, session: Session) -> None:
     always.setChecked(sidecars.automatic)
     dialog.accepted.connect(lambda: sidecars.automate(always.isChecked()))
     dialog.accepted.connect(sidecars.write)
-    dialog.present(label(text, wrap=True), *trouble * bool(reasons), always)
+    dialog.present(label(text, wrap=True), *trouble * bool(reasons), ProgramsPanel(session), always)

@@ -194,6 +194,10 @@ class Finder(QObject):
         if label:
             self._folder.history.expect(label)
 
+    def let_go(self) -> None:
+        """Drop the round, and with it the vectors' file. The search itself is kept."""
+        self._show(None)
+
     def _adopt(self, stored: StoredSearch) -> None:
         if self._writes:
             return

@@ -5,19 +5,27 @@ from PySide6.QtCore import QObject, Signal
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.library.exporter import Export
+from desktop_cbir.library.exporter import Audience, Export
+
+_Found = tuple[Ints, dict[str, str], dict[tuple[int, str], str]]
 
 
 class Sidecars(QObject):
-    """`skipped` says why the last writing left some of the `stale` photos as they were."""
+    """`skipped` says why the last writing left some of the `stale` photos as they were.
+
+    `conflicts` are the tags that another program dropped, by photo and tag, with the photo's path.
+    """
 
     changed = Signal()
+    audience_changed = Signal()
 
     def __init__(self, folder: OpenFolder) -> None:
         super().__init__(folder)
         self._folder, self._is_due, self._is_asked = folder, False, False
         self.stale: Ints = NO_ROWS
         self.skipped: dict[str, str] = {}
+        self.conflicts: dict[tuple[int, str], str] = {}
+        self.audience = Audience()
         folder.tags_changed.connect(self.refresh)
 
     @property
@@ -40,20 +48,46 @@ class Sidecars(QObject):
         self._is_due = self._folder.keeper.is_busy()
         if self._is_due:
             return
-        exporter, writes = self._folder.library.exporter, self.automatic or self._is_asked
-        how, self._is_asked = Export("xmp", None, self._folder.preferences["naming"]), False
+        library, writes = self._folder.library, self.automatic or self._is_asked
+        exporter, self._is_asked = library.exporter, False
+        how = Export("xmp", None, self._folder.preferences["naming"], unasked=True)
 
-        def work(task: Task) -> tuple[Ints, dict[str, str]]:
+        def work(task: Task) -> _Found:
             stale = exporter.stale_sidecars()
-            if not (writes and len(stale)):
-                return stale, self.skipped if len(stale) else {}
-            skipped = dict(exporter.run(how, stale, task).skipped)
-            return exporter.stale_sidecars(), skipped
+            skipped = self.skipped if len(stale) else {}
+            if writes and len(stale):
+                skipped = dict(exporter.run(how, stale, task).skipped)
+                stale = exporter.stale_sidecars()
+            pairs = library.editor.conflicts()
+            paths = library.names.paths({photo for photo, _ in pairs})
+            return stale, skipped, {pair: paths[pair[0]] for pair in pairs}
 
         self._folder.keeper.submit(work, self._show, "sidecars")
 
-    def _show(self, found: tuple[Ints, dict[str, str]]) -> None:
-        self.stale, self.skipped = found
+    def look_for_programs(self) -> None:
+        """Find out which other programs are in use."""
+
+        def show(audience: Audience) -> None:
+            self.audience = audience
+            self.audience_changed.emit()
+
+        self._folder.editor.submit(lambda _: self._folder.library.exporter.audience(), show)
+
+    def use_programs(self, names: tuple[str, ...]) -> None:
+        """Remember the user's other programs."""
+        self._folder.editor.submit(lambda _: self._folder.library.exporter.use_programs(names))
+        self.look_for_programs()
+
+    def settle(self, pairs: list[tuple[int, str]], keep: bool) -> None:
+        """Keep tags that another program dropped, or take them off."""
+        folder = self._folder
+        settle = folder.library.editor.settle_conflicts
+        folder.editor.submit(lambda _: settle(pairs, keep), lambda _: self.refresh())
+        folder.history.refresh()
+        folder.look_for_changes()
+
+    def _show(self, found: _Found) -> None:
+        self.stale, self.skipped, self.conflicts = found
         self.changed.emit()
         if self._is_due:
             self.refresh()

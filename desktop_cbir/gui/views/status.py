@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from desktop_cbir.base.text import counted, readable
+from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
 from desktop_cbir.gui.dialogs.prompts import show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
 from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
@@ -123,13 +124,14 @@ class Status(QWidget):
         self.problems = button("", self._list_problems, "Files that could not be fully read")
         self.unclear = button("", self.missing_wanted.emit, "Say which photos these tags belong to")
         self.sidecars = button("", lambda: ask_about_sidecars(self, session), "Write them")
+        self.conflicts = button("", lambda: ConflictsDialog(self, session), "Keep them, or not")
         session.sidecars.changed.connect(self._show)
         self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fade.timeout.connect(self._show)
         items = self.indexing, self.reading, self.pause, self.download
         exporting = _Activity(session.exporter, "export")
         rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
-        keeping = _Activity(session.keeper), self.sidecars
+        keeping = _Activity(session.keeper), self.conflicts, self.sidecars
         self.setLayout(
             row(*items, exporting, *rest, *keeping, view_controls, margin=5, grow=self.notice)
         )
@@ -160,6 +162,9 @@ class Status(QWidget):
         unclear = report.unclear if report else 0
         self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")
         self.unclear.setVisible(bool(unclear))
+        dropped = len(self._session.sidecars.conflicts)
+        self.conflicts.setText(f"{counted(dropped, 'tag')} dropped elsewhere")
+        self.conflicts.setVisible(bool(dropped))
         stale = len(self._session.sidecars.stale)
         self.sidecars.setText(f"{counted(stale, 'sidecar')} out of date")
         self.sidecars.setVisible(bool(stale))
