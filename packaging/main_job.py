@@ -15,6 +15,8 @@ from pathlib import Path
 
 COLOURS = {"blue": (40, 70, 200), "green": (40, 170, 60), "red": (200, 40, 40)}
 PATIENCE = 300
+# Under Wine, Python cannot start with a file as one of its standard streams.
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 
 
 class Failed(Exception):
@@ -117,7 +119,7 @@ def by_window(program):
     with started(*screen, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         program.environment["DISPLAY"] = f":{int(server.stdout.readline())}"
         options = {"cwd": program.scratch, "env": program.environment}
-        with started(*program.window, "photos", **options) as window:
+        with started(*program.window, "photos", **PIPES, **options) as window:
 
             def press(title, *keys):
                 require(window.poll() is None, "The window closed by itself.")

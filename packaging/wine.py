@@ -14,10 +14,11 @@ from pathlib import Path
 
 import main_job
 from check_installs import ROOT, call, snapshot
-from main_job import Failed, require
+from main_job import PIPES, Failed, require
 
 # Wine's own versions of these lack functions, and numpy aborts.
 RUNTIME = "ucrtbase", "vcruntime140", "vcruntime140_1", "msvcp140"
+NOISE = re.compile(r"wine: Read access denied for device.*\n")
 RANDOM = """
 unsigned char SystemFunction036(void *, unsigned long);
 __declspec(dllexport) int ProcessPrng(void *to, unsigned long long size)
@@ -48,6 +49,7 @@ class Wine:
         os.environ["WINEDLLOVERRIDES"] = f"{','.join(RUNTIME)},mscms=n,b;mscoree,mshtml="
         os.environ["WINEPATH"] = windows_path(folder / "python" / "Library" / "bin")
         os.environ["LC_ALL"] = "C.UTF-8"
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each worker would compile numpy again.
         if not (folder / "ready").exists():
             self._make()
             (folder / "ready").touch()
@@ -60,7 +62,10 @@ class Wine:
 
     def run(self, *arguments, **options):
         """Run the Python to its end, which must be a good one."""
-        call("wine", self.python, *arguments, stdin=subprocess.DEVNULL, **options)
+        with subprocess.Popen(["wine", self.python, *arguments], **PIPES, **options) as process:
+            for line in process.stdout:
+                print(NOISE.sub("", line.decode(errors="replace")), end="", flush=True)
+        require(process.returncode == 0, f"Failed: python {' '.join(arguments)}")
 
     def _make(self):
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -114,6 +119,7 @@ def do_main_job(command, scratch, descriptor, window=None):
     """Use the program by its commands and through its window."""
     program = Program(["wine", *command], scratch)
     main_job.by_commands(program, descriptor)
+    call("wineserver", "--wait")  # Wine keeps the screen that it started with, which was none.
     program.window = ["wine", *(window or command)]
     main_job.by_window(program)
 
@@ -128,7 +134,9 @@ def check_installer(wine, scratch, descriptor):
     [program] = user.glob("*/AppData/Local/Programs/Desktop CBIR/desktop-cbir.exe")
     require(any(user.rglob("Desktop CBIR.lnk")), "The Start menu has no entry.")
     do_main_job([program], scratch, descriptor, [program.with_stem("Desktop CBIR")])
-    call("wine", program, "tag", "photos", "--add", "Kept", "red/0.bmp", cwd=scratch)
+    call("wineserver", "--wait")
+    tag = "wine", program, "tag", "photos", "--add", "Kept", "red/0.bmp"
+    subprocess.run(tag, cwd=scratch, check=True, **PIPES)
     [catalogue] = user.glob("*/AppData/Local/desktop-cbir/catalogue.sqlite")
     before = catalogue.read_bytes()
     call("wine", program.with_name("uninstall.exe"), "/S")

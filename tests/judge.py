@@ -5,6 +5,7 @@ import json
 import subprocess
 
 KEYWORD_FIELDS = ("Subject", "HierarchicalSubject", "TagsList", "Keywords", "XPKeywords")
+KEYWORD_FIELDS += ("LastKeywordXMP", "CatalogSets", "Categories")
 
 
 def exiftool(*arguments):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from desktop_cbir.catalogue.database import Database
+from desktop_cbir.catalogue.scopes import GONE
 from desktop_cbir.media.keywords import Keywords
 
 FILE, SIDECAR = "file", "sidecar"
@@ -41,9 +42,11 @@ class Drops:
 
     def conflicts(self, inside: str) -> list[tuple[int, str]]:
         """Return the photos and tags on which the user has yet to decide. `inside` is SQL."""
-        sql = f"""SELECT DISTINCT photo, tag FROM drops CROSS JOIN tags USING (photo, tag)
-                  CROSS JOIN photos ON id = photo WHERE open AND photos.state < 2 AND +{inside}
-                  ORDER BY path, tag"""
+        sql = f"""SELECT photo, tag FROM (
+                      SELECT DISTINCT photo, tag FROM drops CROSS JOIN tags USING (photo, tag)
+                      WHERE open)
+                  CROSS JOIN photos ON id = photo WHERE +state < {GONE} AND +{inside}
+                  ORDER BY +path, tag"""
         return [(photo, tag) for photo, tag in self._db.rows(sql)]
 
     def close(self, pairs: Iterable[tuple[int, str]]) -> None:

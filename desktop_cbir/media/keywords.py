@@ -50,10 +50,10 @@ class Keywords:
         removed = set(removed)
         absorbed = levels([*self.paths, *removed])
         said = {*self.paths, *(word for word in self.flat if word not in absorbed)}
-        words, present = set(said), said.union(self.flat)
+        words = set(said)
         for tag in {*known, *removed}:
-            for pieces in echoes(tag):
-                if pieces <= present and not pieces.isdisjoint(said):
+            for pieces in self.echoes(tag):
+                if not pieces.isdisjoint(said):
                     words -= {*pieces, *(said & levels([tag]).keys() - {*self.paths})} - {*known}
                     words.add(tag)
             if "|" in tag and tag in said and (flattened := levels([tag]).keys()) <= said:
@@ -72,16 +72,24 @@ class Keywords:
 
     def _lists(self, tag: str, name: str) -> bool:
         spell = leaf if name.endswith(FLAT) else str
-        return any({*map(spell, p)} <= {*self.lists[name]} for p in [{tag}, *echoes(tag)])
+        return any({*map(spell, p)} <= {*self.lists[name]} for p in [{tag}, *self.echoes(tag)])
 
+    def echoes(self, tag: str) -> list[set[str]]:
+        """Return the forms in which a tag has come back here.
 
-def echoes(tag: str) -> list[set[str]]:
-    """Return what a tag may come back as: darktable cuts at commas, and digiKam at slashes."""
-    if "," not in tag and "/" not in tag:
-        return []
-    spellings = tag, tag.replace("/", "|")
-    found = [{*tidy(pieces)} for text in spellings for pieces in ([text], text.split(","))]
-    return [pieces for pieces in found if pieces and pieces != {tag}]
+        digiKam cuts it into levels at slashes. darktable cuts it into tags at commas, and some
+        versions keep only the first; but beside the whole tag, that first is one of its own.
+        """
+        if "," not in tag and "/" not in tag:
+            return []
+        forms = []
+        for text in tag, tag.replace("/", "|"):
+            pieces = text.split(",")
+            forms += [[text], pieces]
+            is_beside = any({tag, *tidy(pieces[:1])} <= {*each} for each in self.lists.values())
+            forms += [pieces[:1]] if "darktable" in self.writers and not is_beside else []
+        found = ({*tidy(form)} for form in forms)
+        return [each for each in found if each - {tag} and each <= {*self.paths, *self.flat}]
 
 
 def levels(tags: Iterable[str]) -> dict[str, None]:

@@ -21,7 +21,7 @@ from desktop_cbir.media.keyword_fields import (
     SEPARATORS,
     XMP_FIELDS,
 )
-from desktop_cbir.media.keywords import Keywords, echoes, levels, tidy
+from desktop_cbir.media.keywords import Keywords, levels, tidy
 
 _NAMESPACES = {
     "rdf": keyword_trees.RDF,
@@ -148,8 +148,7 @@ class Packet:
         The tags go into the two usual fields, into each other one that is there, and into `fields`.
         """
         ordered, before = sorted(tags), self.keywords()
-        present = {*before.paths, *before.flat}
-        pieces = (each for tag in (*tags, *removed) for each in echoes(tag) if each <= present)
+        pieces = (each for tag in (*tags, *removed) for each in before.echoes(tag))
         unwanted, changed = {*removed}.union(*pieces), False
         for field in SEPARATORS:
             if field == PATHS or field in fields or field in before.lists:

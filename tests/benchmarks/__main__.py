@@ -10,12 +10,13 @@ SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box"]
 QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models"]
 QUALITY += ["safety", "damage", "identity", "places", "writing", "videos", "duplicates"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
+NAMES = [*SPEED, *QUALITY, "round_trips"]
 
 
 def main(arguments):
     names = [name for argument in arguments or GROUPS for name in GROUPS.get(argument, [argument])]
-    if not set(names) <= {*SPEED, *QUALITY}:
-        sys.exit(f"Choose from: {', '.join([*GROUPS, *SPEED, *QUALITY])}.")
+    if not set(names) <= {*NAMES}:
+        sys.exit(f"Choose from: {', '.join([*GROUPS, *NAMES])}.")
     if not DATA.is_dir():
         sys.exit(f"The benchmark photos are not in {DATA}. Set DESKTOP_CBIR_DATA to their folder.")
     if len(names) > 1:  # A process for each, so that none inherits another's memory.

@@ -1,0 +1,82 @@
+"""Tags through the real darktable and digiKam. It also needs Xvfb, Openbox, xdotool and D-Bus."""
+
+import shutil
+
+from desktop_cbir import Library
+from tests import judge, pictures
+from tests.benchmarks.measuring import DATA, SCRATCH, Figure
+from tests.benchmarks.other_programs import Darktable, Digikam, screen
+from tests.benchmarks.writing import fresh
+
+OURS = {"Birds|Heron", "Orte|Köln|Dom", "été", "Paris, France", "AC/DC", "soon gone"}
+# darktable 4.2 ends a tag at a comma, and digiKam takes a slash for a new level.
+CUT = {
+    Darktable: {"Paris, France": {"Paris"}},
+    Digikam: {"AC/DC": {"AC|DC"}},
+}
+
+
+def fill(folder):
+    """A JPEG, a RAW file, a pair of both, and a HEIC. Each gets a tag of its own too."""
+    wild = DATA / "wild"
+    pictures.save(folder / "alone.jpg")
+    pictures.save(folder / "pair.JPG", seed=1)
+    shutil.copyfile(wild / "raw" / "RAW_KODAK_DC50_é.KDC", folder / "raw.KDC")
+    shutil.copyfile(wild / "raw" / "Canon-R6-pruned.CR3", folder / "pair.CR3")
+    shutil.copyfile(wild / "heif-avif-jxl" / "arrow.heic", folder / "phone.heic")
+    return {path.name: {*OURS, f"Own|{path.name}"} for path in folder.iterdir()}
+
+
+def trips(kind):
+    folder, home = fresh("round-trips"), SCRATCH / "round-trips-theirs"
+    shutil.rmtree(home, ignore_errors=True)
+    expected, wrong, disturbed, unseen = fill(folder), [], 0, []
+
+    def change(add=None, remove=None):
+        for tags in expected.values():
+            tags |= {add} - {None}
+            tags -= {remove}
+
+    def around(**changes):
+        nonlocal disturbed
+        sidecars = sorted(folder.glob("*.xmp"))
+        before = judge.fields(*sidecars) if sidecars else []
+        library.write_sidecars()
+        for old, new in zip(before, judge.fields(*sidecars) if sidecars else [], strict=True):
+            disturbed += judge.all_but_keywords(old) != judge.all_but_keywords(new)
+        other.visit(**changes)
+        library.index()
+        change(changes.get("add"))
+        ours, theirs = judge.tags(library), other.tags()
+        for name, tags in expected.items():
+            wrong.extend(ours[name] ^ tags)
+            cut = set().union(*(CUT[kind].get(tag, {tag}) for tag in tags))
+            unseen.extend(theirs.get(name, set()) ^ (cut - {changes.get("remove")}))
+
+    with screen(home) as environment, Library.open(folder, "classic") as library:
+        other = kind(environment, home, folder)
+        library.index()
+        library.use_programs(kind.title)
+        library.add_tags(expected)
+        around(add="Über", rating=4)
+        library.delete_tag("soon gone")
+        library.add_tags({name: ["Later|On"] for name in expected})
+        change("Later|On", "soon gone")
+        around()
+        around(remove="Birds|Heron")
+        listed = library.conflicts() == {name: ["Birds|Heron"] for name in expected}
+        library.settle_conflicts(keep=False)
+        change(remove="Birds|Heron")
+        around()
+        rated = sum(photo.rating == 4 for photo in library.photos())
+    name = kind.title
+    yield Figure(f"{name}: tags wrong here, over 4 trips", len(wrong), None, 0, f"{set(wrong) or ''}")
+    yield Figure(f"{name}: tags wrong there", len(unseen), None, 0, f"{set(unseen) or ''}")
+    yield Figure(f"{name}: its deletion, and nothing else, is listed", listed, 1)
+    yield Figure(f"{name}: sidecars in which an export changed more", disturbed, at_most=0)
+    yield Figure(f"{name}: of 5 files, still with its rating", rated, 5)
+
+
+def run():
+    for kind in Darktable, Digikam:
+        yield from trips(kind)
