@@ -6,6 +6,9 @@ import subprocess
 
 KEYWORD_FIELDS = ("Subject", "HierarchicalSubject", "TagsList", "Keywords", "XPKeywords")
 KEYWORD_FIELDS += ("LastKeywordXMP", "CatalogSets", "Categories")
+KEYWORD_FIELDS += tuple(
+    f"HierarchicalKeywords{depth}{end}" for depth in "12" for end in ("", "Applied")
+)
 
 
 def exiftool(*arguments):

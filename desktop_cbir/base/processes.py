@@ -71,7 +71,8 @@ class _Worker:
         frozen = getattr(sys, "frozen", False)
         start = [sys.executable, "-P", "-c", f"import {__name__} as p; p.serve()"]
         if frozen:  # On Windows the window has an executable of its own, without standard streams.
-            start = [str(Path(sys.executable).with_stem("desktop-cbir")), WORKER_FLAG]
+            console = Path(sys.executable).with_name("desktop-cbir.exe")
+            start = [str(console) if console.exists() else sys.executable, WORKER_FLAG]
         imports = {"PYTHONPATH": os.pathsep.join(sys.path)}
         self.process = subprocess.Popen(
             start,

@@ -14,6 +14,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.keywording import Tally, Wanted, Writing, wanted
 from desktop_cbir.media import sidecars
+from desktop_cbir.media.keyword_fields import DIGIKAM, SEPARATORS
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
@@ -49,8 +50,8 @@ def write_sidecars(
                 job,
                 tags=job.tags - waiting,
                 removed=job.removed | (job.lacking - job.tags),
-                # Immich and digiKam take a field from the photo if the sidecar lacks it.
-                fields=job.fields.union(own.lists),
+                # Immich and digiKam prefer these fields, even if only the photo has one.
+                fields=job.fields.union(DIGIKAM for f in own.lists if SEPARATORS.get(f) == "/"),
             )
             changed = _update(targets, job, how.dry_run)
             if not how.dry_run:  # An undo must know what the files say now.

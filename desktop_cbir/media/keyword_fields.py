@@ -46,7 +46,7 @@ PROGRAMS = {
     "digikam": Program(
         *("digiKam", LONG, DIGIKAM, "digiKam:"),
         "As installed it reads no sidecars. Tick “Read from sidecar files” in Settings › "
-        "Configure digiKam › Metadata › Sidecars, then choose Item › Reread Metadata From File.",
+        "Configure digiKam › Metadata › Sidecars, then choose Album › Reread Metadata From Files.",
     ),
     "darktable": Program(
         *("darktable", LONG, None, "darktable:"),

@@ -202,13 +202,17 @@ class Packet:
             if name in description.attrib:
                 del description.attrib[name]
             for old in description.findall(name):
+                prefix = old.prefix or prefix
                 description.remove(old)
         if not values:  # Some programs read an empty list as one empty keyword.
             return
         home = next(iter(holders or self._descriptions()), None)
         if home is None:
             home = etree.SubElement(self._rdf, _name("rdf:Description"), {_name("rdf:about"): ""})
-        element = etree.SubElement(home, name, nsmap={prefix: _NAMESPACES[prefix]})
+        # Adobe's toolkit refuses a packet in which a namespace has two prefixes.
+        space = _NAMESPACES[field.partition(":")[0]]
+        nsmap = {} if space in home.nsmap.values() else {prefix: space}
+        element = etree.SubElement(home, name, nsmap=nsmap)
         if field == MWG:
             keyword_trees.write_mwg(element, values)
         elif field == CATEGORIES:

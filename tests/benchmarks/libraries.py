@@ -15,7 +15,7 @@ from tests.benchmarks.measuring import DATA, SCRATCH, seconds, use_home
 
 
 def crops(count):
-    """Return a folder of `count` different JPEGs, 500 to a subfolder."""
+    """Return a folder of `count` different JPEGs, 500 to a subfolder, dated 100 minutes apart."""
     folder = SCRATCH / f"crops-{count}"
     if not (folder / ".complete").exists():
         sources = sorted((DATA / "corel10k").glob("*/*.jpg"))[:count]
@@ -26,6 +26,7 @@ def crops(count):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 box = 2 * cut, cut, photo.width - 18 + 2 * cut, photo.height - 9 + cut
                 photo.crop(box).save(path, quality=85)
+                os.utime(path, (1_100_000_000 + 6000 * at,) * 2)
         (folder / ".complete").touch()
     return folder
 

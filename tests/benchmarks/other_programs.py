@@ -160,7 +160,8 @@ Clear Metadata If Rescan=true
         return dict(found)
 
     def _ids(self):
-        sql = """WITH RECURSIVE paths (path, id) AS (SELECT name, id FROM Tags WHERE pid = 0 UNION ALL
+        sql = """WITH RECURSIVE paths (path, id) AS (
+                 SELECT name, id FROM Tags WHERE pid = 0 UNION ALL
                  SELECT path || '|' || name, Tags.id FROM Tags JOIN paths ON pid = paths.id)
                  SELECT * FROM paths"""
         return dict(query(self._database, sql))
@@ -188,5 +189,7 @@ Clear Metadata If Rescan=true
         # Its welcome page is Chromium's, which has no sandbox for root and would not start.
         as_root = {"QTWEBENGINE_DISABLE_SANDBOX": "1"} if os.geteuid() == 0 else {}
         with started("dbus-run-session", "digikam", env=self._environment | as_root):
-            wait_for(lambda: self._xdotool("search", "--onlyvisible", "--class", "digikam"), "digiKam")
+            wait_for(
+                lambda: self._xdotool("search", "--onlyvisible", "--class", "digikam"), "digiKam"
+            )
             yield

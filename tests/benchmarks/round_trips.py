@@ -70,7 +70,9 @@ def trips(kind):
         around()
         rated = sum(photo.rating == 4 for photo in library.photos())
     name = kind.title
-    yield Figure(f"{name}: tags wrong here, over 4 trips", len(wrong), None, 0, f"{set(wrong) or ''}")
+    yield Figure(
+        f"{name}: tags wrong here, over 4 trips", len(wrong), None, 0, f"{set(wrong) or ''}"
+    )
     yield Figure(f"{name}: tags wrong there", len(unseen), None, 0, f"{set(unseen) or ''}")
     yield Figure(f"{name}: its deletion, and nothing else, is listed", listed, 1)
     yield Figure(f"{name}: sidecars in which an export changed more", disturbed, at_most=0)

@@ -102,6 +102,7 @@ def stalls(window, folder):
 
 if __name__ == "__main__":
     application, main_window = start()
+    main_window.preferences["writing"] = False
     main_window.resize(1920, 1080)
     pause(0.3)
     scenario = {"opening": opening, "browsing": browsing, "stalls": stalls}[sys.argv[1]]

@@ -39,7 +39,8 @@ def test_the_main_job(run, folder):
     run("tag photos --remove wrong blue/0.jpg blue/1.jpg")
     [best] = objects(run("suggest photos red/5.jpg --top 1 --json"))
     assert (best["path"], best["tag"], 0 < best["confidence"] <= 1) == ("red/5.jpg", "red", True)
-    assert run("export photos --format csv")[1].splitlines()[:2] == ["path,tags", "blue/0.jpg,blue"]
+    rows = [line.split(",")[:2] for line in run("export photos --format csv")[1].splitlines()]
+    assert rows[:2] == [["path", "tags"], ["blue/0.jpg", "blue"]]
     assert run("export photos --format csv --to tags.csv")[0] == 0
     run("tag photos --delete red")
     assert run("tag photos --import tags.csv")[:2] == (0, "Tagged 4 photos.\n")

@@ -71,7 +71,8 @@ def test_keywords_in_extended_xmp_are_read_and_moved_on_embedding(own, indexed):
     (words := own.parent / "arguments").write_text("\n".join(f"-Subject={w}" for w in long))
     (history := own.parent / "history").write_text("retouch " * 9000)
     judge.write(photo := pictures.save(own / "a.jpg"), "-@", words, f"-XMP:History<={history}")
-    assert judge.tags(library := indexed()) == {"a.jpg": set(long)}
+    library = indexed()
+    assert judge.tags(library) == {"a.jpg": set(long)}
     library.remove_tags({"a.jpg": long[1:]})
     assert library.embed_keywords().written == ["a.jpg"]
     assert photo.read_bytes().count(b"word 0 ") == 2 and b"word 1 " not in photo.read_bytes()

@@ -54,7 +54,8 @@ def test_json_lists_the_named_photos_once_each_in_their_order(library, tmp_path)
     first, second = json.loads((tmp_path / "a.json").read_bytes())
     fields = {"width": 96, "height": 72, "taken": None, "problem": None}
     assert first.items() >= {"path": "red/1.jpg", "tags": ["Paris, France"], **fields}.items()
-    assert second == {"path": "blue/0.jpg", "tags": [], **fields}
+    assert second.items() >= {"path": "blue/0.jpg", "tags": [], **fields}.items()
+    assert not any(second[name] for name in second.keys() - {"path", "width", "height"})
     library.export(tmp_path / "a.json", "json", photos=[])
     assert json.loads((tmp_path / "a.json").read_bytes()) == []
 

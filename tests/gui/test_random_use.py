@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit
 
 from tests.gui.user import CONTROL, NONE, SHIFT, breathe, wait_until
 
@@ -109,7 +110,7 @@ class Monkey:
         self.user.action("Tag All").trigger()
         dialogs = self.user.dialogs()
         for dialog in dialogs:
-            dialog.findChild(type(self.user.view.inspector.entry)).setText(tag)
+            dialog.findChild(QLineEdit).setText(tag)
             dialog.go.click()
         return lambda tags: tags | {(photo, tag) for photo in matches if dialogs}
 

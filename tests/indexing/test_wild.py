@@ -10,16 +10,19 @@ import pytest
 
 from desktop_cbir import Library
 from desktop_cbir.media.decode import decode
+from desktop_cbir.media.keyword_trees import read_categories
 from tests import judge
 from tests.conftest import copy_of_wild
 
-NEW = "Tests|Añadido"
+NEW, CATEGORIES = "Tests|Añadido", "XMP-acdsee:Categories"
 # Keywords that `expected.json` records, and that the rules leave out.
 NOT_TAGS = {
     "keywords/MWG.jpg": {"WRONG1of2-IPTC-Keywords", "WRONG2of2-IPTC-Keywords"},  # XMP wins.
     "keywords/ReaganSmallPng.png": {"ronald reagan"},  # XMP wins.
     "keywords/Chars.jpg": {"æÆøØåÅéÉüÜäÄöÖïÏñÑ,abcdefghijklmnopqrstuvwxyz"},  # Its two, joined.
 }
+# ExifTool reads these as HierarchicalKeywords, which `expected.json` leaves out.
+MWG_KEYWORDS = {"keywords/exiv2-bug1040.jpg": ["cat|Siamese", "Felidae|Jaguar"]}
 # LibRaw's sizes: the first has the sensor's margin, the second a diagonal sensor's square.
 OTHER_SIZES = {"raw/RAW_KODAK_DC50_é.KDC": (768, 512), "raw/FujiFilm.raf": (3552, 3551)}
 # ExifTool reads this as the PNG's own CreationTime, which `expected.json` leaves out.
@@ -64,7 +67,7 @@ def test_size_date_and_keywords_agree_with_exiftool(indexed):
         assert (photo.width, photo.height) == size, name
         taken = entry["capture_time"] and datetime.fromisoformat(entry["capture_time"][:19])
         assert photo.taken == OTHER_DATES.get(name, taken), name
-        paths = set(entry["keywords"]["hierarchical"])
+        paths = {*entry["keywords"]["hierarchical"], *MWG_KEYWORDS.get(name, ())}
         flat = set(entry["keywords"]["flat"]) - {level for p in paths for level in p.split("|")}
         tags = {
             unicodedata.normalize("NFC", t) for t in paths | flat if not t.startswith("darktable|")
@@ -125,7 +128,9 @@ def test_sidecars_gain_the_tag_and_keep_every_other_field(library, wild, indexed
         assert judge.all_but_keywords(new) == judge.all_but_keywords(old)
         assert NEW in judge.values(new, "XMP-lr:HierarchicalSubject")
         assert "Añadido" in judge.values(new, "XMP-dc:Subject")
-        for field in old.keys() - judge.all_but_keywords(old).keys():
+        categories = (read_categories(each.get(CATEGORIES, "<a/>")) for each in (old, new))
+        assert set(next(categories)) <= set(next(categories))
+        for field in old.keys() - judge.all_but_keywords(old).keys() - {CATEGORIES}:
             assert judge.values(old, field) <= judge.values(new, field)
     assert library.write_sidecars().written == []
 
