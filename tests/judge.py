@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
+import sys
+
+import pytest
 
 KEYWORD_FIELDS = ("Subject", "HierarchicalSubject", "TagsList", "Keywords", "XPKeywords")
 KEYWORD_FIELDS += ("LastKeywordXMP", "CatalogSets", "Categories")
@@ -13,6 +17,8 @@ KEYWORD_FIELDS += tuple(
 
 def exiftool(*arguments):
     """Run ExifTool, and return what it prints."""
+    if sys.platform == "win32" and not shutil.which("exiftool"):
+        pytest.skip("ExifTool is not installed.")
     done = subprocess.run(["exiftool", *map(str, arguments)], capture_output=True)
     assert done.returncode == 0 or done.stdout.startswith(b"["), done.stderr
     return done.stdout
@@ -27,7 +33,7 @@ def fields(*paths):
     """Return all that each file holds, binary fields too, by "Group:Name"."""
     options = ["-json", "-a", "-u", "-b", "-n", "-G1", "--System:all", "--ExifTool:all"]
     found = {each.pop("SourceFile"): each for each in json.loads(exiftool(*options, *paths))}
-    return [found[str(path)] for path in paths]
+    return [found[path.as_posix()] for path in paths]
 
 
 def values(found, name):

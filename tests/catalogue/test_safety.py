@@ -16,11 +16,10 @@ from desktop_cbir.catalogue import formats
 from tests import judge
 from tests.benchmarks import safety
 
-resource = pytest.importorskip("resource", reason="Only POSIX can limit the size of files.")
-
 
 @contextmanager
 def disk_full_after(size):
+    resource = pytest.importorskip("resource", reason="Only POSIX can limit the size of files.")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:

@@ -11,6 +11,7 @@ import pytest
 
 from desktop_cbir import cli
 from tests import judge, pictures
+from tests.systems import WINDOWS, any_bytes_in_names
 
 
 @pytest.fixture
@@ -76,6 +77,7 @@ def test_skipped_files_are_listed_and_are_no_failure(run, folder):
     assert (status, "no.jpg" in err) == (0, True)
 
 
+@any_bytes_in_names
 def test_any_name_can_be_given_and_printed(run, folder):
     names = ["-h.jpg", "--a=b.jpg", os.fsdecode(b"\xff.jpg"), "a\n\x1b[2Jb.jpg"]
     for number, name in enumerate(names):
@@ -182,6 +184,7 @@ def test_a_closed_pipe_ends_the_command_quietly(library, folder):
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.skipif(WINDOWS, reason="A shell script stands in for the bundle.")
 def test_a_frozen_program_is_its_own_worker(tmp_path, monkeypatch):
     from desktop_cbir.base.processes import Pool
 

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from desktop_cbir import FolderError, InputError
 from desktop_cbir.base.text import tidy_tag
 from tests import judge
+from tests.systems import any_bytes_in_names, link
 
 TAGS = {"red/0.jpg": {"Birds|Héron", "sky"}, "red/1.jpg": {"Paris, France"}}
 NAMES = ["a b.jpg", " a.jpg", "<b>dog<b>&.jpg", "=1+1.jpg", "-x.jpg", "@x.jpg", "'=x.jpg", "#1.jpg"]
 NAMES += [
     "e\u0301.jpg",
-    os.fsdecode(b"caf\xe9.jpg"),
+    "caf\udce9.jpg",
     'a,"b;=c.jpg',
     "a\nb.jpg",
     "a\\b.jpg",
@@ -95,6 +96,7 @@ def test_any_tags_import_back_and_no_cell_can_run(library, tmp_path, tags):
     assert could_run(tmp_path / "a.csv") == []
 
 
+@any_bytes_in_names
 def test_any_name_works_in_every_export(library, folder, tmp_path):
     for path, name in zip(sorted(folder.glob("*/*.jpg")), NAMES, strict=False):
         path.rename(folder / name)
@@ -166,7 +168,7 @@ def test_a_table_that_cannot_be_trusted_changes_nothing(library, tmp_path, conte
 
 def test_an_export_never_replaces_a_photo_and_names_a_bad_destination(library, folder, tmp_path):
     library.add_tags(TAGS)
-    (tmp_path / "link.csv").symlink_to(folder / "red/0.jpg")
+    link(tmp_path / "link.csv", folder / "red/0.jpg")
     (folder / "red/1.jpg").rename(folder / "no ending")
     before = judge.digests(tmp_path)
     names = ["photos/red/0.jpg", "link.csv", "photos/no ending", "photos/red/0.xmp", "photos"]

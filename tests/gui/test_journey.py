@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QStandardPaths, Qt
 
 from tests.gui.user import CONTROL, SHIFT
 
@@ -24,7 +24,8 @@ def exported(path):
 @pytest.fixture(autouse=True)
 def _own_documents(monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path))
+    monkeypatch.setattr(QStandardPaths, "writableLocation", lambda _: str(tmp_path))
 
 
 def test_open_mark_tag_accept_and_export(launch, folder, tmp_path):

@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from tests.gui.user import CONTROL, wait_until
+from tests.systems import any_bytes_in_names
 
 
 def teach(user):
@@ -110,6 +111,7 @@ def test_a_raw_file_and_its_jpeg_are_shown_and_tagged_as_one(user, folder):
     assert user.tags() == {"red/0.jpg": ["Pair"], "red/0.NEF": ["Pair"]}
 
 
+@any_bytes_in_names
 def test_markup_in_names_and_tags_stays_text(user, folder):
     name = "<b>dog & \udce9.jpg"
     shutil.copy(folder / "red/0.jpg", folder / name)

@@ -9,6 +9,7 @@ import pytest
 from desktop_cbir import FolderError, Library
 from desktop_cbir.base.tasks import Task
 from tests import judge, pictures
+from tests.systems import link
 
 
 def paths(library):
@@ -85,7 +86,8 @@ def test_hidden_and_system_files_are_skipped_silently(library, folder):
     ):
         pictures.save(folder / name)
     (folder / "notes.txt").write_text("notes")
-    os.mkfifo(folder / "pipe.jpg")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(folder / "pipe.jpg")
     assert library.index().problems == {}
     assert paths(library) == before
 
@@ -96,7 +98,7 @@ def test_each_folder_is_visited_once_whatever_links_to_it(library, folder, tmp_p
     pictures.save(tmp_path / "stranger.jpg", seed=71)
     links = {"red/up": folder, "above": tmp_path, "alias": folder / "red", "loop": folder / "loop"}
     for name, target in (links | {"linked": tmp_path / "elsewhere"}).items():
-        (folder / name).symlink_to(target)
+        link(folder / name, target)
     assert library.index().problems == {}
     assert paths(library) == sorted([*before, "linked/a.jpg"])
 

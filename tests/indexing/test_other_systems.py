@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import PureWindowsPath
 from types import SimpleNamespace
 
@@ -14,8 +13,9 @@ from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.catalogue.database import uri
 from desktop_cbir.indexing import scan, walk
 from tests import judge, pictures
+from tests.systems import WINDOWS
 
-on_windows = pytest.mark.skipif(sys.platform != "win32", reason="Only Windows behaves so.")
+on_windows = pytest.mark.skipif(not WINDOWS, reason="Only Windows behaves so.")
 
 
 def test_placeholders_are_told_by_their_attributes():

@@ -9,6 +9,7 @@ import pytest
 import desktop_cbir
 from desktop_cbir import CatalogueError, Filter, InputError, Library, Photo
 from tests import judge
+from tests.systems import link
 
 
 def paths(items):
@@ -34,7 +35,7 @@ def test_every_exported_name_exists():
 
 
 def test_a_photo_can_be_named_in_any_usual_way(library, folder, tmp_path):
-    (tmp_path / "link").symlink_to(folder)
+    link(tmp_path / "link", folder)
     (folder / "red/0.jpg").rename(folder / "e\u0301.jpg")
     library.index()
     names = ["\u00e9.jpg", "./e\u0301.jpg", folder / "e\u0301.jpg", f"{tmp_path}/link/\u00e9.jpg"]

@@ -1,6 +1,6 @@
 """Keywords and dates as other programs store them."""
 
-import os
+import sys
 from datetime import datetime
 
 import pytest
@@ -40,7 +40,9 @@ def test_embedded_keywords_are_read_and_xmp_wins_where_it_has_any(tmp_path, writ
 def test_each_format_gives_its_hierarchy_and_date_under_any_name(tmp_path, name):
     path = pictures.save(tmp_path / name)
     judge.write(path, "-HierarchicalSubject=Birds|Heron", "-DateTimeOriginal=2024:05:06 07:08:09")
-    found = read_metadata(str(path.rename(tmp_path / os.fsdecode(b"\xff.jpg"))))
+    found = read_metadata(
+        str(path.rename(tmp_path / ("\udcff.jpg" if sys.platform == "linux" else "日本.jpg")))
+    )
     assert (found.keywords.tags(), found.taken) == ({"Birds|Heron"}, datetime(2024, 5, 6, 7, 8, 9))
 
 

@@ -55,7 +55,7 @@ def said_by(library):
 
 
 def expected(old, name):
-    return json.loads((old / "expected.json").read_text())[name]
+    return json.loads((old / "expected.json").read_bytes())[name]
 
 
 @pytest.mark.parametrize("name", ["photos", "drive"])
