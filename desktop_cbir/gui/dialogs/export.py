@@ -91,7 +91,6 @@ class ExportDialog(Dialog):
         self.dry_run.setVisible(not is_table)
         unused = _unused_name(f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
-        self.adjustSize()
 
     def _choose(self) -> None:
         kind, pattern = (

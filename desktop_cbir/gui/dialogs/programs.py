@@ -1,12 +1,12 @@
 """Ticking the other programs that one uses, and what each needs in order to see the tags."""
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QPlainTextEdit, QWidget
 
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.widgets import column, label
+from desktop_cbir.gui.widgets import column, label, named
 from desktop_cbir.library.exporter import PROGRAMS
 
-_COLUMNS = 3
+_COLUMNS, _ADVICE_LINES = 3, 5
 
 
 class ProgramsPanel(QWidget):
@@ -16,7 +16,9 @@ class ProgramsPanel(QWidget):
         super().__init__()
         self._session = session
         self.boxes = {name: QCheckBox(program.title) for name, program in PROGRAMS.items()}
-        self.advice, grid = label(style="quiet", wrap=True), QGridLayout()
+        self.advice = named(QPlainTextEdit(readOnly=True, tabChangesFocus=True), "Advice")
+        self.advice.setFixedHeight(_ADVICE_LINES * self.fontMetrics().lineSpacing() + 12)
+        grid = QGridLayout()
         for place, box in enumerate(self.boxes.values()):
             grid.addWidget(box, *divmod(place, _COLUMNS))
             box.clicked.connect(self._choose)
@@ -31,9 +33,7 @@ class ProgramsPanel(QWidget):
             box.setChecked(name in audience.programs)
         lines = (f"{PROGRAMS[name].title}: {PROGRAMS[name].advice}" for name in audience.programs)
         unticked = "Tick yours. digiKam sees sidecars only with “Read from sidecar files” on."
-        self.advice.setText("\n".join(lines) or unticked)
-        if self.isVisible():
-            self.window().adjustSize()
+        self.advice.setPlainText("\n".join(lines) or unticked)
 
     def _choose(self) -> None:
         ticked = tuple(name for name, box in self.boxes.items() if box.isChecked())
