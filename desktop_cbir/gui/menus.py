@@ -93,7 +93,7 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
         file.addSeparator()
         _add(file, "&Import Tags…", view.ask_to_import)
         _add(file, "&Attach Tags Kept Aside…", view.show_missing)
-        _add(file, "Ta&gs Dropped Elsewhere…", lambda: ConflictsDialog(view, view.session))
+        _add(file, "Dropped Ta&gs…", lambda: ConflictsDialog(view, view.session))
         _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
         _add(
             file, "&Write Sidecars…", lambda: ask_about_sidecars(view, view.session), "Ctrl+Shift+E"

@@ -55,7 +55,15 @@ def library(indexed, wild, home):
         yield library
 
 
-def test_size_date_and_keywords_agree_with_exiftool(indexed):
+def date_in(sidecars):
+    """A sidecar's date wins over the file's."""
+    names = "XMP-exif:DateTimeOriginal", "XMP-photoshop:DateCreated"
+    found = judge.fields(*sidecars) if sidecars else []
+    dates = [each[name] for each in found for name in names if name in each]
+    return datetime.strptime(dates[0][:19], "%Y:%m:%d %H:%M:%S") if dates else None
+
+
+def test_size_date_and_keywords_agree_with_exiftool(indexed, wild):
     _, photos, expected = indexed
     assert photos.keys() == {
         n for n, e in expected.items() if e["kind"] not in ("sidecar", "not-an-image")
@@ -66,6 +74,8 @@ def test_size_date_and_keywords_agree_with_exiftool(indexed):
         size = OTHER_SIZES.get(name, (entry["width"], entry["height"]))
         assert (photo.width, photo.height) == size, name
         taken = entry["capture_time"] and datetime.fromisoformat(entry["capture_time"][:19])
+        sidecars = [next(wild.rglob(each.rpartition("/")[2])) for each in entry["sidecars"]]
+        taken = date_in(sidecars) or taken
         assert photo.taken == OTHER_DATES.get(name, taken), name
         paths = {*entry["keywords"]["hierarchical"], *MWG_KEYWORDS.get(name, ())}
         flat = set(entry["keywords"]["flat"]) - {level for p in paths for level in p.split("|")}

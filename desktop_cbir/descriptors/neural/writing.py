@@ -1,5 +1,6 @@
 """Reading the writing in a photo with RapidOCR. This belongs in worker processes."""
 
+import socket
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ onnxruntime.disable_telemetry_events()
 def _reader() -> Any:
     folder = Path(rapidocr.__file__).parent / "models"
     settings = {f"{step}.model_path": str(folder / name) for step, name in _MODELS.items()}
+    socket.has_ipv6 = False  # Or its downloader, which is never used, opens a socket to find out.
     try:
         reader = rapidocr.RapidOCR(
             params={
