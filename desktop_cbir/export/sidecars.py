@@ -41,8 +41,9 @@ def write_sidecars(
             targets = [f"{folder}/{each}" for each in names]
             # A program that the user named may read none of the sidecars that are there.
             is_unread = how.audience.chosen and not set(targets) <= set(sources)
-            said = (own if is_unread else own | beside).tags(known=job.tags)
-            if said == job.tags and job.tags.isdisjoint(job.lacking) and not problem:
+            views = [own | beside, own] if is_unread else [own | beside]
+            is_said = all(view.tags(known=job.tags) == job.tags for view in views)
+            if is_said and job.tags.isdisjoint(job.lacking) and not problem:
                 tally.unchanged += 1
                 continue
             waiting = job.tags & catalogue.drops.undecided(photo) if how.unasked else frozenset()

@@ -53,7 +53,7 @@ class Keywords:
         words = set(said)
         for tag in {*known, *removed}:
             for pieces in self.echoes(tag):
-                if not pieces.isdisjoint(said):
+                if not (pieces.isdisjoint(said) or pieces <= {*known}):
                     words -= {*pieces, *(said & levels([tag]).keys() - {*self.paths})} - {*known}
                     words.add(tag)
             if "|" in tag and tag in said and (flattened := levels([tag]).keys()) <= said:
@@ -62,17 +62,23 @@ class Keywords:
         return {w for w in words if len(w) <= MAX_TAG_LENGTH and not w.startswith("darktable|")}
 
     def lost_since(self, earlier: "Keywords", tags: Iterable[str]) -> set[str]:
-        """Return those of the tags that a field had, and has no more although it is still there."""
-        fields = self.lists.keys() & earlier.lists.keys()
-        return {
-            tag
-            for tag in tags
-            if any(earlier._lists(tag, name) and not self._lists(tag, name) for name in fields)
-        }
+        """Return those of the tags that a field had, and has no more although it is still there.
+
+        An empty field may be one that a program does not write, so it never overrules another.
+        """
+        lost = set()
+        for tag in tags:
+            having = {name for name in self.lists if self._lists(tag, name)}
+            fields = (self.lists.keys() - having) & earlier.lists.keys()
+            if any(earlier._lists(tag, f) and (self.lists[f] or not having) for f in fields):
+                lost.add(tag)
+        return lost
 
     def _lists(self, tag: str, name: str) -> bool:
-        spell = leaf if name.endswith(FLAT) else str
-        return any({*map(spell, p)} <= {*self.lists[name]} for p in [{tag}, *self.echoes(tag)])
+        forms = [{tag}, *self.echoes(tag)]
+        if name.endswith(FLAT):
+            forms += [{tag.replace("|", "/")}, *({*map(leaf, form)} for form in forms)]
+        return any(form <= {*self.lists[name]} for form in forms)
 
     def echoes(self, tag: str) -> list[set[str]]:
         """Return the forms in which a tag has come back here.

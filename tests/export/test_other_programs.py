@@ -109,6 +109,24 @@ def test_a_tag_of_its_own_is_not_taken_for_a_piece(library, folder):
     assert judge.tags(library) == {"red/0.jpg": set(both)}
 
 
+def test_a_tag_can_be_renamed_into_what_it_would_come_back_as(library):
+    library.add_tags({"red/0.jpg": ["Trips/Lakeside"]})
+    library.write_sidecars()
+    library.rename_tag("Trips/Lakeside", "Trips|Lakeside")
+    library.write_sidecars()
+    library.index()
+    assert judge.tags(library) == {"red/0.jpg": {"Trips|Lakeside"}}
+    assert library.stale_sidecars() == []
+
+
+def test_a_program_that_writes_only_the_hierarchy_drops_nothing(library, folder):
+    judge.sidecar(folder / "red/0.jpg.xmp", ["Heron"], ["Birds|Heron"])
+    library.index()
+    judge.sidecar(folder / "red/0.jpg.xmp", paths=["Birds|Heron"])
+    library.index()
+    assert judge.tags(library) == {"red/0.jpg": {"Birds|Heron"}}
+
+
 @pytest.fixture
 def dropped(own, indexed):
     """Another program has left only "stays" in two fields, and all in the one it does not know."""

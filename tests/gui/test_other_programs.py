@@ -30,5 +30,7 @@ def test_the_export_dialog_remembers_the_programs_and_gives_their_advice(user):
     (dialog := user.dialog()).formats["xmp"].click()
     dialog.programs.boxes["digikam"].click()
     user.settle()
-    assert dialog.programs.advice.toPlainText().startswith("digiKam: As installed it reads no sidecars")
+    assert dialog.programs.advice.toPlainText().startswith(
+        "digiKam: As installed it reads no sidecars"
+    )
     assert user.session.library.programs() == ["digikam"]
