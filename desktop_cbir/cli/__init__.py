@@ -1,5 +1,6 @@
 """The commands: parse, call the library, print. Importing them loads no Qt and no numerics."""
 
+import errno
 import io
 import os
 import sys
@@ -57,6 +58,13 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         return _PIPE_CLOSED
     except (CbirError, OSError) as error:
+        # Windows calls a write to a closed pipe an invalid argument.
+        if (
+            isinstance(error, OSError)
+            and (error.errno, error.filename) == (errno.EINVAL, None)
+            and os.name == "nt"
+        ):
+            return _PIPE_CLOSED
         note(f"Error: {reason(error)}")
         return 1
     return 0

@@ -56,11 +56,14 @@ def peak_memory(pid=None):
     """Yield a list whose one item becomes a process tree's peak proportional set size, in MB."""
     peak, done, parent = [0.0], threading.Event(), psutil.Process(pid)
 
+    def size(process):  # Only Linux shares out the pages that several processes map.
+        return process.memory_full_info().pss if psutil.LINUX else process.memory_info().rss
+
     def watch():
         while not done.wait(0.05):
             with suppress(psutil.Error):
                 family = [parent, *parent.children(recursive=True)]
-                peak[0] = max(peak[0], sum(p.memory_full_info().pss for p in family) / 1e6)
+                peak[0] = max(peak[0], sum(map(size, family)) / 1e6)
 
     watcher = threading.Thread(target=watch)
     watcher.start()

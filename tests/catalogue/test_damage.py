@@ -18,6 +18,7 @@ from desktop_cbir.descriptors.neural.models import MODELS
 from tests import judge
 from tests.benchmarks.damage import HARMS
 from tests.catalogue.test_safety import disk_full_after, sql
+from tests.systems import WINDOWS
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def test_a_damaged_cache_is_rebuilt(ranking, folder, home, file, harm, index_fir
         library.clear_cache(everything=True)
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows deletes no file that is open.")
 def test_a_cache_that_is_deleted_under_an_open_library_is_rebuilt(library, home):
     before = library.search(like="red/0.jpg").results(None)
     shutil.rmtree(home / "cache")

@@ -130,7 +130,8 @@ def test_each_mistake_gets_one_line_that_names_it(run, folder):
         "evaluate everything photos": "everything",
     }.items():
         status, out, err = run(line)
-        assert (bool(status), out, err.count("\n"), cause in err) == (True, "", 1, True), (
+        is_named = cause in err.replace(os.sep, "/")
+        assert (bool(status), out, err.count("\n"), is_named) == (True, "", 1, True), (
             line,
             err,
         )

@@ -37,6 +37,7 @@ def test_removed_and_renamed_tags_leave_and_all_else_stays(library, folder):
         extra=EDITS,
     )
     path.chmod(0o640)
+    mode = path.stat().st_mode
     [before] = judge.fields(path)
     library.index()
     library.remove_tags({"red/0.jpg": ["gone"]})
@@ -47,7 +48,7 @@ def test_removed_and_renamed_tags_leave_and_all_else_stays(library, folder):
     assert judge.keywords(path) == (flat, {"Animals|Heron", "darktable|changed"})
     assert judge.values(after, "XMP-digiKam:TagsList") == {"Animals/Heron"}
     assert judge.all_but_keywords(after) == judge.all_but_keywords(before)
-    assert path.stat().st_mode & 0o777 == 0o640
+    assert path.stat().st_mode == mode
     library.delete_tag("Animals")
     library.write_sidecars()
     assert judge.keywords(path) == ({"darktable", "changed"}, {"darktable|changed"})

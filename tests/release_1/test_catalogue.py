@@ -20,6 +20,9 @@ from tests.catalogue.test_safety import disk_full_after
 FIXTURE = Path(__file__).with_name("fixture.tar.xz")
 
 
+pytestmark = any_bytes_in_names
+
+
 def unpack(root):
     """Unpack the fixture, and rewrite its paths as if release 1 had made it in `root`."""
     with tarfile.open(FIXTURE) as archive:
@@ -123,6 +126,7 @@ from desktop_cbir import CatalogueError, Filter, Library
 from desktop_cbir.tagging.vocabulary import current_keywords
 from tests.catalogue.test_safety import disk_full_after
 from desktop_cbir.catalogue.database import Database
+from tests.systems import any_bytes_in_names
 
 def rows(self, sql, *parameters, real=Database.rows):
     if sys.argv[2] in sql:
