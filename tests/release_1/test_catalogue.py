@@ -16,6 +16,7 @@ from desktop_cbir import CatalogueError, Filter, Library
 from desktop_cbir.tagging.vocabulary import current_keywords
 from tests import judge
 from tests.catalogue.test_safety import disk_full_after
+from tests.systems import any_bytes_in_names
 
 FIXTURE = Path(__file__).with_name("fixture.tar.xz")
 
@@ -126,7 +127,6 @@ from desktop_cbir import CatalogueError, Filter, Library
 from desktop_cbir.tagging.vocabulary import current_keywords
 from tests.catalogue.test_safety import disk_full_after
 from desktop_cbir.catalogue.database import Database
-from tests.systems import any_bytes_in_names
 
 def rows(self, sql, *parameters, real=Database.rows):
     if sys.argv[2] in sql:
