@@ -16,8 +16,8 @@ import main_job
 from check_installs import ROOT, call, snapshot
 from main_job import PIPES, Failed, require
 
-# Wine's own versions of these lack functions, and numpy aborts.
-RUNTIME = "ucrtbase", "vcruntime140", "vcruntime140_1", "msvcp140"
+# Wine's own versions of these fall short: numpy aborts, and LibRaw develops noise.
+RUNTIME = "ucrtbase", "vcruntime140", "vcruntime140_1", "msvcp140", "vcomp140"
 NOISE = re.compile(r"wine: Read access denied for device.*\n")
 RANDOM = """
 unsigned char SystemFunction036(void *, unsigned long);
