@@ -7,6 +7,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,7 @@ from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.keywording import Tally, Wanted, Writing, embedded, wanted
+from desktop_cbir.media.keyword_fields import Audience
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
 from desktop_cbir.records import ExportReport
@@ -41,6 +43,8 @@ def write_copies(
     From the whole library, each added folder becomes a subfolder there.
     """
     extent = catalogue.scopes.extent(scope)
+    if not how.audience.chosen:  # The sidecars here say nothing of where the copies will go.
+        how = replace(how, audience=Audience())
 
     def base_of(path: bytes) -> Path:
         root = Path(os.fsdecode(extent.root_of(path) or folder_of(path)))
