@@ -95,12 +95,12 @@ class Files:
             keywords.items(),
         )
 
-    def insert(self, files: Mapping[bytes, Stamp]) -> None:
-        """Record new files, unread."""
+    def insert(self, files: Mapping[bytes, Stamp], first: int) -> None:
+        """Record new files, unread. `first` is the first id that their scan could give."""
         places = self._places(files)
         self._db.many(
-            f"INSERT OR IGNORE INTO photos (newcomer, {PLACE}, {STAMP}) VALUES (1{', ?' * 10})",
-            ((*places[path], *stamp) for path, stamp in sorted(files.items())),
+            f"INSERT OR IGNORE INTO photos (newcomer, {PLACE}, {STAMP}) VALUES (?{', ?' * 10})",
+            ((first, *places[path], *stamp) for path, stamp in sorted(files.items())),
         )
 
     def set_state(self, ids: Iterable[int], state: int) -> None:
@@ -148,7 +148,8 @@ class Files:
 
     def compare_again(self, ids: Iterable[int]) -> None:
         """Have these files compared with the other photos, as new ones are."""
-        self._db.rows(f"UPDATE photos SET newcomer = 1 WHERE id {AMONG}", listed(ids))
+        sql = f"UPDATE photos SET newcomer = (SELECT max(id) + 1 FROM photos) WHERE id {AMONG}"
+        self._db.rows(sql, listed(ids))
 
     def with_kin_just_gone(self, ids: Iterable[int]) -> list[int]:
         """Return those of the photos whose family has just lost a member."""

@@ -21,13 +21,16 @@ _MARKED = """(WITH RECURSIVE line(id) AS (
                   SELECT coalesce(heir, stand_in) FROM line CROSS JOIN photos USING (id))
               SELECT id FROM line WHERE id NOT NULL)"""
 _CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
-             document, {SUPERSEDED}, just_gone, coalesce(family, id)"""
+             document, {SUPERSEDED}, just_gone, coalesce(family, id), newcomer"""
 _FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
             document, turn, duration, dated, precision, problem, facts_problem"""
 
 
 class Clues(NamedTuple):
-    """All that can tell which photo a file is, apart from its sketch."""
+    """All that can tell which photo a file is, apart from its sketch.
+
+    A newcomer's `first_of_scan` is above the id of every photo that was known before it.
+    """
 
     id: int
     path: bytes
@@ -43,6 +46,7 @@ class Clues(NamedTuple):
     superseded: bool
     just_gone: bool
     family: int
+    first_of_scan: int
 
 
 class Identities:
@@ -148,6 +152,10 @@ class Identities:
             }
             edits += [Edit(photo, tag, states[photo].get(tag), new) for tag, new in decided.items()]
         self._labels.write(edits)
+        self.relate(sources)
+
+    def relate(self, sources: Mapping[int, Sequence[int]]) -> None:
+        """Put copies into the family of their first source, unless they have one."""
         self._db.many(
             """UPDATE photos SET family = (SELECT coalesce(family, id) FROM photos WHERE id = ?2)
                WHERE id = ?1 AND family IS NULL""",

@@ -17,6 +17,7 @@ from desktop_cbir.media.shots import RAW, VIDEO
 from desktop_cbir.records import Filter
 
 _LONGEST_LINE = 50
+_BURST_SECONDS = 2
 _FILE_DATE = "strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch', 'localtime')"
 _DATE = f"coalesce(dated, {_FILE_DATE})"
 _ORDERS = {"name": "path", "date": "day DESC, path", "oldest": "day, path"}
@@ -203,6 +204,23 @@ class Photos:
                   WHERE (cover.role, cover.id) < (file.role, file.id) AND {_IS_ONE_SHOT}
                   GROUP BY file.id"""
         return self._db.columns("companion cover", sql)
+
+    def burst_repeats(self, scope: Scope) -> Ints:
+        """Return the photos that one camera took within moments of another in their folder."""
+        sql = f"""SELECT id FROM (
+                      SELECT id, second - lag(second) OVER
+                          (PARTITION BY folder, camera ORDER BY second, role, id) AS gap
+                      FROM (SELECT id, folder, camera, role, strftime('%s', taken) AS second
+                            FROM photos WHERE {self._inside(scope)} AND taken NOT NULL))
+                  WHERE gap <= {_BURST_SECONDS}"""
+        return self._db.columns("id", sql)[0]
+
+    def count_unreadable(self, scope: Scope) -> int:
+        """Return the number of files that were tried, and gave no picture."""
+        sql = f"""SELECT count(*) FROM photos INDEXED BY troubled_photos WHERE {self._inside(scope)}
+                  AND coalesce(problem, facts_problem, sidecar_problem) IS NOT NULL
+                  AND +problem NOT NULL AND +picture IS NULL"""
+        return int(self._db.value(sql))
 
     def not_gone(self, ids: Iterable[int]) -> Ints:
         """Return those of the photos that are present or offline."""

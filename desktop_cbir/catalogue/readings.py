@@ -13,7 +13,7 @@ from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.drops import FILE, SIDECAR, Drops
 from desktop_cbir.catalogue.files import STAMP, Stamp
 from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels, is_tag
-from desktop_cbir.catalogue.scopes import PRESENT, span
+from desktop_cbir.catalogue.scopes import PRESENT
 from desktop_cbir.media.keywords import Keywords, levels
 
 LEFT_SIDECAR = (
@@ -83,16 +83,15 @@ class Readings:
     def __init__(self, database: Database, labels: Labels) -> None:
         self._db, self._labels, self.drops = database, labels, Drops(database)
 
-    def behind(self, root: bytes, stages: Mapping[str, int]) -> Ints:
+    def behind(self, inside: str, stages: Mapping[str, int]) -> Ints:
         """Return the present photos on which not exactly these versions of the stages have run."""
-        sql = f"""SELECT id FROM photos
-                  WHERE state = {PRESENT} AND path > ? AND path < ? AND stages != ?"""
-        return self._db.columns("id", sql, *span(root), _spelled(stages))[0]
+        sql = f"SELECT id FROM photos WHERE {inside} AND +state = {PRESENT} AND stages != ?"
+        return self._db.columns("id", sql, _spelled(stages))[0]
 
     def pending(self, ids: Iterable[int] | Ints) -> list[Pending]:
-        """Return what a worker must know of these photos, in order of path."""
+        """Return what a worker must know of those of these photos that are present."""
         sql = f"""SELECT id, path, stages, picture, turn, {STAMP} FROM photos
-                  WHERE id {AMONG} AND +state = {PRESENT} ORDER BY +path"""
+                  WHERE id {AMONG} AND +state = {PRESENT}"""
         return [
             Pending(photo, path, Stamp(*stamp), json.loads(stages), picture, turn)
             for photo, path, stages, picture, turn, *stamp in self._db.rows(sql, listed(ids))

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -145,12 +145,28 @@ def note_unclear(report: IndexReport) -> None:
 def opened(folder: Source, descriptor: str | None = None) -> Iterator["Library"]:
     """Yield a folder that is up to date and has photos, after a word on any new trouble in it."""
     with indexed(folder, descriptor) as (library, report):
-        require_photos(library, report)
-        if report.offline:
-            note(offline_message(library))
-        elif report.read:
-            note_unclear(report)
-            if report.problems:
-                files = counted(len(report.problems), "file")
-                note(f"{files} could not be fully read. The index command lists why.")
+        _check(library, report)
         yield library
+
+
+@contextmanager
+def opened_to_tag(
+    folder: Source, named: Callable[["Library"], Iterable[int]], all_keywords: bool
+) -> Iterator["Library"]:
+    """Yield the same, but read only the `named` photos and, if asked, the keywords of all."""
+    with folder.open() as library:
+        with terminal_task() as task:
+            report = library.upkeep.identify(lambda: named(library), task, all_keywords)
+        _check(library, report)
+        yield library
+
+
+def _check(library: "Library", report: IndexReport) -> None:
+    require_photos(library, report)
+    if report.offline:
+        note(offline_message(library))
+    elif report.read:
+        note_unclear(report)
+        if report.problems:
+            files = counted(len(report.problems), "file")
+            note(f"{files} could not be fully read. The index command lists why.")

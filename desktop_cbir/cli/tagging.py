@@ -1,12 +1,13 @@
 """The commands that change tags: tag, attach and undo."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import click
 
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import Source, note, opened, print_json, print_row
+from desktop_cbir.cli.common import Source, note, opened, opened_to_tag, print_json, print_row
 from desktop_cbir.errors import InputError
 
 if TYPE_CHECKING:
@@ -50,7 +51,16 @@ def tag(
         raise click.UsageError("Name at least one PHOTO after the tag.")
     if photos and not named:
         raise click.UsageError(f"Unexpected argument {photos[0]}: this option takes no photos.")
-    with opened(folder) as library:
+    whole_tag = rename[0] if rename else delete
+
+    def concerned(library: "Library") -> Iterable[int]:
+        if whole_tag is not None:
+            return library.editor.carriers(whole_tag)
+        if table is not None:
+            return library.editor.named_in(table)
+        return filter(None, map(library.names.find, options.located(library, photos)))
+
+    with opened_to_tag(folder, concerned, all_keywords=whole_tag is not None) as library:
         tags = dict.fromkeys(options.located(library, photos), named)
         if add:
             print_row(f"Tagged {counted(library.add_tags(tags), 'photo')}.")

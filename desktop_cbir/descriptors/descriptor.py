@@ -1,5 +1,6 @@
 """A descriptor that is ready for use, whichever kind it is."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -8,9 +9,11 @@ from PIL import Image
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors import classic, locating, parts
 from desktop_cbir.descriptors.neural import lexicon
-from desktop_cbir.descriptors.neural.models import MODELS, Installed, installed
+from desktop_cbir.descriptors.neural.models import CPU, MODELS, Installed, installed
 from desktop_cbir.descriptors.parts import Description
 from desktop_cbir.records import Box
+
+_MOST_COPIES, _MOST_COPIES_ON_A_CARD = 8, 4
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,26 @@ class Descriptor:
     @property
     def known_phrases(self) -> Mapping[str, Floats]:
         """Return the phrases' vectors that need no model to be run."""
-        return self.lexicon.by_word if self.has_parts else {}
+        if self.model is None:
+            return {}
+        phrases = lexicon.load_phrases(self.model.folder)
+        return self.lexicon.by_word | phrases if self.has_parts else phrases
 
     @property
     def has_text(self) -> bool:
         """Return whether it can compare words with pictures."""
         return self.model is not None and MODELS[self.name].has_text
+
+    def sharing(self, cores: int) -> tuple[int, int]:
+        """Return how many workers to run it in, and the threads of each, to use all the cores.
+
+        Photos side by side are faster than threads within one, but each worker holds the model.
+        """
+        if self.model is None:
+            return cores, 1
+        most = _MOST_COPIES if self.model.provider == CPU else _MOST_COPIES_ON_A_CARD
+        threads = math.ceil(cores / most)
+        return math.ceil(cores / threads), threads
 
     def describe(self, image: Image.Image, threads: int = 1) -> Description:
         """Return an RGB picture's vector, and its parts if it `has_parts`."""
@@ -81,12 +98,12 @@ class Descriptor:
         vectors, _ = runtime.describe_image(self.model, scene, threads)
         return Description(vectors[0], parts.within(vectors[1:], box)[None])
 
-    def describe_phrase(self, phrase: str, threads: int = 1) -> Floats:
-        """Return a phrase's vector. Only for a descriptor that `has_text`."""
+    def describe_phrases(self, phrases: Sequence[str]) -> Floats:
+        """Return the phrases' vectors. Only for a descriptor that `has_text`."""
         from desktop_cbir.descriptors.neural import runtime
 
         assert self.model is not None
-        return runtime.describe_phrase(self.model, phrase, threads)
+        return runtime.describe_phrases(self.model, phrases)
 
 
 CLASSIC = Descriptor()

@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 WHOLE = Box(0, 0, 1, 1)
 _LARGEST_SIDE = 4096
 _SCENE_SIDE = 448
+_PHRASES_FOR_A_CORE = 8
 
 
 class Cutout(NamedTuple):
@@ -74,9 +75,14 @@ class Encoder:
         }
         stored = self._store.items(kind, keys.values())
         missing = [phrase for phrase, key in keys.items() if key not in stored]
-        for phrase in task.track("Learning the words", missing, len(missing)):
-            vector = self._call(_describe_phrase, (descriptor, phrase))
-            stored[keys[phrase]] = self._keep(kind, keys[phrase], vector)
+        size = _PHRASES_FOR_A_CORE * cores()
+        for at, phrase in enumerate(task.track("Learning the words", missing, len(missing))):
+            if keys[phrase] not in stored:
+                batch = missing[at : at + size]
+                vectors = self._call(descriptor.describe_phrases, batch).astype("<f4")
+                new = {keys[p]: vector.tobytes() for p, vector in zip(batch, vectors, strict=True)}
+                self._store.add_items(kind, new)
+                stored |= new
         found = {phrase: np.frombuffer(stored[key], "<f4") for phrase, key in keys.items()}
         return np.stack([found[p] if p in found else known[p.lower()] for p in phrases])
 
@@ -109,18 +115,9 @@ class Encoder:
         vectors: Floats = np.load(io.BytesIO(stored))
         return vectors
 
-    def _keep(self, kind: str, key: int, vector: Floats) -> bytes:
-        content = vector.astype("<f4").tobytes()
-        self._store.add_items(kind, {key: content})
-        return content
-
     def _call(self, function: Callable[[Job], Result], job: Job) -> Result:
         with self._lock:
             return self._worker.call(function, job)
-
-
-def _describe_phrase(job: tuple[Descriptor, str]) -> Floats:
-    return job[0].describe_phrase(job[1], cores())
 
 
 def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:

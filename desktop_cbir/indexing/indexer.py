@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +19,8 @@ from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing import stages
 from desktop_cbir.indexing.old_sketches import make_old_sketches
-from desktop_cbir.indexing.recognition import recognise_newcomers
+from desktop_cbir.indexing.order import Attention, in_order
+from desktop_cbir.indexing.recognition import recognise_alone, recognise_newcomers
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
 from desktop_cbir.indexing.writing import read_writing
@@ -27,21 +28,17 @@ from desktop_cbir.learning.feedback.space import Packed
 from desktop_cbir.records import Filter, IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
-_MOST_MODEL_COPIES = 4
-_CHUNK = 256
+_WORTH_A_WORKER = 8
 
 
 class Indexer:
-    """One run over a library. `urgent` names the photos to read first, and is asked often."""
+    """One run over a library."""
 
     def __init__(
-        self,
-        catalogue: Catalogue,
-        scope: Scope,
-        task: Task,
-        urgent: Callable[[], Iterable[int]] = tuple,
+        self, catalogue: Catalogue, scope: Scope, task: Task, attention: Attention | None = None
     ) -> None:
-        self._catalogue, self._scope, self._task, self._urgent = catalogue, scope, task, urgent
+        self._catalogue, self._scope, self._task = catalogue, scope, task
+        self._attention = attention or Attention()
         self._in_hand: dict[int, Pending] = {}
         self._read = 0
 
@@ -50,32 +47,37 @@ class Indexer:
 
         `passes` is asked after the scan, which may bring a renamed folder its settings.
         """
-        catalogue, scope, task = self._catalogue, self._scope, self._task
-        scans: dict[Scope, Scan] = {}
-        cancelled = False
-        try:
-            for part in catalogue.scopes.parts(scope):
-                scans[part] = scan(catalogue, part, task)
-            there = [part for part, found in scans.items() if not found.offline]
-            for descriptor in passes() if there else ():
+
+        def work(there: list[Scope]) -> None:
+            for descriptor in passes():
                 self.describe(descriptor)
-                make_old_sketches(catalogue, task)
-                for part in there:
-                    recognise_newcomers(catalogue, part, task)
-            if writing and there:
-                read_writing(catalogue, scope, descriptor, task)
-        except Cancelled:
-            cancelled = True
-        problems = {path: why for found in scans.values() for path, why in found.unreadable.items()}
-        problems |= catalogue.photos.problems(scope)
-        return IndexReport(
-            photos=catalogue.photos.count(scope),
-            read=self._read,
-            problems={scope.relative(path) or ".": why for path, why in problems.items()},
-            offline=bool(scans) and all(found.offline for found in scans.values()),
-            cancelled=cancelled,
-            unclear=len(catalogue.identities.missing(catalogue.scopes.anywhere_in(scope), True)),
-        )
+                self._recognise(there)
+            if writing:
+                read_writing(self._catalogue, self._scope, descriptor, self._task)
+
+        return self._after_scan(work)
+
+    def identify(self, named: Callable[[], Iterable[int]], all_keywords: bool) -> IndexReport:
+        """Scan, then read just enough to change the tags of the photos that are then `named`.
+
+        Their pixels are read, so that the tags can follow them, but nothing is described. Other
+        files are decoded only where they may be what has become of a missing photo.
+        """
+        catalogue = self._catalogue
+
+        def work(there: list[Scope]) -> None:
+            gaps = all_keywords and any(catalogue.identities.departures(p.root) for p in there)
+            if not gaps:
+                if all_keywords:
+                    self._read_files(self._behind(), [SIDECARS, FACTS])
+                photos = set(named())
+                self._read_files(np.intersect1d(self._behind(), list(photos)))
+                if all(recognise_alone(catalogue, part, photos, self._task) for part in there):
+                    return
+            self._read_files(self._behind())
+            self._recognise(there)
+
+        return self._after_scan(work)
 
     def describe(self, descriptor: Descriptor) -> None:
         """Run the stages that the known photos lack, with no scan."""
@@ -89,20 +91,61 @@ class Indexer:
                 *map(stages.vector_stage, dict.fromkeys([CLASSIC, descriptor])),
             ]
         }
-        versions = {stage.name: stage.version for stage in stages.FILE_STAGES}
-        behind = catalogue.readings.behind(scope.root, versions)
-        wanted = np.isin(ids, np.concatenate([behind, *lacking.values()]))
-        wanted &= ~np.isin(ids, catalogue.photos.offline(scope))
-        todo = np.concatenate([ids[wanted & ~is_video], ids[wanted & is_video]])
-        workers = cores() if descriptor is CLASSIC else min(cores(), _MOST_MODEL_COPIES)
-        jobs = (self._job(photo, lacking, cores() // workers) for photo in self._in_order(todo))
+        wanted = np.isin(ids, np.concatenate([self._behind(), *lacking.values()]))
+        todo = ids[wanted & ~np.isin(ids, catalogue.photos.offline(scope))]
+        workers, threads = descriptor.sharing(cores())
+        photos = in_order(catalogue, scope, todo, self._attention)
+        jobs = (self._job(photo, stages.FILE_STAGES, lacking, threads) for photo in photos)
         title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
+        self._run_jobs(title, jobs, len(todo), workers)
+        catalogue.cache.vectors.delete_unused_files()
+
+    def _after_scan(self, work: Callable[[list[Scope]], None]) -> IndexReport:
+        """Scan, and hand `work` the library's folders that are there, if any is."""
+        catalogue, scope = self._catalogue, self._scope
+        scans: dict[Scope, Scan] = {}
+        cancelled = False
+        try:
+            for part in catalogue.scopes.parts(scope):
+                scans[part] = scan(catalogue, part, self._task)
+            if there := [part for part, found in scans.items() if not found.offline]:
+                work(there)
+        except Cancelled:
+            cancelled = True
+        problems = {path: why for found in scans.values() for path, why in found.unreadable.items()}
+        problems |= catalogue.photos.problems(scope)
+        return IndexReport(
+            photos=catalogue.photos.count(scope),
+            read=self._read,
+            problems={scope.relative(path) or ".": why for path, why in problems.items()},
+            offline=bool(scans) and all(found.offline for found in scans.values()),
+            cancelled=cancelled,
+            unclear=len(catalogue.identities.missing(catalogue.scopes.anywhere_in(scope), True)),
+        )
+
+    def _recognise(self, parts: list[Scope]) -> None:
+        make_old_sketches(self._catalogue, self._task)
+        for part in parts:
+            recognise_newcomers(self._catalogue, part, self._task)
+
+    def _behind(self) -> Ints:
+        versions = {stage.name: stage.version for stage in stages.FILE_STAGES}
+        inside = self._catalogue.scopes.inside(self._scope)
+        return self._catalogue.readings.behind(inside, versions)
+
+    def _read_files(self, photos: Ints, of_file: Sequence[Stage] = stages.FILE_STAGES) -> None:
+        pending = self._catalogue.readings.pending(photos)
+        due = [p for p in pending if any(p.stages.get(s.name) != s.version for s in of_file)]
+        jobs = (self._job(photo, of_file, {}, 1) for photo in due)
+        self._run_jobs("Reading", jobs, len(due), min(cores(), len(due) // _WORTH_A_WORKER + 1))
+
+    def _run_jobs(self, title: str, jobs: Iterable[Job], count: int, workers: int) -> None:
         batch: list[tuple[Job, Reading]] = []
         committed = time.monotonic()
         try:
             with Pool(workers) as pool:
                 outcomes = pool.map(stages.read, jobs, self._task)
-                for job, outcome in self._task.track(title, outcomes, len(todo)):
+                for job, outcome in self._task.track(title, outcomes, count):
                     reading = _salvage(job, outcome) if isinstance(outcome, Failure) else outcome
                     batch += [(job, reading)] if reading else []
                     if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
@@ -111,7 +154,6 @@ class Indexer:
                         committed = time.monotonic()
         finally:
             self._store(batch)
-        catalogue.cache.vectors.delete_unused_files()
 
     def _lacks(self, stage: Stage, pictures: Ints, is_video: Bools) -> Bools:
         """Return on which pictures a stage must run. A video needs all of its frames."""
@@ -134,19 +176,9 @@ class Indexer:
             places[~np.isin(pictures, cache.vectors.described(descriptor.parts_key))] = -1
         return places
 
-    def _in_order(self, todo: Ints) -> Iterator[Pending]:
-        waiting, pending = np.zeros(todo.max(initial=0) + 1, bool), self._catalogue.readings.pending
-        waiting[todo] = True
-        for start in range(0, len(todo), _CHUNK):
-            for photo in pending(todo[start : start + _CHUNK]):
-                while urgent := [i for i in self._urgent() if i < len(waiting) and waiting[i]]:
-                    waiting[urgent[0]] = False
-                    yield from pending(urgent[:1])
-                if waiting[photo.id]:
-                    waiting[photo.id] = False
-                    yield photo
-
-    def _job(self, photo: Pending, lacking: dict[Stage, Ints], threads: int) -> Job:
+    def _job(
+        self, photo: Pending, allowed: Sequence[Stage], lacking: dict[Stage, Ints], threads: int
+    ) -> Job:
         self._in_hand[photo.id] = photo
         of_picture = [
             stage
@@ -156,7 +188,7 @@ class Indexer:
         old = {s for s in stages.FILE_STAGES if photo.stages.get(s.name) != s.version}
         old |= {PIXELS} if of_picture else set()
         old |= {SIDECARS, FACTS} if old & {SIDECARS, FACTS} else set()  # Sidecars hold facts too.
-        of_file = filter(old.__contains__, stages.FILE_STAGES)
+        of_file = filter(old.__contains__, allowed)
         return Job(
             *(os.fsdecode(photo.path), photo.id, photo.stamp, photo.picture),
             *((*of_file, *of_picture), tuple(lacking), threads),
@@ -195,7 +227,9 @@ class Indexer:
         # A sidecar with a problem is read again at each scan.
         failed = set(job.needed) - {SIDECARS} if reading.problem else set()
         failed |= {SIDECARS} if reading.sidecars and reading.sidecars[1] else set()
-        done = {stage.name: stage.version for stage in stages.FILE_STAGES if stage not in failed}
+        current = {s for s in stages.FILE_STAGES if photo.stages.get(s.name) == s.version}
+        current |= set(job.needed).intersection(stages.FILE_STAGES)
+        done = {stage.name: stage.version for stage in current - failed}
         self._read += job.decodes or reading.content is not None
         if not readings.record_stages(photo, done):
             return False

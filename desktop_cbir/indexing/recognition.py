@@ -1,7 +1,7 @@
 """Once new files have been read: which are known photos, rewritten or edited, and which copies."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from functools import cache
 
 from desktop_cbir.base.tasks import Task
@@ -19,7 +19,8 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
     """Settle every newcomer that has been read. What is unclear is left for the user."""
     if catalogue.identities.newcomers(scope.root):
         with matching_alone(catalogue, task):
-            _Recognition(catalogue, scope).run(task)
+            weighing = _Recognition(catalogue, scope)
+            weighing.settle(*weighing.evidence(task))
     identities = catalogue.identities
     gone, marked = identities.departures(scope.root), identities.marked_and_gone()
     copies = identities.present_kin(marked, scope.root) | identities.present_copies(
@@ -31,19 +32,40 @@ def recognise_newcomers(catalogue: Catalogue, scope: Scope, task: Task) -> None:
             identities.close_departures(gone)
 
 
-class _Recognition:
-    """One weighing of a folder's newcomers against every earlier photo, in any folder."""
+def recognise_alone(catalogue: Catalogue, scope: Scope, photos: Set[int], task: Task) -> bool:
+    """Settle some newcomers while others are unread, or return False.
 
-    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+    That is safe only if no missing photo may be one of them: an unread file might fit it better.
+    """
+    if photos.isdisjoint(new.id for new in catalogue.identities.newcomers(scope.root)):
+        return True
+    with matching_alone(catalogue, task):
+        weighing = _Recognition(catalogue, scope, photos)
+        if weighing.fills_a_gap() or any(weighing.evidence(task)):
+            return False
+        weighing.settle([], [])
+    return True
+
+
+class _Recognition:
+    """One weighing of a folder's newcomers, or `only` some, against every earlier photo."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope, only: Set[int] | None = None) -> None:
         self._catalogue, self._identities, self._root = catalogue, catalogue.identities, scope.root
-        self._newcomers = self._identities.newcomers(scope.root)
+        newcomers = self._identities.newcomers(scope.root)
+        self._newcomers = [new for new in newcomers if only is None or new.id in only]
         self._copied = self._identities.with_content_of(self._newcomers)
         elsewhere = catalogue.folders.dates(outside=scope.root)
         disturbed = (folder for folder, date in elsewhere.items() if folder_date(folder) != date)
         self._suspects = self._identities.suspects(disturbed)
+        self._vacated = {old.path: old.id for old in self._suspects if old.just_gone}
         self._is_loose = cache(_is_loose)
 
-    def run(self, task: Task) -> None:
+    def fills_a_gap(self) -> bool:
+        return any(new.path in self._vacated for new in self._newcomers)
+
+    def evidence(self, task: Task) -> tuple[list[Link], list[Link]]:
+        """Return the links to missing photos by the same pixels, and those by likeness."""
         twins = _by_content(self._copied)
         same = list(_same_pixels(self._newcomers, twins, self._is_loose))
         # A file whose pixels are known is a copy, unless a photo of that family has just gone.
@@ -59,6 +81,9 @@ class _Recognition:
             for link in self._links(open_, task)
             if not kin[link.new] or (link.old.just_gone and link.old.family in kin[link.new])
         ]
+        return same, links
+
+    def settle(self, same: list[Link], links: list[Link]) -> None:
         found = _resolve(same, links, self._is_loose)
         with self._catalogue.database.transaction():
             self._record(found, same + links)
@@ -90,7 +115,13 @@ class _Recognition:
         identities.succeed({k.old.id: k.new.id for k in found if k.new.id not in here})
         others = [new for new in self._newcomers if new.id not in settled]
         twins, edits = _by_content([*self._copied, *others]), {_content(k.new): k for k in found}
-        identities.inherit({new.id: ids for new in others if (ids := _sources(new, twins, edits))})
+        sources = {new: ids for new in others if (ids := _sources(new, twins, edits))}
+        identities.relate({new.id: ids for new, ids in sources.items()})
+        # Copies that were found together stay apart, even if one was tagged before it was read.
+        earlier = {
+            new.id: [i for i in ids if i < new.first_of_scan] for new, ids in sources.items()
+        }
+        identities.inherit({new: ids for new, ids in earlier.items() if ids})
         chosen = {link.new.id: link for link in found}
         for link in links:
             if link.old.id in settled or not self._is_loose(link.old):
@@ -106,10 +137,9 @@ class _Recognition:
                 in_place = taken.same_path and taken.old.just_gone
                 identities.inherit({} if in_place else {photo: [link.old.id]})
         # A photo that has given way to a file from nowhere nearby may have been edited into it.
-        vacated = {old.path: old.id for old in self._suspects if old.just_gone}
         for new in self._newcomers:
             explained = new.id in chosen and chosen[new.id].old.just_gone
-            if not explained and (old := vacated.get(new.path)) and old not in settled:
+            if not explained and (old := self._vacated.get(new.path)) and old not in settled:
                 identities.add_unclear(old, here.get(new.id, new.id))
         identities.settle(new.id for new in self._newcomers)
 

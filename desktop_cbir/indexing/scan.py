@@ -145,6 +145,7 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
     new = (entry for entry in arrivals.items() if entry[0] not in taken)
     with catalogue.database.transaction():
         catalogue.identities.clear_merged(scope.root)
+        first = catalogue.photos.newest_id() + 1
         files.set_state(changes.departed.keys() - changes.away, GONE)
         files.set_state(changes.away, OFFLINE)
         files.move({old.id: path for old, path, _ in moves if path != old.path})
@@ -156,13 +157,13 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         heirs = {old.id: files.copy(old.id, p, arrivals[p]) for old, p, moved in pairs if not moved}
         catalogue.identities.succeed(heirs)
         _doubt(catalogue, changes, pairs, heirs)
-        files.insert({path: arrivals[path] for path in left.keys() - taken})
+        files.insert({path: arrivals[path] for path in left.keys() - taken}, first)
         files.set_left_keywords(left)
         follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])
         catalogue.folders.forget_mounts(set(map(folder_of, arrivals)))
     while batch := dict(islice(new, _BATCH)):
         with catalogue.database.transaction():
-            files.insert(batch)
+            files.insert(batch, first)
         task.check()
 
 

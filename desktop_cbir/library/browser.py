@@ -14,6 +14,8 @@ from desktop_cbir.catalogue.facts import Census
 from desktop_cbir.catalogue.folders import Revisions
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.library.descriptors import Coverage
 from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.media.formats import Original
 from desktop_cbir.media.preview import preview_pixels
@@ -63,6 +65,11 @@ class Browser:
         if where and where.untagged:
             ids = ids[~np.isin(ids, self.stacks.with_companions(self.tagged()))]
         return self.stacks.folded(ids)
+
+    def covered_by(self, snapshot: Snapshot) -> Coverage:
+        """Return how many photos a search could rank, of all but the unreadable ones."""
+        photos = self._photos.count(self._scope) - self._photos.count_unreadable(self._scope)
+        return Coverage(min(len(snapshot.ids), photos), photos)
 
     def tagged(self) -> Ints:
         """Return the ids of the files that have a tag."""

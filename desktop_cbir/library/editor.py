@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
-from desktop_cbir.base.text import checked_tag
+from desktop_cbir.base.text import checked_tag, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import ACCEPTED, DENIED, SEARCH, TABLE, TYPED, Change, is_tag
 from desktop_cbir.catalogue.scopes import Scope
@@ -107,6 +107,15 @@ class Editor:
     def delete(self, tag: str) -> Edited:
         """Take a tag and those below it off the photos of every folder."""
         return self._step("Delete Tag", lambda: self._labels.delete(self.existing(tag)))
+
+    def carriers(self, tag: str) -> set[int]:
+        """Return the photos, in every folder, that renaming or deleting a tag would change."""
+        return self._labels.carriers(tidy_tag(tag))
+
+    def named_in(self, table: AnyPath) -> set[int]:
+        """Return the photos that importing a table would change."""
+        found = (self._names.find_in_table(row.path) for row in read_tag_table(table))
+        return set(filter(None, found))
 
     def import_table(self, path: AnyPath) -> tuple[ImportReport, Edited]:
         """Add a table's tags to exactly the files that it names. No tag is ever removed."""

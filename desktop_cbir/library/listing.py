@@ -10,6 +10,7 @@ import numpy as np
 from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
 from desktop_cbir.catalogue.query import Query
 from desktop_cbir.library.browser import Browser
+from desktop_cbir.library.descriptors import Coverage
 from desktop_cbir.library.duplicates import Duplicates
 from desktop_cbir.records import Filter, Remaining
 from desktop_cbir.search.rounds import Round
@@ -86,6 +87,7 @@ class Listing:
     is_settled: bool = False
     is_exact: bool = False
     remaining: Remaining | None = None
+    coverage: Coverage = field(default_factory=Coverage)
     new_matches: int = 0
     from_top: bool = False
     months: list[Month] = field(default_factory=list)
@@ -143,6 +145,7 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         is_exact=not (result.candidates.any() or query.marks),
         months=divided(ranked[leading]),
         remaining=left,
+        coverage=browser.covered_by(result.snapshot),
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
 

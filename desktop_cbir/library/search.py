@@ -120,6 +120,11 @@ class Search:
         current = self._current()
         return current.remaining(current.match_count(self._query().cut))
 
+    def coverage(self) -> float:
+        """Return the share of the photos that were searched. It is 1 once all are indexed."""
+        covered = self._library.browser.covered_by(self._current().snapshot)
+        return covered.described / covered.photos if covered.photos else 1.0
+
     def doubted_marks(self) -> list[str]:
         """Return the marked photos that disagree with the other marks, the oddest first."""
         return self._names.in_order(self._current().doubted_marks())

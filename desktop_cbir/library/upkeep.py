@@ -11,6 +11,7 @@ from desktop_cbir.descriptors.neural.models import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
 from desktop_cbir.indexing.old_sketches import make_old_sketches
+from desktop_cbir.indexing.order import Attention
 from desktop_cbir.indexing.watcher import Watcher
 from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.library.descriptors import Descriptors
@@ -27,28 +28,33 @@ class Upkeep:
         self._watcher = Watcher(catalogue, scope)
 
     def index(
-        self,
-        task: Task,
-        on_screen: Callable[[], Iterable[int]] | None = None,
-        writing: bool = False,
+        self, task: Task, attention: Attention | None = None, writing: bool = False
     ) -> IndexReport:
         """Bring the folder up to date.
 
-        For a window, the photos `on_screen` come first, and all get thumbnails before a model runs.
+        A window gives its `attention`. All photos then get thumbnails before a model runs.
         """
 
         def passes() -> Iterable[Descriptor]:
             chosen = self._descriptors.after_scan()
-            return dict.fromkeys([CLASSIC, chosen] if on_screen else [chosen])
+            return dict.fromkeys([CLASSIC, chosen] if attention else [chosen])
 
         with self._watcher.scanning():
-            indexer = Indexer(self._catalogue, self._scope, task, on_screen or tuple)
+            indexer = Indexer(self._catalogue, self._scope, task, attention)
             report = indexer.run(passes, writing)
         if not (report.cancelled or report.offline):
             self._descriptors.mended()
             remove_old_builds()
         if not report.cancelled:
             self._catalogue.safekeeping.back_up_if_due()
+        return report
+
+    def identify(
+        self, named: Callable[[], Iterable[int]], task: Task, all_keywords: bool = False
+    ) -> IndexReport:
+        """Scan, and read only what a change to the tags of the photos then `named` needs."""
+        report = Indexer(self._catalogue, self._scope, task).identify(named, all_keywords)
+        self._catalogue.safekeeping.back_up_if_due()
         return report
 
     def read_writing(self, task: Task) -> None:

@@ -7,6 +7,7 @@ from desktop_cbir.catalogue.searches import StoredSearch, dump_filter, load_filt
 from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.encoder import Cutout
 from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.indexing.order import Attention
 from desktop_cbir.library.browser import Atlas
 from desktop_cbir.media.dates import Dated
 from desktop_cbir.media.samples import make_sample_folder
@@ -18,6 +19,7 @@ from desktop_cbir.search.wording import Wording
 __all__ = [
     "MODELS",
     "Atlas",
+    "Attention",
     "Cutout",
     "Dated",
     "Guess",

@@ -7,7 +7,9 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import leaf
 from desktop_cbir.catalogue.labels import Evidence
+from desktop_cbir.descriptors.neural.lexicon import as_phrase
 from desktop_cbir.learning.annotation import prevalence
 from desktop_cbir.learning.annotation.background import presumed_negatives
 from desktop_cbir.learning.annotation.cooccurrence import Cooccurrence
@@ -26,7 +28,7 @@ from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import table
 from desktop_cbir.tagging.vectors import TaggerVectors
-from desktop_cbir.tagging.vocabulary import bare_word, phrase, shipped_keywords
+from desktop_cbir.tagging.vocabulary import shipped_keywords
 
 _LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
 _ONE_ORDINARY_WORD_IN = 12
@@ -54,9 +56,8 @@ def chunks(count: int, tags: int) -> list[slice]:
 
 def word_vectors(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
     """Return the text model's vector for each tag."""
-    # Parts answer best to a bare word, and whole photos to a sentence.
-    phrases = map(bare_word if vectors.descriptor.has_parts else phrase, tags)
-    return vectors.encoder.phrases(vectors.descriptor, list(phrases), task)
+    phrases = [as_phrase(leaf(tag), vectors.descriptor.has_parts) for tag in tags]
+    return vectors.encoder.phrases(vectors.descriptor, phrases, task)
 
 
 def _directions(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:

@@ -72,16 +72,6 @@ def _tags(lines: Iterable[str]) -> Iterator[str]:
             yield checked_tag("|".join(level for _, level in above))
 
 
-def bare_word(tag: str) -> str:
-    """Return a tag's last level as plain words."""
-    return re.sub("[-_/]", " ", leaf(tag))
-
-
-def phrase(tag: str) -> str:
-    """Return a tag as a caption."""
-    return "a photo of " + bare_word(tag)
-
-
 def stem(tag: str) -> str:
     """Return a form that a tag shares with its other spellings: in any case, singular or plural."""
     word = re.sub(r"[\W_]+", "", folded(leaf(tag))) or tag

@@ -60,7 +60,7 @@ def list_without_files(library, pictures):
     stages = {stage.name: stage.version for stage in FILE_STAGES}
     with catalogue.database.transaction():
         for path in files:  # One at a time, so that ids are in the order given.
-            catalogue.files.insert({path: current_stamp(path) or Stamp(0, 0, 0)})
+            catalogue.files.insert({path: current_stamp(path) or Stamp(0, 0, 0)}, 1)
         catalogue.database.many(
             """UPDATE photos SET picture = ?2, newcomer = 0, stages = json(?3)
                WHERE path = ?1 AND state < 2""",

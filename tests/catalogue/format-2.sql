@@ -91,7 +91,7 @@ CREATE TABLE "photos" (                -- rows are never deleted, so tags can co
     sidecars BLOB NOT NULL,              -- "name/size/modified/" for each
     inode INTEGER NOT NULL DEFAULT 0,
     stages TEXT NOT NULL DEFAULT '{}',   -- JSON: the version of each stage of indexing that is done
-    newcomer INTEGER NOT NULL DEFAULT 0, -- not yet compared with the photos that went missing
+    newcomer INTEGER NOT NULL DEFAULT 0, -- its scan's first id, until compared with earlier photos
     just_gone INTEGER NOT NULL DEFAULT 0,  -- not yet compared with the files that came
     heir INTEGER REFERENCES photos,      -- the file that it seems to have become, on another drive
     stand_in INTEGER REFERENCES photos,  -- a copy that carries its marks while it is gone

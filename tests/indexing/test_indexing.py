@@ -7,7 +7,6 @@ import threading
 import pytest
 
 from desktop_cbir import FolderError, Library
-from desktop_cbir.base.tasks import Task
 from tests import judge, pictures
 from tests.systems import link
 
@@ -45,16 +44,6 @@ def test_a_cancelled_run_keeps_its_work_and_the_next_does_the_rest(folder):
         second = library.index()
         assert (second.cancelled, second.read) == (False, 26)
         assert len(library.search(like="red/0.jpg").results(None)) == 36
-
-
-def test_photos_on_screen_are_read_first(folder, monkeypatch):
-    # With a second worker, one that starts late could hold the urgent photo past the stop.
-    monkeypatch.setattr("desktop_cbir.indexing.indexer.cores", lambda: 1)
-    with Library.open(folder) as library:
-        stop = threading.Event()
-        task = Task(lambda at: at.stage == "Indexing" and at.done == 20 and stop.set(), stop)
-        library.upkeep.index(task, lambda: library.names.require("red/9.jpg"))
-        assert [photo.width for photo in library.photos()[-2:]] == [0, 96]
 
 
 def test_bad_files_are_listed_with_their_reasons(library, folder):

@@ -15,7 +15,7 @@ from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.files import write_whole
 from desktop_cbir.descriptors.neural import inputs, lexicon, runtime, towers
 from desktop_cbir.descriptors.neural.graph import Graph, Ranges
-from desktop_cbir.descriptors.neural.models import MANIFEST, Model
+from desktop_cbir.descriptors.neural.models import CPU, MANIFEST, Model
 from desktop_cbir.media.samples import shipped_photos
 
 Samples = Sequence[Floats | Ints]
@@ -68,9 +68,12 @@ def _build_text(model: Model, weights: towers.Weights, source: Path, target: Pat
         inputs.save_token_table(target, weights[towers.TOKEN_TABLE])
     read = inputs.PHRASE_READERS[model.name](target)
     write_whole(target / "text.onnx", fastest(tower, weights, list(map(read, _PHRASES)), []).graph)
+    session, words = runtime.open_session(target / "text.onnx", threads=1), lexicon.everyday_words()
+    phrases = [lexicon.as_phrase(word, model.has_parts) for word in words]
     if model.has_parts:
-        session, words = runtime.open_session(target / "text.onnx"), lexicon.everyday_words()
-        lexicon.save(target, words, np.vstack([runtime.run(session, [read(w)]) for w in words]))
+        lexicon.save(target, words, runtime.run(session, list(map(read, words))))
+        phrases = [phrase for phrase in phrases if phrase not in words]
+    lexicon.save_phrases(target, phrases, runtime.run(session, list(map(read, phrases))))
 
 
 def serialised(tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None) -> bytes:
@@ -87,9 +90,9 @@ def fastest(
     Half of the samples set the int8 scales, and the other half check the result.
     """
     ranges, exact = _calibrate(tower, weights, samples[::2], checks := samples[1::2])
-    best = Built(serialised(tower, weights, ranges), "int8", runtime.CPU)
-    if not _agrees(best.graph, runtime.CPU, checks, exact):
-        best = Built(serialised(tower, weights), "float32", runtime.CPU)
+    best = Built(serialised(tower, weights, ranges), "int8", CPU)
+    if not _agrees(best.graph, CPU, checks, exact):
+        best = Built(serialised(tower, weights), "float32", CPU)
     graph = serialised(tower, weights) if accelerators else b""
     cards = [Built(graph, "float32", p) for p in accelerators if _agrees(graph, p, checks, exact)]
     if cards:

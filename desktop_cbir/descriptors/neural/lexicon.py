@@ -1,5 +1,6 @@
-"""Everyday words as a model with parts understands them, encoded once when it is built."""
+"""Everyday words as a model understands them, encoded once when it is built."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -10,7 +11,7 @@ import numpy as np
 from desktop_cbir.base import locations
 from desktop_cbir.base.arrays import Floats
 
-_FILE = "lexicon.npz"
+_FILE, _PHRASES = "lexicon.npz", "phrases.npz"
 _DIRECTIONS, _EVENING = 256, 0.75
 
 
@@ -38,6 +39,25 @@ def everyday_words() -> list[str]:
     """Return the words of the shipped keyword list, without its headings."""
     lines = locations.resource("vocabulary.txt").read_text("utf-8").splitlines()
     return list(dict.fromkeys(w for line in lines if (w := line.strip()) and w[0] != "["))
+
+
+def as_phrase(word: str, has_parts: bool) -> str:
+    """Return what to encode for a tag: parts answer best to a bare word, wholes to a sentence."""
+    return ("" if has_parts else "a photo of ") + re.sub("[-_/]", " ", word)
+
+
+def save_phrases(folder: Path, phrases: Sequence[str], vectors: Floats) -> None:
+    """Write the phrases that suggestions will ask for, and their vectors, into a model's folder."""
+    np.savez(folder / _PHRASES, phrases=np.array(phrases), vectors=vectors)
+
+
+@lru_cache(maxsize=1)
+def load_phrases(folder: Path) -> dict[str, Floats]:
+    """Return their vectors by the phrase in lower case. A model that release 1 built has none."""
+    if not (folder / _PHRASES).exists():
+        return {}
+    with np.load(folder / _PHRASES) as stored:
+        return dict(zip(map(str.lower, stored["phrases"].tolist()), stored["vectors"], strict=True))
 
 
 def save(folder: Path, words: Sequence[str], vectors: Floats) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from desktop_cbir.base.locations import models_folder
 
 MANIFEST = "manifest.json"
+CPU = "CPUExecutionProvider"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Running a built model. This belongs in worker processes, which keep their sessions open."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,10 @@ import onnxruntime
 from PIL import Image
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
+from desktop_cbir.base.processes import cores
 from desktop_cbir.descriptors.neural import inputs
-from desktop_cbir.descriptors.neural.models import Installed
+from desktop_cbir.descriptors.neural.models import CPU, Installed
 from desktop_cbir.errors import ModelError, reason
-
-CPU = "CPUExecutionProvider"
 
 onnxruntime.disable_telemetry_events()
 
@@ -38,8 +38,9 @@ def outputs(session: Any, sample: Floats | Ints) -> Floats:
 
 
 def run(session: Any, samples: Sequence[Floats | Ints]) -> Floats:
-    """Return a unit vector for each prepared picture or phrase."""
-    return np.stack([outputs(session, sample)[0] for sample in samples])
+    """Return a unit vector for each prepared picture or phrase, with a sample on each core."""
+    with ThreadPoolExecutor(cores()) as threads:
+        return np.stack(list(threads.map(lambda sample: outputs(session, sample)[0], samples)))
 
 
 @lru_cache(maxsize=2)
@@ -60,10 +61,10 @@ def describe_image(model: Installed, image: Image.Image, threads: int) -> tuple[
     return unit(vectors[0]), np.mean(attention, 0) if attention else np.empty((0, 0))
 
 
-def describe_phrase(model: Installed, phrase: str, threads: int) -> Floats:
-    """Return a phrase's vector, which compares with pictures' vectors by the dot product."""
-    session = _session(model.folder / "text.onnx", CPU, threads)
-    return run(session, [_phrase_reader(model)(phrase)]).ravel()
+def describe_phrases(model: Installed, phrases: Sequence[str]) -> Floats:
+    """Return the phrases' vectors, which compare with pictures' vectors by the dot product."""
+    session = _session(model.folder / "text.onnx", CPU, 1)
+    return run(session, list(map(_phrase_reader(model), phrases)))
 
 
 @lru_cache(maxsize=1)

@@ -121,6 +121,7 @@ class Finder(QObject):
     def narrow(self, where: Filter | None) -> None:
         """Rank within the window's filter. It is stored only when the search is saved."""
         self.query = replace(self.query, where=where)
+        self._indexing.attention.subfolder = where.folder if where else ""
         if self.round or self.searching:
             self.run()
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.descriptors import Coverage
+from desktop_cbir.library.values import Attention
 from desktop_cbir.records import IndexReport
 
 _POLL_MILLISECONDS = 1000
@@ -25,7 +26,7 @@ class Indexing(QObject):
         self.report: IndexReport | None = None
         self.coverage = Coverage()
         self.paused = False
-        self.on_screen: list[int] = []
+        self.attention = Attention()
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._scan_if_due)
         folder.photos_changed.connect(self._measure_coverage)
@@ -40,7 +41,7 @@ class Indexing(QObject):
         self.paused, regions = False, self._folder.preferences["tagger"] == "regions"
 
         def index(task: Task) -> IndexReport:
-            report = self._library.upkeep.index(task, lambda: self.on_screen)
+            report = self._library.upkeep.index(task, self.attention)
             if regions:
                 self._library.suggestions.find_regions(task)
             task.check()

@@ -36,6 +36,8 @@ _FIRST_ROWS, _READABLE_QUESTION, _FEWEST_QUESTIONS = 3, 96, 4
 def outlook(listing: Listing) -> str:
     """Return how far a search has come, in a few words."""
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
+    if (covered := listing.coverage).described < covered.photos:
+        return f"Only {covered.described:,} of {covered.photos:,} photos were searched so far."
     if (left := listing.remaining) and not listing.is_exact:
         verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
         span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
@@ -189,7 +191,7 @@ class Results(QWidget):
         return "?" if is_open else ""
 
     def _index_first(self, photos: list[int]) -> None:
-        self._session.indexing.on_screen = photos
+        self._session.indexing.attention.on_screen = photos
 
     def _resize_cells(self, side: int) -> None:
         self._session.preferences["thumbnail_size"] = side

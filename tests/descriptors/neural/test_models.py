@@ -67,9 +67,9 @@ def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_pa
 
 
 def test_case_and_punctuation_do_not_change_a_phrase(siglip):
-    np.testing.assert_array_equal(*map(siglip.describe_phrase, ["A cat!", "a cat"]))
+    np.testing.assert_array_equal(*siglip.describe_phrases(["A cat!", "a cat"]))
 
 
 @pytest.mark.parametrize("phrase", ["", "word " * 500, "猫"], ids=["empty", "long", "Chinese"])
 def test_an_odd_phrase_has_a_vector(siglip, phrase):
-    assert np.linalg.norm(siglip.describe_phrase(phrase)) == pytest.approx(1, rel=1e-4)
+    assert np.linalg.norm(siglip.describe_phrases([phrase])) == pytest.approx(1, rel=1e-4)
