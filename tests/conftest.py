@@ -14,6 +14,8 @@ from tests import pictures
 from tests import scenes as made_scenes
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # Off screen, Qt finds no font there and draws wide boxes.
+    os.environ.setdefault("QT_QPA_FONTDIR", os.path.join(os.environ["WINDIR"], "Fonts"))
 
 DATA = Path(os.environ.get("DESKTOP_CBIR_DATA", Path(__file__).parents[2] / "shared" / "data"))
 _USERS_MODELS = locations.models_folder()

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, locate
 from desktop_cbir.catalogue.cache import Cache, frame_keys
+from desktop_cbir.catalogue.coarse_index import coarse_index
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import Space
@@ -128,9 +129,10 @@ def take_snapshot(cache: Cache, descriptor: Descriptor, ids: Ints, pictures: Int
     store, slots = cache.vectors.open(descriptor.key, pictures[order])
     parts = None
     if descriptor.has_parts:
-        rows, starts, sizes = cache.vectors.open_bags(descriptor.parts_key, pictures[order])
-        slots[sizes == 0] = -1
-        parts = Parts(rows, starts[slots >= 0], sizes[slots >= 0])
+        bags = cache.vectors.open_bags(descriptor.parts_key, pictures[order])
+        slots[bags.sizes == 0] = -1
+        index = partial(coarse_index, cache, descriptor.parts_key, bags.file, bags.store)
+        parts = Parts(bags.store, bags.starts[slots >= 0], bags.sizes[slots >= 0], index)
     has = order[slots >= 0]
     arrays = ids[has], pictures[has], ids[np.sort(order[slots < 0])]
     for array in arrays:

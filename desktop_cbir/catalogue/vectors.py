@@ -15,11 +15,12 @@ import numpy as np
 import simsimd
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, locate, runs
+from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.catalogue.cache_file import CacheFile, healing
 from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.learning.feedback.space import SCALE_BYTES, Packed
 
-_CHUNK = 16_384
+_CHUNK, _CHECKED_AT_ONCE = 16_384, 4096
 _MOST_ASKED_BY_KEY = 20_000
 
 
@@ -31,9 +32,10 @@ class VectorFile(NamedTuple):
     rows: int
 
 
-class _Bags(NamedTuple):
-    """Where some pictures' bags lie in `store`, in order of picture."""
+class Bags(NamedTuple):
+    """Where some pictures' bags lie in `store`, which is all the rows of a `file`."""
 
+    file: str
     store: Packed
     pictures: Ints
     starts: Ints
@@ -75,11 +77,12 @@ class Vectors:
         return self.file.db.columns("picture", sql, descriptor)[0]
 
     @healing
-    def open_bags(self, descriptor: str, pictures: Ints) -> tuple[Packed, Ints, Ints]:
-        """Return all the rows, read-only, and where each picture's start and how many they are."""
+    def open_bags(self, descriptor: str, pictures: Ints) -> Bags:
+        """Return these pictures' bags, read-only. One that is not stored has no rows."""
         bags = self._sound_bags(descriptor, pictures)
         places = locate(pictures, bags.pictures)
-        return bags.store, np.r_[bags.starts, -1][places], np.r_[bags.sizes, 0][places]
+        starts, sizes = np.r_[bags.starts, -1][places], np.r_[bags.sizes, 0][places]
+        return Bags(bags.file, bags.store, pictures, starts, sizes)
 
     @healing
     def add(self, descriptor: str, bags: Mapping[int, Packed]) -> None:
@@ -101,7 +104,7 @@ class Vectors:
             for (descriptor,) in self.file.db.rows("SELECT descriptor FROM vector_files"):
                 stored = self.described(descriptor)
                 kept = np.setdiff1d(stored, stored if pictures is None else pictures)
-                store, keys, starts, sizes = self._sound_bags(descriptor, kept)
+                _, store, keys, starts, sizes = self._sound_bags(descriptor, kept)
                 file = self._start(descriptor, store.shape[1] - SCALE_BYTES)
                 step = _CHUNK // int(sizes.max(initial=1))
                 for at in range(0, len(keys), step):
@@ -123,7 +126,7 @@ class Vectors:
     def _path(self, name: str) -> Path:
         return self.file.path.with_name(name)
 
-    def _sound_bags(self, descriptor: str, pictures: Ints) -> _Bags:
+    def _sound_bags(self, descriptor: str, pictures: Ints) -> Bags:
         few = len(pictures) <= _MOST_ASKED_BY_KEY
         sql = f"""SELECT picture, start, size, coalesce(checksum, -1) AS checksum FROM bags
                   WHERE descriptor = ? {f"AND picture {AMONG}" * few} ORDER BY picture"""
@@ -133,7 +136,7 @@ class Vectors:
             columns = self.file.db.columns("picture start size checksum", sql, *asked)
             file = self.state(descriptor)
             if file is None or not (file.rows and len(columns[0])):
-                return _Bags(np.zeros((0, 1 + SCALE_BYTES), np.int8), NO_ROWS, NO_ROWS, NO_ROWS)
+                return Bags("", np.zeros((0, 1 + SCALE_BYTES), np.int8), NO_ROWS, NO_ROWS, NO_ROWS)
             with suppress(FileNotFoundError, ValueError):
                 shape = file.rows, file.length + SCALE_BYTES
                 store = np.asarray(np.memmap(self._path(file.name), np.int8, "r", shape=shape))
@@ -149,7 +152,7 @@ class Vectors:
         self._checked[file.name] = np.r_[checked, (starts ^ expected)[fresh & sound & (sizes > 1)]]
         if not sound.all() or (expected == -1).any():
             self._settle(descriptor, keys[~sound], keys[expected == -1], sums[expected == -1])
-        return _Bags(store, keys[sound], starts[sound], sizes[sound])
+        return Bags(file.name, store, keys[sound], starts[sound], sizes[sound])
 
     def _settle(self, descriptor: str, damaged: Ints, unchecked: Ints, sums: Ints) -> None:
         db = self.file.db
@@ -195,10 +198,15 @@ def _probes(width: int) -> Packed:
 
 def _checksums(store: Packed, starts: Ints, sizes: Ints) -> Ints:
     """Return a number for each bag, from its rows' products with the probes: fast, and exact."""
-    rows, sums = runs(starts, sizes), np.empty(sizes.sum(), np.int64)
-    order = np.argsort(rows)
-    for at in range(0, len(rows), _CHUNK):
-        some = order[at : at + _CHUNK]
-        products = simsimd.cdist(store[rows[some]], _probes(store.shape[1]), "dot")
-        sums[some] = np.asarray(products).astype(np.int64) @ [2**26, 1]
-    return np.add.reduceat(sums, np.cumsum(sizes) - sizes) % 2**62 if len(sizes) else NO_ROWS
+    probes = _probes(store.shape[1])
+
+    def of_bags(bags: Ints) -> Ints:
+        some = sizes[bags]
+        products = simsimd.cdist(store.take(runs(starts[bags], some), 0), probes, "dot")
+        of_rows = np.asarray(products).astype(np.int64) @ [2**26, 1]
+        return np.add.reduceat(of_rows, np.cumsum(some) - some) % 2**62
+
+    sums = np.empty(len(sizes), np.int64)
+    if len(order := np.argsort(starts)):
+        sums[order] = in_chunks(of_bags, order, max(1, _CHECKED_AT_ONCE // int(sizes.max())))
+    return sums

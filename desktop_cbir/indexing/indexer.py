@@ -13,6 +13,7 @@ from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.cache import frame_keys
+from desktop_cbir.catalogue.coarse_index import bring_up_to_date
 from desktop_cbir.catalogue.readings import Content, Header, Pending
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
@@ -24,6 +25,7 @@ from desktop_cbir.indexing.recognition import recognise_alone, recognise_newcome
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
 from desktop_cbir.indexing.writing import read_writing
+from desktop_cbir.learning.feedback import parts
 from desktop_cbir.learning.feedback.space import Packed
 from desktop_cbir.records import Filter, IndexReport
 
@@ -99,6 +101,8 @@ class Indexer:
         title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
         self._run_jobs(title, jobs, len(todo), workers)
         catalogue.cache.vectors.delete_unused_files()
+        if descriptor.has_parts and len(todo) and len(ids) > parts.MOST_READ_WHOLE:
+            bring_up_to_date(catalogue.cache, descriptor.parts_key, self._task)
 
     def _after_scan(self, work: Callable[[list[Scope]], None]) -> IndexReport:
         """Scan, and hand `work` the library's folders that are there, if any is."""

@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -101,8 +102,8 @@ def _leaning(catalogue: Catalogue, descriptor: Descriptor, pictures: Ints, task:
         finally:
             encoder.close()
         direction = some.mean(0) - none.mean(0)
-        fits = parts.fits(rotated(direction / np.linalg.norm(direction)))
-        leaning[snapshot.ids] = fits[parts.best(fits)]
+        fits = partial(parts.fits, rotated(direction / np.linalg.norm(direction)))
+        leaning[snapshot.ids] = parts.best(np.arange(len(parts)), fits)[1]
     return leaning
 
 

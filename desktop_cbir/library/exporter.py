@@ -61,9 +61,10 @@ class Exporter:
                 for photo, some in found.items()
             }
 
+        audience = Audience() if how.format in ("csv", "json") else self.audience()
         report = export_photos(
             *(self._catalogue, self._scope, how.format, how.destination, chosen),
-            Writing(self.audience(), how.naming, how.dry_run, how.unasked),
+            Writing(audience, how.naming, how.dry_run, how.unasked),
             suggest=suggest if how.suggestions else None,
             task=task,
         )

@@ -62,6 +62,8 @@ class LibraryFolders:
             if 2 * sum(map(bool, same)) > len(known):
                 self.add(os.fsdecode(other))
                 self._scopes.set_added(root, False)
+                for path, excluded in self._scopes.choices(root).items():
+                    self._scopes.set_excluded(other + path[len(root) :], excluded)
                 return
 
     def add(self, folder: AnyPath) -> None:

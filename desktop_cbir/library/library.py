@@ -553,7 +553,7 @@ class Library:
     def _let_go_of_vectors(self) -> None:
         """Windows deletes no file while it is mapped."""
         for search in list(self.open_searches):
-            search._ranked = None
+            search._let_go()
         self.suggestions.forget()
         self.descriptors.forget()
 

@@ -1,6 +1,7 @@
 """Making queries, and the rounds that answer them, by photo id."""
 
 import os
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from desktop_cbir.base.arrays import Ints
@@ -118,6 +119,8 @@ class Ranker:
         """Return a round that lists the photos which pass a filter now."""
         from desktop_cbir.search.ranking import filtered
 
+        if round.lesson.is_sifted:  # Other photos may pass now, which that round did not read.
+            return self.rerank(round, replace(round.query, where=where))
         return filtered(self._catalogue, self._scope, round, where)
 
     def basis(self, query: Query) -> object:

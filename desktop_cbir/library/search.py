@@ -192,6 +192,10 @@ class Search:
         self._base = self._library.searches.save(name, self._query(), self._base)
         self._kept = self._base.query
 
+    def _let_go(self) -> None:
+        """Drop the round, and with it the vectors' file. The next question ranks again."""
+        self._ranked = None
+
     def _query(self) -> Query:
         return self._library.searches.following(self._kept)
 

@@ -51,6 +51,9 @@ def rank(
 
     snapshot = at_best_moments(snapshot, taught, known, teach)
     lesson = teach(snapshot, known)
+    passing = _passing(catalogue, scope, query.where)
+    if limits := [snapshot.mask(ids) for ids in (passing, fitting.allowed) if ids is not None]:
+        lesson = replace(lesson, listed=np.logical_and.reduce(limits))
     task.check()
     ranking = Ranking(np.empty(0))
     if len(snapshot.space):
@@ -66,13 +69,20 @@ def rank(
         saying = NO_ROWS if fitting.allowed is None else fitting.allowed
     standing = Standing(wording, fitting.allowed, saying)
     whole = Round(query, snapshot, lesson, ranking, known, standing, known, lesson.marks.unmarked)
-    return filtered(catalogue, scope, whole, query.where)
+    return _narrowed(whole, query.where, passing)
 
 
 def filtered(catalogue: Catalogue, scope: Scope, round: Round, where: Filter | None) -> Round:
     """Return a round that lists the photos which pass a filter now. Nothing is learned again."""
+    return _narrowed(round, where, _passing(catalogue, scope, where))
+
+
+def _passing(catalogue: Catalogue, scope: Scope, where: Filter | None) -> Ints | None:
+    return catalogue.photos.ids(scope, where) if where else None
+
+
+def _narrowed(round: Round, where: Filter | None, passing: Ints | None) -> Round:
     snapshot, known, allowed = round.snapshot, round.known, round.standing.allowed
-    passing = catalogue.photos.ids(scope, where) if where else None
 
     def listed(photos: Ints) -> Ints:
         if passing is not None:

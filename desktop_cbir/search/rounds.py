@@ -128,15 +128,16 @@ class Round:
     @property
     def points(self) -> bool:
         """Return whether photos match by their parts, rather than as wholes."""
-        return isinstance(self.view, Witnessed) and self.view.share >= _SHARE_THAT_POINTS
+        view = self.lesson.joined[0]
+        return isinstance(view, Witnessed) and view.share >= _SHARE_THAT_POINTS
 
     def seen(self, photos: Sequence[int] | Ints) -> list[Box | None]:
         """Return where each photo matched, or None where it did as a whole."""
-        view, parts = self.view, self.snapshot.parts
+        view, parts = self.lesson.joined[0], self.snapshot.parts
         if not (self.points and parts and isinstance(view, Witnessed)):
             return [None] * len(photos)
         rows = self.snapshot.known_rows(photos)
-        boxes = matched(parts, rows, view.values[parts.of_bags(rows)])
+        boxes = matched(parts, rows, view.witnesses.values(parts.of_bags(rows)))
         found = dict(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
         return [found.get(photo) for photo in np.asarray(photos).tolist()]
 

@@ -1,66 +1,51 @@
-"""The time of a round from 10,000 photos to a million, and what the shortlist loses."""
+"""The time of a round from 10,000 photos to a million, and what skipping most of them loses."""
 
-import shutil
 import statistics
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.svm import SVC
 
-from desktop_cbir import Library
+from desktop_cbir import Filter
 from desktop_cbir.base.arrays import best
-from desktop_cbir.catalogue.query import Query
-from desktop_cbir.learning.feedback import plfsvm
-from tests.benchmarks.libraries import add_vectors, list_without_files
-from tests.benchmarks.measuring import SCRATCH, Figure, seconds, use_home
+from desktop_cbir.learning.feedback import parts, plfsvm, space, words
+from tests.benchmarks.measuring import Figure, seconds
+from tests.benchmarks.perturbed import perturbed
 from tests.benchmarks.retrieval import opened, targets_of
 
-
-def corel():
-    """Return Corel-10k's SigLIP vectors and their categories."""
-    with opened("corel10k", "siglip") as library:
-        snapshot = library.descriptors.snapshot()
-        paths = library.names.paths(snapshot.ids)
-        vectors = snapshot.space.raw(np.arange(len(snapshot.ids)))
-        return vectors, [paths[photo].partition("/")[0] for photo in snapshot.ids]
+SMALL_ROUNDS = ("classic", "plfsvm-paper"), ("classic", "plfsvm"), ("siglip2", "plfsvm")
+# Things in `objects`, which are a few photos among the copies of Corel-10k.
+SMALL_THINGS = ["frisbee", "toothbrush", "remote", "traffic light", "cup"]
 
 
-@contextmanager
-def perturbed(vectors, categories, count):
-    """Yield a library of noisy copies of the vectors. Its photos exist only in the catalogue."""
-    home, folder = use_home(f"rounds-{count}"), SCRATCH / "rounds-photos"
-    shutil.rmtree(home, ignore_errors=True)
-    folder.mkdir(parents=True, exist_ok=True)
-    random = np.random.default_rng(0)
-    spread = 0.5 * np.sqrt(12) * vectors.std(0)
-    try:
-        with Library.open(folder, "siglip") as library:
-            keys = random.permutation(count).reshape(-1, len(vectors)).tolist()
-            for copy, pictures in enumerate(keys):
-                noisy = vectors + spread * (random.random(vectors.shape, np.float32) - 0.5)
-                add_vectors(library, library.descriptors.chosen, pictures, noisy)
-                names = (f"{kind}-{copy}-{row}.jpg" for row, kind in enumerate(categories))
-                list_without_files(library, dict(zip(names, pictures, strict=True)))
-            yield library
-    finally:
-        shutil.rmtree(home, ignore_errors=True)
+def starts(library, count=5):
+    """Return searches as (category, arguments): by an example, and by the word that fits it."""
+    snapshot, lexicon = library.descriptors.snapshot(), library.descriptors.chosen.lexicon
+    found = []
+    for kind in (f"c{10 + 19 * number}" for number in range(count)):
+        photos = library.browser.files(Filter(name=f"{kind}-0-"))
+        mean = snapshot.space.raw(snapshot.rows(photos)).mean(0)
+        word = lexicon.words[(lexicon.vectors @ mean).argmax()]
+        found += [(kind, {"like": library.names.in_order(photos[:1])}), (kind, {"text": word})]
+    return found
 
 
-def round_seconds(library, examples, method="plfsvm"):
-    """Return the median time of rounds 1 to 5. A path starts with its category."""
+def one_round(search, asked, kind):
+    liked = [match.path for match in asked if match.path.startswith(kind)]
+    search.mark(liked, [match.path for match in asked if match.path not in liked])
+    search.results(200)
+    asked[:] = search.questions(10)
+
+
+def round_seconds(library, searches, method="plfsvm"):
+    """Return the median time of rounds 1 to 5."""
     times = []
-    for example in examples:
-        search = library.search(like=example, method=method)
+    for kind, start in searches:
+        search = library.search(**start, method=method)
         asked = search.questions(10)
-
-        def one_round(search=search, asked=asked, kind=example[:3]):
-            liked = [match.path for match in asked if match.path.startswith(kind)]
-            search.mark(liked, [match.path for match in asked if match.path not in liked])
-            search.results(200)
-            asked[:] = search.questions(10)
-
-        times += [seconds(one_round, 1) for _ in range(5)]
+        times += [seconds(lambda: one_round(search, asked, kind), 1) for _ in range(5)]  # noqa: B023
     return statistics.median(times)
 
 
@@ -68,48 +53,87 @@ def svc_seconds(vectors):
     return seconds(lambda: SVC().fit(vectors[:50], np.arange(50) % 2).decision_function(vectors))
 
 
-def shortlist_recall(library, examples):
-    """Return the share of the top 200 under the exact kernel that the shortlist's top 200 has."""
-    shares = []
-    for example in examples:
-        query = Query(examples=tuple(library.names.require(example)))
+@contextmanager
+def reading_everything():
+    """Have rounds read every vector and every part, and give 40,000 photos the exact kernel."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(parts, "MOST_READ_WHOLE", np.inf))
+        stack.enter_context(patch.object(space.Space, "is_coded", False))
+        stack.enter_context(patch.object(words, "_LAST", {}))
+        recipe = replace(plfsvm.DEFAULT, shortlist=40_000)
+        stack.enter_context(patch.object(plfsvm.plfsvm, "__defaults__", (recipe,)))
+        yield
+
+
+def summary(round):
+    """Return the 200 best unmarked photos, the matches, and how many more are expected."""
+    count, listed = round.match_count(None), np.flatnonzero(round.candidates)
+    top = listed[best(round.ranking.scores[listed], 200)]
+    return set(top), set(round.results(count)[0]), round.remaining(count).expected
+
+
+def agreement(library, search):
+    """Return the share of the exact top 200, the F1 of the matches, and both numbers left."""
+    query = search._current().query
+    top, matches, left = summary(library.ranker.rank(query))
+    with reading_everything():
+        exact_top, exact, exact_left = summary(library.ranker.rank(query))
+    alike = 2 * len(matches & exact) / (len(matches) + len(exact)) if matches or exact else 1
+    return len(top & exact_top) / len(exact_top), alike, left, exact_left
+
+
+def losses(library, searches, size, at_least):
+    found, filtered = [], []
+    for kind, start in searches:
+        search = library.search(**start)
+        asked = search.questions(10)
         for _ in range(3):
-            asked = library.names.paths(library.ranker.rank(query).questions(10))
-            liked = {photo for photo, path in asked.items() if path[:3] == example[:3]}
-            query = query.marked(liked, asked.keys() - liked)
-        round = library.ranker.rank(query)
-        space, marks = round.snapshot.space, round.marks
-        exact = plfsvm.plfsvm(space, marks, replace(plfsvm.DEFAULT, shortlist=len(space)))
-        tops = (best(np.where(marks.unmarked, r.scores, -9), 200) for r in (exact, round.ranking))
-        shares.append(len(np.intersect1d(*tops)) / 200)
-    return np.mean(shares)
+            one_round(search, asked, kind)
+        found.append(agreement(library, search))
+    for _, start in searches[:2]:
+        filtered.append(agreement(library, library.search(**start, where=Filter(name="-7-"))))
+    small = [agreement(library, library.search(text=word))[0] for word in SMALL_THINGS]
+    tops, alike, left, exact_left = np.array(found).T
+    detail = f"lowest {tops.min():.3f}"
+    yield Figure(f"Exact top 200 kept at {size}", tops.mean(), at_least, detail=detail)
+    yield Figure("  within a filter", np.mean(filtered, 0)[0], at_least)
+    yield Figure("  for the word of a small thing", np.mean(small), at_least)
+    yield Figure("  F1 of the matches against the exact ones", alike.mean())
+    detail = f"{left.sum():.0f} / {exact_left.sum():.0f}"
+    yield Figure("  expected number left / the exact", left.sum() / exact_left.sum(), detail=detail)
 
 
 def ratio(name, top, bottom, **target):
     return Figure(name, top / bottom, **target, detail=f"{top * 1e3:.0f} / {bottom * 1e3:.0f} ms")
 
 
-def run(million=True):
-    vectors, categories = corel()
-    examples = [f"{categories[row]}-0-{row}.jpg" for row in range(5)]
+def at_ten_thousand():
+    for descriptor, method in SMALL_ROUNDS:
+        with opened("corel10k", descriptor) as library:
+            real = [(t.example[:3], {"like": t.example}) for t in targets_of(library)[::20]]
+            same = svc_seconds(library.descriptors.snapshot().space.dense)
+            name = f"SVC on the same 10,000 / a {method} round, {descriptor}"
+            yield ratio(name, same, round_seconds(library, real, method), at_least=1)
+
+
+def large(count, size, at_least):
+    with perturbed(count) as library:
+        first = seconds(lambda: library.search(text="horse").results(200), 1)
+        yield Figure(f"Seconds to the first results after opening {size}", first)
+        again = seconds(lambda: library.search(text="church").results(200), 1)
+        yield Figure("  to those of other words", again)
+        searches = starts(library)
+        took = round_seconds(library, searches)
+        yield from losses(library, searches, size, at_least)
+        return took, library.descriptors.snapshot().space.raw(np.arange(10_000))
+
+
+def run():
+    yield from at_ten_thousand()
+    took, vectors = yield from large(100_000, "100,000", 0.95)
     baseline = svc_seconds(np.tile(vectors, (10, 1)))
-    with opened("corel10k", "classic") as library:
-        real = [target.example for target in targets_of(library)[::20]]
-        same = svc_seconds(library.descriptors.snapshot().space.dense)
-        took = round_seconds(library, real, "plfsvm-paper")
-        yield ratio("SVC on the same vectors / a plfsvm-paper round", same, took, at_least=1)
-        took = round_seconds(library, real)
-        yield ratio("SVC baseline / a round at 10,000", baseline, took, at_least=20)
-        recall = shortlist_recall(library, real)
-        yield Figure("Exact top 200 that the shortlist keeps, at 10,000", recall, 0.99)
-    with perturbed(vectors, categories, 100_000) as library:
-        took = round_seconds(library, examples)
-        yield ratio("SVC baseline / a round at 100,000", baseline, took, at_least=20)
-        recall = shortlist_recall(library, examples)
-        yield Figure("Exact top 200 that the shortlist keeps, at 100,000", recall, 0.99)
-    if million:
-        with perturbed(vectors, categories, 1_000_000) as library:
-            took = round_seconds(library, examples)
-        matrix = np.tile(vectors, (100, 1))
-        one_pass = seconds(lambda: matrix @ vectors[0], 9)
-        yield ratio("A round at a million / one float32 pass", took, one_pass, at_most=2)
+    yield ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=50)
+    took, vectors = yield from large(1_000_000, "a million", 0.95)
+    matrix = np.tile(vectors, (100, 1))
+    one_pass = seconds(lambda: matrix @ vectors[0], 9)
+    yield ratio("A round at a million / one float32 pass", took, one_pass, at_most=1)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 
 import pytest
 
@@ -74,7 +75,7 @@ def test_a_sidecar_that_cannot_be_parsed_is_left_alone_and_named(library, folder
     report = library.write_sidecars()
     assert report.written == ["red/1.jpg.xmp"]
     assert "0.jpg.xmp cannot be read" in report.skipped["red/0.jpg"]
-    assert "No such file" in report.skipped["red/2.jpg"]
+    assert re.search("No such file|not found|cannot find", report.skipped["red/2.jpg"])
     assert (folder / "red/0.jpg.xmp").read_text() == "<half"
 
 

@@ -44,6 +44,7 @@ def test_an_added_folder_is_found_under_another_drive_letter(tmp_path, monkeypat
     monkeypatch.setattr(scan, "mount_point", lambda folder: os.fsencode(old))
     with Library.open_all("classic") as library:
         library.add_folder(old / "Photos")
+        library.exclude_folder(pictures.save(old / "Photos" / "Private" / "a.jpg", seed=9).parent)
         library.index()
         library.add_tags({old / "Photos" / "1.jpg": ["Boat"]})
     shutil.move(old, new)
@@ -53,6 +54,7 @@ def test_an_added_folder_is_found_under_another_drive_letter(tmp_path, monkeypat
     with Library.open_all() as library:
         library.index()
         assert [each.path for each in library.folders()] == [(new / "Photos").as_posix()]
+        assert len(library.photos()) == 3
         assert judge.tags(library) == {(new / "Photos" / "1.jpg").as_posix(): {"Boat"}}
 
 

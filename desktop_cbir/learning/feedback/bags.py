@@ -18,7 +18,7 @@ from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import Space
-from desktop_cbir.learning.feedback.witnessed import Witnessed
+from desktop_cbir.learning.feedback.witnessed import Witnessed, Witnesses
 
 
 @dataclass(frozen=True)
@@ -62,26 +62,23 @@ def witnessed(
     if bags.phrase is None and not relevant.any():
         return None
     placed, witnesses = [parts.place(bag) for bag in raw], np.zeros_like(marks.vectors)
-    values, by_words = np.zeros(parts.count, np.float32), None
+    spread, pull, by_words = 1.0, None, None
     if bags.phrase is not None:
-        fits = parts.fits(bags.phrase)
-        values += fits / (spread := max(fits.std(), np.float32(1e-9)))
+        spread = max(float(parts.fits(bags.phrase, parts.of_bags(parts.typical)).std()), 1e-9)
         by_words = [bag @ bags.phrase / spread for bag in raw]
     if raw:
         first = by_words or _shared(parts, placed, relevant, marks.vectors[has])
         witnesses[has] = highest(placed, first)
     if relevant.any():
-        witnesses[has], direction = agreed(
-            parts, placed, relevant, witnesses[has], by_words, pooling
-        )
-        values += parts.project(direction)
+        witnesses[has], pull = agreed(parts, placed, relevant, witnesses[has], by_words, pooling)
+    others = Witnesses(parts, bags.phrase, spread, pull)
     share = pooling.share_for_scenes if bags.phrase is None else pooling.share_for_things
     # Marks on what words have found always speak for the parts that those words chose.
     if bags.phrase is None and relevant.sum() > 1:
-        evidence = _for_parts(space, parts, values, marks, witnesses, pooling.repulsion)
+        evidence = _for_parts(space, others, marks, witnesses, pooling.repulsion)
         odds = math.log(share / (1 - share)) + pooling.persuasion * evidence
         share = float(sigmoid(np.array(odds)).clip(min(share, _SHARES[0]), _SHARES[1]))
-    view = Witnessed(space, parts, values, share)
+    view = Witnessed(space, others, share)
     return view, replace(marks, vectors=unit(view.joined(marks.vectors, witnesses)))
 
 
@@ -147,12 +144,12 @@ def _nearest(vectors: Floats, bags: Sequence[Floats]) -> Floats:
 
 
 def _for_parts(
-    space: Space, parts: Parts, values: Floats, marks: Marks, witnesses: Floats, repulsion: float
+    space: Space, unmarked: Witnesses, marks: Marks, witnesses: Floats, repulsion: float
 ) -> float:
     """Return how much better witnesses than wholes find each relevant mark from the others."""
     liked = np.flatnonzero(marks.relevant & witnesses.any(1))
     rows = np.flatnonzero(marks.unmarked)[:: len(space) // _RIVALS + 1]
-    rivals = space.take(rows), parts.take(parts.best(values)[rows])
+    rivals = space.take(rows), unmarked.parts.take(unmarked.of(rows))
     shares, places = rocchio_shares(marks.relevant, repulsion), []
     for vectors, library in zip((marks.vectors, witnesses), rivals, strict=True):
         others = shares @ vectors - shares[liked, None] * vectors[liked]

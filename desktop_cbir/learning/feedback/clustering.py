@@ -30,9 +30,9 @@ def subtractive_clustering(points: Floats, radius: float) -> Ints:
     return np.array(centres)
 
 
-def k_means(points: Floats, centres: Floats) -> Floats:
+def k_means(points: Floats, centres: Floats, steps: int = _MOST_STEPS) -> Floats:
     """Return the centres after Lloyd's iterations. A centre that loses all its points goes."""
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         nearest = squared_distances(points, centres).argmin(1)
         members = (np.unique(nearest)[:, None] == nearest).astype(points.dtype)
         before, centres = centres, members @ points / members.sum(1, keepdims=True)

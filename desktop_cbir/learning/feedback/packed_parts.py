@@ -4,17 +4,15 @@ A fixed rotation first spreads every vector evenly over its values, so one step 
 Learners stay in the rotated basis, where lengths and products are what they were.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import shake_128
 
 import numpy as np
-import simsimd
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.places import Places
-from desktop_cbir.base.processes import cores
-from desktop_cbir.learning.feedback.space import Packed
+from desktop_cbir.base.threads import in_chunks
+from desktop_cbir.learning.feedback.space import Packed, byte_products
 
 _PLACE, _SCALE = slice(-15, -8), slice(-4, None)
 _TAIL = 15
@@ -52,13 +50,26 @@ def pack(vectors: Floats, places: Places) -> Packed:
     return np.hstack([16 * high + (low + 8), where.view(np.int8), floats.view(np.int8)])
 
 
-def unpack(rows: Packed) -> Floats:
+def levels(rows: Packed, out: Floats | None = None) -> Floats:
+    """Return the rotated vectors of rows in steps, which differ from `unpack` only in length."""
+    half = rows.shape[1] - _TAIL
+    out = np.empty((len(rows), 2 * half), np.float32) if out is None else out
+    out[:, :half] = (rows >> 4)[:, :half]
+    out[:, half:] = ((rows & 15) - 8)[:, :half]
+    out += 0.5
+    return out
+
+
+def unpack(rows: Packed, out: Floats | None = None) -> Floats:
     """Return the rotated unit vectors of rows."""
-    pairs = rows[:, :-_TAIL]
-    vectors = np.hstack([pairs >> 4, (pairs & 15) - 8]).astype(np.float32)
-    vectors += 0.5
+    vectors = levels(rows, out)
     vectors *= _floats(rows, _SCALE)[:, None]
     return vectors
+
+
+def from_levels(steps: Floats) -> Floats:
+    """Return averages of `levels` as the same averages of `unpack`, nearly."""
+    return steps * np.float32(_STEP / np.sqrt(steps.shape[1]))
 
 
 def places(store: Packed, slots: Ints) -> Places:
@@ -72,26 +83,23 @@ def products(store: Packed, slots: Ints, direction: Floats) -> Floats:
 
     A byte is 16 * high + low, so two passes in int8 do: one over the bytes, one over their lows.
     """
-    for_high, for_low = np.split(direction, 2)
-    weights = np.stack([for_high / 16, for_low - for_high / 16])
-    steps = np.abs(weights).max(1, keepdims=True).clip(1e-12) / 127
-    queries = np.pad(np.rint(weights / steps).astype(np.int8), ((0, 0), (0, _TAIL)))
-    on_bytes, on_lows = queries.sum(1) * steps[:, 0]
+    half = len(direction) // 2
+    weights = np.zeros((2, half + _TAIL), np.float32)
+    weights[0, :half] = direction[:half] / 16
+    weights[1, :half] = direction[half:] - direction[:half] / 16
+    steps = np.abs(weights).max(1).clip(1e-12) / 127
+    queries = np.rint(weights / steps[:, None]).astype(np.int8)
+    on_bytes, on_lows = queries.sum(1) * steps
     offset = np.float32(on_bytes / 2 - 7.5 * on_lows)
 
     def multiply(some: Ints) -> Floats:
         rows = store.take(some, 0)
-        sums = [
-            np.asarray(simsimd.cdist(values, query[None], "dot", out_dtype="float32")).ravel()
-            * np.float32(step)
-            for values, query, step in zip((rows, rows & 15), queries, steps[:, 0], strict=True)
-        ]
-        scaled: Floats = (sums[0] + sums[1] + offset) * _floats(rows, _SCALE)
+        scales, sums = _floats(rows, _SCALE), byte_products(rows, queries[0]) * steps[0]
+        rows &= 15
+        scaled: Floats = (sums + byte_products(rows, queries[1]) * steps[1] + offset) * scales
         return scaled
 
-    chunks = np.split(slots, range(_CHUNK, len(slots), _CHUNK))
-    with ThreadPoolExecutor(min(cores(), 8)) as threads:
-        return np.concatenate(list(threads.map(multiply, chunks)))
+    return in_chunks(multiply, slots, _CHUNK)
 
 
 def _floats(rows: Packed, field: slice) -> Floats:

@@ -1,7 +1,6 @@
 """Stored vectors as the learners see them: centred on the library, balanced, of unit length."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import cached_property
 from typing import Protocol
@@ -11,7 +10,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
-from desktop_cbir.base.processes import cores
+from desktop_cbir.base.threads import in_chunks
 
 # A packed row is a vector rounded to signed bytes, then the float32 that scales them back.
 Packed = NDArray[np.int8]
@@ -20,9 +19,14 @@ SCALE_BYTES = 4
 Features = Sequence[tuple[int, float]]
 
 DENSE_ROWS = 16_384
+# Above this many rows, each has a short code: its place along the main ways in which they vary.
+CODED_ROWS, _CODE_LENGTH = 200_000, 128
 _SAMPLE = 8192
 _COVARIANCE_SAMPLE = 2048
-_CHUNK = 1024
+_CHUNK, _STREAM = 1024, 65_536
+# A code's bytes reach this many standard deviations.
+_CODE_REACH = 8
+EVERY_ROW = slice(None)
 
 
 class View(Protocol):
@@ -57,6 +61,13 @@ def unpack(rows: Packed) -> Floats:
 
 def _scales(rows: Packed) -> Floats:
     return np.ascontiguousarray(rows[:, -SCALE_BYTES:]).view("<f4")
+
+
+def byte_products(rows: Packed, query: Packed) -> Floats:
+    """Return the dot products of (n, d) bytes with (d,) bytes."""
+    if not len(rows):
+        return np.empty(0, np.float32)
+    return np.asarray(simsimd.cdist(rows, query[None], "dot", out_dtype="float32")).ravel()
 
 
 def balance(deviations: Floats, features: Features) -> Floats:
@@ -95,6 +106,7 @@ class Space:
     """The rows `slots` of `store`, numbered from 0. A small space is also held as float32."""
 
     _origin: "Space | None" = None
+    _codes: Packed | None = None
 
     def __init__(self, store: Packed, slots: Ints, features: Features = ()) -> None:
         store, slots = self._store, self._slots = _own_rows(store, slots)
@@ -103,8 +115,7 @@ class Space:
         self._weights = balance(sample.std(0), features) if len(sample) > 1 else self._mean + 1
         self.dense = self.place(unpack(store[slots])) if len(slots) <= DENSE_ROWS else None
         if self.dense is None:
-            self._scales = _scales(store)[slots, 0]
-            self._inverse_lengths = 1 / self._lengths().clip(1e-9)
+            self._measure(self.place(sample) if len(slots) > CODED_ROWS else None)
 
     @classmethod
     def of(cls, vectors: Floats, features: Features = ()) -> "Space":
@@ -120,6 +131,7 @@ class Space:
         some._slots, some._origin = self._slots[rows], self._origin or self
         if self.dense is None:
             some._scales, some._inverse_lengths = self._scales[rows], self._inverse_lengths[rows]
+            some._codes = None if self._codes is None else self._codes[rows]
         else:
             some.dense = self.dense[rows]
         return some
@@ -134,17 +146,42 @@ class Space:
 
     def take(self, rows: Ints) -> Floats:
         """Return rows as unit vectors."""
-        return self.place(self.raw(rows)) if self.dense is None else self.dense[rows]
+        if self.dense is not None:
+            return self.dense[rows]
+        vectors = self.raw(rows)
+        vectors -= self._mean
+        vectors *= self._weights
+        vectors *= self._inverse_lengths[rows, None]
+        return vectors
 
-    def project(self, direction: Floats) -> Floats:
-        """Return every row's dot product with one direction, in one pass."""
+    def project(self, direction: Floats, rows: Ints | slice = EVERY_ROW) -> Floats:
+        """Return the dot product of some rows, or of all in one pass, with one direction."""
         products: Floats
         if self.dense is not None:
-            products = self.dense @ direction.astype(np.float32)
+            products = self.dense[rows] @ direction.astype(np.float32)
         else:
             rounded = unpack(query := pack((direction * self._weights)[None]))[0]
-            products = (self._pass(query) - self._mean @ rounded) * self._inverse_lengths
+            products = self._pass(query, rows)
+            products -= self._mean @ rounded
+            products *= self._inverse_lengths[rows]
         return products
+
+    @property
+    def is_coded(self) -> bool:
+        """Return whether `estimate` is quicker than `project`, and less exact."""
+        return self._codes is not None
+
+    def estimate(self, direction: Floats) -> Floats:
+        """Return every row's product with a direction, as far as its short code tells."""
+        if self._codes is None:
+            return self.project(direction)
+        query = pack((direction @ self._decoding)[None])
+        weights, scale = query[0, :-SCALE_BYTES], _scales(query)[0, 0]
+        return in_chunks(lambda codes: byte_products(codes, weights) * scale, self._codes, _STREAM)
+
+    def refine(self, direction: Floats, rows: Ints) -> Floats:
+        """Return what `estimate` comes near, for some rows."""
+        return self.project(direction, rows)
 
     def project_raw(self, direction: Floats) -> Floats:
         """Return every row's dot product with a direction among the descriptor's own vectors."""
@@ -168,24 +205,34 @@ class Space:
         centred *= self._weights
         return centred
 
-    def _lengths(self) -> Floats:
-        order, lengths = np.argsort(self._slots), np.empty(len(self), np.float32)
+    def _measure(self, sample: Floats | None) -> None:
+        """Read each row once, for its scale, its length and, given a sample, its short code."""
+        self._scales, self._inverse_lengths = np.empty((2, len(self)), np.float32)
+        if sample is not None:
+            variances, axes = np.linalg.eigh(sample.T @ sample / np.float32(len(sample)))
+            axes = axes[:, -_CODE_LENGTH:]
+            steps = np.sqrt(variances[-_CODE_LENGTH:].clip(1e-12)) * np.float32(_CODE_REACH / 127)
+            coding, self._decoding = axes / steps, axes * steps
+            self._codes = np.empty((len(self), len(steps)), np.int8)
+        order = np.argsort(self._slots)
         for start in range(0, len(order), _CHUNK):
-            rows = order[start : start + _CHUNK]
-            centred = self._centred(self.raw(rows))
-            lengths[rows] = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-        return lengths
+            packed = self._store[self._slots[rows := order[start : start + _CHUNK]]]
+            centred = self._centred(unpack(packed))
+            inverse = 1 / np.sqrt(np.einsum("ij,ij->i", centred, centred)).clip(1e-9)
+            self._scales[rows], self._inverse_lengths[rows] = _scales(packed)[:, 0], inverse
+            if self._codes is not None:
+                self._codes[rows] = np.rint(centred @ coding * inverse[:, None]).clip(-127, 127)
 
-    def _pass(self, query: Packed) -> Floats:
-        """Multiply the mapped bytes by a packed query, with a share of the rows on each core."""
-        bare = query.copy()
-        bare[:, -SCALE_BYTES:] = 0
-
-        def multiply(rows: Packed) -> Floats:
-            return np.asarray(simsimd.cdist(rows, bare, "dot", out_dtype="float32")).ravel()
-
-        shares = np.array_split(self._store, min(cores(), 8))
-        with ThreadPoolExecutor(len(shares)) as threads:
-            products = np.concatenate(list(threads.map(multiply, shares)))
-        scaled: Floats = products[self._slots] * self._scales * _scales(query)[0, 0]
-        return scaled
+    def _pass(self, query: Packed, rows: Ints | slice = EVERY_ROW) -> Floats:
+        """Multiply the mapped bytes of some rows by a packed query."""
+        bare, store, slots = query[0].copy(), self._store, self._slots[rows]
+        bare[-SCALE_BYTES:] = 0
+        if 4 * len(slots) > len(store):
+            products = in_chunks(lambda some: byte_products(some, bare), store, _STREAM)[slots]
+        else:
+            products = in_chunks(
+                lambda some: byte_products(store.take(some, 0), bare), slots, _CHUNK
+            )
+        products *= self._scales[rows]
+        products *= _scales(query)[0, 0]
+        return products

@@ -62,8 +62,9 @@ def test_the_shared_part_is_the_witness_and_gives_the_box(count):
     taught = lesson(space, parts, range(5), [])
     view, rows = taught.prepared[0], np.arange(5, WANTED)
     assert found(taught) == set(rows)
-    assert list(view.witnesses[rows] - parts.firsts[rows]) == list(rows % 9)
-    for row, box in zip(rows, matched(parts, rows, view.values[parts.of_bags(rows)]), strict=True):
+    assert list(view.witnesses.of(rows) - parts.starts[rows]) == list(rows % 9)
+    values = view.witnesses.values(parts.of_bags(rows))
+    for row, box in zip(rows, matched(parts, rows, values), strict=True):
         x, y = GRID.foci[row % 9]
         assert box.left < x < box.right
         assert box.top < y < box.bottom
@@ -86,7 +87,7 @@ def test_packed_parts_keep_their_products_and_every_box_lies_in_its_photo(seed):
         foci = (random.integers(0, 56, (len(bag), 2)) + 0.5) / 56
         packed.append(packed_parts.pack(bag, Places(boxes, foci, random.random(len(bag)))))
     parts, direction = Parts.of(packed), noise(random)
-    fits = parts.fits(packed_parts.rotated(direction))
+    fits = parts.fits(packed_parts.rotated(direction), parts.of_bags(np.arange(12)))
     np.testing.assert_allclose(fits, np.vstack(bags) @ direction, atol=0.05)
     for values in fits, np.zeros_like(fits):
         for box in filter(None, matched(parts, np.arange(12), values)):
