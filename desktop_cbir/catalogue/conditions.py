@@ -18,6 +18,8 @@ Clause = tuple[str, list[Any]]
 
 _TAGGED = f"+id IN (SELECT photo FROM tags WHERE tag {AMONG})"
 _WITH_FACT = "+id IN (SELECT photo FROM facts WHERE {})"
+_SAYING = f"""id IN (SELECT id FROM photos WHERE picture {AMONG} UNION
+                     SELECT photo FROM facts WHERE words NOT NULL AND instr(words, ?))"""
 # Nanoseconds in 64 bits end soon after this.
 _LAST_DAY = date(2200, 1, 1)
 
@@ -54,8 +56,7 @@ class Conditions:
             yield "FALSE", []
         for word, as_prefix in sought(where.text):
             pictures = listed(self._writing.holding(word, as_prefix))
-            told = _WITH_FACT.format("words NOT NULL AND instr(words, ?)")
-            yield f"(+picture {AMONG} OR {told})", [pictures, f" {word}" + " " * (not as_prefix)]
+            yield _SAYING, [pictures, f" {word}" + " " * (not as_prefix)]
 
 
 def _among(fact: str, values: list[int] | list[str]) -> Clause:

@@ -251,6 +251,8 @@ class Photos:
     def _listing(self, scope: Scope, where: Filter | None, sort: str) -> tuple[str, list[Any]]:
         condition, parameters = self._conditions.of(scope, where or Filter())
         columns = "id" if sort == "name" else f"id, {_DATE} AS day"
-        sql = f"""SELECT {columns} FROM photos INDEXED BY photos_listed
+        # Few photos have a word, so those are looked up. Any other filter goes through the list.
+        way = "NOT INDEXED" if where and where.text else "INDEXED BY photos_listed"
+        sql = f"""SELECT {columns} FROM photos {way}
                   WHERE {self._inside(scope)} {condition} ORDER BY {_ORDERS[sort]} LIMIT ?"""
         return sql, parameters

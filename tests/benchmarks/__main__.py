@@ -7,7 +7,7 @@ import sys
 from tests.benchmarks.measuring import DATA
 
 SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box", "commands"]
-QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models"]
+QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models", "precision"]
 QUALITY += ["safety", "damage", "identity", "places", "writing", "videos", "duplicates"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 NAMES = [*SPEED, *QUALITY, "round_trips"]

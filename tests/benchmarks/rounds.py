@@ -57,7 +57,7 @@ def svc_seconds(vectors):
 def reading_everything():
     """Have rounds read every vector and every part, and give 40,000 photos the exact kernel."""
     with ExitStack() as stack:
-        stack.enter_context(patch.object(parts, "MOST_READ_WHOLE", np.inf))
+        stack.enter_context(patch.object(parts.Parts, "is_indexed", False))
         stack.enter_context(patch.object(space.Space, "is_coded", False))
         stack.enter_context(patch.object(words, "_LAST", {}))
         recipe = replace(plfsvm.DEFAULT, shortlist=40_000)

@@ -60,7 +60,7 @@ def a_million():
         multiply(source, folder)
         (home / "complete").touch()
     count, megabytes = probe("browsing", folder)
-    yield Figure(f"Memory at {count:,}, MB", megabytes, at_most=3000)
+    yield Figure(f"Memory at {count:,}, MB", megabytes, at_most=2000)
 
 
 def multiply(source, folder):

@@ -171,6 +171,7 @@ CREATE INDEX facts_by_place ON facts (place) WHERE place NOT NULL;
 CREATE INDEX facts_by_camera ON facts (camera) WHERE camera NOT NULL;
 CREATE INDEX facts_by_people ON facts (people) WHERE people NOT NULL;
 CREATE INDEX facts_by_rating ON facts (rating) WHERE rating NOT NULL;
+CREATE INDEX facts_with_words ON facts (words) WHERE words NOT NULL;
 CREATE UNIQUE INDEX searches_by_name ON searches (folder, name) WHERE name IS NOT NULL;
 CREATE INDEX examples_by_search ON examples (search);
 CREATE INDEX steps_by_folder ON steps (folder, state);

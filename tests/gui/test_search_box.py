@@ -91,7 +91,7 @@ def test_a_video_shows_the_moment_that_matched_and_opens_in_the_player(user, fol
     shown = user.dialog().picture.pixmap.toImage().pixelColor(5, 5)
     assert shown.green() > 2 * shown.red() and "at 0:0" in user.dialog().caption.text()
     user.press("Play")
-    assert played == [str(folder / "clip.mp4")]
+    assert played == [(folder / "clip.mp4").as_posix()]
 
 
 def test_writing_is_read_after_indexing_unless_it_is_paused(launch, own):

@@ -82,6 +82,7 @@ CREATE INDEX facts_by_place ON facts (place) WHERE place NOT NULL;
 CREATE INDEX facts_by_camera ON facts (camera) WHERE camera NOT NULL;
 CREATE INDEX facts_by_people ON facts (people) WHERE people NOT NULL;
 CREATE INDEX facts_by_rating ON facts (rating) WHERE rating NOT NULL;
+CREATE INDEX facts_with_words ON facts (words) WHERE words NOT NULL;
 CREATE TABLE places (
     id INTEGER PRIMARY KEY,
     key INTEGER NOT NULL UNIQUE,         -- a hash of all its names

@@ -148,12 +148,17 @@ def _for_parts(
 ) -> float:
     """Return how much better witnesses than wholes find each relevant mark from the others."""
     liked = np.flatnonzero(marks.relevant & witnesses.any(1))
-    rows = np.flatnonzero(marks.unmarked)[:: len(space) // _RIVALS + 1]
+    if len(typical := unmarked.parts.typical) < len(space):
+        rows = typical[marks.unmarked[typical]]
+        first_places = _FIRST_PLACES * len(typical) / _RIVALS
+    else:
+        rows = np.flatnonzero(marks.unmarked)[:: len(space) // _RIVALS + 1]
+        first_places = _FIRST_PLACES
     rivals = space.take(rows), unmarked.parts.take(unmarked.of(rows))
     shares, places = rocchio_shares(marks.relevant, repulsion), []
     for vectors, library in zip((marks.vectors, witnesses), rivals, strict=True):
         others = shares @ vectors - shares[liked, None] * vectors[liked]
         own = np.einsum("ij,ij->i", others, vectors[liked])
         ahead = (np.vstack([library, vectors[~marks.relevant]]) @ others.T > own).sum(0)
-        places.append(np.log(ahead + _FIRST_PLACES).mean())
+        places.append(np.log(ahead + first_places).mean())
     return float(places[0] - places[1]) * math.sqrt(min(len(liked), _MOST_PERSUADING))

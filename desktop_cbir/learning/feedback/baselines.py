@@ -43,4 +43,4 @@ def active_svm(
         return rocchio(space, marks)
     gamma = gamma or kernel_gamma(marks)
     machine = train(marks.vectors, marks.relevant, np.full(len(marks), penalty), gamma)
-    return Ranking(with_words(machine.score_all(space), marks), boundary=0)
+    return Ranking(machine.score_all(space, marks), boundary=0)

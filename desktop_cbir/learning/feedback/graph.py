@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from desktop_cbir.base.arrays import Floats
+from desktop_cbir.base.threads import in_chunks
 
 Graph = Any  # A SciPy sparse array, which has no type stubs.
 
@@ -21,7 +22,7 @@ def neighbour_graph(vectors: Floats, neighbours: int) -> Graph:
     count = len(vectors)
     cosines = vectors @ vectors.T
     np.fill_diagonal(cosines, -2)
-    nearest = np.argpartition(cosines, -neighbours, axis=1)[:, -neighbours:]
+    nearest = in_chunks(lambda some: some.argpartition(-neighbours)[:, -neighbours:], cosines, 128)
     strengths = np.take_along_axis(cosines, nearest, 1).clip(0.01) ** 3
     starts = np.arange(count + 1) * neighbours
     asked = sparse.csr_array((strengths.ravel(), nearest.ravel(), starts), (count, count))

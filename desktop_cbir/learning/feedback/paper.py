@@ -16,7 +16,6 @@ from desktop_cbir.learning.feedback.membership import (
 )
 from desktop_cbir.learning.feedback.space import View
 from desktop_cbir.learning.feedback.svm import train
-from desktop_cbir.learning.feedback.words import with_words
 
 
 @dataclass(frozen=True)
@@ -68,4 +67,4 @@ def published_plfsvm(space: View, marks: Marks, choices: OpenChoices = CHOSEN) -
         gamma,
     )
     labels = PseudoLabels(rows[kept], relevant[kept], w1[kept], w2[kept], trust[kept])
-    return Ranking(with_words(machine.score_all(space), marks), 0, labels)
+    return Ranking(machine.score_all(space, marks), 0, labels)

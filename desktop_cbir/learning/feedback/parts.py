@@ -90,7 +90,8 @@ class Parts:
     @property
     def typical(self) -> Ints:
         """Return the rows on which to take statistics: all, unless they are too many."""
-        return self.some_rows(_TYPICAL_BAGS) if self.is_indexed else np.arange(len(self))
+        is_large = len(self) > MOST_READ_WHOLE
+        return self.some_rows(_TYPICAL_BAGS) if is_large else np.arange(len(self))
 
     @property
     def centres(self) -> Floats:

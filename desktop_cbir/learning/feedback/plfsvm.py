@@ -21,8 +21,8 @@ from desktop_cbir.learning.feedback.membership import (
     svm_agreement,
 )
 from desktop_cbir.learning.feedback.space import View
-from desktop_cbir.learning.feedback.svm import SHORTLIST, Machine, fuzzy_dual, left_out_shift
-from desktop_cbir.learning.feedback.words import with_words, word_shift
+from desktop_cbir.learning.feedback.svm import Machine, fuzzy_dual, left_out_shift
+from desktop_cbir.learning.feedback.words import word_shift
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Recipe:
     a2: float = 3.0  # Equation 8's scale, for the agreement with the SVM.
     rocchio_weight: float = 2.5  # The weight of Rocchio's linear score beside the SVM's, at first.
     smoothing: float = 0.4  # The share of a row's score that comes from its graph neighbours.
-    shortlist: int = SHORTLIST  # The rows that get the exact kernel. The rest get its tangent.
+    shortlist: int | None = None  # The rows that get the exact kernel, if not the usual number.
 
 
 DEFAULT = Recipe()
@@ -109,7 +109,7 @@ def learn(space: View, marks: Marks, recipe: Recipe = DEFAULT) -> Ranking:
     linear_term, own_pull, offset = _rocchio_term(space, marks, near, recipe)
     used = weights != 0
     machine = Machine(vectors[used], weights[used], bias - offset, recipe.gamma, linear_term)
-    scores = with_words(machine.score_all(space, recipe.shortlist), marks)
+    scores = machine.score_all(space, marks, recipe.shortlist)
     held_out: Floats = machine.decision(marks.vectors) - own_pull
     held_out -= left_out_shift(kernel, weights, bounds, count)
     if marks.words is not None:

@@ -10,7 +10,7 @@ from desktop_cbir.learning.feedback.words import with_words
 
 # The rows that get a closer look: this many, or one in so many if that is more.
 _FEWEST_REFINED, _ROWS_FOR_A_REFINED = 6000, 40
-_EXACT = 1600
+_EXACT = 1200
 
 
 class Sifted:
@@ -40,7 +40,8 @@ class Sifted:
     def project(self, direction: Floats) -> Floats:
         """Return every row's dot product with one direction."""
         products = self._view.estimate(direction)
-        promise = with_words(products, self._marks).copy()
+        promise = with_words(products, self._marks)
+        promise = promise.copy() if promise is products else promise
         promise[self._marked] = -np.inf
         count = max(_FEWEST_REFINED, len(self) // _ROWS_FOR_A_REFINED)
         groups = [_about_the_best(promise, count)]

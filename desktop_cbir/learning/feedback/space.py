@@ -20,7 +20,7 @@ Features = Sequence[tuple[int, float]]
 
 DENSE_ROWS = 16_384
 # Above this many rows, each has a short code: its place along the main ways in which they vary.
-CODED_ROWS, _CODE_LENGTH = 200_000, 128
+CODED_ROWS, _CODE_LENGTH = 50_000, 128
 _SAMPLE = 8192
 _COVARIANCE_SAMPLE = 2048
 _CHUNK, _STREAM = 1024, 65_536

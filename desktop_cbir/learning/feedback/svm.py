@@ -7,9 +7,11 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from desktop_cbir.base.arrays import Bools, Floats, best, rbf
-from desktop_cbir.learning.feedback.space import View
+from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback.space import DENSE_ROWS, View
+from desktop_cbir.learning.feedback.words import with_words
 
-SHORTLIST = 1500
+_SHORTLIST, _LARGE_SHORTLIST = 1500, 700
 _KERNEL_VALUES = 700_000
 _TYPICAL_COSINE = 0.3
 _BIAS_ROOM = 100.0
@@ -33,17 +35,20 @@ class Machine:
         distances: Floats = rbf(vectors, self.support, self.gamma) @ self.weights + self.bias
         return distances if self.linear_term is None else distances + vectors @ self.linear_term
 
-    def score_all(self, space: View, shortlist: int = SHORTLIST) -> Floats:
-        """Return every row's directed distance: exact for the best rows, linear for the rest.
+    def score_all(self, space: View, marks: Marks, shortlist: int | None = None) -> Floats:
+        """Return every row's directed distance, moved by any words. The best rows' are exact.
 
         One pass with the kernel's linear term picks the shortlist, so the cost hardly depends on
         the number of support vectors.
         """
+        is_large = len(space) > DENSE_ROWS
+        shortlist = shortlist or (_LARGE_SHORTLIST if is_large else _SHORTLIST)
         affordable = max(shortlist, _KERNEL_VALUES // max(1, len(self.support)))
         if space.dense is not None and len(space) <= affordable:
-            return self.decision(space.dense)
+            return with_words(self.decision(space.dense), marks)
         scores = space.project(self._tangent())
-        rows = best(scores, shortlist if space.dense is None else affordable)
+        promise = with_words(scores, marks) if is_large else scores
+        rows = best(promise, shortlist if space.dense is None else affordable)
         linear, exact = scores[rows], self.decision(space.take(rows))
         # The rest continue from the foot of the shortlist, at its slope.
         foot = slice(-len(rows) // 8, None)
@@ -51,7 +56,7 @@ class Machine:
         scores *= slope
         scores += exact[foot].mean() - slope * linear[foot].mean()
         scores[rows] = exact
-        return scores
+        return with_words(scores, marks)
 
     def _tangent(self) -> Floats:
         """Return the direction in which the score grows among photos unlike any support vector."""

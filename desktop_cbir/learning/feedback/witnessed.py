@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.cells import Guesses
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import EVERY_ROW, Space
 
-_DENSE_ROWS = 2048
+_DENSE_ROWS, _CHUNK = 2048, 128
 # The coarse index opens this many parts, or one for so many photos if that is more.
 _FEWEST_OPENED, _PHOTOS_FOR_AN_OPENED = 50_000, 4
 _UNGUESSED_SAMPLE = 64
@@ -79,7 +80,7 @@ class Witnessed:
         """Return rows as unit vectors."""
         if self.dense is not None:
             return self.dense[rows]
-        return self.joined(self._space.take(rows), self._parts.take(self.witnesses.of(rows)))
+        return in_chunks(self._take, np.column_stack([rows, self.witnesses.of(rows)]), _CHUNK)
 
     def project(self, direction: Floats, rows: Ints | slice = EVERY_ROW) -> Floats:
         """Return the dot product of some rows, or of all, with one direction."""
@@ -117,6 +118,9 @@ class Witnessed:
         """Return vectors with the commonest ways in which wholes and parts vary played down."""
         wholes, witnesses = np.split(vectors, 2, axis=-1)
         return np.hstack([self._space.whiten(wholes), self._parts.whiten(witnesses)])
+
+    def _take(self, pairs: Ints) -> Floats:
+        return self.joined(self._space.take(pairs[:, 0]), self._parts.take(pairs[:, 1]))
 
     def _halves(self, direction: Floats) -> tuple[Floats, Floats]:
         half = len(direction) // 2

@@ -107,9 +107,15 @@ def implied_scores(fit: Floats, marks: int) -> Floats:
 
 def word_shift(fit: Floats) -> Floats:
     """Return what the words add to a learner's score. It does not fade as marks come in."""
-    return np.float32(_WEIGHT) * (fit - np.float32(_NEUTRAL_FIT))
+    shift = fit - np.float32(_NEUTRAL_FIT)
+    shift *= np.float32(_WEIGHT)
+    return shift
 
 
 def with_words(scores: Floats, marks: Marks) -> Floats:
     """Return a learner's scores for every row, moved by the words if there are any."""
-    return scores if marks.words is None else scores + word_shift(marks.words)
+    if marks.words is None:
+        return scores
+    moved = word_shift(marks.words)
+    moved += scores
+    return moved

@@ -6,6 +6,7 @@ from PIL import Image, ImageOps
 
 from desktop_cbir import Library
 from desktop_cbir.media.samples import shipped_photos
+from tests import pictures
 
 SUBJECTS = {"chelsea": "a cat", "coffee": "a cup of coffee", "rocket": "a rocket on its pad"}
 
@@ -73,3 +74,17 @@ def test_case_and_punctuation_do_not_change_a_phrase(siglip):
 @pytest.mark.parametrize("phrase", ["", "word " * 500, "猫"], ids=["empty", "long", "Chinese"])
 def test_an_odd_phrase_has_a_vector(siglip, phrase):
     assert np.linalg.norm(siglip.describe_phrases([phrase])) == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["siglip", "siglip2"])
+def test_the_first_suggestions_run_no_text_model(request, name, own, indexed, monkeypatch):
+    request.getfixturevalue(name)
+    pictures.save(own / "a.jpg")
+    library = indexed(name)
+    monkeypatch.setattr(library._encoder, "_call", None)
+    assert len(library.suggest(top=3)["a.jpg"]) == 3
+
+
+def test_a_phrase_has_one_vector_whatever_is_encoded_beside_it(siglip):
+    alone, [_, among, _] = map(siglip.describe_phrases, [["heron"], ["word " * 60, "heron", ""]])
+    np.testing.assert_array_equal(alone[0], among)

@@ -142,7 +142,7 @@ def test_packed_rows_and_a_shortlist_keep_the_exact_top(monkeypatch):
     packed, marks = Space.of(vectors), marked(dense, range(5), range(100, 3000, 100))
     machine = svm.train(marks.vectors, marks.relevant, np.full(len(marks), 10.0), 0.7)
     exact = best(machine.decision(dense.dense), 200)
-    assert len(np.intersect1d(best(machine.score_all(packed, 600), 200), exact)) >= 198
+    assert len(np.intersect1d(best(machine.score_all(packed, marks, 600), 200), exact)) >= 198
     direction = unit(vectors[0])
     assert np.allclose(packed.project(direction), dense.project(direction), atol=0.02)
 

@@ -49,7 +49,6 @@ def _small_budgets(monkeypatch):
     monkeypatch.setattr(space, "DENSE_ROWS", 1000)
     monkeypatch.setattr(space, "CODED_ROWS", 1000)
     monkeypatch.setattr(sifted, "_FEWEST_REFINED", 1500)
-    monkeypatch.setattr(sifted, "_EXACT", 1100)
     monkeypatch.setattr(witnessed, "_FEWEST_OPENED", 2000)
     monkeypatch.setattr(words, "_MOST_READ", 500)
 

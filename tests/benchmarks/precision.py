@@ -1,0 +1,71 @@
+"""What int8 costs `siglip2`: the same searches with a model that is built in float32."""
+
+import os
+import shutil
+from unittest.mock import patch
+
+import numpy as np
+
+from desktop_cbir import Library
+from desktop_cbir.descriptors.neural import build
+from desktop_cbir.descriptors.neural.models import MODELS, installed
+from desktop_cbir.evaluation.measures import average_precision
+from desktop_cbir.evaluation.small_things import measure, overall, read_kinds
+from tests.benchmarks import retrieval, small_things
+from tests.benchmarks.measuring import DATA, SCRATCH, Figure, use_home
+
+
+def a_tenth_of_corel():
+    folder = SCRATCH / "corel-tenth"
+    for source in sorted((DATA / "corel10k").glob("*/*.jpg"))[::10]:
+        (target := folder / source.parent.name / source.name).parent.mkdir(
+            exist_ok=True, parents=True
+        )
+        if not target.exists():
+            shutil.copyfile(source, target)
+    return folder
+
+
+def by_example(library, paths):
+    """Return the mAP of each photo as the example among the others, by their whole vectors."""
+    snapshot, kinds = library.descriptors.snapshot(), np.array([path[:3] for path in paths])
+    vectors = snapshot.space.raw(snapshot.rows(library.names.require(paths)))
+    vectors -= vectors.mean(0)
+    orders = np.argsort(-vectors @ (vectors / np.linalg.norm(vectors, axis=1)[:, None]).T)
+    return np.mean([average_precision(kinds[row[1:]] == kinds[row[0]]) for row in orders])
+
+
+def on_objects(library):
+    found = overall(measure(library, read_kinds(library)[0]))
+    return {f"small things, {name}": getattr(found, name) for name in ("words", "crop", "marks")}
+
+
+def use_float32():
+    from tests.benchmarks.models import published
+
+    os.environ["DESKTOP_CBIR_MODELS"] = str(SCRATCH / "float32-models")
+    if not installed("siglip2"):
+        (model := MODELS["siglip2"]).folder.mkdir(parents=True, exist_ok=True)
+        with patch.object(build, "MIN_MEAN_COSINE", 2):
+            build.build(model, published("siglip2")[0], model.folder)
+    use_home("float32")
+
+
+def run():
+    tenth = a_tenth_of_corel()
+    paths = sorted(path.relative_to(tenth).as_posix() for path in tenth.glob("*/*.jpg"))
+    with retrieval.opened("corel10k", "siglip2") as library:
+        ours = {"Corel, by example": by_example(library, paths)}
+    with small_things.opened() as library:
+        ours |= on_objects(library)
+    use_float32()
+    with (
+        Library.open(tenth, "siglip2") as corel,
+        Library.open(DATA / "objects", "siglip2") as scenes,
+    ):
+        corel.index()
+        scenes.index()
+        exact = {"Corel, by example": by_example(corel, paths)} | on_objects(scenes)
+    for name, value in ours.items():
+        detail = f"{value:.4f} against {exact[name]:.4f}"
+        yield Figure(f"mAP lost to int8: {name}", exact[name] - value, None, 0.005, detail)
