@@ -8,10 +8,14 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox
 
+from desktop_cbir import Library
 from desktop_cbir.gui import desktop
+from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.media.samples import shipped_photos
+from desktop_cbir.indexing.order import Attention
 from tests.gui.user import LEFT, NONE, wait_until
+from tests.indexing.test_order import index_some
 
 
 def search_for_red(user):
@@ -206,3 +210,28 @@ def test_settings_choose_the_method(user):
     user.dialog().method.setCurrentText("Rocchio")
     user.press("Close")
     assert user.session.finder.round.query.method == "rocchio"
+
+
+def test_a_search_during_indexing_says_how_many_photos_it_saw(launch, folder, monkeypatch):
+    with Library.open(folder) as library:
+        read = index_some(library, 10, Attention())
+    user = launch()
+    with monkeypatch.context() as held:
+        held.setattr(Indexing, "start", Indexing.pause)
+        user.window.open_folder(folder)
+        user.settle()
+    user.toggle(min(read), True)
+    user.press("Search")
+    assert user.view.results.note.text().startswith(f"Only {len(read)} of 36 photos")
+    user.session.indexing.start()
+    user.settle()
+    user.view.bar.go()
+    user.settle()
+    assert "Only" not in user.view.results.note.text()
+
+
+def test_the_open_subfolder_is_what_the_index_attends_to(user):
+    user.view.sidebar.folders.tree.entries["red"].setSelected(True)
+    user.settle()
+    assert user.session.indexing.attention.subfolder == "red"
+    assert set(user.names(user.session.indexing.attention.on_screen)) <= set(user.shown())
