@@ -48,8 +48,6 @@ class Wine:
         os.environ["WINEPREFIX"], os.environ["WINEDEBUG"] = str(folder / "prefix"), "-all"
         os.environ["WINEDLLOVERRIDES"] = f"{','.join(RUNTIME)},mscms=n,b;mscoree,mshtml="
         os.environ["WINEPATH"] = windows_path(folder / "python" / "Library" / "bin")
-        font = subprocess.check_output(["fc-match", "--format", "%{file}", "sans"], text=True)
-        os.environ["QT_QPA_FONTDIR"] = windows_path(Path(font).parent)  # Wine's folder is empty.
         os.environ["LC_ALL"] = "C.UTF-8"
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each worker would compile numpy again.
         if not (folder / "ready").exists():
@@ -79,6 +77,8 @@ class Wine:
         call("wineserver", "--wait")
         for name in RUNTIME:
             shutil.copyfile(self.python.with_name(f"{name}.dll"), self.system / f"{name}.dll")
+        font = subprocess.check_output(["fc-match", "--format", "%{file}", "sans"], text=True)
+        shutil.copy(font, self.system.with_name("Fonts"))  # Wine leaves that folder empty.
         self._fill_gaps()
 
     def _fill_gaps(self):

@@ -69,6 +69,8 @@ def faults(folder, confirmed):
         with closing(sqlite3.connect(file)) as database:
             found += [v for (v,) in database.execute("PRAGMA integrity_check") if v != "ok"]
     for path in filter(Path.is_file, [*folder.rglob("*"), *folder.parent.iterdir()]):
+        if sys.platform != "linux" and path.match(".desktop-cbir-*.tmp"):
+            continue  # Only Linux can write a file before it has a name.
         content = path.read_bytes()
         try:
             if content.startswith(b"\xff\xd8"):

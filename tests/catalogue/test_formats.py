@@ -24,7 +24,7 @@ def test_a_released_catalogue_opens_whole(dump, home, tmp_path):
     home.mkdir()
     with closing(sqlite3.connect(home / "catalogue.sqlite")) as stored, stored:
         stored.executescript(dump.read_text(encoding="utf-8"))
-        stored.create_function("moved", 1, bytes(tmp_path.resolve()).__add__)
+        stored.create_function("moved", 1, tmp_path.resolve().as_posix().encode().__add__)
         stored.execute("UPDATE photos SET path = moved(path)")
         if dump.stem == "format-1":
             stored.execute("UPDATE photos SET folder_length = length(moved(x'2f'))")

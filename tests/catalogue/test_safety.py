@@ -83,7 +83,8 @@ def test_commands_that_start_together_on_a_new_catalogue_all_succeed(folder):
     assert [child.wait() for child in children] == [0, 0, 0]
     with Library.open(folder / "red") as library:
         assert judge.tags(library) == {"0.jpg": {"a", "b", "c"}}
-        assert (library.index().read, len(library.descriptors.snapshot().ids)) == (0, 12)
+        assert (library.index().photos, len(library.descriptors.snapshot().ids)) == (12, 12)
+        assert judge.tags(library) == {"0.jpg": {"a", "b", "c"}}
 
 
 def test_windows_that_tag_at_once_see_each_other(library, folder):

@@ -12,6 +12,10 @@ from desktop_cbir import InputError, Library, cli
 from tests import judge
 from tests.indexing.housekeeping import Household, edited, save, scene
 
+needs_time_of_change = pytest.mark.skipif(
+    os.name == "nt", reason="Windows keeps no time of change, so the file looks untouched."
+)
+
 
 @pytest.fixture
 def album(tmp_path):
@@ -170,7 +174,8 @@ def test_a_mark_returns_from_the_copy_that_stood_in_for_its_photo(album, tmp_pat
     search.save("saved")
     (tmp_path / "0.jpg").rename(folder / "0.jpg")
     library.index()
-    assert marks(library) == {"0.jpg": True, "2.jpg": True, f"{tmp_path}/backup/1.jpg": False}
+    copy = (tmp_path / "backup/1.jpg").as_posix()
+    assert marks(library) == {"0.jpg": True, "2.jpg": True, copy: False}
 
 
 def test_a_folder_that_is_emptied_keeps_its_searches(album, tmp_path):
@@ -182,6 +187,7 @@ def test_a_folder_that_is_emptied_keeps_its_searches(album, tmp_path):
     assert library.saved_searches() == ["saved"]
 
 
+@needs_time_of_change
 def test_a_photo_comes_back_from_another_drive_with_the_tags_it_got_there(album, tmp_path):
     library, folder = album
     (other := tmp_path / "other").mkdir()
@@ -304,7 +310,7 @@ def test_a_renamed_folder_keeps_its_searches_descriptor_and_journal(dinov2, albu
         assert [step.label for step in again.history()] == ["Add Tag", "Save Search"]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows keeps no time of change.")
+@needs_time_of_change
 @pytest.mark.parametrize("padding", [0, 400_000])
 def test_a_date_corrected_with_size_and_time_kept_is_noticed(album, padding):
     library, folder = album

@@ -114,7 +114,7 @@ def test_a_parent_or_a_subfolder_reuses_vectors_and_tags(library, folder):
 
 @pytest.mark.parametrize("name", ["missing", "red/0.jpg", "x" * 300])
 def test_what_is_not_a_folder_is_refused_by_name(folder, name):
-    with pytest.raises(FolderError, match=name):
+    with pytest.raises(FolderError, match=(folder / name).name):
         Library.open(folder / name)
 
 

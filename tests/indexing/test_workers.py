@@ -1,7 +1,6 @@
 """A decoder that crashes or hangs costs one file."""
 
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ from tests import pictures
 
 def faulty_read(job):
     if job.path.endswith("crash.jpg"):
-        signal.raise_signal(signal.SIGSEGV)
+        os.abort()
     if job.path.endswith("raise.jpg"):
         raise MemoryError
     return stages.read(job)
@@ -37,7 +36,7 @@ def test_a_crash_costs_one_file_which_is_tried_again(library, folder, home, monk
     assert problems.keys() == {"crash.jpg", "raise.jpg"}
     assert "crashed" in problems["crash.jpg"]
     logged = (home / "desktop-cbir.log").read_text()
-    assert "Segmentation fault" in logged and "crash.jpg" in logged
+    assert "Aborted" in logged and "crash.jpg" in logged
     assert "MemoryError" in logged and logged.count("in faulty_read") == 2
     assert sum(photo.width == 96 for photo in library.photos()) == 40
     report = library.index()
@@ -89,7 +88,10 @@ def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
         [worker] = psutil.Process(run.pid).children()
         run.kill()
     for _ in range(600):
-        if not worker.is_running() or worker.status() == psutil.STATUS_ZOMBIE:
+        try:
+            if worker.status() == psutil.STATUS_ZOMBIE:
+                return
+        except psutil.NoSuchProcess:
             return
         time.sleep(0.05)
     worker.kill()

@@ -1,5 +1,6 @@
 """A white sheet of plots that ends as a PNG file."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,12 +20,14 @@ from desktop_cbir.errors import explained
 __all__ = ["INK", "add_panel", "pg", "saved_sheet"]
 
 INK = "#202020"
+# Off screen, Qt finds no font on Windows, where it needs no display anyway.
+_PLATFORM = "windows:dpiawareness=0" if sys.platform == "win32" else "offscreen"
 
 
 @contextmanager
 def saved_sheet(destination: Path, width: int, height: int) -> Iterator[Any]:
     """Yield an empty sheet, and write what was drawn on it."""
-    application = QApplication.instance() or QApplication(["figures", "-platform", "offscreen"])
+    application = QApplication.instance() or QApplication(["figures", "-platform", _PLATFORM])
     sheet = pg.GraphicsLayoutWidget()
     sheet.setBackground("white")
     sheet.setAntialiasing(True)
