@@ -1,5 +1,6 @@
 """Find and tag photos with a program that learns your own words. Start with `Library.open`."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -77,6 +78,9 @@ __all__ = [
     "Suggestion",
     "TagSummary",
 ]
+
+# Idle BLAS threads otherwise spin for 2**26 cycles, on the cores that a round's own threads need.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")
 
 # These need the numerical libraries, which `--help` should not wait for.
 _LOADED_ON_USE = {"Library": "desktop_cbir.library", "Search": "desktop_cbir.library.search"}

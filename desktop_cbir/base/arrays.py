@@ -26,13 +26,24 @@ def best(scores: Floats, count: int | None = None) -> Ints:
         return np.argsort(-scores, kind="stable")
     if count == 0:
         return NO_ROWS
-    # The count-th best of a thinned sample is a floor for the true one, and far cheaper to find.
-    sample = scores[:: max(1, int(np.sqrt(len(scores) / count)))]
-    contenders = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    contenders = _contenders(scores, count)
     values = scores[contenders]
     kept = values >= np.partition(values, -count)[-count]
     places: Ints = contenders[kept][np.argsort(-values[kept], kind="stable")[:count]]
     return places
+
+
+def best_values(scores: Floats, count: int) -> Floats:
+    """Return the `count` highest scores, in no order."""
+    if count >= len(scores):
+        return scores
+    return np.partition(scores[_contenders(scores, count)], -count)[-count:]
+
+
+def _contenders(scores: Floats, count: int) -> Ints:
+    """The count-th best of a thinned sample is a floor for the true one, and far cheaper."""
+    sample = scores[:: max(1, int(np.sqrt(len(scores) / count)))]
+    return np.flatnonzero(scores >= np.partition(sample, -count)[-count])
 
 
 def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:

@@ -4,6 +4,7 @@ import importlib
 import subprocess
 import sys
 
+import desktop_cbir  # noqa: F401  (before numpy, as in the window and the commands)
 from tests.benchmarks.measuring import DATA
 
 SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box", "commands"]

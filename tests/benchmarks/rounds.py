@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from desktop_cbir import Filter
 from desktop_cbir.base.arrays import best
-from desktop_cbir.learning.feedback import parts, plfsvm, space, words
+from desktop_cbir.learning.feedback import parts, plfsvm, sifted, space, witnessed, words
 from tests.benchmarks.measuring import Figure, seconds
 from tests.benchmarks.perturbed import perturbed
 from tests.benchmarks.retrieval import opened, targets_of
@@ -116,6 +116,24 @@ def at_ten_thousand():
             yield ratio(name, same, round_seconds(library, real, method), at_least=1)
 
 
+def without_copies():
+    """Force the index on Corel's own vectors, since a library of copies might flatter it."""
+    smaller = [(parts, "MOST_READ_WHOLE"), (space, "DENSE_ROWS"), (space, "CODED_ROWS")]
+    smaller += [(witnessed, "_FEWEST_OPENED")]
+    with ExitStack() as stack:
+        for module, name in smaller:
+            stack.enter_context(patch.object(module, name, getattr(module, name) // 10))
+        stack.enter_context(patch.object(sifted, "_FEWEST_REFINED", sifted._EXACT))
+        library, kept = stack.enter_context(opened("corel10k", "siglip2")), []
+        for target in targets_of(library)[::5]:
+            search = library.search(like=target.example)
+            one_round(search, search.questions(10), target.example[:3])
+            assert search._current().lesson.is_sifted
+            kept.append(agreement(library, search)[0])
+    detail = f"lowest {min(kept):.3f}"
+    yield Figure("Exact top 200 kept on Corel-10k itself", np.mean(kept), detail=detail)
+
+
 def large(count, size, at_least):
     with perturbed(count) as library:
         first = seconds(lambda: library.search(text="horse").results(200), 1)
@@ -130,6 +148,7 @@ def large(count, size, at_least):
 
 def run():
     yield from at_ten_thousand()
+    yield from without_copies()
     took, vectors = yield from large(100_000, "100,000", 0.95)
     baseline = svc_seconds(np.tile(vectors, (10, 1)))
     yield ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=50)

@@ -12,8 +12,8 @@ from desktop_cbir import Library
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.state.indexing import Indexing
 from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.media.samples import shipped_photos
 from desktop_cbir.indexing.order import Attention
+from desktop_cbir.media.samples import shipped_photos
 from tests.gui.user import LEFT, NONE, wait_until
 from tests.indexing.test_order import index_some
 

@@ -5,7 +5,6 @@ The cells are the leaves of a tree of two levels of clusters, as in Exquisitor (
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ from desktop_cbir.base.arrays import Floats, Ints, runs
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.clustering import k_means
-from desktop_cbir.learning.feedback.space import Packed, pack, unpack
+from desktop_cbir.learning.feedback.space import Packed, pack, packed_products, unpack
 
 CellNumbers = NDArray[np.uint16]
 
@@ -48,10 +47,9 @@ class Tree:
             cells.append(_centres(sample[chosen == branch], _LEAVES, _SAMPLES_FOR_A_CELL))
         return cls(pack(np.vstack([branches[used], *cells])), np.cumsum(list(map(len, cells))))
 
-    @cached_property
-    def centres(self) -> Floats:
-        """Return each cell's average raw part."""
-        return packed_parts.from_levels(unpack(self.packed[len(self.ends) :]))
+    def fits(self, direction: Floats) -> Floats:
+        """Return the product of each cell's average raw part with a rotated direction."""
+        return packed_products(self.packed[len(self.ends) :], packed_parts.per_level(direction))
 
     def cells_of(self, rows: Packed) -> CellNumbers:
         """Return the cell of each stored part."""
@@ -82,17 +80,24 @@ class Guesses(NamedTuple):
     parts: Ints
     cells: Ints
 
+    def places(self, rows: Ints) -> Ints:
+        """Return where each of some bags stands here, or -1."""
+        if len(self.rows) == 0:
+            return np.full(len(rows), -1)
+        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
+        return np.where(self.rows[places] == rows, places, -1)
+
 
 class Cells:
     """The parts of some bags, listed by cell. `numbers` has the cell of every stored part."""
 
     def __init__(self, tree: Tree, numbers: CellNumbers, starts: Ints, sizes: Ints) -> None:
-        self.centres, self._starts = tree.centres, starts
+        self.tree, self._starts = tree, starts
         # An entry holds a bag's row, and in its last bits a part's place in the bag.
         self._bits = int(sizes.max() - 1).bit_length()
         groups = [slice(at, at + _BAGS_AT_ONCE) for at in range(0, len(sizes), _BAGS_AT_ONCE)]
         held = [numbers[runs(starts[group], sizes[group])] for group in groups]
-        counts = [np.bincount(cells, minlength=len(self.centres)) for cells in held]
+        counts = [np.bincount(cells, minlength=tree.ends[-1]) for cells in held]
         self._counts: Ints = np.sum(counts, 0)
         self._firsts = np.cumsum(self._counts) - self._counts
         self._entries = np.empty(sizes.sum(), np.min_scalar_type(len(sizes) << self._bits))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from desktop_cbir.base.arrays import Bools, Floats, best
+from desktop_cbir.base.arrays import Bools, Floats, best_values
 from desktop_cbir.learning.feedback.marks import SCurve
 from desktop_cbir.learning.feedback.precision import precision_along
 from desktop_cbir.records import Remaining
@@ -221,7 +221,7 @@ class Outlook:
 def carried_over(curve: SCurve, fits: Floats, scores: Floats) -> SCurve:
     """Return the curve that gives the best `scores` the chances of the equally placed `fits`."""
     count = max(_FEWEST_COMPARED, 2 * int(np.count_nonzero(fits > curve.middle)))
-    old, new = fits[best(fits, count)], scores[best(scores, count)]
+    old, new = best_values(fits, count), best_values(scores, count)
     stretch = float(np.clip(new.std() / max(old.std(), 1e-6), 0.5, 5))
     middle = new.mean() + stretch * (curve.middle - old.mean())
     return SCurve(float(middle), curve.slope / stretch)

@@ -67,9 +67,9 @@ def unpack(rows: Packed, out: Floats | None = None) -> Floats:
     return vectors
 
 
-def from_levels(steps: Floats) -> Floats:
-    """Return averages of `levels` as the same averages of `unpack`, nearly."""
-    return steps * np.float32(_STEP / np.sqrt(steps.shape[1]))
+def per_level(direction: Floats) -> Floats:
+    """Return the direction that gives averages of `levels` nearly the products of `unpack`."""
+    return direction * np.float32(_STEP / np.sqrt(len(direction)))
 
 
 def places(store: Packed, slots: Ints) -> Places:

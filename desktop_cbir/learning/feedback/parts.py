@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, locate, runs, unit
+from desktop_cbir.base.arrays import Floats, Ints, runs, unit
 from desktop_cbir.base.places import Places
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.cells import CellNumbers, Cells, Guesses, Tree
@@ -93,14 +93,13 @@ class Parts:
         is_large = len(self) > MOST_READ_WHOLE
         return self.some_rows(_TYPICAL_BAGS) if is_large else np.arange(len(self))
 
-    @property
-    def centres(self) -> Floats:
-        """Return the average raw part of each cell of the coarse index."""
-        return self._all.cells.centres
+    def cell_fits(self, direction: Floats) -> Floats:
+        """Return about what `fits` gives for the parts in each cell of the coarse index."""
+        return self._all.cells.tree.fits(direction)
 
     def project_cells(self, direction: Floats) -> Floats:
         """Return about what `project` gives for the parts in each cell."""
-        products: Floats = self.centres @ direction - self.mean @ direction
+        products: Floats = self.cell_fits(direction) - self.mean @ direction
         return products * self._all.inverse_cell_lengths
 
     def guesses(self, worth: Floats, most_parts: int) -> Guesses:
@@ -108,7 +107,7 @@ class Parts:
         found = self._all.cells.open(worth, most_parts)
         if self._rows is None:
             return found
-        places = locate(self._rows, found.rows)
+        places = found.places(self._rows)
         rows = np.flatnonzero(places >= 0)
         return Guesses(rows, found.parts[places[rows]], found.cells[places[rows]])
 
@@ -216,7 +215,7 @@ class _Library:
 
     @cached_property
     def inverse_cell_lengths(self) -> Floats:
-        return _inverse_lengths(self.cells.centres @ self.mean, self.mean)
+        return _inverse_lengths(self.cells.tree.fits(self.mean), self.mean)
 
     def _sample(self, count: int) -> Floats:
         """Return at most `count` raw parts that stand for all, the same ones each time."""

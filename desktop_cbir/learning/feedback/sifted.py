@@ -9,7 +9,7 @@ from desktop_cbir.learning.feedback.witnessed import Witnessed
 from desktop_cbir.learning.feedback.words import with_words
 
 # The rows that get a closer look: this many, or one in so many if that is more.
-_FEWEST_REFINED, _ROWS_FOR_A_REFINED = 6000, 40
+_FEWEST_REFINED, _ROWS_FOR_A_REFINED = 6000, 80
 _EXACT = 1200
 
 

@@ -70,6 +70,14 @@ def byte_products(rows: Packed, query: Packed) -> Floats:
     return np.asarray(simsimd.cdist(rows, query[None], "dot", out_dtype="float32")).ravel()
 
 
+def packed_products(rows: Packed, direction: Floats) -> Floats:
+    """Return the dot products of packed rows with a direction, without unpacking them."""
+    query = pack(direction[None])
+    scales: Floats = _scales(rows)[:, 0] * _scales(query)[0, 0]
+    query[0, -SCALE_BYTES:] = 0
+    return byte_products(rows, query[0]) * scales
+
+
 def balance(deviations: Floats, features: Features) -> Floats:
     """Return a weight for each value, so that each feature has its share of the total variance.
 

@@ -12,6 +12,7 @@ from desktop_cbir.learning.feedback.space import DENSE_ROWS, View
 from desktop_cbir.learning.feedback.words import with_words
 
 _SHORTLIST, _LARGE_SHORTLIST = 1500, 700
+_USUAL_SAMPLE = 48
 _KERNEL_VALUES = 700_000
 _TYPICAL_COSINE = 0.3
 _BIAS_ROOM = 100.0
@@ -53,6 +54,11 @@ class Machine:
         # The rest continue from the foot of the shortlist, at its slope.
         foot = slice(-len(rows) // 8, None)
         slope = exact.std() / max(linear.std(), 1e-9)
+        if is_large:  # The kernel flattens on the way down to the usual photo. Meet it halfway.
+            usual = np.arange(0, len(space), len(space) // _USUAL_SAMPLE)
+            rise = exact[foot].mean() - self.decision(space.take(usual)).mean()
+            run = linear[foot].mean() - scores[usual].mean()
+            slope = (slope + rise / run) / 2 if min(rise, run) > scores[usual].std() else slope
         scores *= slope
         scores += exact[foot].mean() - slope * linear[foot].mean()
         scores[rows] = exact

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.cells import Guesses
 from desktop_cbir.learning.feedback.parts import Parts
@@ -47,11 +47,12 @@ class Witnesses:
     @cached_property
     def guesses(self) -> Guesses:
         """Return the likely witnesses of the bags that have a part of much value, reading none."""
-        parts, worth = self.parts, np.zeros(len(self.parts.centres), np.float32)
+        parts, terms = self.parts, []
         if self._phrase is not None:
-            worth += parts.centres @ self._phrase / np.float32(self._spread)
+            terms.append(parts.cell_fits(self._phrase) / np.float32(self._spread))
         if self._pull is not None:
-            worth += parts.project_cells(self._pull)
+            terms.append(parts.project_cells(self._pull))
+        worth = np.sum(terms, 0)
         return parts.guesses(worth, max(_FEWEST_OPENED, len(parts) // _PHOTOS_FOR_AN_OPENED))
 
 
@@ -100,15 +101,14 @@ class Witnessed:
         usual = self._usual(on_parts)
         products = self._space.estimate(on_wholes)
         products += usual
-        products[guesses.rows] += (self._parts.project_cells(on_parts) - usual).clip(0)[
-            guesses.cells
-        ]
+        gains = (self._parts.project_cells(on_parts) - usual).clip(0)
+        products[guesses.rows] += gains[guesses.cells]
         return products
 
     def refine(self, direction: Floats, rows: Ints) -> Floats:
         """Return some rows' products with a direction, with their likely witnesses."""
         (on_wholes, on_parts), guesses = self._halves(direction), self.witnesses.guesses
-        places = locate(rows, guesses.rows, np.arange(len(guesses.rows)))
+        places = guesses.places(rows)
         of_parts = np.full(len(rows), self._usual(on_parts))
         of_parts[places >= 0] = self._parts.project(on_parts, guesses.parts[places[places >= 0]])
         products: Floats = self._space.project(on_wholes, rows) + of_parts
@@ -133,6 +133,6 @@ class Witnessed:
     @cached_property
     def _unguessed(self) -> Floats:
         rows = self._parts.some_rows(_UNGUESSED_SAMPLE)
-        others = rows[~np.isin(rows, self.witnesses.guesses.rows)]
+        others = rows[self.witnesses.guesses.places(rows) < 0]
         mean: Floats = self._parts.take(self.witnesses.of(others if len(others) else rows)).mean(0)
         return mean

@@ -68,7 +68,7 @@ def _best_parts(parts: Parts, direction: Floats, wholes: Floats) -> tuple[Floats
     found = np.empty((2, len(parts)), np.float32)
     rows = np.arange(len(parts))
     if parts.is_indexed and len(parts) > _MOST_READ:
-        worth = parts.centres @ direction
+        worth = parts.cell_fits(direction)
         guesses = parts.guesses(worth, _OPENED_FOR_ONE_READ * _MOST_READ)
         promise = np.full(len(parts), worth[guesses.cells].min())
         promise[guesses.rows] = worth[guesses.cells]

@@ -126,7 +126,7 @@ def test_words_find_a_thing_by_its_cells(stored):
 def test_a_guess_is_a_part_of_its_own_bag_in_the_best_of_its_cells(stored, seed):
     random, (_, tree, numbers) = np.random.default_rng(seed), stored
     starts = random.permutation(PHOTOS)[:900] * SIZE
-    sizes, worth = random.integers(1, SIZE + 1, 900), random.random(len(tree.centres))
+    sizes, worth = random.integers(1, SIZE + 1, 900), random.random(tree.ends[-1])
     rows, parts, cells = Cells(tree, numbers, starts, sizes).open(worth, 400)
     assert ((starts[rows] <= parts) & (parts < starts[rows] + sizes[rows])).all()
     assert list(numbers[parts]) == list(cells)
@@ -140,6 +140,6 @@ def test_a_guess_is_a_part_of_its_own_bag_in_the_best_of_its_cells(stored, seed)
 def test_a_choice_of_bags_has_the_guesses_of_its_own_rows(stored):
     parts, rows = parts_of(stored, True), np.arange(PHOTOS)[::-3]
     some = parts.of_rows(rows)
-    guesses = some.guesses(parts.centres @ packed_parts.rotated(THING), 200)
+    guesses = some.guesses(parts.cell_fits(packed_parts.rotated(THING)), 200)
     assert set(rows[guesses.rows]) >= set(rows[rows < WANTED])
     assert list(guesses.parts // SIZE) == list(rows[guesses.rows])
