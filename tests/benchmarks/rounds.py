@@ -123,7 +123,7 @@ def without_copies():
     with ExitStack() as stack:
         for module, name in smaller:
             stack.enter_context(patch.object(module, name, getattr(module, name) // 10))
-        stack.enter_context(patch.object(sifted, "_FEWEST_REFINED", sifted._EXACT))
+        stack.enter_context(patch.object(sifted, "_FEWEST_REFINED", sifted._FEWEST_EXACT))
         library, kept = stack.enter_context(opened("corel10k", "siglip2")), []
         for target in targets_of(library)[::5]:
             search = library.search(like=target.example)

@@ -10,7 +10,8 @@ from desktop_cbir.learning.feedback.words import with_words
 
 # The rows that get a closer look: this many, or one in so many if that is more.
 _FEWEST_REFINED, _ROWS_FOR_A_REFINED = 6000, 80
-_EXACT = 1200
+# The same for those among them whose every part is read.
+_FEWEST_EXACT, _ROWS_FOR_AN_EXACT = 1200, 160
 
 
 class Sifted:
@@ -48,11 +49,12 @@ class Sifted:
         if self._listed is not None:
             groups.append(self._listed[_about_the_best(promise[self._listed], count)])
         exact = [self._marks.rows[self._marks.rows >= 0]]
+        exact_count = max(_FEWEST_EXACT, len(self) // _ROWS_FOR_AN_EXACT)
         for rows in groups:
             refined = self._view.refine(direction, rows)
             promise[rows] += refined - products[rows]
             products[rows] = refined
-            exact.append(rows[best(promise[rows], _EXACT)])
+            exact.append(rows[best(promise[rows], exact_count)])
         rows = np.unique(np.concatenate(exact))
         products[rows] = self._view.project(direction, rows)
         return products

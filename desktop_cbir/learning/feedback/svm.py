@@ -11,7 +11,9 @@ from desktop_cbir.learning.feedback.marks import Marks
 from desktop_cbir.learning.feedback.space import DENSE_ROWS, View
 from desktop_cbir.learning.feedback.words import with_words
 
-_SHORTLIST, _LARGE_SHORTLIST = 1500, 700
+_SHORTLIST = 1500
+# In a large library it has this many rows, or one in so many if that is more.
+_LARGE_SHORTLIST, _ROWS_FOR_A_SHORTLISTED = 700, 700
 _USUAL_SAMPLE = 48
 _KERNEL_VALUES = 700_000
 _TYPICAL_COSINE = 0.3
@@ -43,7 +45,8 @@ class Machine:
         the number of support vectors.
         """
         is_large = len(space) > DENSE_ROWS
-        shortlist = shortlist or (_LARGE_SHORTLIST if is_large else _SHORTLIST)
+        large = max(_LARGE_SHORTLIST, len(space) // _ROWS_FOR_A_SHORTLISTED)
+        shortlist = shortlist or (large if is_large else _SHORTLIST)
         affordable = max(shortlist, _KERNEL_VALUES // max(1, len(self.support)))
         if space.dense is not None and len(space) <= affordable:
             return with_words(self.decision(space.dense), marks)
