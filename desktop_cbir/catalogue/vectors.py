@@ -142,10 +142,10 @@ class Vectors:
                 store = np.asarray(np.memmap(self._path(file.name), np.int8, "r", shape=shape))
                 if before and before.name == file.name:
                     break
-        keys, starts, sizes, expected = np.stack(columns)[:, np.isin(columns[0], pictures)]
+        keys, starts, sizes, expected = np.stack(columns)[:, locate(columns[0], pictures) >= 0]
         inside = (starts >= 0) & (sizes > 0) & (starts + sizes <= len(store))
         checked = self._checked.get(file.name, NO_ROWS)
-        known = (sizes > 1) & np.isin(starts ^ expected, checked)
+        known = (sizes > 1) & (locate(starts ^ expected, checked) >= 0)
         sums, fresh = np.where(known, expected, -2), inside & ~known
         sums[fresh] = _checksums(store, starts[fresh], sizes[fresh])
         sound = inside & ((sums == expected) | (expected == -1))

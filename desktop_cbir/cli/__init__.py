@@ -1,11 +1,11 @@
 """The commands: parse, call the library, print. Importing them loads no Qt and no numerics."""
 
 import errno
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from multiprocessing import freeze_support
 from typing import NoReturn
 
 import click
@@ -16,11 +16,15 @@ from desktop_cbir.cli.groups import program
 from desktop_cbir.errors import CbirError, reason
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 def main() -> NoReturn:
     """Be the `desktop-cbir` command."""
-    freeze_support()
+    if getattr(sys, "frozen", False):
+        from multiprocessing import freeze_support
+
+        freeze_support()
     if sys.argv[1:2] == [processes.WORKER_FLAG]:  # A bundle has no Python to start but itself.
         processes.serve()
     for stream in sys.stdout, sys.stderr:
@@ -28,7 +32,10 @@ def main() -> NoReturn:
             # Windows gives a file or a pipe the old code page, though its console takes any text.
             encoding = "utf-8" if sys.platform == "win32" else None
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # A small command would spend much of its time looking for garbage among its imports.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
+    gc.freeze()
     if status and sys.stdout:
         # Output that could not be written would fail once more, and loudly, when Python exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

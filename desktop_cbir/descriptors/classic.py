@@ -1,12 +1,15 @@
 """The `classic` descriptor: the five colour and texture features of Yap and Wu, section 4."""
 
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors import colour, texture
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 # Stored vectors carry this name. Change it with any change to what `describe` returns.
 KEY = "classic-1"
@@ -26,8 +29,10 @@ FEATURES = (
 _SIDE = 128
 
 
-def describe(image: Image.Image) -> Floats:
+def describe(image: "Image.Image") -> Floats:
     """Return the 821 values of an RGB picture. Each is about within [-1, 1], to suit one byte."""
+    from PIL import Image
+
     square = image.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
     hsv = np.asarray(square.convert("HSV"), np.int32).transpose(2, 0, 1)
     lab = colour.to_lab(square)

@@ -1,9 +1,13 @@
 """The three colour features of Yap and Wu, section 4. Each takes a square picture."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
-from PIL import Image
 
 from desktop_cbir.base.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _LINEAR = np.where(
     (_signal := np.arange(256) / 255) > 0.04045, ((_signal + 0.055) / 1.055) ** 2.4, _signal / 12.92
@@ -13,7 +17,7 @@ _RGB_TO_WHITE_RELATIVE_XYZ = np.array(
 )
 
 
-def to_lab(image: Image.Image) -> Floats:
+def to_lab(image: "Image.Image") -> Floats:
     """Return CIE L*a*b* planes divided by 100, shape (3, height, width)."""
     xyz = _RGB_TO_WHITE_RELATIVE_XYZ @ _LINEAR[np.asarray(image).reshape(-1, 3).T]
     x, y, z = np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116)

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-
-from PIL import Image
+from typing import TYPE_CHECKING
 
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.descriptors import classic, locating, parts
@@ -12,6 +11,9 @@ from desktop_cbir.descriptors.neural import lexicon
 from desktop_cbir.descriptors.neural.models import CPU, MODELS, Installed, installed
 from desktop_cbir.descriptors.parts import Description
 from desktop_cbir.records import Box
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _MOST_COPIES, _MOST_COPIES_ON_A_CARD = 8, 4
 
@@ -77,7 +79,7 @@ class Descriptor:
         threads = math.ceil(cores / most)
         return math.ceil(cores / threads), threads
 
-    def describe(self, image: Image.Image, threads: int = 1) -> Description:
+    def describe(self, image: "Image.Image", threads: int = 1) -> Description:
         """Return an RGB picture's vector, and its parts if it `has_parts`."""
         if self.model is None:
             return Description(classic.describe(image))
@@ -89,7 +91,7 @@ class Descriptor:
         things, members = parts.grouped(vectors[1:], self.lexicon.metric)
         return Description(vectors[0], things, locating.places(members, attention, image))
 
-    def describe_box(self, scene: Image.Image, box: Box, threads: int = 1) -> Description:
+    def describe_box(self, scene: "Image.Image", box: Box, threads: int = 1) -> Description:
         """Return a scene's vector, with what is in a box as its one part. It needs `has_parts`."""
         from desktop_cbir.descriptors.neural import runtime
 

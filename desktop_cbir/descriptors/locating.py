@@ -6,12 +6,15 @@ show where the thing is.
 """
 
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats
 from desktop_cbir.base.places import Places
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 _CELLS_IN_A_PATCH = 4
 _BLUR_IN_CELLS = 2.3
@@ -19,7 +22,7 @@ _BLUR_IN_CELLS = 2.3
 _ELSEWHERE = 0.6
 
 
-def places(members: Bools, attention: Floats, image: Image.Image) -> Places:
+def places(members: Bools, attention: Floats, image: "Image.Image") -> Places:
     """Return the places of parts with (k, n) member patches, given the (n, n) attention."""
     side = math.isqrt(members.shape[1])
     boxes = np.array([_largest_piece(mask.reshape(side, side)) for mask in members]) / side
@@ -45,8 +48,10 @@ def _largest_piece(mask: Bools) -> tuple[int, int, int, int]:
     return columns.start, rows.start, columns.stop, rows.stop
 
 
-def _edges(image: Image.Image, cells: int) -> Floats:
+def _edges(image: "Image.Image", cells: int) -> Floats:
     """Return how fast brightness and colour change in each of (cells, cells)."""
+    from PIL import Image
+
     small = image.resize((2 * cells, 2 * cells), Image.Resampling.BILINEAR).convert("YCbCr")
     down, across = np.gradient(np.asarray(small, np.float32), axis=(0, 1))
     change = np.sqrt((down**2 + across**2) @ np.array([1, 4, 4], np.float32)) + 0.1

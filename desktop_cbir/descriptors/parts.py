@@ -1,15 +1,17 @@
 """A picture's parts: groups of a model's patches that say the same thing."""
 
 import math
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
 from desktop_cbir.base.places import Places
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 COUNT = 32
 # The model sees a thing best with some of its surroundings: it gets this share of the side.
@@ -74,8 +76,10 @@ def scene_around(box: Box, width: int, height: int) -> tuple[Box, Box]:
     return Box(left, top, left + across, top + down), inner
 
 
-def squared(image: Image.Image, box: Box) -> tuple[Image.Image, Box]:
+def squared(image: "Image.Image", box: Box) -> tuple["Image.Image", Box]:
     """Return a scene padded to a square, and where a box in it then lies."""
+    from PIL import Image
+
     side = max(image.size)
     left, top = (side - image.width) // 2, (side - image.height) // 2
     square = Image.new("RGB", (side, side), _PADDING)

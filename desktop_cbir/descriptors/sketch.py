@@ -6,11 +6,14 @@ quarter turn, a mirror and a slight crop are searched for when two are compared.
 
 from functools import cache
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from desktop_cbir.base.arrays import Floats
+
+if TYPE_CHECKING:
+    from PIL import Image
 
 SIDE = 20
 # The shares of the picture that a crop may have taken from each edge: a first look, then a finer.
@@ -23,8 +26,10 @@ _FINE_BLUR, _BROAD_BLUR = 0.6, 3.0
 _FLATTEST = 0.5
 
 
-def sketch(image: Image.Image) -> bytes:
+def sketch(image: "Image.Image") -> bytes:
     """Return a picture's greys, squeezed into a small square."""
+    from PIL import Image
+
     return image.convert("L").resize((SIDE, SIDE), Image.Resampling.BILINEAR).tobytes()
 
 

@@ -3,7 +3,6 @@
 from functools import cache
 
 import numpy as np
-import pywt
 
 from desktop_cbir.base.arrays import Floats
 
@@ -44,6 +43,8 @@ def wavelet_moments(planes: Floats, levels: int) -> Floats:
 
     The shape is (levels, 2, 3 bands, planes).
     """
+    import pywt  # Only workers need it, and a small command should not wait for it.
+
     moments = []
     for bands in pywt.wavedec2(planes, "db2", mode="symmetric", level=levels)[1:]:
         magnitudes = np.abs(np.stack(bands))

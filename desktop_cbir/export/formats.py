@@ -11,11 +11,8 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
-from desktop_cbir.export.copies import write_copies
 from desktop_cbir.export.keywording import Writing
 from desktop_cbir.export.listing import Suggestions, listing_text
-from desktop_cbir.export.originals import embed_in_originals
-from desktop_cbir.export.sidecars import write_sidecars
 from desktop_cbir.media import formats
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
 
@@ -35,6 +32,11 @@ def export_photos(
 
     `suggest` is called once the destination is known to be good.
     """
+    # These load lxml, which a command that only lists or tags should not wait for.
+    from desktop_cbir.export.copies import write_copies
+    from desktop_cbir.export.originals import embed_in_originals
+    from desktop_cbir.export.sidecars import write_sidecars
+
     require_choice("format", format, EXPORT_FORMATS)
     require_choice("sidecar naming", how.naming, SIDECAR_NAMINGS)
     if suggest and format not in ("csv", "json"):

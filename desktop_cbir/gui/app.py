@@ -23,6 +23,7 @@ def start() -> tuple[QApplication, MainWindow]:
     report_errors_in(window)
     window.show()
     gc.freeze()  # Or each full collection would walk every module, and stall the window.
+    gc.set_threshold(700)  # Many short collections, unlike a command.
     return application, window
 
 

@@ -73,7 +73,9 @@ class Indexer:
                 if all_keywords:
                     self._read_files(self._behind(), [SIDECARS, FACTS])
                 photos = set(named())
-                self._read_files(np.intersect1d(self._behind(), list(photos)))
+                self._read_files(
+                    np.array(sorted(photos.intersection(self._behind().tolist())), int)
+                )
                 if all(recognise_alone(catalogue, part, photos, self._task) for part in there):
                     return
             self._read_files(self._behind())

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import datetime
-from email.utils import parsedate
 from typing import NamedTuple
 
 YEAR, MONTH, DAY, TIME = range(1, 5)
@@ -47,6 +46,8 @@ def parse_date(text: str) -> Dated | None:
     text = text.strip(" \0\r\n")
     if match := next(filter(None, (each.match(text) for each in _SPELLINGS)), None):
         return _dated([int(part) for part in match.groups() if part])
+    from email.utils import parsedate  # Slow to import, and seldom needed.
+
     return _dated(list(worded[:6])) if (worded := parsedate(text)) else None
 
 

@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import facts, formats
 from desktop_cbir.media.keyword_fields import LONG, SHORT, Audience
 from desktop_cbir.media.keywords import Keywords
-from desktop_cbir.media.xmp import Packet
+
+if TYPE_CHECKING:
+    from desktop_cbir.media.xmp import Packet
 
 MAX_SIDECAR_BYTES = 64_000_000
 
@@ -74,8 +77,10 @@ class Neighbours:
         return [name for name in self._sidecars.get(key, []) if _stem(name) not in others]
 
 
-def load(path: str) -> Packet:
+def load(path: str) -> "Packet":
     """Parse a sidecar, or raise `InputError` with the reason."""
+    from desktop_cbir.media.xmp import Packet  # Listing a folder should not wait for lxml.
+
     try:
         if (size := os.path.getsize(path)) > MAX_SIDECAR_BYTES:
             limit = MAX_SIDECAR_BYTES // 10**6

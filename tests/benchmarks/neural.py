@@ -53,6 +53,7 @@ def first_suggestions(name, count, seconds_per_photo):
     """Time the first suggestions for every photo of the folder that was just indexed."""
     with Library.open(crops(count), name) as library:
         took = seconds(library.suggest, 1)
+        assert any(library.suggest().values())
     label = f"First suggestions with {name}, in photos indexed"
     return Figure(label, took / seconds_per_photo, at_most=100, detail=f"{took:.1f} s")
 

@@ -9,8 +9,8 @@ import numpy as np
 from desktop_cbir import Library
 from desktop_cbir.descriptors.neural import build
 from desktop_cbir.descriptors.neural.models import MODELS, installed
-from desktop_cbir.evaluation.measures import average_precision
-from desktop_cbir.evaluation.small_things import measure, overall, read_kinds
+from desktop_cbir.evaluation.measures import average_precision, paired_interval
+from desktop_cbir.evaluation.small_things import measure, read_kinds
 from tests.benchmarks import retrieval, small_things
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, use_home
 
@@ -27,17 +27,17 @@ def a_tenth_of_corel():
 
 
 def by_example(library, paths):
-    """Return the mAP of each photo as the example among the others, by their whole vectors."""
+    """Return the AP of each photo as the example among the others, by their whole vectors."""
     snapshot, kinds = library.descriptors.snapshot(), np.array([path[:3] for path in paths])
     vectors = snapshot.space.raw(snapshot.rows(library.names.require(paths)))
     vectors -= vectors.mean(0)
     orders = np.argsort(-vectors @ (vectors / np.linalg.norm(vectors, axis=1)[:, None]).T)
-    return np.mean([average_precision(kinds[row[1:]] == kinds[row[0]]) for row in orders])
+    return np.array([average_precision(kinds[row[1:]] == kinds[row[0]]) for row in orders])
 
 
 def on_objects(library):
-    found = overall(measure(library, read_kinds(library)[0]))
-    return {f"small things, {name}": getattr(found, name) for name in ("words", "crop", "marks")}
+    each, starts = measure(library, read_kinds(library)[0]), ("words", "crop", "marks")
+    return {f"small things, {s}": np.array([getattr(kind, s) for kind in each]) for s in starts}
 
 
 def use_float32():
@@ -67,5 +67,8 @@ def run():
         scenes.index()
         exact = {"Corel, by example": by_example(corel, paths)} | on_objects(scenes)
     for name, value in ours.items():
-        detail = f"{value:.4f} against {exact[name]:.4f}"
-        yield Figure(f"mAP lost to int8: {name}", exact[name] - value, None, 0.005, detail)
+        lost, low, high = paired_interval(exact[name], value)
+        detail = (
+            f"{value.mean():.4f} against {exact[name].mean():.4f}; 95%: {low:+.3f} to {high:+.3f}"
+        )
+        yield Figure(f"mAP lost to int8: {name}", lost, None, 0.005, detail)

@@ -107,6 +107,7 @@ def test_list_and_tag_load_no_learning_video_or_ocr_library(library, folder):
         assert cli.run(["list", sys.argv[1]]) == 0
         assert cli.run(["tag", sys.argv[1], "--add", "A", "red/0.jpg"]) == 0
         heavy = {"scipy", "sklearn", "skimage", "av", "cv2", "rapidocr", "onnxruntime", "PySide6"}
+        heavy |= {"pywt", "PIL", "lxml"}
         assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()"""
     done = subprocess.run([sys.executable, "-c", script, folder], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
