@@ -73,9 +73,8 @@ class Indexer:
                 if all_keywords:
                     self._read_files(self._behind(), [SIDECARS, FACTS])
                 photos = set(named())
-                self._read_files(
-                    np.array(sorted(photos.intersection(self._behind().tolist())), int)
-                )
+                ids = np.array(sorted(photos), np.int64)
+                self._read_files(ids[locate(ids, self._behind()) >= 0])
                 if all(recognise_alone(catalogue, part, photos, self._task) for part in there):
                     return
             self._read_files(self._behind())

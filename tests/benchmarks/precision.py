@@ -7,6 +7,7 @@ from unittest.mock import patch
 import numpy as np
 
 from desktop_cbir import Library
+from desktop_cbir.base.arrays import unit
 from desktop_cbir.descriptors.neural import build
 from desktop_cbir.descriptors.neural.models import MODELS, installed
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
@@ -31,7 +32,7 @@ def by_example(library, paths):
     snapshot, kinds = library.descriptors.snapshot(), np.array([path[:3] for path in paths])
     vectors = snapshot.space.raw(snapshot.rows(library.names.require(paths)))
     vectors -= vectors.mean(0)
-    orders = np.argsort(-vectors @ (vectors / np.linalg.norm(vectors, axis=1)[:, None]).T)
+    orders = np.argsort(-vectors @ unit(vectors).T)
     return np.array([average_precision(kinds[row[1:]] == kinds[row[0]]) for row in orders])
 
 

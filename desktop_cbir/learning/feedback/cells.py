@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from desktop_cbir.base.arrays import Floats, Ints, runs
+from desktop_cbir.base.arrays import Floats, Ints, locate, runs
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.clustering import k_means
@@ -82,10 +82,7 @@ class Guesses(NamedTuple):
 
     def places(self, rows: Ints) -> Ints:
         """Return where each of some bags stands here, or -1."""
-        if len(self.rows) == 0:
-            return np.full(len(rows), -1)
-        places = np.searchsorted(self.rows, rows).clip(max=len(self.rows) - 1)
-        return np.where(self.rows[places] == rows, places, -1)
+        return locate(rows, self.rows, np.arange(len(self.rows)))
 
 
 class Cells:

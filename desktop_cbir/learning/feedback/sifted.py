@@ -41,8 +41,7 @@ class Sifted:
     def project(self, direction: Floats) -> Floats:
         """Return every row's dot product with one direction."""
         products = self._view.estimate(direction)
-        promise = with_words(products, self._marks)
-        promise = promise.copy() if promise is products else promise
+        promise = with_words(products, self._marks).copy()
         promise[self._marked] = -np.inf
         count = max(_FEWEST_REFINED, len(self) // _ROWS_FOR_A_REFINED)
         groups = [_about_the_best(promise, count)]
