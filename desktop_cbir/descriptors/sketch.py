@@ -4,9 +4,9 @@ Resizing, recompressing and a change of exposure or colour leave a sketch nearly
 quarter turn, a mirror and a slight crop are searched for when two are compared.
 """
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,25 @@ _FINE_TRIMS = tuple(np.arange(14) * 0.015)
 _FINE_BLUR, _BROAD_BLUR = 0.6, 3.0
 # A picture whose greys vary less than this is blank, and like nothing.
 _FLATTEST = 0.5
+# Below this correlation, a finer crop would not make two pictures one.
+_WORTH_REFINING = 0.7
+_SKETCHES_KEPT = 1024
+
+
+class _Trims(NamedTuple):
+    """For each of n trims along one axis, what stretches the rest and blurs it in both ways.
+
+    `matrices` are (2, n, SIDE, SIDE), and `sums` those of their columns. `grams` are the three
+    products M₀ᵀM₀, M₀ᵀM₁ and M₁ᵀM₁ of each trim's two matrices.
+    """
+
+    matrices: Floats
+    sums: Floats
+    grams: Floats
+
+    def one(self, number: int) -> "_Trims":
+        """Return a single one of the trims."""
+        return _Trims(*(each[:, number : number + 1] for each in self))
 
 
 def sketch(image: "Image.Image") -> bytes:
@@ -53,26 +72,61 @@ def likeness(one: bytes, other: bytes) -> float:
 
 
 def _as_crop(whole: bytes, part: bytes) -> float:
-    greys, wanted = (
-        np.frombuffer(each, np.uint8).reshape(SIDE, SIDE).astype(np.float32)
-        for each in (whole, part)
-    )
-    coarse, fine = _trimmings(_COARSE_TRIMS), _trimmings(_FINE_TRIMS)
-    target = _shapes(wanted, coarse[:, :1], coarse[:, :1])[0]
-    best = int((_shapes(greys, coarse, coarse) @ target).argmax())
-    across = coarse[:, [best % coarse.shape[1]]]
-    down = fine[:, [(_shapes(greys, fine, across) @ target).argmax()]]
-    return float((_shapes(greys, down, fine) @ target).max())
+    """Search all coarse trims, then the fine ones down the picture, then those across it."""
+    greys, target = _greys(whole), _shape(part)
+    coarse, fine = _trims(_COARSE_TRIMS), _trims(_FINE_TRIMS)
+    first_look = _products(greys, target, coarse, coarse) / _coarse_lengths(whole)
+    if first_look.max() < _WORTH_REFINING:
+        return float(first_look.max())
+    across = coarse.one(int(first_look.argmax()) % len(first_look))
+    down = fine.one(int(_correlations(greys, target, fine, across).argmax()))
+    return float(_correlations(greys.T, target.T, fine, down).max())
 
 
-def _shapes(greys: Floats, downs: Floats, acrosses: Floats) -> Floats:
-    """Return a unit vector for each pair of a vertical and a horizontal trimming."""
-    sharp, soft = (
-        down.reshape(-1, SIDE) @ greys @ across.reshape(-1, SIDE).T
-        for down, across in zip(downs, acrosses, strict=True)
-    )
-    shapes = (sharp - soft).reshape(downs.shape[1], SIDE, -1, SIDE).transpose(0, 2, 1, 3)
-    return _normalised(shapes.reshape(-1, SIDE, SIDE))
+def _greys(sketch: bytes) -> Floats:
+    greys = np.frombuffer(sketch, np.uint8).reshape(SIDE, SIDE).astype(np.float32)
+    centred: Floats = greys - greys.mean()
+    return centred
+
+
+@lru_cache(_SKETCHES_KEPT)
+def _shape(sketch: bytes) -> Floats:
+    """Return a sketch less its broad blur, with a mean of 0 and a length of 1."""
+    sharp, soft = (blur @ _greys(sketch) @ blur.T for blur in map(_blur, (_FINE_BLUR, _BROAD_BLUR)))
+    return _normalised((sharp - soft)[None]).reshape(SIDE, SIDE)
+
+
+def _correlations(greys: Floats, target: Floats, downs: _Trims, acrosses: _Trims) -> Floats:
+    """Return the (downs, acrosses) correlations of a target with each trimmed shape of some greys.
+
+    A trimmed shape is D₀ G A₀ᵀ − D₁ G A₁ᵀ, for the two blurs. Its product with the target and its
+    length both follow from small matrix products, so no shape is ever made.
+    """
+    return _products(greys, target, downs, acrosses) / _lengths(greys, downs, acrosses)
+
+
+def _products(greys: Floats, target: Floats, downs: _Trims, acrosses: _Trims) -> Floats:
+    sharp, soft = _inner(downs.matrices, target @ acrosses.matrices @ greys.T)
+    products: Floats = sharp - soft
+    return products
+
+
+def _lengths(greys: Floats, downs: _Trims, acrosses: _Trims) -> Floats:
+    """Return the length of each trimmed shape less its mean, or infinity for a blank one."""
+    sums = np.subtract(*_inner(downs.sums, acrosses.sums @ greys.T))
+    sharp, mixed, soft = _inner(downs.grams, greys @ acrosses.grams @ greys.T)
+    lengths = np.sqrt((sharp - 2 * mixed + soft - sums**2 / SIDE**2).clip(0))
+    return np.where(lengths > _FLATTEST * SIDE, lengths, np.inf)
+
+
+@lru_cache(_SKETCHES_KEPT)
+def _coarse_lengths(sketch: bytes) -> Floats:
+    return _lengths(_greys(sketch), _trims(_COARSE_TRIMS), _trims(_COARSE_TRIMS))
+
+
+def _inner(left: Floats, right: Floats) -> Floats:
+    """Return the (k, n, m) inner products of (k, n, ...) and (k, m, ...) arrays."""
+    return left.reshape(*left.shape[:2], -1) @ right.reshape(*right.shape[:2], -1).swapaxes(1, 2)
 
 
 def _normalised(pictures: Floats) -> Floats:
@@ -91,12 +145,11 @@ def _blur(cells: float) -> Floats:
 
 
 @cache
-def _trimmings(trims: tuple[float, ...]) -> Floats:
-    """Return matrices that stretch what a pair of trims leaves, and blur it in both ways.
-
-    The shape is (2 blurs, pairs of trims, SIDE, SIDE).
-    """
-    first, last = np.array(list(product(trims, trims))).T[..., None]
+def _trims(shares: tuple[float, ...]) -> _Trims:
+    """Return the trims that take each pair of these shares from two opposite edges."""
+    first, last = np.array(list(product(shares, shares))).T[..., None]
     places = (first * SIDE + (np.arange(SIDE) + 0.5) * (1 - first - last) - 0.5).clip(0, SIDE - 1)
     weights = (1 - np.abs(places[..., None] - np.arange(SIDE))).clip(0).astype(np.float32)
-    return np.stack([_blur(cells) @ weights for cells in (_FINE_BLUR, _BROAD_BLUR)])
+    matrices = np.stack([_blur(cells) @ weights for cells in (_FINE_BLUR, _BROAD_BLUR)])
+    grams = matrices[[0, 0, 1]].swapaxes(2, 3) @ matrices[[0, 1, 1]]
+    return _Trims(matrices, matrices.sum(2), grams)
