@@ -25,6 +25,7 @@ from desktop_cbir.records import (
     ExportReport,
     Filter,
     Folder,
+    IdenticalCopy,
     ImportReport,
     IndexReport,
     Mark,
@@ -37,6 +38,7 @@ from desktop_cbir.records import (
     Step,
     Suggestion,
     TagSummary,
+    TrashReport,
 )
 
 if TYPE_CHECKING:
@@ -61,6 +63,7 @@ __all__ = [
     "Filter",
     "Folder",
     "FolderError",
+    "IdenticalCopy",
     "ImportReport",
     "IndexReport",
     "InputError",
@@ -77,6 +80,7 @@ __all__ = [
     "Step",
     "Suggestion",
     "TagSummary",
+    "TrashReport",
 ]
 
 # Idle BLAS threads otherwise spin for 2**26 cycles, on the cores that a round's own threads need.

@@ -9,7 +9,7 @@ DESCRIPTORS = ("classic", "siglip", "dinov2", "siglip2")
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
-EXPORT_FORMATS = ("csv", "json", "copies", "xmp", "embed")
+EXPORT_FORMATS = ("csv", "json", "share", "copies", "xmp", "embed")
 KINDS = ("photo", "video")
 SORTS = ("name", "date", "oldest")
 # A suggestion of at least this confidence is more likely right than wrong.
@@ -221,10 +221,30 @@ class Area:
 
 @dataclass(frozen=True, slots=True)
 class DuplicateGroup:
-    """Copies of one picture, the best to keep first. `exact` ones have the same pixels."""
+    """The photo to keep, and then its spares. `exact` ones have the same pixels."""
 
     paths: list[str]
     exact: bool
+
+
+@dataclass(frozen=True, slots=True)
+class IdenticalCopy:
+    """A spare with the very bytes of the photo to `keep`.
+
+    If it lies `elsewhere`, in another added folder or on another drive, it may be the backup.
+    """
+
+    path: str
+    keep: str
+    elsewhere: bool
+
+
+@dataclass(frozen=True, slots=True)
+class TrashReport:
+    """The photos that were moved to the trash, and those that were skipped, with why."""
+
+    moved: list[str]
+    skipped: Mapping[str, str]
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,14 +1,20 @@
 """Made-up videos."""
 
 import av
+import numpy as np
 from PIL import ImageOps
 
 CODECS = {".avi": "mpeg4"}
 FORMATS = {".mts": "mpegts"}
 
 
-def save(path, shots, size=(128, 96), rate=10, rotation=0, tags=None, colour=None, **options):
-    """Write (picture, seconds) shots as a video in the format that its name says."""
+def save(
+    path, shots, size=(128, 96), rate=10, rotation=0, tags=None, colour=None, tone=0, **options
+):
+    """Write (picture, seconds) shots as a video in the format that its name says.
+
+    With a `tone` in hertz, it has a second of sound.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     suffix = path.suffix.lower()
     with av.open(str(path), "w", FORMATS.get(suffix), options=options) as container:
@@ -20,6 +26,12 @@ def save(path, shots, size=(128, 96), rate=10, rotation=0, tags=None, colour=Non
             setattr(stream.codec_context, name, value)
         if rotation:
             stream.set_display_rotation(rotation)
+        if tone:
+            sound = container.add_stream("aac", 8000, layout="mono")
+            wave = np.sin(np.arange(8000, dtype=np.float32) * (2 * np.pi * tone / 8000))[None]
+            frame = av.AudioFrame.from_ndarray(wave, "fltp", "mono")
+            frame.sample_rate = 8000
+            container.mux([*sound.encode(frame), *sound.encode()])
         for picture, seconds in shots:
             fitted = ImageOps.pad(picture.convert("RGB"), size)
             for _ in range(round(seconds * rate)):

@@ -226,3 +226,12 @@ def trash(tmp_path, monkeypatch):
     monkeypatch.setattr(plat_other, "XDG_DATA_HOME", os.fsencode(data))
     monkeypatch.setattr(plat_other, "HOMETRASH_B", os.fsencode(data / "Trash"))
     return lambda: sorted(path.name for path in data.glob("Trash/files/*"))
+
+
+@pytest.fixture
+def no_workers():
+    """Runs decoding, comparing and exporting in the test's own process, which is much quicker."""
+    from tests.workers import in_this_process
+
+    with in_this_process():
+        yield

@@ -53,7 +53,7 @@ def all_but_keywords(found):
     return {k: v for k, v in found.items() if k.partition(":")[2] not in KEYWORD_FIELDS}
 
 
-def sidecar(path, flat=(), paths=(), digikam=(), extra=""):
+def sidecar(path, flat=(), paths=(), digikam=(), extra="", rating=4):
     """Write a sidecar as another program would."""
 
     def bag(name, words):
@@ -66,7 +66,8 @@ def sidecar(path, flat=(), paths=(), digikam=(), extra=""):
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
 <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"
  xmlns:lr="http://ns.adobe.com/lightroom/1.0/" xmlns:digiKam="http://www.digikam.org/ns/1.0/"
- xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmlns:darktable="http://darktable.sf.net/" xmp:Rating="4">
+ xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmlns:darktable="http://darktable.sf.net/"
+ xmp:Rating="{rating}">
 {bag("dc:subject", flat)}{bag("lr:hierarchicalSubject", paths)}{bag("digiKam:TagsList", digikam)}
 {extra}</rdf:Description></rdf:RDF></x:xmpmeta>""",
         encoding="utf-8",

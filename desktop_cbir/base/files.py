@@ -5,8 +5,9 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,33 +16,50 @@ _PAUSES = 0.05, 0.1, 0.25, 0.5, 1.0
 
 @contextmanager
 def written_aside(
-    destination: str | Path, replace: bool = True, keep_date: bool = False
+    destination: str | Path, replace: bool = True, check: Callable[[], object] = lambda: None
 ) -> Iterator[BinaryIO]:
     """Yield a file that becomes `destination` once the block has ended well.
 
     Without `replace`, a file of that name raises `FileExistsError`, however late it appears.
+    `check` is called at the last moment before the file gets its name, and may raise.
     """
     target = Path(os.path.realpath(destination))
     require_writable_file(target)
-    aside = target.with_name(f".desktop-cbir-{os.urandom(6).hex()}.tmp")
+    aside = temporary_name(target)
     nameless = _open_nameless(target.parent)
     try:
         with nameless or open(aside, "xb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            check()
             if nameless:
                 _give_name(file, aside if replace else target)
         if replace:
-            _inherit_attributes(target, aside, keep_date)
+            inherit_attributes(target, aside, keep_date=False)
             _replace(aside, target)
         elif not nameless:
-            if os.path.lexists(target):
-                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
-            os.rename(aside, target)
+            rename(aside, target)
         sync_folder(target.parent)
     finally:
         aside.unlink(missing_ok=True)
+
+
+def temporary_name(path: Path) -> Path:
+    """Return an unused, hidden name beside a file."""
+    return path.with_name(f".desktop-cbir-{os.urandom(6).hex()}.tmp")
+
+
+def numbered_names(path: Path) -> Iterator[Path]:
+    """Yield "photo (2).jpg", "photo (3).jpg" and so on for "photo.jpg"."""
+    return (path.with_stem(f"{path.stem} ({number})") for number in count(2))
+
+
+def rename(old: Path, new: Path) -> None:
+    """Give a file a name that no other has."""
+    if os.path.lexists(new):
+        raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST))
+    _replace(old, new)
 
 
 def _replace(new: Path, old: Path) -> None:
@@ -94,7 +112,7 @@ def require_writable_folder(path: Path) -> None:
         raise PermissionError(errno.EACCES, "The folder is read-only")
 
 
-def _inherit_attributes(old: Path, new: Path, keep_date: bool) -> None:
+def inherit_attributes(old: Path, new: Path, keep_date: bool) -> None:
     """Keep the owner, permissions and extended attributes, where the file system has them."""
     if sys.platform != "win32":
         with suppress(OSError):

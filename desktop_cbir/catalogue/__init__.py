@@ -6,11 +6,13 @@ rebuilt (thumbnails, vectors, regions, writing) lies in a cache folder, keyed by
 
 from pathlib import Path
 
+from desktop_cbir.catalogue.aliases import Aliases
 from desktop_cbir.catalogue.apart import KeptApart
 from desktop_cbir.catalogue.cache import Cache
 from desktop_cbir.catalogue.conditions import Conditions
 from desktop_cbir.catalogue.facts import StoredFacts
 from desktop_cbir.catalogue.files import Files
+from desktop_cbir.catalogue.folder_samples import FolderSamples
 from desktop_cbir.catalogue.folders import Folders
 from desktop_cbir.catalogue.identities import Identities
 from desktop_cbir.catalogue.journal import Journal
@@ -21,6 +23,7 @@ from desktop_cbir.catalogue.safekeeping import Safekeeping
 from desktop_cbir.catalogue.scopes import Scopes
 from desktop_cbir.catalogue.searches import Searches
 from desktop_cbir.catalogue.settings import Settings
+from desktop_cbir.catalogue.sidecar_owners import SidecarOwners
 from desktop_cbir.catalogue.sightings import Sightings
 
 
@@ -45,7 +48,10 @@ class Catalogue:
         self.files = Files(self.database, self.folders)
         self.readings = Readings(self.database, self.labels)
         self.drops = self.readings.drops
-        self.identities = Identities(self.database, self.labels, self.readings)
+        self.sidecar_owners = SidecarOwners(self.database)
+        self.identities = Identities(self.database, self.labels, self.readings, self.sidecar_owners)
+        self.aliases = Aliases(self.database, self.labels, self.folders)
+        self.folder_samples = FolderSamples(self.database)
         self.searches = Searches(self.database)
         self.sightings = Sightings(self.database)
         self.kept_apart = KeptApart(self.database)

@@ -1,7 +1,7 @@
 """What a scan records: which files exist, and where they went. Call the writes in a transaction."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from desktop_cbir.base.text import folded, readable
@@ -11,8 +11,8 @@ from desktop_cbir.catalogue.scopes import GONE, OFFLINE, PRESENT, Scope, between
 from desktop_cbir.media import shots
 
 # What is known of a file's content. It goes wherever the file goes.
-_CONTENT = """fingerprint, picture, width, height, taken, subsecond, camera, document,
-             turn, duration, dated, precision,
+_CONTENT = """fingerprint, digest, extras, picture, width, height, taken, subsecond, camera,
+             document, turn, duration, dated, precision,
              problem, facts_problem, sidecar_problem, file_keywords, sidecar_keywords"""
 PLACE = "folder, path, name, stack, role"
 STAMP = "size, modified, changed, sidecars, inode"
@@ -22,6 +22,7 @@ COVERS = """({0} IS NOT NULL AND NOT EXISTS (SELECT 1 FROM tags WHERE photo = ph
 SUPERSEDED = COVERS.format("heir")
 RETURNED = f"state = {PRESENT}, just_gone = 0, heir = NULL, stand_in = NULL"
 _LOW_BITS = 2**63 - 1
+_PHOTOS_AT_ONCE = 500
 
 
 class Stamp(NamedTuple):
@@ -37,6 +38,15 @@ class Stamp(NamedTuple):
     sidecars: bytes = b""
     inode: int = 0
 
+    def is_of(self, now: "Stamp") -> bool:
+        """Return whether a file that has the stamp `now` is untouched since it had this one."""
+        return self[:2] == now[:2] and self.changed in (now.changed, None)
+
+    def sidecar_paths(self, path: str | bytes) -> list[str]:
+        """Return the paths of the sidecars that it lists, given that of its file."""
+        folder = folder_of(os.fsencode(path))
+        return [os.fsdecode(folder + name) for name in self.sidecars.split(b"/")[:-1:3]]
+
 
 def stamp_of(status: os.stat_result) -> Stamp:
     """Return a file's stamp, without its sidecars."""
@@ -46,14 +56,31 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 class Trace(NamedTuple):
-    """Where a photo's file was last seen, and what it was like."""
+    """Where a photo's file was last seen, and what it was like.
+
+    A large file that was last read in format 2 has a `fingerprint` but no `digest`.
+    """
 
     id: int
     path: bytes
     state: int
     fingerprint: int | None
+    digest: int | None
     superseded: bool
     stamp: Stamp
+
+
+class KnownFile(NamedTuple):
+    """What the last scan saw of a photo's file. `size` is in pixels, as displayed."""
+
+    photo: int
+    path: str
+    stamp: Stamp
+    digest: int | None
+    picture: int | None
+    extras: int | None
+    turn: int
+    size: tuple[int, int]
 
 
 def _scanned(scope: Scope) -> str:
@@ -76,24 +103,30 @@ class Files:
         """Return the traces of these photos."""
         return self._traces("id", ids)
 
+    def known_files(self, ids: Sequence[int]) -> Iterator[KnownFile]:
+        """Yield what is known of these photos' files, in the order given."""
+        sql = f"""SELECT id, path, digest, picture, extras, turn, width, height, {STAMP}
+                  FROM photos WHERE id {AMONG}"""
+        for start in range(0, len(ids), _PHOTOS_AT_ONCE):
+            some = ids[start : start + _PHOTOS_AT_ONCE]
+            rows = {row[0]: row for row in self._db.rows(sql, listed(some))}
+            for row in filter(None, map(rows.get, some)):
+                photo, path, digest, picture, extras, turn, width, height = row[:8]
+                stamp, size = Stamp(*row[8:]), (width, height)
+                yield KnownFile(
+                    photo, os.fsdecode(path), stamp, digest, picture, extras, turn, size
+                )
+
+    def has_alike(self, file: KnownFile) -> bool:
+        """Return whether another photo in a file's folder, or below it, has its size and date."""
+        sql = """SELECT 1 FROM photos INDEXED BY photos_by_path WHERE state < 2 AND path > ?
+                 AND path < ? AND size = ? AND modified = ? AND id != ? LIMIT 1"""
+        folder = span(folder_of(os.fsencode(file.path)))
+        return bool(self._db.value(sql, *folder, *file.stamp[:2], file.photo))
+
     def of_sizes(self, sizes: Iterable[int]) -> list[Trace]:
         """Return the traces of all photos, anywhere and ever, that had one of these sizes."""
         return self._traces("size", sizes)
-
-    def left_keywords(self, root: bytes) -> dict[tuple[bytes, bytes], tuple[int, str]]:
-        """Return the photo and keywords that each sidecar was read for, by path and stamp."""
-        sql = f"""SELECT path, sidecars, id, coalesce(left_keywords, sidecar_keywords) AS words
-                  FROM photos WHERE state IN ({PRESENT}, {OFFLINE}, {GONE}) AND path > ?
-                  AND path < ? AND length(sidecars) AND words != '[[], []]' ORDER BY state DESC"""
-        return {row[:2]: row[2:] for row in self._db.stream(sql, *span(root))}
-
-    def set_left_keywords(self, keywords: Mapping[bytes, str]) -> None:
-        """Note that these files lie beside a sidecar which was written for another photo."""
-        self._db.many(
-            """UPDATE photos SET left_keywords = ?2, stages = json_remove(stages, '$.sidecars')
-               WHERE path = ?1 AND state < 2""",
-            keywords.items(),
-        )
 
     def insert(self, files: Mapping[bytes, Stamp], first: int) -> None:
         """Record new files, unread. `first` is the first id that their scan could give."""
@@ -127,8 +160,7 @@ class Files:
         """Give photos new paths, at which they are gone until they are stamped."""
         places = self._places(moves.values())
         self._db.many(
-            f"""UPDATE photos SET state = {GONE}, left_keywords = NULL, ({PLACE}) = (?, ?, ?, ?, ?)
-                WHERE id = ?""",
+            f"""UPDATE photos SET state = {GONE}, ({PLACE}) = (?, ?, ?, ?, ?) WHERE id = ?""",
             ((*places[path], photo) for photo, path in moves.items()),
         )
 
@@ -170,11 +202,10 @@ class Files:
         return dict(self._db.rows(sql, *span(root)))
 
     def _traces(self, column: str, values: Iterable[int]) -> list[Trace]:
-        sql = f"""SELECT id, path, state, fingerprint, {SUPERSEDED}, {STAMP} FROM photos
+        sql = f"""SELECT id, path, state, fingerprint, digest, {SUPERSEDED}, {STAMP} FROM photos
                   WHERE {column} {AMONG} ORDER BY id DESC"""
         return [
-            Trace(row[0], row[1], row[2], row[3], row[4], Stamp(*row[5:]))
-            for row in self._db.stream(sql, listed(values))
+            Trace._make((*row[:6], Stamp(*row[6:]))) for row in self._db.stream(sql, listed(values))
         ]
 
     def _places(self, paths: Iterable[bytes]) -> dict[bytes, Row]:

@@ -95,13 +95,14 @@ class Folders:
         sql = "SELECT path, modified FROM folders WHERE path < ? OR path >= ?"
         return dict(self._db.rows(sql, *span(outside)))
 
-    def set_dates(self, root: bytes, dates: Mapping[bytes, int]) -> None:
-        """Note the dates that a scan found."""
+    def set_dates(self, root: bytes, dates: Mapping[bytes, int]) -> bool:
+        """Note the dates that a scan found, and return whether any has changed."""
         sql = "SELECT path, modified FROM folders WHERE path >= ? AND path < ?"
         known = self._db.rows(sql, *span(root))
         if news := [(dates.get(path), path) for path, date in known if dates.get(path) != date]:
             with self._db.transaction():
                 self._db.many("UPDATE folders SET modified = ? WHERE path = ?", news)
+        return bool(news)
 
     def damage(self, scope: Scope) -> str | None:
         """Return what the cache has lost since all of a scope was last indexed."""

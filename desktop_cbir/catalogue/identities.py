@@ -1,14 +1,16 @@
 """Which row is which photo: the evidence, and the writes that follow from weighing it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
-from desktop_cbir.catalogue.labels import IMPORTED, Edit, Labels
+from desktop_cbir.catalogue.labels import IMPORTED, TYPED, Edit, Labels
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.scopes import GONE, PRESENT, span
+from desktop_cbir.catalogue.sidecar_owners import SidecarOwners
+from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.shots import VIDEO
 
 _MOST_TWINS = 16
@@ -20,14 +22,22 @@ _MARKED = """(WITH RECURSIVE line(id) AS (
                   SELECT photo FROM marks UNION SELECT photo FROM examples UNION
                   SELECT coalesce(heir, stand_in) FROM line CROSS JOIN photos USING (id))
               SELECT id FROM line WHERE id NOT NULL)"""
-_CLUES = f"""id, path, state, size, modified, fingerprint, picture, taken, subsecond, camera,
-             document, {SUPERSEDED}, just_gone, coalesce(family, id), newcomer"""
-_FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, picture, width, height, taken, subsecond, camera,
-            document, turn, duration, dated, precision, problem, facts_problem"""
+# Formats 1 and 2 stored no extras. Until such a file is read again, a likely copy says them.
+_EXTRAS = """coalesce({0}.extras, (SELECT twin.extras FROM photos AS twin
+             WHERE twin.size = {0}.size AND twin.fingerprint = {0}.fingerprint
+             AND twin.extras NOT NULL), 0)"""
+_SAME_EXTRAS = f"{_EXTRAS.format('old')} = {_EXTRAS.format('new')}"
+_CLUES = f"""id, path, state, size, modified, coalesce(digest, fingerprint), picture,
+             {_EXTRAS.format("photos")},
+             coalesce((SELECT picture FROM sketches WHERE picture = extras), picture),
+             taken, subsecond, camera, document, {SUPERSEDED}, just_gone, coalesce(family, id),
+             newcomer"""
+_FILE = f"""{PLACE}, {STAMP}, stages, fingerprint, digest, extras, picture, width, height, taken,
+            subsecond, camera, document, turn, duration, dated, precision, problem, facts_problem"""
 
 
 class Clues(NamedTuple):
-    """All that can tell which photo a file is, apart from its sketch.
+    """All that can tell which photo a file is. `sketch` is the key under which that is stored.
 
     A newcomer's `first_of_scan` is above the id of every photo that was known before it.
     """
@@ -37,8 +47,10 @@ class Clues(NamedTuple):
     state: int
     size: int
     modified: int
-    fingerprint: int | None
+    digest: int | None
     picture: int | None
+    extras: int
+    sketch: int | None
     taken: str | None
     subsecond: str | None
     camera: str | None
@@ -48,12 +60,21 @@ class Clues(NamedTuple):
     family: int
     first_of_scan: int
 
+    @property
+    def content(self) -> object:
+        """Return what copies share: all their pixels and tracks or, if none shows, their bytes."""
+        if self.picture is not None:
+            return self.picture, self.extras
+        return self.digest if self.size and self.digest else -self.id
+
 
 class Identities:
     """Call the writes within a transaction."""
 
-    def __init__(self, database: Database, labels: Labels, readings: Readings) -> None:
-        self._db, self._labels, self._readings = database, labels, readings
+    def __init__(
+        self, database: Database, labels: Labels, readings: Readings, owners: SidecarOwners
+    ) -> None:
+        self._db, self._labels, self._readings, self._owners = database, labels, readings, owners
 
     def newcomers(self, root: bytes) -> list[Clues]:
         """Return the files that have been read, and not yet compared with the photos known."""
@@ -93,6 +114,7 @@ class Identities:
                   CROSS JOIN photos AS old INDEXED BY photos_listed USING (path, picture)
                   WHERE new.id {AMONG} AND +new.newcomer AND +new.state = {PRESENT}
                   AND old.state = {GONE} AND +old.just_gone AND old.taken IS new.taken
+                  AND {_SAME_EXTRAS}
                   AND NOT EXISTS (SELECT 1 FROM photos AS twin WHERE twin.picture = old.picture
                                   AND +twin.just_gone AND twin.id != old.id)
                   GROUP BY new.id"""
@@ -116,10 +138,10 @@ class Identities:
             self._db.rows(f"UPDATE photos SET state = {GONE}, heir = ? WHERE id = ?", old, new)
             self._db.rows(
                 f"""UPDATE photos SET {RETURNED},
-                    ({_FILE}, file_keywords, sidecar_keywords, sidecar_problem, left_keywords) =
+                    ({_FILE}, file_keywords, sidecar_keywords, sidecar_problem) =
                     (SELECT {_FILE}, coalesce(file_keywords, photos.file_keywords),
-                            coalesce(sidecar_keywords, photos.sidecar_keywords), sidecar_problem,
-                            left_keywords FROM photos AS file WHERE id = ?) WHERE id = ?""",
+                            coalesce(sidecar_keywords, photos.sidecar_keywords), sidecar_problem
+                     FROM photos AS file WHERE id = ?) WHERE id = ?""",
                 *(new, old),
             )
             self._db.rows("DELETE FROM unclear WHERE photo = ?", old)
@@ -127,17 +149,24 @@ class Identities:
             self._db.rows("UPDATE facts SET photo = ? WHERE photo = ?", old, new)
         self._db.rows(
             f"""UPDATE photos SET size = {_MERGED}, picture = NULL, fingerprint = NULL,
-                sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
+                digest = NULL, sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
             listed(pairs),
         )
-        self._db.rows(
-            f"""UPDATE photos SET stages = json_remove(stages, '$.sidecars')
-                WHERE id {AMONG} AND left_keywords IS NOT NULL""",
-            listed(pairs.values()),
-        )
+        self._owners.hand_over(pairs)
         self._move_labels(pairs)
         self.settle(pairs.values())
         self._readings.import_keywords(list(pairs.values()))
+
+    def keep_sidecar_tags(self, photo: int, found_there: Callable[[], Keywords]) -> None:
+        """Make a photo's imported tags the user's own, where its new path's sidecars lack them.
+
+        Its own sidecar was then left behind, and the next one would seem to have dropped them.
+        """
+        own, beside = self._readings.keywords(photo)
+        states = self._labels.states([photo])[photo] if beside else {}
+        if imported := {tag for tag, state in states.items() if state == IMPORTED}:
+            lacking = imported - (own | found_there()).tags(known=imported)
+            self._labels.write(Edit(photo, tag, IMPORTED, TYPED) for tag in lacking)
 
     def inherit(self, sources: Mapping[int, Sequence[int]]) -> None:
         """Give copies what the user decided about their sources. The first source's word stands."""
@@ -221,7 +250,7 @@ class Identities:
     def present_copies(self, ids: Iterable[int], root: bytes) -> dict[int, int]:
         """Return a present photo with each one's pixels, if any: one within a folder first."""
         sql = f"""SELECT old.id, new.id FROM photos AS old CROSS JOIN photos AS new USING (picture)
-                  WHERE old.id {AMONG} AND +new.state = {PRESENT}
+                  WHERE old.id {AMONG} AND +new.state = {PRESENT} AND {_SAME_EXTRAS}
                   ORDER BY new.path > ? AND new.path < ?, new.id DESC"""
         return dict(self._db.stream(sql, listed(ids), *span(root)))
 
@@ -236,7 +265,8 @@ class Identities:
     def copies_within(self, ids: Iterable[int], root: bytes) -> dict[int, list[tuple[int, bytes]]]:
         """Return the id and path of each photo's heir and copies that are present in a folder."""
         sql = f"""SELECT old.id, new.id, new.path FROM photos AS old CROSS JOIN photos AS new
-                  ON new.id = old.heir OR new.picture = old.picture WHERE old.id {AMONG}
+                  ON new.id = old.heir OR new.picture = old.picture
+                  WHERE old.id {AMONG} AND (new.id = old.heir OR {_SAME_EXTRAS})
                   AND +new.state = {PRESENT} AND +new.path > ? AND +new.path < ?"""
         found = defaultdict(list)
         for photo, *copy in self._db.stream(sql, listed(ids), *span(root)):
@@ -262,10 +292,6 @@ class Identities:
         """Take the user's word on what a photo has become. Return it, its old heir and the new."""
         before = self._db.value("SELECT heir FROM photos WHERE id = ?", photo)
         self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
-        sql = """UPDATE photos SET left_keywords = NULL, sidecar_problem = NULL,
-                 stages = json_remove(stages, '$.sidecars')
-                 WHERE id = ? AND left_keywords NOT NULL"""
-        self._db.rows(sql, heir)
         return photo, before, heir
 
     def dismiss(self, photo: int) -> None:

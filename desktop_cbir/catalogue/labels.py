@@ -48,6 +48,10 @@ def _despite_export(state: str | None, in_files: bool) -> str | None:
     return TYPED if state == IMPORTED else state
 
 
+def _is_decision(edit: Edit) -> bool:
+    return (edit.after or edit.before) != IMPORTED
+
+
 def _rejected(state: str | None) -> str | None:
     return {None: REJECTED, WITHDRAWN: REMOVED}.get(state, state)
 
@@ -206,7 +210,13 @@ class Labels:
     def write(self, edits: Iterable[Edit]) -> Change:
         """Store the edits that change something. Call it within a transaction."""
         change = [edit for edit in edits if edit.before != edit.after]
-        last = {(edit.photo, edit.tag): edit.after for edit in change}
+        aliases = self._aliases({edit.photo for edit in change})
+        last = {
+            (photo, edit.tag): edit.after
+            for edit in change
+            # A path's imported tags go by the sidecars beside it. The user's word is on the file.
+            for photo in [edit.photo, *aliases[edit.photo] * _is_decision(edit)]
+        }
         gone = (pair for pair, state in last.items() if state is None)
         self._db.many("DELETE FROM labels WHERE photo = ? AND tag = ?", gone)
         kept = ((*pair, state) for pair, state in last.items() if state)
@@ -215,8 +225,18 @@ class Labels:
             self._db.rows("UPDATE revisions SET value = value + 1 WHERE name = 'labels'")
             sql = f"""UPDATE folders SET tag_revision = tag_revision + 1
                       WHERE id IN (SELECT folder FROM photos WHERE id {AMONG})"""
-            self._db.rows(sql, listed({edit.photo for edit in change}))
+            self._db.rows(sql, listed({photo for photo, _ in last}))
         return change
+
+    def _aliases(self, photos: Iterable[int]) -> defaultdict[int, list[int]]:
+        """Return the photos at the other paths that lead to each photo's file."""
+        sql = f"""SELECT one.photo, other.photo FROM aliases AS one
+                  JOIN aliases AS other USING (file)
+                  WHERE one.photo {AMONG} AND other.photo != one.photo"""
+        found = defaultdict(list)
+        for photo, other in self._db.rows(sql, listed(photos)):
+            found[photo].append(other)
+        return found
 
     def _in_files(self, photos: Iterable[int]) -> defaultdict[int, set[str]]:
         """Return the keywords that each photo's file and sidecars were last known to hold."""

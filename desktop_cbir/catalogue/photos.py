@@ -122,6 +122,12 @@ class Photos:
                   WHERE {self._inside(scope)} ORDER BY path"""
         return self._db.columns("id picture", sql)
 
+    def digests(self, scope: Scope) -> dict[int, int]:
+        """Return the digests of the photos that have been read, by id. Empty files are left out."""
+        sql = f"""SELECT id, digest FROM photos WHERE {self._inside(scope)}
+                  AND digest NOT NULL AND +size"""
+        return dict(self._db.stream(sql))
+
     def exclusive_pictures(self, scope: Scope) -> Ints:
         """Return the keys of the pictures that were seen in a scope, and are nowhere else."""
         within = self._scopes.anywhere_in(scope)
@@ -228,14 +234,21 @@ class Photos:
         return self._db.columns("id", sql, listed(ids))[0]
 
     def heirs(self, ids: Iterable[int]) -> dict[int, int]:
-        """Return, for those photos that are gone and left a copy, the copy."""
-        sql = f"""WITH RECURSIVE line(first, id, depth) AS (
-                      SELECT value, value, 0 FROM json_each(?)
-                      UNION ALL
-                      SELECT first, coalesce(heir, stand_in) AS next, depth + 1
+        """Return, for those photos that are gone and left a copy, the copy.
+
+        A line of heirs comes before one through a stand-in, unless it ends in a gone photo.
+        """
+        sql = f"""WITH RECURSIVE line(first, id, depth, detours) AS (
+                      SELECT value, value, 0, 0 FROM json_each(?)
+                      UNION
+                      SELECT first, heir, depth + 1, detours FROM line CROSS JOIN photos USING (id)
+                      WHERE +state = {GONE} AND +heir AND depth < {_LONGEST_LINE}
+                      UNION
+                      SELECT first, stand_in, depth + 1, detours + (heir NOT NULL)
                       FROM line CROSS JOIN photos USING (id)
-                      WHERE +state = {GONE} AND next AND depth < {_LONGEST_LINE})
-                  SELECT first, id FROM line WHERE depth ORDER BY depth"""
+                      WHERE +state = {GONE} AND stand_in AND depth < {_LONGEST_LINE})
+                  SELECT first, id FROM line CROSS JOIN photos USING (id) WHERE depth
+                  ORDER BY state < {GONE}, detours DESC, depth"""
         last: dict[int, int] = dict(self._db.rows(sql, listed(ids)))
         return {photo: heir for photo, heir in last.items() if heir != photo}
 

@@ -14,11 +14,8 @@ from desktop_cbir.catalogue.drops import FILE, SIDECAR, Drops
 from desktop_cbir.catalogue.files import STAMP, Stamp
 from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels, is_tag
 from desktop_cbir.catalogue.scopes import PRESENT
+from desktop_cbir.media.formats import Hashes
 from desktop_cbir.media.keywords import Keywords, levels
-
-LEFT_SIDECAR = (
-    "Its sidecar was written for the photo that had this name before. Rename or delete the sidecar."
-)
 
 
 @dataclass(frozen=True)
@@ -47,13 +44,24 @@ class Header:
 
 
 @dataclass(frozen=True)
+class Identity:
+    """The hashes of a file's bytes, and the key of its extras: further pages, tracks and clips.
+
+    A file of several pages or frames has a `sketch` of them all, which is stored under that key.
+    """
+
+    hashes: Hashes
+    extras: int
+    sketch: bytes | None = None
+
+
+@dataclass(frozen=True)
 class Content:
-    """What a file's bytes and pixels are. `picture` is None if it cannot be shown.
+    """What a file's pixels are. `picture` is None if it cannot be shown.
 
     `turn` is the one with which it was decoded, and `moments` are the seconds of a video's frames.
     """
 
-    fingerprint: int | None
     picture: int | None = None
     width: int = 0
     height: int = 0
@@ -117,13 +125,19 @@ class Readings:
             *(header.document, header.duration, header.problem, _dump(header.keywords), photo),
         )
 
+    def record_identity(self, photo: int, identity: Identity) -> None:
+        """Store what reading a whole file found."""
+        sql = "UPDATE photos SET fingerprint = ?, digest = ?, extras = ? WHERE id = ?"
+        self._db.rows(sql, *identity.hashes, identity.extras, photo)
+        if identity.sketch:
+            self.record_sketches({identity.extras: identity.sketch})
+
     def record_content(self, photo: int, content: Content) -> None:
         """Store what decoding a file found."""
         self._db.rows(
-            """UPDATE photos SET fingerprint = ?, picture = ?, width = ?, height = ?, problem = ?,
-               turn = ? WHERE id = ?""",
-            *(content.fingerprint, content.picture, content.width, content.height),
-            *(content.problem, content.turn, photo),
+            """UPDATE photos SET picture = ?, width = ?, height = ?, problem = ?, turn = ?
+               WHERE id = ?""",
+            *(content.picture, content.width, content.height, content.problem, content.turn, photo),
         )
         if content.sketch and content.picture is not None:
             self.record_sketches({content.picture: content.sketch})
@@ -138,13 +152,16 @@ class Readings:
         self._db.rows(f"UPDATE photos SET {column} = ? WHERE id = ?", problem, photo)
 
     def record_embedded(
-        self, photo: int, keywords: Keywords | None, stamp: Stamp, fingerprint: int
+        self, photo: int, keywords: Keywords | None, size: int, modified: int, hashes: Hashes
     ) -> None:
-        """Store what a file is like now that this program has written keywords into it."""
+        """Store what a file holds now that this program has written keywords into it.
+
+        Its time of change is stored as 0, so the next scan finds it by its bytes, wherever it is.
+        """
         self._db.rows(
-            """UPDATE photos SET file_keywords = ?, fingerprint = ?, size = ?, modified = ?,
-               changed = ?, inode = ?, stages = json_remove(stages, '$.facts') WHERE id = ?""",
-            *(_dump(keywords), fingerprint, *stamp[:3], stamp.inode, photo),
+            """UPDATE photos SET file_keywords = ?, size = ?, modified = ?, fingerprint = ?,
+               digest = ?, changed = 0, stages = json_remove(stages, '$.facts') WHERE id = ?""",
+            *(_dump(keywords), size, modified, *hashes, photo),
         )
         self.drops.written(photo, FILE)
 
@@ -155,26 +172,14 @@ class Readings:
 
         Unless the last writing was `ours`, what they have lost is noted.
         """
-        if self.is_left_sidecar(photo, found):
-            sql = "UPDATE photos SET sidecar_problem = ? WHERE id = ?"
-            self._db.rows(sql, LEFT_SIDECAR, photo)
-            return
         if problem and found is not None:
             found |= self.keywords(photo)[1]
         if found is not None and not ours:
             self.compare(photo, None, found)
         self._db.rows(
             """UPDATE photos SET sidecar_keywords = coalesce(?, sidecar_keywords),
-               sidecar_problem = ?, left_keywords = NULL WHERE id = ?""",
+               sidecar_problem = ? WHERE id = ?""",
             *(_dump(found), problem, photo),
-        )
-
-    def is_left_sidecar(self, photo: int, found: Keywords | None) -> bool:
-        """Return whether these are the keywords of the photo that had this one's name before."""
-        sql = "SELECT left_keywords, sidecar_keywords FROM photos WHERE id = ?"
-        return any(
-            left and found == _load(left) and (own is None or found != _load(own))
-            for left, own in self._db.rows(sql, photo)
         )
 
     def compare(self, photo: int, own: Keywords | None, beside: Keywords | None) -> None:
@@ -195,6 +200,11 @@ class Readings:
         sql = "SELECT file_keywords, sidecar_keywords FROM photos WHERE id = ?"
         [(own, beside)] = self._db.rows(sql, photo)
         return _load(own), _load(beside)
+
+    def with_sidecar_keywords(self, ids: Iterable[int]) -> set[int]:
+        """Return those of the photos whose sidecars have ever been read."""
+        sql = f"SELECT id FROM photos WHERE id {AMONG} AND sidecar_keywords NOT NULL"
+        return {photo for (photo,) in self._db.rows(sql, listed(ids))}
 
     def unwritten(self, inside: str) -> Ints:
         """Return the present photos whose sidecars an export would change. `inside` is SQL."""

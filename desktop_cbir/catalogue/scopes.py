@@ -1,6 +1,7 @@
 """What one library covers: a folder or all the added ones, less those that are excluded."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,10 @@ PRESENT, OFFLINE, GONE = 0, 1, 2
 # The root of the whole library, before which every path sorts.
 EVERYWHERE = b""
 BY_THE_USER = "You excluded it."
+# Of one file's paths that pass a condition, all but the first. One within reach comes before all.
+_HIDDEN_ALIASES = f"""SELECT photo FROM (
+    SELECT photo, row_number() OVER (PARTITION BY file ORDER BY state, rank) AS place
+    FROM aliases CROSS JOIN photos ON id = photo WHERE +state < {GONE} AND +{{}}) WHERE place > 1"""
 
 
 def span(folder: bytes) -> tuple[bytes, bytes]:
@@ -102,6 +107,8 @@ class Scopes:
             self._db.value(f"SELECT 1 FROM photos WHERE state = {state} AND {where} LIMIT 1")
             for state in (PRESENT, OFFLINE)
         )
+        if self._db.value("SELECT 1 FROM aliases LIMIT 1"):
+            where += f" AND +photos.id NOT IN ({_HIDDEN_ALIASES.format(where)})"
         if there and away and scope.offline:
             return f"state IN ({PRESENT}, {OFFLINE}) AND {where}"
         return f"state = {PRESENT if there else OFFLINE} AND {where}"
@@ -132,8 +139,8 @@ class Scopes:
         """Add a folder to the whole library, or take it out. Its photos' tags stay."""
         self._set("added", {folder: added})
 
-    def set_excluded(self, folder: bytes, excluded: bool) -> None:
-        """Leave a folder out wherever it is a subfolder, or bring it back."""
+    def set_excluded(self, folder: bytes, excluded: bool | None) -> None:
+        """Leave a folder out wherever it is a subfolder, bring it back, or forget the choice."""
         self._set("excluded", {folder: excluded})
 
     def set_hidden(self, root: bytes, reasons: dict[bytes, str]) -> None:
@@ -143,7 +150,7 @@ class Scopes:
         if known != reasons:
             self._set("hidden", dict.fromkeys(known) | reasons)
 
-    def _set(self, column: str, values: dict[bytes, bool] | dict[bytes, str | None]) -> None:
+    def _set(self, column: str, values: Mapping[bytes, bool | str | None]) -> None:
         with self._db.transaction():
             self._db.many("INSERT OR IGNORE INTO folders (path) VALUES (?)", zip(values))
             self._db.many(

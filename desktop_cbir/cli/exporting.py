@@ -18,7 +18,7 @@ Words = tuple[str, ...]
 @options.folder_or_all
 @options.photos_argument
 @click.option("--format", type=click.Choice(EXPORT_FORMATS), required=True, help="See above.")
-@click.option("--to", metavar="DESTINATION", help="The file, or the folder for copies.")
+@click.option("--to", metavar="DESTINATION", help="The file, or the folder for share and copies.")
 @click.option("--saved", metavar="NAME", help="Export the matches of a saved search.")
 @click.option(
     "--naming",
@@ -42,6 +42,12 @@ Words = tuple[str, ...]
     metavar="P",
     help="Leave out suggestions whose confidence is below P, from 0 to 1.",
 )
+@click.option(
+    "--longest-side",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Make shared photos at most N pixels long. Default: their own size.",
+)
 @click.option("--dry-run", is_flag=True, help="Say what would be written, and write nothing.")
 def export(
     folder: Source,
@@ -52,13 +58,17 @@ def export(
     naming: str,
     top: int,
     threshold: float,
+    longest_side: int | None,
     dry_run: bool,
 ) -> None:
     """Write out the tags of the named photos, or of all.
 
     \b
     csv, json  a list, in the file given by --to or else on standard output
-    copies     copies with the keywords inside, in the folder given by --to
+    share      for other people: numbered JPEGs with no position, names or
+               keywords, in the folder given by --to
+    copies     for yourself: copies with all their metadata and the keywords
+               inside, in the folder given by --to
     xmp        sidecars beside the photos: for darktable, digiKam, Immich,
                and RAW files in Lightroom
     embed      CHANGES YOUR FILES: keywords inside the originals, for JPEG,
@@ -68,8 +78,12 @@ def export(
         format in ("xmp", "embed"),
         format in ("csv", "json") and to in (None, "-"),
     )
-    if format == "copies" and not to:
+    if format in ("copies", "share") and not to:
         raise click.UsageError("Name a folder for the copies, with --to DESTINATION.")
+    if format == "share" and not photos and saved is None:
+        raise click.UsageError("Name the photos to share, or a search with --saved NAME.")
+    if longest_side and format != "share":
+        raise click.UsageError("--longest-side goes with --format share.")
     if in_place and to is not None:
         raise InputError(f"The {format} export writes where the photos are: name no destination.")
     if in_place and top:
@@ -93,6 +107,7 @@ def export(
                 suggestions=top,
                 threshold=threshold,
                 naming=naming,
+                longest_side=longest_side,
                 dry_run=dry_run,
                 progress=progress,
             )
@@ -106,6 +121,8 @@ def export(
 
 
 def _summarise(report: ExportReport, dry_run: bool) -> None:
+    from desktop_cbir.library.folders import skipped_rows
+
     for path in report.written:
         print_row(path)
     summary = f"{'Would write' if dry_run else 'Wrote'} {counted(len(report.written), 'file')}."
@@ -114,5 +131,5 @@ def _summarise(report: ExportReport, dry_run: bool) -> None:
     if report.skipped:
         summary += f" Skipped {counted(len(report.skipped), 'photo')}:"
     note(summary)
-    for path, why in report.skipped.items():
+    for path, why in skipped_rows(report.skipped):
         note(f"  {path}: {why}")

@@ -10,6 +10,7 @@ from desktop_cbir.cli.exporting import export
 from desktop_cbir.cli.folders import folders
 from desktop_cbir.cli.programs import conflicts, programs
 from desktop_cbir.cli.searching import search
+from desktop_cbir.cli.spares import spares
 from desktop_cbir.cli.storage import backup, cache, restore
 from desktop_cbir.cli.suggesting import review, suggest
 from desktop_cbir.cli.tagging import attach, tag, undo
@@ -97,6 +98,6 @@ evaluate = _Evaluations("evaluate", help="Measure searches or suggestions agains
 
 for command in (
     *(index, list_photos, search, tag, suggest, review, attach, undo, export),
-    *(programs, conflicts, folders, evaluate, cache, backup, restore),
+    *(spares, programs, conflicts, folders, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

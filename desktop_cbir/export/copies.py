@@ -1,26 +1,32 @@
-"""Copies of photos, with their keywords inside or beside them. Nothing is ever overwritten."""
+"""Copies of photos, with their keywords and facts inside or beside them. None is overwritten."""
 
 import filecmp
 import io
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from itertools import count
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
-from desktop_cbir.base.files import require_writable_folder, written_aside
-from desktop_cbir.base.processes import Failure, Pool
+from desktop_cbir.base.files import numbered_names, require_writable_folder, written_aside
+from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
-from desktop_cbir.export.keywording import Tally, Wanted, Writing, embedded, wanted
+from desktop_cbir.export.checking import Confirmed, confirm
+from desktop_cbir.export.keywording import Wanted, Writing, embedded, wanted
+from desktop_cbir.export.tally import Tally, succeeded
+from desktop_cbir.media import formats, sidecars
+from desktop_cbir.media.fact_fields import FactFields, missing_facts
+from desktop_cbir.media.facts import Facts
 from desktop_cbir.media.keyword_fields import Audience
 from desktop_cbir.media.sidecars import Neighbours
 from desktop_cbir.media.xmp import Packet
@@ -28,6 +34,18 @@ from desktop_cbir.records import ExportReport
 
 # A file's new bytes, or else the original, which may be too large to hold.
 Content = bytes | Path
+
+
+class _Job(NamedTuple):
+    wanted: Wanted
+    shown: Facts
+    sidecars: list[str]
+
+
+class _Copy(NamedTuple):
+    source: Confirmed
+    content: Content
+    sidecar: bytes | None
 
 
 def write_copies(
@@ -67,32 +85,45 @@ def write_copies(
         return Neighbours({*arriving[folder], *(os.listdir(folder) if folder.is_dir() else [])})
 
     tally = Tally(scope)
-    ids = tally.still_themselves(catalogue, ids, task)
+    jobs = (_job(catalogue, each) for each in wanted(catalogue, ids, how.audience))
     with Pool() as pool:
-        outcomes = pool.map(embedded, wanted(catalogue, ids, how.audience), task)
-        for job, outcome in task.track("Copying", outcomes, len(ids)):
-            with tally.skipping(job.path):
-                open(job.path, "rb").close()  # A photo that is out of reach costs only itself.
-                content = (not isinstance(outcome, Failure) and outcome.content) or Path(job.path)
-                sidecar = _sidecar(job) if isinstance(outcome, Failure) else None
-                target = target_of(job.path)
-                with explained(action):
-                    new = _place(target, content, sidecar, neighbours(target.parent), how)
-                    for path in () if how.dry_run else new:
-                        _write(path, new[path], job.path)
+        for job, outcome in task.track("Copying", pool.map(_prepare, jobs, task), len(ids)):
+            with tally.skipping(original := job.wanted.file.path):
+                source, content, sidecar = succeeded(outcome)
+                target = target_of(original)
+                new = _place(target, content, sidecar, neighbours(target.parent), how)
+                if not how.dry_run:
+                    _write_all(new, source, action)
                 tally.written += map(str, new)
                 tally.unchanged += not new
     return tally.report()
 
 
-def _sidecar(job: Wanted) -> bytes | None:
-    packet = Packet()
-    return bytes(packet) if packet.merge(job.tags, (), job.fields) else None
+def _job(catalogue: Catalogue, wishes: Wanted) -> _Job:
+    photo, path, stamp, *_ = wishes.file
+    own = catalogue.sidecar_owners.own(photo, stamp.sidecar_paths(path))
+    return _Job(wishes, catalogue.photos.rows([photo])[photo].facts, own)
 
 
-def _names(target: Path) -> Iterator[Path]:
-    yield target
-    yield from (target.with_stem(f"{target.stem} ({number})") for number in count(2))
+def _prepare(job: _Job) -> _Copy:
+    """Put a photo's keywords, and what its sidecars say of it, into its copy or else beside it."""
+    from desktop_cbir.media.metadata import read_metadata  # Only workers load exiv2.
+
+    wishes, path = job.wanted, job.wanted.file.path
+    source, facts = confirm(wishes.file), FactFields()
+    if job.sidecars:
+        fields = sidecars.read_fields(p for p in job.sidecars if formats.suffix(p) == ".xmp")
+        facts = missing_facts(job.shown, read_metadata(path).sources, fields)
+    try:
+        copy = _Copy(source, embedded(wishes, facts) or Path(path), None)
+    except InputError:
+        packet = Packet()
+        for name, values in facts.xmp.items():
+            packet.replace(name, values)
+        has_keywords = packet.merge(wishes.tags, (), wishes.fields)
+        copy = _Copy(source, Path(path), bytes(packet) if has_keywords or facts else None)
+    source.check()
+    return copy
 
 
 def _place(
@@ -115,15 +146,19 @@ def _place(
             return filecmp.cmp(path, wished, shallow=False)
         return path.is_file() and path.stat().st_size == len(wished) and path.read_bytes() == wished
 
-    chosen = next(f for f in map(files, _names(target)) if all(fits(*each) for each in f.items()))
+    names = chain([target], numbered_names(target))
+    chosen = next(f for f in map(files, names) if all(fits(*each) for each in f.items()))
     return {path: wished for path, wished in chosen.items() if not path.exists()}
 
 
-def _write(path: Path, content: Content, original: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    source = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
-    with source, written_aside(path, replace=False) as file:
-        shutil.copyfileobj(source, file)
-    with suppress(OSError):  # The file's date is the only one that some photos have.
-        status = os.stat(original)
-        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+def _write_all(files: dict[Path, Content], source: Confirmed, action: str) -> None:
+    """Write a copy and its sidecars, which come last: none is left without its photo."""
+    for path, content in files.items():
+        is_read_now = isinstance(content, Path)
+        reader = content.open("rb") if isinstance(content, Path) else io.BytesIO(content)
+        with reader, explained(action):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with written_aside(path, False, source.check if is_read_now else lambda: None) as file:
+                shutil.copyfileobj(reader, file)
+        with suppress(OSError):  # The file's date is the only one that some photos have.
+            os.utime(path, ns=(source.stamp.modified,) * 2)

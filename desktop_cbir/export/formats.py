@@ -25,6 +25,7 @@ def export_photos(
     chosen: Sequence[int],
     how: Writing,
     *,
+    longest_side: int | None = None,
     suggest: Callable[[], Suggestions] | None = None,
     task: Task = UNWATCHED,
 ) -> ExportReport:
@@ -35,12 +36,15 @@ def export_photos(
     # These load lxml, which a command that only lists or tags should not wait for.
     from desktop_cbir.export.copies import write_copies
     from desktop_cbir.export.originals import embed_in_originals
+    from desktop_cbir.export.share import write_shared
     from desktop_cbir.export.sidecars import write_sidecars
 
     require_choice("format", format, EXPORT_FORMATS)
     require_choice("sidecar naming", how.naming, SIDECAR_NAMINGS)
     if suggest and format not in ("csv", "json"):
         raise InputError("Suggestions can be exported as csv or json only.")
+    if longest_side is not None and format != "share":
+        raise InputError("Only the share export changes the size of photos.")
     if format in ("xmp", "embed"):
         if destination is not None:
             raise InputError(
@@ -52,12 +56,14 @@ def export_photos(
     if destination is None:
         raise InputError(f"The {format} export needs a destination.")
     if not isinstance(destination, Path):
-        if format == "copies":
-            raise InputError("The copies need a folder as their destination.")
+        if format in ("copies", "share"):
+            raise InputError(f"The {format} export needs a folder as its destination.")
         offered = suggest() if suggest else None
         destination.writelines(listing_text(catalogue, scope, format, chosen, offered, task))
         return ExportReport([])
     destination = destination.expanduser().absolute()
+    if format == "share":
+        return write_shared(catalogue, scope, destination, chosen, longest_side, how.dry_run, task)
     if format == "copies":
         return write_copies(catalogue, scope, destination, chosen, how, task)
     with explained(f"write {readable(str(destination))}"):

@@ -1,46 +1,78 @@
 """Tags into the user's own files: the only code that ever changes a photo."""
 
+import io
 import os
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from desktop_cbir.base.files import written_aside
-from desktop_cbir.base.processes import Failure, Pool
+from desktop_cbir.base.processes import Pool
+from desktop_cbir.base.rewriting import rewrite
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
-from desktop_cbir.export.keywording import Tally, Writing, embedded, file_stamp, wanted
+from desktop_cbir.export.checking import Confirmed, confirm, require_outside_stores
+from desktop_cbir.export.keywording import Wanted, Writing, embedded, wanted
+from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import formats
+from desktop_cbir.media.fact_fields import FactFields
+from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import ExportReport
 
-_LINKED = "It has hard links, which embedding would split from it. Use a sidecar, or copies."
+_LINKED = "It has hard links, such as a backup's, which would change too. Use a sidecar, or copies."
+
+
+class _Embedded(NamedTuple):
+    """The file that was read, its new bytes, and the keywords that those hold."""
+
+    source: Confirmed
+    content: bytes
+    keywords: Keywords | None
 
 
 def embed_in_originals(
     catalogue: Catalogue, scope: Scope, ids: Sequence[int], how: Writing, task: Task
 ) -> ExportReport:
-    """Replace each file whose new bytes are proven to differ in keywords alone."""
+    """Rewrite each file whose new bytes are proven to differ in keywords alone."""
     tally = Tally(scope)
-    ids = tally.still_themselves(catalogue, ids, task)
     with Pool() as pool:
-        outcomes = pool.map(embedded, wanted(catalogue, ids, how.audience), task)
+        outcomes = pool.map(_embed, wanted(catalogue, ids, how.audience), task)
         for job, outcome in task.track("Embedding keywords", outcomes, len(ids)):
-            with tally.skipping(job.path):
-                if isinstance(outcome, Failure):
-                    raise InputError(outcome.reason)
-                if outcome.content is None:
+            with tally.skipping(path := job.file.path):
+                if (result := succeeded(outcome)) is None:
                     tally.unchanged += 1
                     continue
-                if os.stat(job.path).st_nlink > 1:
+                require_outside_stores(path)
+                if os.stat(path).st_nlink > 1:
                     raise InputError(_LINKED)
                 if not how.dry_run:
-                    # The file's date is the only one that some photos have.
-                    undated = catalogue.photos.rows([job.photo])[job.photo].facts.taken is None
-                    with written_aside(job.path, keep_date=undated) as file:
-                        file.write(outcome.content)
-                        if file_stamp(job.path) != outcome.stamp:
-                            raise InputError("Another program changed it meanwhile.")
-                    now = file_stamp(job.path), formats.fingerprint(job.path)
-                    catalogue.readings.record_embedded(job.photo, outcome.keywords, *now)
-                tally.written.append(scope.relative(job.path))
+                    _write(catalogue, job.file.photo, result)
+                tally.written.append(scope.relative(path))
     return tally.report()
+
+
+def _embed(job: Wanted) -> _Embedded | None:
+    from desktop_cbir.media import metadata  # Only workers load exiv2.
+
+    source = confirm(job.file)
+    content = embedded(job, FactFields())
+    source.check()
+    if content is None:
+        return None
+    written = metadata.from_exiv2(metadata.open_exiv2(bytearray(content)))
+    return _Embedded(source, content, written.keywords)
+
+
+def _write(catalogue: Catalogue, photo: int, result: _Embedded) -> None:
+    def is_old(file: Path) -> bool:
+        return formats.hash_file(os.fspath(file)).digest == source.digest
+
+    source, content, keywords = result
+    source.check()
+    # The file's date is the only one that some photos have.
+    is_undated = catalogue.photos.rows([photo])[photo].facts.taken is None
+    modified = rewrite(source.path, content, is_old, keep_date=is_undated)
+    hashes = formats.hash_content(io.BytesIO(content))
+    with catalogue.database.transaction():
+        catalogue.readings.record_embedded(photo, keywords, len(content), modified, hashes)

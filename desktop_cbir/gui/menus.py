@@ -229,6 +229,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     _grid_only(view, close_up)
     copies, browser = menu.addMenu("&Duplicates"), session.browser
     _add(copies, "Se&ttle Duplicates…", view.show_duplicates, "Ctrl+D")
+    _add(copies, "Trash &Identical Copies…", view.show_identical)
     _options(copies, _COPIES, lambda: browser.how.copies, browser.treat_copies)
     _switch(menu, "Show the Program’s &Guesses", view.results.show_guesses)
     plots = view.results.plots

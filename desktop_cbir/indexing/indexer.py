@@ -19,6 +19,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled, ModelError
 from desktop_cbir.indexing import stages
+from desktop_cbir.indexing.aliases import find_aliases
 from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.order import Attention, in_order
 from desktop_cbir.indexing.recognition import recognise_alone, recognise_newcomers
@@ -27,6 +28,7 @@ from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job
 from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.learning.feedback import parts
 from desktop_cbir.learning.feedback.space import Packed
+from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.records import Filter, IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
@@ -43,6 +45,7 @@ class Indexer:
         self._attention = attention or Attention()
         self._in_hand: dict[int, Pending] = {}
         self._read = 0
+        self._met_foreign_sidecar = False
 
     def run(self, passes: Callable[[], Iterable[Descriptor]], writing: bool = False) -> IndexReport:
         """Scan, then make one pass for each descriptor. Every pass also covers `classic`.
@@ -53,7 +56,8 @@ class Indexer:
         def work(there: list[Scope]) -> None:
             for descriptor in passes():
                 self.describe(descriptor)
-                self._recognise(there)
+                if self._recognise(there):
+                    self.describe(descriptor)
             if writing:
                 read_writing(self._catalogue, self._scope, descriptor, self._task)
 
@@ -78,7 +82,8 @@ class Indexer:
                 if all(recognise_alone(catalogue, part, photos, self._task) for part in there):
                     return
             self._read_files(self._behind())
-            self._recognise(there)
+            if self._recognise(there):
+                self._read_files(self._behind())
 
         return self._after_scan(work)
 
@@ -128,10 +133,17 @@ class Indexer:
             unclear=len(catalogue.identities.missing(catalogue.scopes.anywhere_in(scope), True)),
         )
 
-    def _recognise(self, parts: list[Scope]) -> None:
+    def _recognise(self, parts: list[Scope]) -> bool:
+        """Settle which photo each new file is. Return whether sidecars must then be read again.
+
+        A sidecar counts as another photo's until the file beside it proves to be that photo.
+        """
         make_old_sketches(self._catalogue, self._task)
         for part in parts:
             recognise_newcomers(self._catalogue, part, self._task)
+        find_aliases(self._catalogue, self._scope)
+        met, self._met_foreign_sidecar = self._met_foreign_sidecar, False
+        return met
 
     def _behind(self) -> Ints:
         versions = {stage.name: stage.version for stage in stages.FILE_STAGES}
@@ -194,10 +206,21 @@ class Indexer:
         old |= {PIXELS} if of_picture else set()
         old |= {SIDECARS, FACTS} if old & {SIDECARS, FACTS} else set()  # Sidecars hold facts too.
         of_file = filter(old.__contains__, allowed)
+        beside = photo.stamp.sidecar_paths(photo.path) if SIDECARS in old else []
+        own = self._catalogue.sidecar_owners.own(photo.id, beside)
+        self._met_foreign_sidecar |= own != beside
         return Job(
-            *(os.fsdecode(photo.path), photo.id, photo.stamp, photo.picture),
-            *((*of_file, *of_picture), tuple(lacking), threads),
-            *(photo.turn, self._catalogue.cache.file.path.parent),
+            path=os.fsdecode(photo.path),
+            photo=photo.id,
+            stamp=photo.stamp,
+            picture=photo.picture,
+            needed=(*of_file, *of_picture),
+            picture_stages=tuple(lacking),
+            threads=threads,
+            turn=photo.turn,
+            cache_folder=self._catalogue.cache.file.path.parent,
+            sidecars=own,
+            has_foreign_sidecar=own != beside,
         )
 
     def _store(self, batch: list[tuple[Job, Reading]]) -> None:
@@ -238,17 +261,20 @@ class Indexer:
         self._read += job.decodes or reading.content is not None
         if not readings.record_stages(photo, done):
             return False
-        is_left = reading.sidecars and readings.is_left_sidecar(photo.id, reading.sidecars[0])
         if reading.sidecars:
             readings.record_sidecars(photo.id, *reading.sidecars)
+            keywords = reading.sidecars[0] or Keywords()
+            self._catalogue.sidecar_owners.record(photo.id, reading.sidecar_files, keywords)
         if reading.problem:
             readings.record_problem(photo.id, reading.problem, job.decodes)
             return True
         if reading.header:
             readings.record_header(photo.id, reading.header)
             self._catalogue.files.restack(photo.id, photo.path)
-        if facts := reading.own_facts if is_left else reading.facts:
-            self._catalogue.facts.record(photo.id, facts)
+        if reading.facts:
+            self._catalogue.facts.record(photo.id, reading.facts)
+        if reading.identity:
+            readings.record_identity(photo.id, reading.identity)
         if reading.content:
             readings.record_content(photo.id, reading.content)
         return True
@@ -264,6 +290,6 @@ def _salvage(job: Job, failure: Failure) -> Reading:
     if not failure.hung:  # A crash may have had an outside cause, so the next scan tries again.
         return reading
     if job.decodes:
-        return replace(reading, problem=None, content=Content(None, problem=failure.reason))
+        return replace(reading, problem=None, content=Content(problem=failure.reason))
     header = Header(problem=failure.reason) if FACTS in job.needed else None
     return replace(reading, problem=None, header=header)

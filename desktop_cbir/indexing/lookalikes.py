@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ _ALONE, _AT_ITS_PATH, _SAME_INSTANT, _SAME_DOCUMENT = 0.93, 0.85, 0.7, 0.4
 _WORTH_ASKING = 0.8
 # Any other picture must be this many times as unlike as the one that is accepted.
 _MARGIN, _LEAST_UNLIKENESS = 2.0, 0.0003
+# From this likeness on, a picture is another at a different size or quality, and no other frame.
+_MERE_COPY = 0.998
 # Only the nearest outlines are compared in full, and only if their cosine reaches this.
 _SHORTLIST, _LEAST_COSINE = 6, 0.55
 # A photo that is not known to be gone needs this much.
@@ -27,11 +29,15 @@ _MOST_SHARING, _PRODUCTS_AT_ONCE = 30, 20_000_000
 
 @dataclass(frozen=True)
 class Link:
-    """A newcomer, an earlier photo, and the likeness of their sketches: 0 if either has none."""
+    """A newcomer, an earlier photo, and the likeness of their sketches: 0 if either has none.
+
+    One that `may_be_next_frame` is as like another frame of the photo's burst.
+    """
 
     new: Clues
     old: Clues
     likeness: float
+    may_be_next_frame: bool = False
 
     @property
     def same_path(self) -> bool:
@@ -74,7 +80,7 @@ class Link:
     @property
     def suffices(self) -> bool:
         """Return whether they would be one photo if nothing else were like either."""
-        if self.contradicted:
+        if self.contradicted or self.may_be_next_frame:
             return False
         if self.new.picture is None or self.old.picture is None:
             unseen = self.old.picture is None and self.new.document == self.old.document
@@ -90,6 +96,7 @@ class Link:
     def is_worth_asking(self) -> bool:
         """Return whether the user should be asked, if they are not taken for one photo."""
         alike = self.same_path or self.witnesses > 0 or self.likeness >= _WORTH_ASKING
+        alike |= self.new.picture is not None and self.new.picture == self.old.picture
         return (alike and not self.contradicted) or self.likeness >= _ALONE
 
     def beats(self, rival: "Link") -> bool:
@@ -98,6 +105,10 @@ class Link:
             return rival.contradicted or self.witnesses > rival.witnesses
         if self.same_path and self.likeness >= max(rival.likeness, _SAME_INSTANT):
             return True
+        return self.is_clearly_closer(rival)
+
+    def is_clearly_closer(self, rival: "Link") -> bool:
+        """Return whether the sketches alone prefer this reading."""
         return 1 - rival.likeness > _MARGIN * max(1 - self.likeness, _LEAST_UNLIKENESS)
 
 
@@ -110,23 +121,54 @@ def find_links(
 ) -> list[Link]:
     """Return each newcomer's links to those of the earlier photos that it may be."""
     keys: list[Callable[[Clues], Hashable]] = [
-        lambda photo: photo.path,
+        lambda photo: photo.picture,
         lambda photo: photo.taken and (photo.taken,),
         lambda photo: photo.document and (photo.document, 0),
     ]
     sharing: defaultdict[Hashable, list[Clues]] = defaultdict(list)
+    at_path = defaultdict(list)
     for old in earlier:
+        at_path[old.path].append(old)
         for key in keys:
             sharing[key(old)].append(old)
     sharing.pop(None, None)
     links: list[Link] = []
     nearest = _nearest(newcomers, earlier, sketches)
     for new, near in task.track("Recognising edited photos", nearest, len(newcomers)):
-        shared = (old for key in keys for old in sharing.get(key(new), [])[:_MOST_SHARING])
-        others = {old: {0} for old in shared} | {old: {0, turn} for old, turn in near.items()}
+        others = {old: {0} for old in at_path[new.path][:_MOST_SHARING]}
+        for key in keys:
+            shared = sharing.get(key(new), [])[:_MOST_SHARING]
+            possible = [old for old in shared if not Link(new, old, 0).contradicted]
+            # A date that many photos share says no more than their outlines do.
+            others |= {old: {0} for old in possible if len(possible) <= _SHORTLIST}
+        others |= {old: turns | others.get(old, set()) for old, turns in near.items()}
         wanted = filter(is_wanted, others)
         links += [Link(new, old, _likeness(new, old, others[old], sketches)) for old in wanted]
     return links
+
+
+def doubt_burst_frames(
+    links: Iterable[Link], rivals: Iterable[Link], sketches: Mapping[int, bytes]
+) -> list[Link]:
+    """Return the links, less the say of a path where an undated burst makes it worthless.
+
+    A new frame that takes a deleted frame's name looks like an edit of it. But it is then about as
+    like the frames that are still there, which are the `rivals`.
+    """
+    by_new = defaultdict(list)
+    for rival in rivals:
+        by_new[rival.new].append(rival)
+
+    def is_doubtful(link: Link) -> bool:
+        return any(
+            rival.is_worth_asking
+            and rival.old.family != link.old.family
+            and not link.is_clearly_closer(rival)
+            and _likeness(link.old, rival.old, set(range(8)), sketches) < _MERE_COPY
+            for rival in by_new[link.new] * (link.same_path and not link.witnesses)
+        )
+
+    return [replace(link, may_be_next_frame=is_doubtful(link)) for link in links]
 
 
 def choose(links: Iterable[Link], is_loose: Callable[[Clues], bool]) -> list[Link]:
@@ -145,14 +187,14 @@ def choose(links: Iterable[Link], is_loose: Callable[[Clues], bool]) -> list[Lin
         olds = [
             k
             for k in by_new[link.new]
-            if k.old.picture != link.old.picture
+            if k.old.content != link.old.content
             and k.old.family != link.old.family
             and (is_loose(k.old) or not (link.same_path or k.old.superseded))
         ]
         news = [
             k
             for k in by_old[link.old]
-            if k.new.picture != link.new.picture and k.new.id not in taken
+            if k.new.content != link.new.content and k.new.id not in taken
         ]
         # Several edits of a photo that is like no other: the one in its place is it.
         if all(map(link.beats, olds)) and (all(map(link.beats, news)) or _alone(link, by_new)):
@@ -174,32 +216,35 @@ def _preference(link: Link) -> tuple[float, ...]:
 
 
 def _likeness(new: Clues, old: Clues, turns: set[int], sketches: Mapping[int, bytes]) -> float:
-    one, other = sketches.get(new.picture or -1), sketches.get(old.picture or -1)
+    one, other = sketches.get(new.sketch or -1), sketches.get(old.sketch or -1)
     return max(likeness(turned(one)[turn], other) for turn in turns) if one and other else 0
 
 
 def _nearest(
     newcomers: Sequence[Clues], earlier: Sequence[Clues], sketches: Mapping[int, bytes]
-) -> Iterator[tuple[Clues, dict[Clues, int]]]:
-    """Yield each newcomer with the photos whose outlines are nearest, and the turn that fits."""
+) -> Iterator[tuple[Clues, dict[Clues, set[int]]]]:
+    """Yield each newcomer with the photos whose outlines are nearest, and the turns that fit."""
     by_picture = defaultdict(list)
     for old in earlier:
-        if old.picture is not None and old.picture in sketches:
-            by_picture[old.picture].append(old)
+        if old.sketch is not None and old.sketch in sketches:
+            by_picture[old.sketch].append(old)
     pictures = list(by_picture)
     known = outlines([sketches[picture] for picture in pictures])
     step = max(1, _PRODUCTS_AT_ONCE // (8 * len(known) + 1000))
     for start in range(0, len(newcomers), step):
         some = newcomers[start : start + step]
-        drawn = [new for new in some if new.picture in sketches and pictures]
-        ways = [way for new in drawn for way in turned(sketches[new.picture or 0])]
+        drawn = [new for new in some if new.sketch in sketches and pictures]
+        ways = [way for new in drawn for way in turned(sketches[new.sketch or 0])]
         cosines = (outlines(ways) @ known.T).reshape(len(drawn), 8, len(known))
         found = {}
         for new, by_turn in zip(drawn, cosines, strict=True):
             best = by_turn.max(0)
             close = np.flatnonzero(best >= _LEAST_COSINE)
             found[new] = {
-                old: int(by_turn[:, place].argmax())
+                old: {
+                    int(by_turn[:, place].argmax()),
+                    *[0] * bool(by_turn[0, place] >= _LEAST_COSINE),
+                }
                 for place in close[np.argsort(-best[close])[:_SHORTLIST]]
                 for old in by_picture[pictures[place]][:_MOST_SHARING]
                 if old.state == GONE or best[place] >= _LEAST_COSINE_UNLESS_GONE

@@ -7,8 +7,8 @@ from functools import cache
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.identities import Clues
-from desktop_cbir.catalogue.scopes import GONE, Scope
-from desktop_cbir.indexing.lookalikes import Link, choose, find_links
+from desktop_cbir.catalogue.scopes import GONE, PRESENT, Scope
+from desktop_cbir.indexing.lookalikes import Link, choose, doubt_burst_frames, find_links
 from desktop_cbir.indexing.scan import matching_alone
 from desktop_cbir.indexing.walk import current_stamp, folder_date
 
@@ -69,17 +69,18 @@ class _Recognition:
         twins = _by_content(self._copied)
         same = list(_same_pixels(self._newcomers, twins, self._is_loose))
         # A file whose pixels are known is a copy, unless a photo of that family has just gone.
-        bereft = {old.family for old in self._suspects if old.just_gone}
+        bereft = {old.family for old in self._suspects if self._has_just_left(old)}
         kin = {
-            new: {old.family for old in twins.get(_content(new), [])[:_MOST_COPIES]}
+            new: {old.family for old in twins.get(new.content, [])[:_MOST_COPIES]}
             for new in self._newcomers
         }
-        exact = {link.new for link in same if link.old.just_gone}
+        exact = {link.new for link in same if self._has_just_left(link.old)}
         open_ = [new for new in kin if not kin[new] or (kin[new] & bereft and new not in exact)]
         links = [
             link
             for link in self._links(open_, task)
-            if not kin[link.new] or (link.old.just_gone and link.old.family in kin[link.new])
+            if not kin[link.new]
+            or (self._has_just_left(link.old) and link.old.family in kin[link.new])
         ]
         return same, links
 
@@ -88,23 +89,30 @@ class _Recognition:
         with self._catalogue.database.transaction():
             self._record(found, same + links)
 
+    def _has_just_left(self, old: Clues) -> bool:
+        """A photo of another folder may have left before that folder's own scan can say so."""
+        return old.just_gone or (old.state == PRESENT and self._is_loose(old))
+
     def _links(self, newcomers: Sequence[Clues], task: Task) -> list[Link]:
         """Return the links to missing photos and, where one is likely, to its rivals here."""
+        sketches: dict[int, bytes] = {}
 
         def between(new: Sequence[Clues], old: list[Clues], loose: bool) -> list[Link]:
             if not (new and old):
                 return []
-            pictures = {each.picture for each in (*new, *old) if each.picture is not None}
-            sketches = self._identities.sketches(pictures)
+            keys = {each.sketch for each in (*new, *old) if each.sketch}
+            sketches.update(self._identities.sketches(keys))
             return find_links(new, old, lambda each: self._is_loose(each) == loose, sketches, task)
 
         links = between(newcomers, self._suspects, loose=True)
         likely = list(dict.fromkeys(link.new for link in links if link.suffices))
-        rivals = self._identities.present(self._root) if likely else []
-        return links + between(likely, rivals, loose=False)
+        rivals = between(likely, self._identities.present(self._root) if likely else [], False)
+        return doubt_burst_frames(links, rivals, sketches) + rivals
 
     def _record(self, found: list[Link], links: list[Link]) -> None:
         identities, settled = self._identities, {p.id for k in found for p in (k.new, k.old)}
+        for link in found:
+            self._keep_sidecar_tags(link.old, link.new)
         # A photo of another folder may only be away, so it keeps its row and gains an heir.
         here = {
             k.new.id: k.old.id
@@ -114,7 +122,7 @@ class _Recognition:
         identities.merge(here)
         identities.succeed({k.old.id: k.new.id for k in found if k.new.id not in here})
         others = [new for new in self._newcomers if new.id not in settled]
-        twins, edits = _by_content([*self._copied, *others]), {_content(k.new): k for k in found}
+        twins, edits = _by_content([*self._copied, *others]), {k.new.content: k for k in found}
         sources = {new: ids for new in others if (ids := _sources(new, twins, edits))}
         identities.relate({new.id: ids for new, ids in sources.items()})
         # Copies that were found together stay apart, even if one was tagged before it was read.
@@ -134,14 +142,20 @@ class _Recognition:
                 # it may be either.
                 photo = here.get(link.new.id, link.new.id)
                 identities.stand_in({link.old.id: photo})
-                in_place = taken.same_path and taken.old.just_gone
-                identities.inherit({} if in_place else {photo: [link.old.id]})
+                self._keep_sidecar_tags(link.old, link.new._replace(id=photo))
+                is_plain = taken.same_path and taken.old.just_gone
+                identities.inherit({} if is_plain else {photo: [link.old.id]})
         # A photo that has given way to a file from nowhere nearby may have been edited into it.
         for new in self._newcomers:
             explained = new.id in chosen and chosen[new.id].old.just_gone
             if not explained and (old := self._vacated.get(new.path)) and old not in settled:
                 identities.add_unclear(old, here.get(new.id, new.id))
         identities.settle(new.id for new in self._newcomers)
+
+    def _keep_sidecar_tags(self, old: Clues, new: Clues) -> None:
+        if old.path != new.path:
+            keywords = self._catalogue.readings.keywords
+            self._identities.keep_sidecar_tags(old.id, lambda: keywords(new.id)[1])
 
 
 def _is_loose(old: Clues) -> bool:
@@ -152,25 +166,18 @@ def _is_loose(old: Clues) -> bool:
     return now is None or now[:2] != (old.size, old.modified)
 
 
-def _content(photo: Clues) -> object:
-    """Return what copies share: their pixels or, if they cannot be shown, their bytes."""
-    if photo.picture is not None:
-        return photo.picture
-    return (photo.size, photo.fingerprint) if photo.size and photo.fingerprint else -photo.id
-
-
 def _by_content(photos: Sequence[Clues]) -> dict[object, list[Clues]]:
     groups = defaultdict(list)
     for photo in sorted(photos, key=lambda photo: photo.state):
-        groups[_content(photo)].append(photo)
+        groups[photo.content].append(photo)
     return dict(groups)
 
 
 def _sources(new: Clues, twins: dict[object, list[Clues]], edited: dict[object, Link]) -> list[int]:
     """Return the photos whose labels a copy starts with: those that are still there first."""
-    some = twins[_content(new)][:_MOST_COPIES]
+    some = twins[new.content][:_MOST_COPIES]
     same = [old for old in some if old != new and not Link(new, old, 1).contradicted]
-    link = edited.get(_content(new))
+    link = edited.get(new.content)
     return ([link.old.id] if link else []) + [old.id for old in same]
 
 
@@ -178,7 +185,7 @@ def _same_pixels(
     newcomers: Sequence[Clues], twins: dict[object, list[Clues]], is_loose: Callable[[Clues], bool]
 ) -> Iterator[Link]:
     for new in newcomers:
-        for old in twins.get(_content(new), [])[-_MOST_COPIES:]:
+        for old in twins.get(new.content, [])[-_MOST_COPIES:]:
             if is_loose(old) or (old.state == GONE and old.path == new.path):
                 yield Link(new, old, 1)
 
@@ -198,7 +205,7 @@ def _resolve(same: list[Link], links: list[Link], is_loose: Callable[[Clues], bo
 
     def order(link: Link) -> tuple[int, ...]:
         return (
-            *(link.contradicted, -link.witnesses, link.new.fingerprint != link.old.fingerprint),
+            *(link.contradicted, -link.witnesses, link.new.digest != link.old.digest),
             *(link.new.modified != link.old.modified, link.remoteness, not link.same_path),
             link.new.path.rpartition(b"/")[2] != link.old.path.rpartition(b"/")[2],
         )

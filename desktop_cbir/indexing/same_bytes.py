@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -48,7 +48,7 @@ def match_bytes(
     sizes = {old.stamp.size for old in loose}
     paths = [path for path, stamp in arrivals.items() if stamp.size in sizes]
     tracked = task.track("Following moved photos", paths, len(paths))
-    fingerprints = {path: _fingerprint(path) for path in tracked}
+    contents = _contents(loose, ((path, arrivals[path]) for path in tracked))
     mounts, mount_now = catalogue.folders.mounts(), cache(mount_point)
 
     def is_same_file(old: Trace, path: bytes) -> bool:
@@ -59,9 +59,10 @@ def match_bytes(
     def is_here(old: Trace) -> bool:
         return old.path.startswith(scope.root) and old.id not in away
 
-    # A photo that has only just left comes before one that has long been gone.
-    loose.sort(key=lambda old: (old.id not in departed, old.state == GONE))
-    found = _pair_up(loose, {path: arrivals[path] for path in paths}, fingerprints, departed)
+    # A photo that has only just left comes before one that has long been gone, or a link to it.
+    links = {photo for _, *others in catalogue.aliases.groups() for photo in others}
+    loose.sort(key=lambda old: (old.id not in departed, old.state == GONE, old.id in links))
+    found = _pair_up(loose, {path: arrivals[path] for path in paths}, contents, departed)
     unexplained = arrivals.keys() - {path for _, path in found}
     pairs = []
     for old, path in found:
@@ -87,11 +88,11 @@ def _confusable(
     groups: defaultdict[object, list[Trace]] = defaultdict(list)
     for old, path in pairs:
         renamed = old.path.rpartition(b"/")[2] != path.rpartition(b"/")[2]
-        if old.fingerprint and (renamed or old.state == GONE):
+        if _content(old) and (renamed or old.state == GONE):
             date = old.stamp.modified if old.stamp.modified == arrivals[path].modified else None
-            groups[old.fingerprint, date].append(old)
+            groups[_content(old), date].append(old)
     for old in spare:
-        for key in (old.fingerprint, None), (old.fingerprint, old.stamp.modified):
+        for key in (_content(old), None), (_content(old), old.stamp.modified):
             # One that went long ago is no rival to one that has only just left.
             rival = key in groups and (old.state != GONE or groups[key][0].state == GONE)
             if rival and not old.superseded and has_left(old):
@@ -103,26 +104,53 @@ def _seems_left(scope: Scope, old: Trace) -> bool:
     if old.path.startswith(scope.root):
         return False
     now = current_stamp(old.path)
-    return now is None or now[:2] != old.stamp[:2] or old.stamp.changed not in (now.changed, None)
+    return now is None or not old.stamp.is_of(now)
 
 
 def has_left(old: Trace) -> bool:
     """Return whether a photo of another folder is no longer at its path."""
     if old.state == GONE or (now := current_stamp(old.path)) is None:
         return True
-    return now.size != old.stamp.size or _fingerprint(old.path) != old.fingerprint
+    return now.size != old.stamp.size or not _contents([old], [(old.path, now)])
 
 
-def _fingerprint(path: bytes) -> int | None:
-    with suppress(OSError):
-        return formats.fingerprint(os.fsdecode(path))
-    return None
+def _content(photo: Trace) -> int | None:
+    return photo.digest or photo.fingerprint
+
+
+def _contents(photos: list[Trace], files: Iterable[tuple[bytes, Stamp]]) -> dict[bytes, int]:
+    """Return, for each file that has the bytes of one of the photos, that photo's `_content`.
+
+    A file is read whole only if its fingerprint is a photo's. It is not read at all if just its
+    folder was renamed, which leaves its stamp as it was.
+    """
+
+    def whole_stamp(path: bytes, stamp: Stamp) -> Hashable:
+        return os.path.basename(path), *stamp[:3], stamp.inode
+
+    untouched = {whole_stamp(old.path, old.stamp): old for old in photos if old.stamp.inode}
+    sampled, digests = {old.fingerprint for old in photos}, {old.digest for old in photos}
+    # Format 2 stored no digest of a large file, so there its date must agree in place of that.
+    dated = {(old.fingerprint, old.stamp.modified) for old in photos if not old.digest}
+    found: dict[bytes, int] = {}
+    for path, stamp in files:
+        if (same := untouched.get(whole_stamp(path, stamp))) and (content := _content(same)):
+            found[path] = content
+            continue
+        with suppress(OSError), open(path, "rb") as file:
+            if (fingerprint := formats.fingerprint(file)) in sampled:
+                file.seek(0)
+                if (digest := formats.hash_content(file).digest) in digests:
+                    found[path] = digest
+                elif (fingerprint, stamp.modified) in dated:
+                    found[path] = fingerprint
+    return found
 
 
 def _pair_up(
     loose: list[Trace],
     arrivals: Mapping[bytes, Stamp],
-    fingerprints: Mapping[bytes, int | None],
+    contents: Mapping[bytes, int],
     departed: Collection[int],
 ) -> list[tuple[Trace, bytes]]:
     """Among identical files, the inode tells them apart, then the date, and last the path."""
@@ -131,10 +159,10 @@ def _pair_up(
     def pair(photos: list[Trace], key: Callable[[bytes, Stamp, int | None], Hashable]) -> None:
         waiting = defaultdict(list)
         for path, stamp in reversed(free.items()) if photos else ():
-            waiting[key(path, stamp, fingerprints[path])].append(path)
+            waiting[key(path, stamp, contents.get(path))].append(path)
         for old in photos:
             if old.id not in paired and (
-                alike := waiting.get(key(old.path, old.stamp, old.fingerprint))
+                alike := waiting.get(key(old.path, old.stamp, _content(old)))
             ):
                 pairs.append((old, alike[-1]))
                 paired.add(old.id)

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from filelock import FileLock, Timeout
@@ -17,16 +18,19 @@ from desktop_cbir.base.mounts import is_away, is_mount, mount_point
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.files import Stamp, Trace
+from desktop_cbir.catalogue.files import Stamp
 from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope
 from desktop_cbir.errors import explained
+from desktop_cbir.indexing.folder_choices import FolderChoices
 from desktop_cbir.indexing.same_bytes import Pair, has_left, match_bytes
-from desktop_cbir.indexing.stages import FACTS, PIXELS
+from desktop_cbir.indexing.stages import FACTS
 from desktop_cbir.indexing.succession import follow_absent_folders, follow_moved_folders
 from desktop_cbir.indexing.walk import Listing, current_stamp, walk
 from desktop_cbir.media import formats
 from desktop_cbir.media.dates import date_in_name
+from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.sidecars import SidecarFile, identify, read_keywords
 
 _BATCH = 5000
 _IN_CLOUD = "Only in the cloud, and not downloaded: {}. Keep them on this device to have them read."
@@ -71,7 +75,9 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
     """Record new, changed, moved and vanished files."""
 
     def look() -> Listing:
-        listing = walk(scope.root, task, scope.videos, catalogue.scopes.choices(scope.root))
+        choices = FolderChoices(catalogue, scope.root)
+        listing = walk(scope.root, task, scope.videos, choices.is_excluded)
+        choices.save()
         if listing.files or listing.hidden:
             catalogue.scopes.set_hidden(scope.root, listing.hidden)
         return listing
@@ -86,7 +92,8 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
             if catalogue.folders.revisions(scope).photos != before:  # Another scan came between.
                 changes = _compare(catalogue, scope, listing := look())
             _record(catalogue, scope, changes, task)
-    catalogue.folders.set_dates(scope.root, listing.dates)
+    if catalogue.folders.set_dates(scope.root, listing.dates):
+        catalogue.sidecar_owners.note_absences(scope.root, listing.sidecars, listing.unreadable)
     follow_absent_folders(catalogue, scope)
     if unknown := list(filter(os.path.isdir, catalogue.folders.without_volume(scope.root))):
         catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})
@@ -98,18 +105,27 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
 def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:
     changes, out_of_reach = _Changes(dict(listing.files)), tuple(listing.unreadable)
     out_of_reach += tuple(catalogue.scopes.excluded(scope.root))
+    alike = []
     for row in catalogue.files.known(scope):
         path, photo, as_usual, size, modified, changed, _ = row
         stamp = changes.arrivals.get(path)
+        if path in listing.alike:
+            alike.append(photo)
         if stamp is None:
             if not path.startswith(out_of_reach):
                 changes.departed[photo] = path
         elif as_usual and stamp[:4] == row[3:]:
             del changes.arrivals[path]
-        elif stamp[:2] == (size, modified) and changed in (stamp.changed, None):
+        elif Stamp(size, modified, changed).is_of(stamp):
             changes.unchanged[photo] = changes.arrivals.pop(path)
         else:
             changes.departed[photo] = path
+    # Windows and FAT keep no time of change, so only the inode shows that such files swapped names.
+    for old in catalogue.files.traces(alike):
+        stamp = listing.files[old.path]
+        if old.stamp.inode not in (0, stamp.inode or (current_stamp(old.path) or stamp).inode):
+            changes.departed[old.id], changes.arrivals[old.path] = old.path, stamp
+            changes.unchanged.pop(old.id, None)
     if changes.departed:
         unplugged = _unplugged(catalogue, scope)
         changes.away = {
@@ -139,7 +155,7 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         catalogue, scope, arrivals, changes.departed.keys(), changes.away, task
     )
     moves = [pair for pair in pairs if pair.moved]
-    left = _left_sidecars(catalogue, scope, arrivals, moves)
+    left = list(_left_sidecars(changes, moves))
     returned = _heirs_that_left(catalogue, arrivals, moves)
     taken = {pair.path for pair in pairs}
     new = (entry for entry in arrivals.items() if entry[0] not in taken)
@@ -150,15 +166,16 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         files.set_state(changes.away, OFFLINE)
         files.move({old.id: path for old, path, _ in moves if path != old.path})
         files.restamp(changes.unchanged | {old.id: arrivals[path] for old, path, _ in moves})
+        for photo, sidecar in left:
+            catalogue.sidecar_owners.record_unread(photo, sidecar)
+        _keep_sidecar_tags(catalogue, pairs, arrivals)
         catalogue.identities.take_back(returned)
-        _read_again(catalogue, [(old, path, arrivals[path]) for old, path, _ in moves])
+        files.redo(FACTS.name, (m.old.id for m in moves if _date(m.path) != _date(m.old.path)))
         # Where it is unknown which identical file went where, none may go without its tags.
         catalogue.identities.inherit({one: group for group in confused for one in group})
         heirs = {old.id: files.copy(old.id, p, arrivals[p]) for old, p, moved in pairs if not moved}
         catalogue.identities.succeed(heirs)
         _doubt(catalogue, changes, pairs, heirs)
-        files.insert({path: arrivals[path] for path in left.keys() - taken}, first)
-        files.set_left_keywords(left)
         follow_moved_folders(catalogue, [(old.path, path) for old, path, _ in moves])
         catalogue.folders.forget_mounts(set(map(folder_of, arrivals)))
     while batch := dict(islice(new, _BATCH)):
@@ -200,28 +217,37 @@ def _heirs_that_left(
     return returned
 
 
-def _read_again(catalogue: Catalogue, moves: list[tuple[Trace, bytes, Stamp]]) -> None:
-    """A large file's fingerprint covers only parts of it, and may have missed a change."""
-    large = [move for move in moves if move[2].size > formats.FINGERPRINT_BYTES]
-    catalogue.files.redo(FACTS.name, (old.id for old, _, _ in large))
-    renamed = (old for old, path, _ in moves if _named_date(path) != _named_date(old.path))
-    catalogue.files.redo(FACTS.name, (old.id for old in renamed))
-    saved = (old for old, path, new in large if path == old.path and new[:2] != old.stamp[:2])
-    catalogue.files.redo(PIXELS.name, (old.id for old in saved))
+def _keep_sidecar_tags(
+    catalogue: Catalogue, pairs: list[Pair], arrivals: dict[bytes, Stamp]
+) -> None:
+    """Look after the tags of the photos whose sidecars may not have come along."""
+
+    def read(old: int, paths: list[str]) -> Keywords:
+        own = catalogue.sidecar_owners.own(old, paths)
+        return read_keywords(path for path in own if formats.suffix(path) == ".xmp")[0]
+
+    with_keywords = catalogue.readings.with_sidecar_keywords(pair.old.id for pair in pairs)
+    for old, path, _ in pairs:
+        if old.id in with_keywords and path != old.path:
+            beside = partial(read, old.id, arrivals[path].sidecar_paths(path))
+            catalogue.identities.keep_sidecar_tags(old.id, beside)
 
 
-def _named_date(path: bytes) -> object:
+def _date(path: bytes) -> object:
     return date_in_name(os.fsdecode(os.path.basename(path)))
 
 
-def _left_sidecars(
-    catalogue: Catalogue, scope: Scope, arrivals: dict[bytes, Stamp], moves: list[Pair]
-) -> dict[bytes, str]:
-    """Return the keywords of the sidecars that stayed while the photo beside them changed."""
-    beside = [(path, stamp.sidecars) for path, stamp in arrivals.items() if stamp.sidecars]
-    if not beside:
-        return {}
-    known, now = catalogue.files.left_keywords(scope.root), {m.path: m.old.id for m in moves}
-    return {
-        key[0]: known[key][1] for key in beside if key in known and known[key][0] != now.get(key[0])
-    }
+def _left_sidecars(changes: _Changes, moves: list[Pair]) -> Iterator[tuple[int, SidecarFile]]:
+    """Yield each sidecar that stayed while a photo took the name of another, with that other.
+
+    Renaming a file sets its time of change. So a sidecar that moved with its photo changed at about
+    the same time as the photo, and one that stayed changed last when it was written.
+    """
+    before = {path: photo for photo, path in changes.departed.items()}
+    for old, path, _ in moves:
+        if before.get(path, old.id) != old.id:
+            arrived = changes.arrivals[path].changed or 0
+            for sidecar in identify(changes.arrivals[path].sidecar_paths(path)):
+                changed = (current_stamp(sidecar.path) or Stamp(0, 0, 0)).changed or arrived
+                if arrived - changed > abs(changed - sidecar.modified):
+                    yield before[path], sidecar

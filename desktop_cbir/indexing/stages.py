@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING
 
 from desktop_cbir.base.processes import still_working
 from desktop_cbir.catalogue.files import Stamp
-from desktop_cbir.catalogue.readings import Content, Header
+from desktop_cbir.catalogue.readings import Content, Header, Identity
+from desktop_cbir.catalogue.sidecar_owners import FOREIGN_SIDECAR
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.indexing.walk import current_stamp, sidecar_names
+from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.learning.feedback import packed_parts, space
 from desktop_cbir.media import facts, formats, sidecars, takeout
 from desktop_cbir.media.dates import date_in_name
 from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.sidecars import SidecarFile
 
 # Only workers load the decoders, so the functions below import them when they run.
 if TYPE_CHECKING:
@@ -35,13 +37,14 @@ if TYPE_CHECKING:
 class Reading:
     """One photo's file, and what the stages have found in it. `bags` are by descriptor key.
 
-    A video has a thumbnail and a bag for each frame. `own_facts` leave the sidecars out.
+    A video has a thumbnail and a bag for each frame.
     """
 
     sidecars: tuple[Keywords | None, str | None] | None = None
+    sidecar_files: list[SidecarFile] = field(default_factory=list)
     header: Header | None = None
     facts: Facts | None = None
-    own_facts: Facts | None = None
+    identity: Identity | None = None
     content: Content | None = None
     thumbnails: list[bytes] = field(default_factory=list)
     bags: dict[str, list[space.Packed]] = field(default_factory=dict)
@@ -64,7 +67,10 @@ class Stage:
 
 @dataclass(frozen=True)
 class Job:
-    """If the pixels prove not to be `picture`, all of `picture_stages` run, needed or not."""
+    """If the pixels prove not to be `picture`, all of `picture_stages` run, needed or not.
+
+    `sidecars` are the paths of the photo's own. If `has_foreign_sidecar`, another's was left out.
+    """
 
     path: str
     photo: int
@@ -75,6 +81,8 @@ class Job:
     threads: int
     turn: int
     cache_folder: Path
+    sidecars: list[str]
+    has_foreign_sidecar: bool
 
     @property
     def decodes(self) -> bool:
@@ -98,9 +106,7 @@ class Source:
 
     def beside(self, suffix: str) -> list[str]:
         """Return the paths of its sidecars of one kind."""
-        folder, names = os.path.dirname(self.job.path), sidecar_names(self.job.stamp)
-        paths = (os.path.join(folder, os.fsdecode(name)) for name in names)
-        return [path for path in paths if formats.suffix(path) == suffix]
+        return [path for path in self.job.sidecars if formats.suffix(path) == suffix]
 
     @cached_property
     def metadata(self) -> "Metadata":
@@ -112,7 +118,9 @@ class Source:
 
 def read_sidecars(source: Source, reading: Reading) -> None:
     """Read the keywords beside the file."""
+    reading.sidecar_files = sidecars.identify(source.job.sidecars)
     keywords, problem = sidecars.read_keywords(paths := source.beside(".xmp"))
+    problem = FOREIGN_SIDECAR if source.job.has_foreign_sidecar else problem
     reading.sidecars = keywords if paths else None, problem or keywords.problem
 
 
@@ -131,10 +139,9 @@ def _read_facts(source: Source, reading: Reading) -> None:
             sources[facts.TAKEOUT] = takeout.read_fields(file)
     except InputError as error:
         problem = str(error)
-    reading.facts = reading.own_facts = facts.resolve(sources, locate)
     if beside := source.beside(".xmp"):
         sources[facts.SIDECAR] = sidecars.read_fields(beside)
-        reading.facts = facts.resolve(sources, locate)
+    reading.facts = facts.resolve(sources, locate)
     own, wanted = facts.orientations(sources)
     source.turn = 1
     # These formats say in their container how they stand, and their Exif only repeats it.
@@ -148,21 +155,32 @@ def _read_facts(source: Source, reading: Reading) -> None:
     )
 
 
+def _read_identity(source: Source, reading: Reading) -> None:
+    from desktop_cbir.media.extras import read_extras
+
+    hashes, extras = formats.hash_file(source.job.path), read_extras(source.job.path)
+    reading.identity = Identity(hashes, extras.key, sketch(extras.sheet) if extras.sheet else None)
+
+
 def _read_pixels(source: Source, reading: Reading) -> None:
     from desktop_cbir.media import decode
 
     path, turn = source.job.path, source.turn
-    fingerprint = formats.fingerprint(path)
     try:
         picture = source.picture = decode.decode(formats.Original(path, turn), throughout=True)
     except InputError as error:
-        reading.content = Content(fingerprint, None, *source.metadata.size, str(error), turn=turn)
+        reading.content = Content(None, *source.metadata.size, str(error), turn=turn)
         return
     # One frame says too little of a video: clips from a camera that stands still start alike.
     greys = None if picture.frames else sketch(picture.image)
     reading.content = Content(
-        *(fingerprint, picture.key, picture.width, picture.height),
-        *(picture.problem, greys, turn, tuple(picture.frames)),
+        picture=picture.key,
+        width=picture.width,
+        height=picture.height,
+        problem=picture.problem,
+        sketch=greys,
+        turn=turn,
+        moments=tuple(picture.frames),
     )
 
 
@@ -185,10 +203,11 @@ def _describe(source: Source, reading: Reading) -> None:
             still_working()
 
 
-SIDECARS = Stage("sidecars", 2, read_sidecars)
+SIDECARS = Stage("sidecars", 3, read_sidecars)
 FACTS = Stage("facts", 3, _read_facts)
+IDENTITY = Stage("identity", 1, _read_identity)
 PIXELS = Stage("pixels", 1, _read_pixels)
-FILE_STAGES = [SIDECARS, FACTS, PIXELS]
+FILE_STAGES = [SIDECARS, FACTS, IDENTITY, PIXELS]
 THUMBNAIL = Stage("thumbnail", 1, _make_thumbnail)
 
 

@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections import deque
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -19,10 +19,6 @@ _PHOTOS = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
 _WITH_VIDEOS = _PHOTOS | {suffix.encode() for suffix in formats.VIDEO_SUFFIXES}
 _MARKER = b".nomedia"
 _MARKED, _HIDDEN = "It holds a file named .nomedia.", "It is hidden."
-# Other programs' own stores, full of previews, which no export should write into.
-_PRIVATE = {
-    *(b".lrdata", b".lrlibrary", b".photoslibrary", b".photolibrary", b".aplibrary", b".cocatalog")
-}
 _SYSTEM_FOLDERS = {
     *(b"@eadir", b"#recycle", b"#snapshot", b"@recycle", b"$recycle.bin", b"__macosx"),
     *(b"lost+found", b"system volume information"),
@@ -31,21 +27,26 @@ _SYSTEM_FOLDERS = {
 
 @dataclass
 class Listing:
-    """Absolute paths as bytes. A folder's path ends in "/". `hidden` folders are marked as such."""
+    """Absolute paths as bytes. A folder's path ends in "/". `hidden` folders are marked as such.
+
+    `alike` are the files that have the size and date of another in their folder.
+    """
 
     files: dict[bytes, Stamp] = field(default_factory=dict)
     unreadable: dict[bytes, str] = field(default_factory=dict)
     dates: dict[bytes, int] = field(default_factory=dict)
     hidden: dict[bytes, str] = field(default_factory=dict)
     in_cloud: set[bytes] = field(default_factory=set)
+    alike: set[bytes] = field(default_factory=set)
+    sidecars: set[bytes] = field(default_factory=set)
 
 
 def walk(
-    root: bytes, task: Task, videos: bool = False, excluded: Mapping[bytes, bool] = {}
+    root: bytes, task: Task, videos: bool, is_excluded: Callable[[bytes], bool | None]
 ) -> Listing:
     """List everything under `root`. Each folder is visited once, by its real name if it has one.
 
-    A hidden folder is left out, unless the user has said whether it is `excluded`.
+    A hidden folder is left out, unless `is_excluded` has the user's word on it.
     """
     listing, visited, folders = Listing(), set(), deque([root])
     links: deque[bytes] = deque()
@@ -54,7 +55,7 @@ def walk(
         try:
             status = os.stat(folder)
             identity = (status.st_dev, status.st_ino or os.path.realpath(folder))
-            choice = excluded.get(folder, False if folder == root else None)
+            choice = folder != root and is_excluded(folder)
             if not choice and folder != root and (mark := _mark(folder, status)):
                 listing.hidden[folder] = mark
                 choice = choice is None
@@ -64,17 +65,12 @@ def walk(
                 for entry in _list_folder(folder, listing, _WITH_VIDEOS if videos else _PHOTOS):
                     if not entry.is_symlink():
                         folders.append(folder + entry.name + b"/")
-                    elif not _leads_above(entry.path, root):
+                    elif _may_follow(entry.path, root):
                         links.append(folder + entry.name + b"/")
         except OSError as error:
             listing.unreadable[folder] = f"The folder cannot be read: {reason(error)}."
         task.report("Looking for photos", len(listing.files))
     return listing
-
-
-def sidecar_names(stamp: Stamp) -> list[bytes]:
-    """Return the names of the sidecars that a stamp lists."""
-    return stamp.sidecars.split(b"/")[:-1:3]
 
 
 def _mark(folder: bytes, status: os.stat_result) -> str | None:
@@ -85,8 +81,9 @@ def _mark(folder: bytes, status: os.stat_result) -> str | None:
     return _MARKED if os.path.lexists(folder + _MARKER) else None
 
 
-def _leads_above(link: bytes, root: bytes) -> bool:
-    return os.path.realpath(root).startswith(os.path.join(os.path.realpath(link), b""))
+def _may_follow(link: bytes, root: bytes) -> bool:
+    leads_above = os.path.realpath(root).startswith(os.path.join(os.path.realpath(link), b""))
+    return not (leads_above or formats.is_in_store(os.fsdecode(link)))
 
 
 def _list_folder(
@@ -113,18 +110,22 @@ def _list_folder(
                 elif (
                     entry.is_dir()
                     and name.lower() not in _SYSTEM_FOLDERS
-                    and suffix not in _PRIVATE
+                    and not formats.is_store(os.fsdecode(name))
                 ):
                     subfolders.append(entry)
             except OSError:  # Reading it will name the cause.
                 photos.update({folder + name: Stamp(0, 0, 0)} if suffix in suffixes else {})
     if sidecars or jsons:
+        listing.sidecars.update(folder + s.partition(b"/")[0] for s in (sidecars | jsons).values())
         names = {os.fsdecode(path[len(folder) :]): path for path in photos}
         neighbours = Neighbours([*names, *sidecars])
         for text, path in names.items():
             stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
             stamps += jsons[found] if jsons and (found := json_name(text, jsons)) else b""
             photos[path] = photos[path]._replace(sidecars=stamps)
+    if len({stamp[:2] for stamp in photos.values()}) < len(photos):
+        counts = Counter(stamp[:2] for stamp in photos.values())
+        listing.alike.update(path for path, stamp in photos.items() if counts[stamp[:2]] > 1)
     listing.files.update(photos)
     return sorted(subfolders, key=lambda entry: entry.name, reverse=True)
 

@@ -13,13 +13,13 @@ from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.snapshots import take_snapshot
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError, ModelError
 from desktop_cbir.learning.feedback.packed_parts import rotated
-from desktop_cbir.media import formats
 from desktop_cbir.media.formats import Original
 from desktop_cbir.records import Filter
 
@@ -39,7 +39,7 @@ _SECONDS_BETWEEN_COMMITS, _MOST_WORKERS, _CHUNK = 5, 4, 256
 class _Job(NamedTuple):
     file: Original
     picture: int
-    fingerprint: int | None
+    stamp: Stamp
     is_expected: bool
 
 
@@ -65,7 +65,7 @@ def read_writing(catalogue: Catalogue, scope: Scope, descriptor: Descriptor, tas
             rows = photos.rows(some := todo[start : start + _CHUNK])
             for trace in catalogue.files.traces(some.tolist()):
                 if (row := rows[trace.id]).picture is not None:
-                    yield _Job(row.original(), row.picture, trace.fingerprint, row.id in expected)
+                    yield _Job(row.original(), row.picture, trace.stamp, row.id in expected)
 
     def keep() -> None:
         store.add(texts, VERSION)
@@ -114,7 +114,7 @@ def _read(job: _Job) -> str | None:
     if sys.platform != "win32":
         os.nice(9)
     try:
-        is_same = formats.fingerprint(job.file.path) == job.fingerprint
+        is_same = job.stamp.is_of(stamp_of(os.stat(job.file.path)))
         return writing_in(job.file, job.is_expected) if is_same else None
     except (OSError, InputError):
         return None

@@ -1,68 +1,98 @@
 """Settling duplicates: which copy to keep, and what becomes of the others."""
 
 import os
-from collections.abc import Sequence
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from desktop_cbir.base.tasks import UNWATCHED, Task
-from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.photos import PhotoRow
-from desktop_cbir.catalogue.scopes import GONE, Scope
-from desktop_cbir.errors import InputError, explained
-from desktop_cbir.indexing.walk import current_stamp, sidecar_names
-from desktop_cbir.library.browser import Browser
+from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.errors import InputError
+from desktop_cbir.library.candidates import Candidates
+from desktop_cbir.library.comparisons import Comparisons
 from desktop_cbir.library.editor import Edited, Editor
+from desktop_cbir.library.spares import Spares
 from desktop_cbir.library.stacks import Stacks
-from desktop_cbir.media import formats
-from desktop_cbir.media.sidecars import Neighbours
+from desktop_cbir.library.trashing import trash_spares
+from desktop_cbir.media.formats import Match
 
 
 class Group(NamedTuple):
-    """Copies of one picture, the best first. `exact` ones have the same pixels."""
+    """The photo to keep, and then its spares. `exact` ones have the same pixels."""
 
     photos: list[PhotoRow]
     exact: bool
 
 
-class Copies:
-    """The files of one shot are no copies of each other, whether or not the library stacks them."""
+class Identical(NamedTuple):
+    """A spare with the bytes of the photo to keep. One that lies `elsewhere` may be the backup."""
 
-    def __init__(
-        self, catalogue: Catalogue, scope: Scope, browser: Browser, editor: Editor
-    ) -> None:
-        self._catalogue, self._scope = catalogue, scope
-        self._browser, self._editor = browser, editor
-        self._stacks = Stacks(catalogue, scope, together=True)
+    spare: PhotoRow
+    keep: PhotoRow
+    elsewhere: bool
+
+
+class Trashed(NamedTuple):
+    """The photos that went to the trash, why others stayed, and the steps that merged tags."""
+
+    moved: list[int]
+    skipped: dict[int, str]
+    steps: list[int]
+
+
+class Copies:
+    """A stack is one photo here, whether or not the library shows it so."""
+
+    def __init__(self, catalogue: Catalogue, scope: Scope, editor: Editor) -> None:
+        self._catalogue, self._scope, self._editor = catalogue, scope, editor
+        self._stacks = Stacks(catalogue, replace(scope, videos=True), together=True)
 
     def groups(self, task: Task = UNWATCHED) -> list[Group]:
-        """Return the groups, those that free the most space first."""
-        found = self._browser.duplicates(task).among(self._stacks.folded(self._browser.files()))
-        rows = self._browser.rows(photo for group in found for photo in group)
-        covers = {cover for cover, *_ in self._stacks.groups()}
-
-        def merit(row: PhotoRow) -> tuple[object, ...]:
-            known = sum(map(bool, vars(row.facts).values()))
-            whole = not row.offline, not row.problem, row.id in covers
-            return (
-                *whole,
-                row.width * row.height,
-                known,
-                row.size,
-                datetime.max - row.modified,
-                -len(row.path),
+        """Return each photo that has spares with them, those that free the most space first."""
+        with self._spares(task) as spares:
+            candidates = Candidates.of_pictures(
+                self._catalogue, self._scope, self._stacks.by_member(), task
             )
+            groups = [
+                Group(
+                    [candidates.rows[photo] for photo in (keep, *others)],
+                    all(_match(spares, other, keep) == Match.EXACT for other in others),
+                )
+                for keep, *others in candidates.gather(self._joins(spares), task)
+            ]
+        return sorted(groups, key=lambda group: -sum(row.size for row in group.photos[1:]))
 
-        groups = [sorted(map(rows.__getitem__, ids), key=merit, reverse=True) for ids in found]
-        groups.sort(key=lambda group: -sum(row.size for row in group[1:]))
-        return [Group(g, len({(r.picture, r.width, r.height) for r in g}) == 1) for g in groups]
+    def identical(self, task: Task = UNWATCHED) -> list[Identical]:
+        """Return the spares that have the very bytes of another photo.
+
+        Each added folder keeps one of its own. Those are then spares of each other, `elsewhere`.
+        """
+        candidates = Candidates.of_bytes(self._catalogue, self._scope, self._stacks.by_member())
+        rows, home = candidates.rows, self._homes()
+        with self._spares(task) as spares:
+            joins = self._joins(spares, same_bytes=True)
+
+            def joins_at_home(photo: int, group: list[int]) -> bool:
+                return home(rows[photo].path) == home(rows[group[0]].path) and joins(photo, group)
+
+            at_home = candidates.gather(joins_at_home, task)
+            going = {photo for _, *others in at_home for photo in others}
+            across = candidates.without(going).gather(joins, task)
+        found = [
+            Identical(rows[photo], rows[keep], groups is across)
+            for groups in (at_home, across)
+            for keep, *others in groups
+            for photo in others
+        ]
+        return sorted(found, key=lambda each: (each.elsewhere, each.spare.path))
 
     def merge_tags(self, photos: Sequence[int]) -> Edited:
         """Give each photo the tags of all."""
-        tags = {tag for some in self._browser.tags(photos).values() for tag in some}
+        tags = {tag for some in self._catalogue.labels.tags(photos).values() for tag in some}
         return self._editor.add(((photo, tag) for photo in photos for tag in tags), "Merge Tags")
 
     def keep_apart(self, photos: Sequence[int]) -> Edited:
@@ -74,45 +104,77 @@ class Copies:
             self._catalogue.kept_apart.add(step, photos)
         return Edited(step, len(set(photos)))
 
+    def files_to_trash(self, keep: int, others: Sequence[int], task: Task = UNWATCHED) -> list[str]:
+        """Return every file that `trash` would move, or say why one of the photos is no spare."""
+        with self._spares(task) as spares:
+            going = [each.file for photo in others for each in spares.require(photo, keep)]
+            return spares.paths_to_move(going)
+
     def trash(self, keep: int, others: Sequence[int], task: Task = UNWATCHED) -> Edited:
-        """Move copies to the system's trash, once the one to keep has their tags and marks."""
-        from send2trash import send2trash
+        """Move spares to the system's trash, once the one to keep has their tags and marks."""
+        with Comparisons(self._catalogue, task, afresh=True) as comparisons:
+            spares = Spares(self._catalogue, self._scope, self._stacks.by_member(), comparisons)
+            step = trash_spares(self._catalogue, self._editor, spares, keep, others)
+        return Edited(step, len(set(others)))
 
-        others = list(dict.fromkeys(others))
-        rows = self._browser.rows([keep, *others])
-        groups = self._browser.duplicates(task).groups(np.array([keep, *others]))
-        shot = self._stacks.with_companions(np.array([keep]))
-        self._require_as_scanned([keep, *others])
-        for other, group in zip(others, groups[1:], strict=True):
-            is_itself = os.path.realpath(rows[keep].path) == os.path.realpath(rows[other].path)
-            if other in shot or group != groups[0] or is_itself:
-                names = (readable(self._scope.relative(rows[p].path)) for p in (other, keep))
-                raise InputError("{} is no spare copy of {}. Nothing was moved.".format(*names))
-        tags = {tag for some in self._browser.tags(others).values() for tag in some}
-        edited = self._editor.add(((keep, tag) for tag in tags), "Merge Tags")
-        for other in others:
-            with explained(f"move {readable(path := rows[other].path)} to the trash"):
-                files = [path, *self._own_sidecars(other, path)]
-                send2trash(os.path.normpath(files[0]))
-                with self._catalogue.database.transaction():
-                    self._catalogue.files.set_state([other], GONE)
-                    self._catalogue.identities.stand_in({other: keep})
-                    self._catalogue.identities.close_departures([other])
-                send2trash(list(map(os.path.normpath, files[1:])))
-        return Edited(edited.step, len(others))
+    def trash_identical(self, keepers: dict[int, int], task: Task = UNWATCHED) -> Trashed:
+        """Trash each photo that has the bytes of its keeper. Trouble costs only its own group."""
+        groups, done, stacks = defaultdict(list), Trashed([], {}, []), self._stacks.by_member()
+        for photo in keepers:
+            groups[_last_keeper(photo, keepers)].append(photo)
+        with Comparisons(self._catalogue, task, afresh=True) as comparisons:
+            for keep, others in task.track("Moving to the trash", groups.items(), len(groups)):
+                spares = Spares(self._catalogue, self._scope, stacks, comparisons)
+                try:
+                    step = trash_spares(self._catalogue, self._editor, spares, keep, others, True)
+                except InputError as error:
+                    done.skipped.update(dict.fromkeys(others, str(error)))
+                else:
+                    done.moved.extend(others)
+                    done.steps.extend(filter(None, [step]))
+        return done
 
-    def _require_as_scanned(self, photos: Sequence[int]) -> None:
-        for known in self._catalogue.files.traces(photos):
-            if (now := current_stamp(known.path)) is None or now[:3] != known.stamp[:3]:
-                raise InputError(
-                    f"{readable(self._scope.relative(known.path))} is out of reach, or has changed "
-                    "since the last scan. Nothing was moved."
-                )
+    @contextmanager
+    def _spares(self, task: Task) -> Iterator[Spares]:
+        with Comparisons(self._catalogue, task) as comparisons:
+            yield Spares(self._catalogue, self._scope, self._stacks.by_member(), comparisons)
 
-    def _own_sidecars(self, photo: int, path: str) -> list[str]:
-        [known], (folder, name) = self._catalogue.files.traces([photo]), os.path.split(path)
-        read = {
-            n for n in map(os.fsdecode, sidecar_names(known.stamp)) if formats.suffix(n) == ".xmp"
-        }
-        own = read.intersection(Neighbours(os.listdir(folder)).to_write(name, "long"))
-        return [file for name in own if os.path.exists(file := os.path.join(folder, name))]
+    def _joins(self, spares: Spares, same_bytes: bool = False) -> Callable[[int, list[int]], bool]:
+        """Return the test of whether a photo is a spare of a group's first."""
+
+        def joins(photo: int, group: list[int]) -> bool:
+            if any(spares.are_kept_apart(photo, other) for other in group):
+                return False
+            with suppress(InputError):
+                return bool(spares.require(photo, group[0], same_bytes))
+            return False
+
+        return joins
+
+    def _homes(self) -> Callable[[str], object]:
+        """Return what two files share if they lie in one added folder, and on one drive."""
+        roots = [os.fsdecode(root) for root in (*self._catalogue.scopes.added(), self._scope.root)]
+
+        def home(path: str) -> object:
+            root = max(filter(path.startswith, roots), key=len)
+            with suppress(OSError):
+                if os.path.realpath(path).startswith(os.path.join(os.path.realpath(root), "")):
+                    return root, os.stat(path).st_dev
+            return path  # A link leads out of the folder.
+
+        return home
+
+
+def _match(spares: Spares, photo: int, keep: int) -> Match:
+    with suppress(InputError):
+        return min(each.match for each in spares.require(photo, keep))
+    return Match.DIFFERENT
+
+
+def _last_keeper(photo: int, keepers: dict[int, int]) -> int:
+    """Return the photo that stays, where a keeper is to go too."""
+    seen = set()
+    while photo in keepers and photo not in seen:
+        seen.add(photo)
+        photo = keepers[photo]
+    return photo

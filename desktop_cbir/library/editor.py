@@ -1,7 +1,7 @@
 """Changes to tags, by photo id. Each happens whole or not at all, and is one step to undo."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -137,12 +137,13 @@ class Editor:
             return Edited(None, 0)
         with self._catalogue.database.transaction():
             heir = self._catalogue.identities.attach(missing, photo)
-            states = self._labels.states([missing])[missing]
-            tags = self._spread((photo, tag) for tag in states if is_tag(states[tag]))
-            refused = ((photo, tag) for tag in states if states[tag] in DENIED)
-            change = self._labels.add(tags, TYPED) + self._labels.reject(refused)
+            change = self._pass_on({missing: photo})
             step = self._journal.record(self._scope, "Attach Tags", change, heirs=[heir])
         return Edited(step, len({edit.photo for edit in change}))
+
+    def pass_on(self, heirs: Mapping[int, int]) -> Edited:
+        """Give each photo's tags and refusals to another. A tag that the other has stays."""
+        return self._step("Merge Tags", lambda: self._pass_on(heirs))
 
     def conflicts(self) -> list[tuple[int, str]]:
         """Return the tags that another program dropped, and that are kept until the user says."""
@@ -182,6 +183,13 @@ class Editor:
             step = self._journal.record(self._scope, label, change)
             photos = self._catalogue.photos.count_distinct({edit.photo for edit in change})
         return Edited(step, photos)
+
+    def _pass_on(self, heirs: Mapping[int, int]) -> Change:
+        states = self._labels.states(heirs)
+        said = [(heirs[photo], *label) for photo in heirs for label in states[photo].items()]
+        tags = self._spread((photo, tag) for photo, tag, state in said if is_tag(state))
+        refused = ((photo, tag) for photo, tag, state in said if state in DENIED)
+        return self._labels.add(tags, TYPED) + self._labels.reject(refused)
 
     def _spread(self, pairs: Pairs) -> list[tuple[int, str]]:
         """Return checked tags, for the files that these ids stand for by now."""

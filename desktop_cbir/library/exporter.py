@@ -11,11 +11,12 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.errors import require_choice
+from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.export.formats import chosen_photos, export_photos
 from desktop_cbir.export.keywording import Writing
 from desktop_cbir.export.listing import Suggestions as SuggestionsById
 from desktop_cbir.export.listing import photo_fields
+from desktop_cbir.library.folders import LibraryFolders
 from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.media.keyword_fields import PROGRAMS, Audience
@@ -38,21 +39,28 @@ class Export:
     threshold: float = 0.0
     tagger: str = "auto"
     unasked: bool = False
+    longest_side: int | None = None
 
 
 class Exporter:
     """The other files of a stack go with their photo."""
 
     def __init__(
-        self, catalogue: Catalogue, scope: Scope, stacks: Stacks, suggestions: Suggestions
+        self,
+        catalogue: Catalogue,
+        scope: Scope,
+        stacks: Stacks,
+        suggestions: Suggestions,
+        folders: LibraryFolders,
     ) -> None:
         self._catalogue, self._scope = catalogue, scope
-        self._stacks, self._suggestions = stacks, suggestions
+        self._stacks, self._suggestions, self._folders = stacks, suggestions, folders
 
     def run(self, how: Export, ids: Sequence[int] | Ints | None, task: Task) -> ExportReport:
         """Export photos, or else all the tagged ones."""
-        asked = None if ids is None else self._stacks.with_companions(np.asarray(ids, np.int64))
-        chosen = chosen_photos(self._catalogue, self._scope, how.format, asked)
+        chosen = chosen_photos(self._catalogue, self._scope, how.format, self._files(how, ids))
+        is_table = how.format in ("csv", "json")
+        away = {} if is_table else self._folders.out_of_reach(chosen)
 
         def suggest() -> SuggestionsById:
             found = self._suggestions.for_photos(chosen, how.suggestions, how.tagger, None, task)
@@ -61,14 +69,28 @@ class Exporter:
                 for photo, some in found.items()
             }
 
-        audience = Audience() if how.format in ("csv", "json") else self.audience()
+        audience = Audience() if is_table else self.audience()
         report = export_photos(
-            *(self._catalogue, self._scope, how.format, how.destination, chosen),
+            *(self._catalogue, self._scope, how.format, how.destination),
+            [photo for photo in chosen if photo not in away],
             Writing(audience, how.naming, how.dry_run, how.unasked),
+            longest_side=how.longest_side,
             suggest=suggest if how.suggestions else None,
             task=task,
         )
-        return replace(report, covered=len(chosen))
+        paths = self._catalogue.photos.paths(away)
+        skipped = {self._scope.relative(paths[photo]): why for photo, why in away.items()}
+        skipped = dict(sorted({**skipped, **report.skipped}.items()))
+        return replace(report, skipped=skipped, covered=len(chosen))
+
+    def _files(self, how: Export, ids: Sequence[int] | Ints | None) -> Ints | None:
+        """Return the files of some photos. A stack is shared as one picture."""
+        if ids is None:
+            if how.format == "share":
+                raise InputError("Name the photos to share: it never takes the whole library.")
+            return None
+        spread = self._stacks.folded if how.format == "share" else self._stacks.with_companions
+        return spread(np.asarray(ids, np.int64))
 
     def stale_sidecars(self) -> Ints:
         """Return the files within reach whose sidecars do not say their tags."""

@@ -1,17 +1,24 @@
 """The folders of the whole library, and those that are left out of it."""
 
 import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
 
-from desktop_cbir.base.mounts import is_away, same_on_other_drives
-from desktop_cbir.base.text import readable
+from desktop_cbir.base.mounts import is_away, is_mount, is_only_in_cloud, same_on_other_drives
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.errors import InputError
+from desktop_cbir.indexing.folder_choices import choose
 from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.library.names import Names, root_of, spelled_root
 from desktop_cbir.records import AnyPath, Folder
 
 _WITNESSES = 9
+_UNPLUGGED = "is not attached."
+_IN_CLOUD = "It is only in the cloud, and is not downloaded."
 
 
 class LibraryFolders:
@@ -39,6 +46,26 @@ class LibraryFolders:
         root = self._scopes.extent(Scope(0, EVERYWHERE)).root_of(path) or self._scope.root
         name = os.path.basename(mount) or mount or os.path.basename(root[:-1])
         return readable(os.fsdecode(name))
+
+    def out_of_reach(self, photos: Sequence[int]) -> dict[int, str]:
+        """Return why each photo on an unplugged drive, or only in the cloud, cannot be read."""
+        extent, mounts = self._scopes.extent(self._scope), self._catalogue.folders.mounts()
+
+        @cache
+        def why_missing(folder: bytes) -> str | None:
+            is_detached = folder in mounts and not is_mount(mounts[folder])
+            if is_detached or is_away(extent.root_of(folder) or folder):
+                return f"The drive “{self.drive_of(folder)}” {_UNPLUGGED}"
+            return None
+
+        found: dict[int, str] = {}
+        for photo, path in self._catalogue.photos.paths(photos).items():
+            try:
+                why = _IN_CLOUD if is_only_in_cloud(os.stat(path)) else None
+            except OSError:
+                why = why_missing(folder_of(path))
+            found |= {photo: why} if why else {}
+        return found
 
     def notice_absences(self) -> None:
         """Mark the photos of unplugged folders as offline, without waiting for a scan."""
@@ -107,7 +134,14 @@ class LibraryFolders:
         )
         if path in roots or not path.startswith(roots) or not (is_known or os.path.isdir(path)):
             raise InputError(f"{readable(str(named))} is no subfolder of this library.")
-        self._scopes.set_excluded(path, excluded)
+        choose(self._catalogue, path, excluded)
+
+
+def skipped_rows(skipped: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Return skipped photos with their reasons, and one row for all those of an unplugged drive."""
+    drives = Counter(why for why in skipped.values() if why.endswith(_UNPLUGGED))
+    rows = [(counted(count, "photo"), why) for why, count in drives.items()]
+    return rows + [(readable(path), why) for path, why in skipped.items() if why not in drives]
 
 
 def _text(root: bytes) -> str:

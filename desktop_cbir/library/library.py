@@ -54,6 +54,7 @@ from desktop_cbir.records import (
     ExportReport,
     Filter,
     Folder,
+    IdenticalCopy,
     ImportReport,
     IndexReport,
     MissingPhoto,
@@ -61,6 +62,7 @@ from desktop_cbir.records import (
     Step,
     Suggestion,
     TagSummary,
+    TrashReport,
 )
 
 if TYPE_CHECKING:
@@ -86,11 +88,11 @@ class Library:
         self.upkeep = Upkeep(catalogue, scope, self.descriptors)
         self.browser = Browser(catalogue, scope, stacks)
         self.editor = Editor(catalogue, scope, self.names, stacks)
-        self.copies = Copies(catalogue, scope, self.browser, self.editor)
+        self.copies = Copies(catalogue, scope, self.editor)
         self.ranker = Ranker(catalogue, scope, self.names, self.descriptors, self._encoder)
         self.searches = StoredSearches(catalogue, scope)
         self.suggestions = Suggestions(catalogue, scope, self.descriptors, self._encoder)
-        self.exporter = Exporter(catalogue, scope, stacks, self.suggestions)
+        self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.shelf)
         self.open_searches: WeakSet[Search] = WeakSet()
         self._steps = OwnSteps(self.editor)
 
@@ -236,7 +238,7 @@ class Library:
     def duplicate_groups(
         self, *, progress: OnProgress = None, cancel: Cancel = None
     ) -> list[DuplicateGroup]:
-        """Return the same with the best copy first, less the other files of each shot."""
+        """Return each photo that has spares, with them: the groups that can go to the trash."""
         return [
             DuplicateGroup(self.names.in_order([row.id for row in photos]), exact)
             for photos, exact in self.copies.groups(Task(progress, cancel))
@@ -251,9 +253,41 @@ class Library:
         self._own(self.copies.keep_apart(self.names.require(photos)))
 
     def trash_duplicates(self, keep: AnyPath, others: Paths) -> int:
-        """Move copies of a photo to the system's trash, and give it their tags. Say how many."""
+        """Move spares of a photo to the system's trash, and give it their tags. Say how many."""
         [kept], spare = self.names.require([keep]), self.names.require(others)
         return self._own(self.copies.trash(kept, spare))
+
+    def identical_copies(
+        self, *, progress: OnProgress = None, cancel: Cancel = None
+    ) -> list[IdenticalCopy]:
+        """Return the spares that have the very bytes of another photo. Nothing is moved."""
+        found = self.copies.identical(Task(progress, cancel))
+        paths = self.names.paths(row.id for each in found for row in each[:2])
+        return [IdenticalCopy(paths[spare.id], paths[keep.id], away) for spare, keep, away in found]
+
+    def trash_identical(
+        self,
+        copies: Iterable[IdenticalCopy] | None = None,
+        *,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> TrashReport:
+        """Move such copies to the trash: by default, all but those that lie `elsewhere`."""
+        if copies is None:
+            found = self.identical_copies(progress=progress, cancel=cancel)
+            copies = [each for each in found if not each.elsewhere]
+        copies = as_list(copies)
+        if not all(isinstance(each, IdenticalCopy) for each in copies):
+            raise InputError("Give the records that identical_copies() returned.")
+        spares, kept = [each.path for each in copies], [each.keep for each in copies]
+        keepers = dict(zip(self.names.require(spares), self.names.require(kept), strict=True))
+        moved, skipped, steps = self.copies.trash_identical(keepers, Task(progress, cancel))
+        for step in steps:
+            self._steps.add(step)
+        paths = self.names.paths(keepers)
+        return TrashReport(
+            sorted(map(paths.__getitem__, moved)), {paths[p]: why for p, why in skipped.items()}
+        )
 
     def stacks(self) -> list[list[str]]:
         """Return the files of each shot that has several, the one that is shown first."""
@@ -457,14 +491,18 @@ class Library:
         threshold: float = 0.0,
         tagger: str = "auto",
         naming: str = "auto",
+        longest_side: int | None = None,
         progress: OnProgress = None,
         cancel: Cancel = None,
     ) -> ExportReport:
         """Write a "csv" or "json" file, or "copies" into a folder, of `photos` or of all tagged.
 
         A table gains up to `suggestions` tags a photo whose confidence reaches `threshold`.
+        "share" writes `photos` into a folder as JPEGs without metadata, of at most `longest_side`.
         """
-        require_choice("format", format, ("csv", "json", "copies"))
+        require_choice("format", format, ("csv", "json", "copies", "share"))
+        if (longest_side := checked_limit("longest_side", longest_side)) == 0:
+            raise InputError("longest_side must be at least 1 pixel, or None to keep the size.")
         is_stream = isinstance(destination, io.TextIOBase)
         if not (is_stream or checked_path(destination)):
             raise InputError("The destination is empty.")
@@ -473,9 +511,8 @@ class Library:
             checked_count("suggestions", suggestions or 0),
             checked_share("threshold", threshold),
         )
-        return self._export(
-            Export(format, to, naming, dry_run, *extra, tagger), photos, Task(progress, cancel)
-        )
+        how = Export(format, to, naming, dry_run, *extra, tagger, longest_side=longest_side)
+        return self._export(how, photos, Task(progress, cancel))
 
     def write_sidecars(
         self,

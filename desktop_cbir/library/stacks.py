@@ -23,6 +23,10 @@ class Stacks:
             groups.setdefault(cover, [cover]).append(other)
         return list(groups.values())
 
+    def by_member(self) -> dict[int, list[int]]:
+        """Return the same, by each of their files."""
+        return {photo: group for group in self.groups() for photo in group}
+
     def with_companions(self, ids: Ints) -> Ints:
         """Return the photos, and the other files of each shot among them."""
         others, covers = self._pairs()

@@ -45,6 +45,14 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image
 
 
+def is_srgb(profile: bytes) -> bool:
+    """Return whether a colour profile is the one that is assumed where a file has none."""
+    try:
+        return ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB")
+    except ImageCms.PyCMSError:
+        return False
+
+
 @lru_cache(maxsize=16)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     try:

@@ -80,6 +80,16 @@ def decode(file: str | Original, side: int = INDEX_SIDE, throughout: bool = Fals
         raise InputError(f"It cannot be read: {reason(error).rstrip('.')}.") from error
 
 
+@contextmanager
+def open_picture(path: str) -> Iterator[Image.Image]:
+    """Open a file that is neither RAW nor a video. Its pixels are decoded when they are used."""
+    formats.prepare_pillow()
+    with open(path, "rb") as file:
+        image = Image.open(file, formats=_FORMATS)
+        require_size(*image.size)
+        yield image
+
+
 def turn_between(own: int, wanted: int) -> int:
     """Return the orientation that takes a picture from one way of standing to another."""
     sensor = Picture(Image.frombytes("L", (2, 2), bytes(range(4))), 2, 2)
@@ -128,7 +138,8 @@ def _exif(image: Image.Image) -> dict[int, Any]:
     return {}
 
 
-def _require_size(width: int, height: int) -> None:
+def require_size(width: int, height: int) -> None:
+    """Refuse a picture that is too large to decode."""
     if width * height > MAX_PIXELS:
         raise InputError(
             f"It is too large: {width:,} × {height:,} pixels, "
@@ -137,7 +148,7 @@ def _require_size(width: int, height: int) -> None:
 
 
 def _reduce(image: Image.Image, side: int, orientation: int | None = None) -> Picture:
-    _require_size(*image.size)
+    require_size(*image.size)
     width, height = image.size
     scale = min(1, side / min(width, height), 8 * side / max(width, height))
     size = max(1, round(width * scale)), max(1, round(height * scale))
@@ -190,7 +201,7 @@ def _decode_raw(path: str, side: int) -> Picture | None:
         if _is_plain_tiff(path, (raw.sizes.raw_width, raw.sizes.raw_height)):
             return None
         width, height, flip = raw.sizes.width, raw.sizes.height, raw.sizes.flip
-        _require_size(width, height)
+        require_size(width, height)
         orientation = _LIBRAW_ORIENTATIONS.get(flip, 1)
         half = min(width, height) >= 2 * side
         if orientation >= 5:

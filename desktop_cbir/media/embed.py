@@ -2,8 +2,10 @@
 
 import hashlib
 import io
+import os
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import rawpy
@@ -12,26 +14,41 @@ from PIL import Image, ImageSequence, IptcImagePlugin
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import formats, jpeg, metadata
+from desktop_cbir.media.extras import chunks, trailer
+from desktop_cbir.media.fact_fields import FactFields
 from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XMP_FIELDS, XP_KEYWORDS
 from desktop_cbir.media.keywords import Keywords, levels
 from desktop_cbir.media.xmp import EXTENSION, Packet
 
-_KEYWORD_FIELDS = (
-    *(IPTC_KEYWORDS, XP_KEYWORDS),
-    *(f"Xmp.{field.replace(':', '.')}" for field in (*XMP_FIELDS, EXTENSION)),
-)
+_EXIV2_PREFIXES = {"Iptc4xmpExt": "iptcExt", "Iptc4xmpCore": "iptc"}
+
+
+def _exiv2_key(field: str) -> str:
+    prefix, name = field.split(":")
+    return f"Xmp.{_EXIV2_PREFIXES.get(prefix, prefix)}.{name}"
+
+
+_KEYWORD_FIELDS = IPTC_KEYWORDS, XP_KEYWORDS, *map(_exiv2_key, (*XMP_FIELDS, EXTENSION))
 # Positions within the file, and blocks whose contents are compared field by field.
 _LAYOUT_FIELDS = {
     *("StripOffsets", "TileOffsets", "JPEGInterchangeFormat", "SubIFDs", "Offset"),
     *("ExifTag", "GPSTag", "InteroperabilityTag", "XMLPacket", "IPTCNAA", "ImageResources"),
 }
 _IPTC_KEYWORDS_NUMBER = (2, 25)
+_METADATA_CHUNKS = b"eXIf", b"iCCP", b"VP8X", b"EXIF", b"XMP ", b"ICCP"
+_TEXT_CHUNKS, _METADATA_TEXTS = (b"tEXt", b"zTXt", b"iTXt"), (b"XML:com.adobe.xmp", b"Raw profile")
+_C2PA_CHUNKS, _C2PA_TIFF_TAG = (b"caBX", b"C2PA"), 0xCD41
+_NO_FACTS = FactFields()
 
 
 def with_keywords(
-    path: str, tags: Collection[str], removed: Collection[str], fields: Collection[str] = ()
+    path: str,
+    tags: Collection[str],
+    removed: Collection[str],
+    fields: Collection[str] = (),
+    facts: FactFields = _NO_FACTS,
 ) -> bytes | None:
-    """Return the file's bytes with the tags embedded, or None if it already has them.
+    """Return the file's bytes with the tags and `facts` embedded, or None if it already has them.
 
     Raises `InputError` if the format takes no keywords, or if anything else would change.
     """
@@ -44,9 +61,11 @@ def with_keywords(
         before = file.read()
     formats.prepare_pillow()
     try:
-        after = _rewrite(before, kind, tags, removed, fields)
+        if _is_signed(before, kind, path):
+            raise InputError("Embedding would make its Content Credentials invalid. Use a sidecar.")
+        after = _rewrite(before, kind, tags, removed, fields, facts)
         if after is not None:
-            _verify(before, after, kind, tags, removed)
+            _verify(before, after, kind, tags, removed, facts)
     except InputError:
         raise
     except (*metadata.BROKEN, rawpy.LibRawError) as error:
@@ -61,9 +80,10 @@ def _rewrite(
     tags: Collection[str],
     removed: Collection[str],
     fields: Collection[str],
+    facts: FactFields,
 ) -> bytes | None:
     # exiv2 lets go of its buffer on writing, yet rewrites a TIFF in place if it can: hold it here.
-    buffer = bytearray(content)
+    original, buffer = content, bytearray(content)
     image = metadata.open_exiv2(buffer)
     if image.mimeType() not in ("image/jpeg", "image/png", "image/webp", "image/tiff"):
         raise InputError("Keywords are never embedded in a proprietary RAW file.")
@@ -78,12 +98,19 @@ def _rewrite(
     # Other programs would read removed words back from IPTC and XPKeywords.
     words = {*removed, *levels(removed)} - levels(tags).keys()
     iptc, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
-    if not (changed or iptc or windows):
+    if not (changed or iptc or windows or facts):
         return None
+    for name, values in facts.xmp.items():
+        packet.replace(name, values)
+    for key, text in facts.exif.items():
+        image.exifData()[key] = text
     if kind == "JPEG":
         content = jpeg.without_iptc_keywords(content, iptc.__contains__) if iptc else content
         content = jpeg.with_exif_value(content, *windows) if windows else content
-        return jpeg.with_xmp(content, bytes(packet))
+        if facts.exif:
+            image.writeMetadata()
+            content = jpeg.with_exif_of(content, bytes(image.data()))
+        return jpeg.with_mpf_updated(jpeg.with_xmp(content, bytes(packet)), original)
     image.setXmpPacket(bytes(packet).decode())
     image.writeXmpFromPacket(kind != "TIFF")  # exiv2's TIFF writer would use the old packet.
     image.writeMetadata()
@@ -125,12 +152,19 @@ def _drop_windows(exif: Any, words: set[str]) -> tuple[bytes, bytes] | None:
 
 
 def _verify(
-    before: bytes, after: bytes, kind: str, tags: Collection[str], removed: Collection[str]
+    before: bytes,
+    after: bytes,
+    kind: str,
+    tags: Collection[str],
+    removed: Collection[str],
+    facts: FactFields,
 ) -> None:
     old, new = (metadata.open_exiv2(bytearray(content)) for content in (before, after))
-    if lost := _fields(old) - _fields(new):
+    replaced = {*facts.exif, *map(_exiv2_key, facts.xmp)}
+    if lost := {each for each in _fields(old) - _fields(new) if each[0] not in replaced}:
         raise InputError(f"Embedding would change its {min(lost)[0]}.")
-    if _payload(before, kind) != _payload(after, kind):
+    is_turned = "tiff:Orientation" in facts.xmp
+    if _payload(before, kind, is_turned) != _payload(after, kind, is_turned):
         raise InputError(
             "Embedding would disturb its pixels, its IPTC or the media attached to it."
         )
@@ -153,21 +187,18 @@ def _fields(image: Any) -> set[tuple[str, str]]:
     }
 
 
-def _payload(content: bytes, kind: str) -> object:
+def _payload(content: bytes, kind: str, is_turned: bool) -> object:
     """Return all that the file holds besides the metadata that `_fields` compares."""
     if kind == "JPEG":
         segments = list(jpeg.segments(content))
-        compared = [jpeg.EXIF, jpeg.XMP, jpeg.PHOTOSHOP]
+        compared = [jpeg.EXIF, jpeg.XMP, jpeg.PHOTOSHOP, jpeg.MPF]
         extension, main = b"", _stored_xmp(metadata.open_exiv2(bytearray(content)))
         if main and (found := metadata.extension_of(Packet(main), content)):
             Packet().take_keywords(found[1])
             extension = bytes(found[1])
             compared.append(jpeg.EXTENDED_XMP + found[0].encode())
-        # Gain maps and further frames are found by their distance from the MPF segment.
-        distances = [
-            sum(map(len, segments[at:])) for at, s in enumerate(segments) if s[4:8] == b"MPF\0"
-        ]
-        return [s for s in segments if not s.startswith((*compared,), 4)], distances, extension
+        rest = [s for s in segments if not s.startswith((*compared,), 4)]
+        return rest, jpeg.further_pictures(content), extension
     if "Exif.Image.DNGVersion" in metadata.open_exiv2(bytearray(content)).exifData():
         with rawpy.imread(io.BytesIO(content)) as raw:
             preview = b""
@@ -177,12 +208,31 @@ def _payload(content: bytes, kind: str) -> object:
     with Image.open(io.BytesIO(content)) as image:
         # exiv2 would not notice the changes that it makes to IPTC itself.
         iptc = (IptcImagePlugin.getiptcinfo(image) or {}) | {_IPTC_KEYWORDS_NUMBER: None}
-        digests = [hashlib.sha256(f.tobytes()).digest() for f in ImageSequence.Iterator(image)]
-    return digests, iptc, _trailer(content, kind)
+        digests = [_pixel_hashes(frame, is_turned) for frame in ImageSequence.Iterator(image)]
+    others = [] if kind == "TIFF" else [c for c in chunks(content, kind) if not _is_metadata(*c)]
+    return digests, iptc, sorted(others), trailer(content, kind)
 
 
-def _trailer(content: bytes, kind: str) -> bytes:
-    """Return what was appended after the picture's own end."""
-    if kind == "PNG":
-        return content.partition(b"\0\0\0\0IEND")[2]
-    return content[8 + int.from_bytes(content[4:8], "little") :] if kind == "WEBP" else b""
+def _pixel_hashes(image: Image.Image, any_way_up: bool) -> set[bytes]:
+    """Pillow turns a TIFF as it decodes it, so a new orientation would look like new pixels."""
+    ways = chain([image], map(image.transpose, Image.Transpose) if any_way_up else ())
+    return {hashlib.sha256(way.tobytes()).digest() for way in ways}
+
+
+def _is_metadata(name: bytes, data: bytes) -> bool:
+    """Return whether a chunk of a PNG or a WebP file is one that `_fields` compares."""
+    return name in _METADATA_CHUNKS or (name in _TEXT_CHUNKS and data.startswith(_METADATA_TEXTS))
+
+
+def _is_signed(content: bytes, kind: str, path: str) -> bool:
+    """Return whether a file has Content Credentials (C2PA): inside it, beside it or online."""
+    image = metadata.open_exiv2(bytearray(content))
+    if b"provenance" in _stored_xmp(image) and "Xmp.dcterms.provenance" in image.xmpData():
+        return True
+    if any(os.path.exists(f"{name}.c2pa") for name in (path, os.path.splitext(path)[0])):
+        return True
+    if kind == "JPEG":
+        return any(s.startswith(b"\xff\xeb") and b"c2pa" in s for s in jpeg.segments(content))
+    if kind == "TIFF":
+        return any(datum.tag() == _C2PA_TIFF_TAG for datum in image.exifData())
+    return any(name in _C2PA_CHUNKS for name, _ in chunks(content, kind))

@@ -3,7 +3,10 @@
 import hashlib
 import os
 import re
-from typing import NamedTuple
+from enum import IntEnum
+from typing import BinaryIO, NamedTuple
+
+from desktop_cbir.base.processes import still_working
 
 PROPRIETARY_RAW = frozenset(
     {
@@ -34,8 +37,14 @@ _SIGNATURES = {
     "HEIF": rb"....ftyp(?!crx )",
     "TIFF": rb"II[*+]\x00|MM\x00[*+]",
 }
-_SAMPLES, _SAMPLE_BYTES = 8, 32_768
-FINGERPRINT_BYTES = _SAMPLES * _SAMPLE_BYTES
+# Other programs' own stores. Their files are theirs to keep, so none is indexed or touched.
+_STORE_SUFFIXES = (
+    *(".lrdata", ".lrlibrary", ".lrcat-data", ".cocatalog", ".aplibrary", ".migratedaplibrary"),
+    *(".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".tvlibrary", ".musiclibrary"),
+    *(".imovielibrary", ".imoviemobile", ".rcproject", ".theater", ".fcpbundle", ".fcpcache"),
+)
+_STORE_NAMES = "iphoto library", "photo booth library"
+_SAMPLES, _SAMPLE_BYTES, _CHUNK_BYTES = 8, 32_768, 2**22
 
 
 class Original(NamedTuple):
@@ -49,6 +58,24 @@ class Original(NamedTuple):
     seconds: float | None = None
 
 
+class Hashes(NamedTuple):
+    """The `digest` covers every byte of a file. The `fingerprint` covers only samples of it.
+
+    Equal fingerprints say which files are worth reading whole, and never that two are the same.
+    """
+
+    fingerprint: int
+    digest: int
+
+
+class Match(IntEnum):
+    """How a picture relates to the one that it may be a copy of."""
+
+    DIFFERENT = 0
+    NEAR = 1
+    EXACT = 2
+
+
 def suffix(path: str) -> str:
     """Return the file name's ending, in lower case and with its dot."""
     return path[path.rfind(".") :].lower()
@@ -57,6 +84,26 @@ def suffix(path: str) -> str:
 def is_video(path: str) -> bool:
     """Return whether a file is named as a video."""
     return suffix(path) in VIDEO_SUFFIXES
+
+
+def is_shown(path: str) -> bool:
+    """Return whether a file is named as a photo or a video."""
+    return suffix(path) in PHOTO_SUFFIXES or is_video(path)
+
+
+def is_still(path: str) -> bool:
+    """Return whether a file is named as a finished picture: neither RAW data nor a video."""
+    return suffix(path) not in RAW and not is_video(path)
+
+
+def is_store(name: str) -> bool:
+    """Return whether a folder's name is that of another program's library."""
+    return name.lower().endswith(_STORE_SUFFIXES) or name.lower() in _STORE_NAMES
+
+
+def is_in_store(path: str) -> bool:
+    """Return whether a file or a folder lies in another program's library, or is one."""
+    return any(map(is_store, os.path.realpath(path).split(os.sep)))
 
 
 def container(path: str) -> str | None:
@@ -68,20 +115,39 @@ def container(path: str) -> str | None:
 
 def content_key(*parts: bytes) -> int:
     """Return a hash of the bytes that fits a positive SQLite integer."""
-    return int.from_bytes(hashlib.sha256(b"".join(parts)).digest()[:8]) >> 1
+    return _key(hashlib.sha256(b"".join(parts)).digest())
 
 
-def fingerprint(path: str) -> int:
-    """Return a key that recognises a file after a move, from at most 256 kB of it."""
-    with open(path, "rb", buffering=0) as file:
-        size = os.fstat(file.fileno()).st_size
-        if size <= FINGERPRINT_BYTES:
-            return content_key(file.readall())
-        parts = [size.to_bytes(8)]
-        for sample in range(_SAMPLES):
-            file.seek(sample * (size - _SAMPLE_BYTES) // (_SAMPLES - 1))
-            parts.append(file.read(_SAMPLE_BYTES))
+def hash_file(path: str | bytes) -> Hashes:
+    """Read a whole file, and return its hashes."""
+    with open(path, "rb") as file:
+        return hash_content(file)
+
+
+def hash_content(file: BinaryIO) -> Hashes:
+    """Return the hashes of an open file."""
+    whole = hashlib.sha256()
+    while chunk := file.read(_CHUNK_BYTES):
+        whole.update(chunk)
+        still_working()
+    return Hashes(fingerprint(file), _key(whole.digest()))
+
+
+def fingerprint(file: BinaryIO) -> int:
+    """Return a hash of at most 256 kB of an open file."""
+    size = file.seek(0, os.SEEK_END)
+    if size <= _SAMPLES * _SAMPLE_BYTES:
+        file.seek(0)
+        return content_key(file.read())
+    parts = [size.to_bytes(8)]
+    for sample in range(_SAMPLES):
+        file.seek(sample * (size - _SAMPLE_BYTES) // (_SAMPLES - 1))
+        parts.append(file.read(_SAMPLE_BYTES))
     return content_key(*parts)
+
+
+def _key(digest: bytes) -> int:
+    return int.from_bytes(digest[:8]) >> 1
 
 
 def prepare_pillow() -> None:

@@ -4,20 +4,22 @@ exiv2's writer encodes all metadata anew: it moves maker notes and invents time 
 """
 
 import hashlib
+import mmap
 import re
+import struct
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 from desktop_cbir.errors import InputError
 
 EXIF, XMP, PHOTOSHOP = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0"
-EXTENDED_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+EXTENDED_XMP, MPF = b"http://ns.adobe.com/xmp/extension/\0", b"MPF\0"
 
 _LONGEST_SEGMENT = 65_533
 _IPTC_RESOURCE, _IPTC_DIGEST_RESOURCE = b"8BIM\x04\x04", b"8BIM\x04\x25"
 _IPTC_KEYWORD = b"\x1c\x02\x19"
 _PREVIEW = re.compile(rb".\xd8\xff[\xc4\xdb\xe0\xe1]", re.S)  # Some makers blank the first byte.
-_SONY_PREVIEW_HEADER = 32
+_SONY_PREVIEW_HEADER, _MPF_ENTRIES = 32, 0xB002
 
 
 def segments(jpeg: bytes) -> Iterator[bytes]:
@@ -32,17 +34,77 @@ def segments(jpeg: bytes) -> Iterator[bytes]:
     yield jpeg[at:]
 
 
+def end_of_picture(jpeg: bytes | mmap.mmap) -> int:
+    """Return where the first picture ends. Exif holds a small JPEG too, so headers are skipped."""
+    at = 2
+    while (marker := jpeg[at : at + 2]) not in (b"\xff\xda", b"") and marker[0] == 0xFF:
+        at += 1 if marker == b"\xff\xff" else 2 + int.from_bytes(jpeg[at + 2 : at + 4])
+    end = jpeg.find(b"\xff\xd9", at)
+    return end + 2 if end >= 0 else len(jpeg)
+
+
 def with_xmp(jpeg: bytes, packet: bytes) -> bytes:
     """Replace the XMP segment, or add one."""
     if len(XMP + packet) > _LONGEST_SEGMENT:
         raise InputError("The keywords do not fit in a JPEG's 64 kB of XMP.")
+    return _with_segment(jpeg, XMP, _segment(b"\xff\xe1", XMP + packet), after=b"\xe0\xe1")
+
+
+def with_exif_of(jpeg: bytes, other: bytes) -> bytes:
+    """Replace the Exif segment with another JPEG's, or add it."""
+    exif = next(part for part in segments(other) if part.startswith(EXIF, 4))
+    return _with_segment(jpeg, EXIF, exif, after=b"\xe0")
+
+
+def _with_segment(jpeg: bytes, kind: bytes, segment: bytes, after: bytes) -> bytes:
     parts = list(segments(jpeg))
-    at = next((i for i, part in enumerate(parts) if part.startswith(XMP, 4)), None)
+    at = next((i for i, part in enumerate(parts) if part.startswith(kind, 4)), None)
     if at is None:
-        at = next(i for i, part in enumerate(parts) if part[1:2] not in (b"\xe0", b"\xe1"))
+        at = next(i for i, part in enumerate(parts) if part[1:2] not in after)
         parts.insert(at, b"")
-    parts[at] = _segment(b"\xff\xe1", XMP + packet)
+    parts[at] = segment
     return jpeg[:2] + b"".join(parts)
+
+
+def further_pictures(jpeg: bytes) -> list[bytes]:
+    """Return the pictures that the MPF index lists after the first, such as a gain map."""
+    origin, layout, entries = _mpf_entries(jpeg)
+    places = (struct.unpack_from(layout, jpeg, entry) for entry in entries[1:])
+    return [jpeg[origin + offset : origin + offset + size] for size, offset in places]
+
+
+def with_mpf_updated(edited: bytes, original: bytes) -> bytes:
+    """Correct the sizes and offsets in the MPF index, after the first picture's header changed."""
+    origin, layout, entries = _mpf_entries(edited)
+    growth, content = len(edited) - len(original), bytearray(edited)
+    for entry in entries:
+        size, offset = struct.unpack_from(layout, edited, entry)
+        if entry == entries[0]:
+            size = max(size, end_of_picture(original)) + growth
+        elif offset:
+            offset += growth - (origin - _mpf_entries(original)[0])
+        struct.pack_into(layout, content, entry, size, offset)
+    return bytes(content)
+
+
+def _mpf_entries(jpeg: bytes) -> tuple[int, str, range]:
+    """Return where MPF's offsets start, and the layout and place of each size and offset."""
+    at = 2
+    for part in segments(jpeg):
+        if part.startswith(MPF, 4):
+            origin, order = at + 8, "<" if part[8:10] == b"II" else ">"
+            directory = origin + struct.unpack_from(f"{order}I", jpeg, origin + 4)[0]
+            for number in range(struct.unpack_from(f"{order}H", jpeg, directory)[0]):
+                field = directory + 2 + 12 * number
+                tag, _, length, start = struct.unpack_from(f"{order}HHII", jpeg, field)
+                if tag == _MPF_ENTRIES:
+                    return (
+                        origin,
+                        f"{order}II",
+                        range(origin + start + 4, origin + start + length, 16),
+                    )
+        at += len(part)
+    return 0, "", range(0)
 
 
 def extended_xmp(jpeg: bytes, digest: str) -> bytes:
@@ -88,10 +150,8 @@ def exif_points_past_picture(jpeg: bytes) -> bool:
 
     Each maker has its own field for that, so the positions are sought as plain numbers.
     """
-    *header, scans = segments(jpeg)
-    exif = next((part for part in header if part.startswith(EXIF, 4)), None)
-    end = jpeg.find(b"\xff\xd9", len(jpeg) - len(scans)) + 2
-    if exif is None or end in (1, len(jpeg)):
+    exif = next((part for part in segments(jpeg) if part.startswith(EXIF, 4)), None)
+    if exif is None or (end := end_of_picture(jpeg)) == len(jpeg):
         return False
     previews = [found.start() for found in _PREVIEW.finditer(jpeg, end)]
     targets = {end, *previews, *(start - _SONY_PREVIEW_HEADER for start in previews)}

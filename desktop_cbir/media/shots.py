@@ -30,4 +30,9 @@ def shot_of(folder: bytes, name: str) -> tuple[int, int]:
         role = RAW
     else:
         role = EDITED if edits else JPEG if suffix in _JPEG_SUFFIXES else OTHER_STILL
-    return formats.content_key(_BY_FORMAT.sub(b"", folder), stem.encode()), role
+    return formats.content_key(home_of(folder), stem.encode()), role
+
+
+def home_of(folder: bytes) -> bytes:
+    """Return a folder or, if it is named for a format such as RAW, its parent."""
+    return _BY_FORMAT.sub(b"", folder)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 MAX_SIDECAR_BYTES = 64_000_000
 
 
+class SidecarFile(NamedTuple):
+    """A sidecar's path, a hash of its bytes, and its date in nanoseconds."""
+
+    path: str
+    digest: int
+    modified: int
+
+
 def _stem(name: str) -> str:
     return name.rpartition(".")[0]
-
-
-def _is_shown(name: str) -> bool:
-    return formats.suffix(name) in formats.PHOTO_SUFFIXES or formats.is_video(name)
 
 
 class Neighbours:
@@ -36,7 +40,7 @@ class Neighbours:
         for name in sorted(names):
             if formats.suffix(name) == ".xmp":
                 self._sidecars[folded(_stem(name))].append(name)
-            elif _is_shown(name):
+            elif formats.is_shown(name):
                 self._photos[folded(_stem(name))].append(name)
 
     def to_read(self, photo: str) -> list[str]:
@@ -77,6 +81,16 @@ class Neighbours:
         return [name for name in self._sidecars.get(key, []) if _stem(name) not in others]
 
 
+def identify(paths: Iterable[str]) -> list[SidecarFile]:
+    """Return what tells each sidecar from any other. Those that cannot be read are left out."""
+    files = []
+    for path in paths:
+        with suppress(OSError):  # Reading its keywords names the cause.
+            if (status := os.stat(path)).st_size <= MAX_SIDECAR_BYTES:
+                files.append(SidecarFile(path, formats.hash_file(path).digest, status.st_mtime_ns))
+    return files
+
+
 def load(path: str) -> "Packet":
     """Parse a sidecar, or raise `InputError` with the reason."""
     from desktop_cbir.media.xmp import Packet  # Listing a folder should not wait for lxml.
@@ -108,7 +122,7 @@ def read_keywords(paths: Iterable[str]) -> tuple[Keywords, str | None]:
     for path in paths:
         try:
             found, inner = load(path).keywords(), _stem(os.path.basename(path))
-            style = LONG if _is_shown(inner) else SHORT
+            style = LONG if formats.is_shown(inner) else SHORT
             keywords |= replace(found, lists={f"{style} {f}": v for f, v in found.lists.items()})
         except InputError as error:
             problem = str(error)

@@ -1,5 +1,6 @@
 """A video's frames and its own fields. Like the other decoders, it is for worker processes."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from desktop_cbir.media import colour
 # A frame is taken this often or, from a long video, so many times in all.
 SECONDS_BETWEEN_FRAMES, MAX_FRAMES = 2.0, 150
 _FEWEST_FRAMES = 3
+_PACKETS_BETWEEN_SIGNS_OF_LIFE = 1000
 # A key frame needs no others to be decoded, and serves if it is this share of a step too early.
 _EARLY = 0.45
 # Playlists are left out, because they name other files and addresses.
@@ -62,6 +64,17 @@ def read_fields(path: str) -> tuple[dict[str, list[str]], float | None]:
         both = container.streams.video[0].metadata | container.metadata
         return {name.lower(): [text] for name, text in both.items()}, _duration(container) or None
     return {}, None
+
+
+def track_hashes(path: str) -> list[bytes]:
+    """Return a hash of each track's packets: picture, sound, subtitles and data alike."""
+    with _opened(path) as container:
+        tracks = [hashlib.sha256() for _ in container.streams]
+        for number, packet in enumerate(container.demux()):
+            tracks[packet.stream_index].update(bytes(packet))
+            if number % _PACKETS_BETWEEN_SIGNS_OF_LIFE == 0:
+                still_working()
+    return sorted(track.digest() for track in tracks)
 
 
 def frame_at(path: str, seconds: float, side: int) -> Frame:

@@ -3,7 +3,7 @@
 The packet is edited as XML, so whatever this program does not understand stays as it was.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import cast
 
 from lxml import etree
@@ -50,7 +50,11 @@ _NAMESPACES = {
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
     "xml": "http://www.w3.org/XML/1998/namespace",
 }
+_PREFIXES = {space: prefix for prefix, space in _NAMESPACES.items()}
+_SYNTAX = f"{{{keyword_trees.RDF}}}parseType", f"{{{_NAMESPACES['xml']}}}lang"
 EXTENSION = "xmpNote:HasExtendedXMP"
+_TRANSLATED = "dc:title", "dc:description"
+_LISTS = *XMP_FIELDS, "Iptc4xmpExt:PersonInImage"
 # A region's members may be attributes or elements. Pets and points of focus are regions too.
 _FACES = {
     "mwg-rs:Regions": etree.XPath(
@@ -74,6 +78,18 @@ _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 def _name(prefixed: str) -> str:
     prefix, local = prefixed.split(":")
     return f"{{{_NAMESPACES[prefix]}}}{local}"
+
+
+def _prefixed(name: str) -> str:
+    space, _, local = name.lstrip("{").rpartition("}")
+    return f"{_PREFIXES.get(space, space)}:{local}"
+
+
+def _leaves(element: etree._Element) -> Iterator[str]:
+    for each in element.iter(etree.Element):
+        attributes = sorted(each.attrib.items())
+        yield from (str(text) for name, text in attributes if name not in _SYNTAX)
+        yield from filter(None, [(each.text or "").strip()])
 
 
 def _entry(field: str, tag: str) -> str:
@@ -116,6 +132,18 @@ class Packet:
     def fields(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Return some properties' values. Those of a list of regions are its faces' names."""
         return {name: self._faces(name) if name in _FACES else self.values(name) for name in names}
+
+    def properties(self) -> dict[str, str]:
+        """Return every property but the keywords, by its prefixed name, with its values as text.
+
+        The text is the same whether a value is written as an attribute or as an element.
+        """
+        found: dict[str, str] = {}
+        for description in self._descriptions():
+            found |= {_prefixed(str(name)): str(text) for name, text in description.attrib.items()}
+            for element in description.iterchildren(etree.Element):
+                found[_prefixed(element.tag)] = "\n".join(_leaves(element))
+        return {name: text for name, text in found.items() if name not in XMP_FIELDS}
 
     def keywords(self) -> Keywords:
         """Return the keywords of every field."""
@@ -217,8 +245,13 @@ class Packet:
             keyword_trees.write_mwg(element, values)
         elif field == CATEGORIES:
             element.text = keyword_trees.write_categories(values)
-        elif field == EXTENSION:
-            [element.text] = values
+        elif field in _TRANSLATED:
+            items = etree.SubElement(element, _name("rdf:Alt"))
+            etree.SubElement(
+                items, _name("rdf:li"), {_name("xml:lang"): "x-default"}
+            ).text = values[0]
+        elif field not in _LISTS:
+            element.text = values[0]
         else:
             items = etree.SubElement(element, _name("rdf:Seq" if field == DIGIKAM else "rdf:Bag"))
             for value in values:

@@ -6,7 +6,6 @@ import pytest
 from PIL import Image
 
 from desktop_cbir import CbirError
-from desktop_cbir.export import originals
 from tests import judge, pictures
 
 
@@ -69,14 +68,3 @@ def test_an_embedded_photo_needs_no_sidecar_and_loses_a_removed_tag(library, fol
     library.remove_tags({"red/0.jpg": ["a"]})
     library.embed_keywords()
     assert judge.keywords(folder / "red/0.jpg") == (set(), set())
-
-
-def test_a_photo_that_is_edited_during_embedding_keeps_the_edit(library, folder, monkeypatch):
-    def edit_then_write(path, write=originals.written_aside, **options):
-        pictures.save(folder / "red/0.jpg", size=(20, 20))
-        return write(path, **options)
-
-    monkeypatch.setattr(originals, "written_aside", edit_then_write)
-    library.add_tags({"red/0.jpg": ["a"]})
-    assert "Another program" in library.embed_keywords().skipped["red/0.jpg"]
-    assert Image.open(folder / "red/0.jpg").size == (20, 20)

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from desktop_cbir import FolderError, InputError
-from tests import judge
+from tests import judge, pictures
 
 EDITS = """<darktable:history>
 <rdf:Seq><rdf:li darktable:operation="exposure"/></rdf:Seq></darktable:history>"""
@@ -113,3 +113,22 @@ def test_a_full_disk_ends_the_export_with_one_message(library, folder, monkeypat
     with pytest.raises(FolderError, match=r"red/0\.jpg: No space left"):
         library.write_sidecars()
     assert judge.digests(folder) == before
+
+
+def test_sidecars_are_stale_exactly_while_an_export_would_change_them(own, indexed):
+    for seed, name in enumerate(["large.png", "small.jpg", "other.jpg"]):
+        pictures.save(own / name, seed=seed)
+    judge.sidecar(own / "small.jpg.xmp", ["Theirs"])
+    judge.write(own / "other.jpg", "-XMP:Subject=Inside")
+    library = indexed()
+    steps = [
+        lambda: library.add_tags({"large.png": ["A|B"], "small.jpg": ["Theirs"]}),
+        lambda: library.rename_tag("A", "C"),
+        lambda: library.remove_tags({"small.jpg": ["Theirs"], "other.jpg": ["Inside"]}),
+        lambda: library.reject_tags({"other.jpg": ["C"]}),
+    ]
+    for step, stale in zip(steps, [["large.png"], ["large.png"], ["small.jpg"], []], strict=True):
+        step()
+        assert library.stale_sidecars() == stale
+        assert library.write_sidecars().written == [f"{path}.xmp" for path in stale]
+        assert library.stale_sidecars() == []

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QTreeWidget
 
 from desktop_cbir import Filter
 from tests import judge, pictures
@@ -166,6 +166,50 @@ def test_duplicates_are_merged_kept_apart_and_trashed(user, folder, trash):
     assert user.session.library.duplicates() == []
     user.keys((Key.Key_Z, CONTROL))
     assert user.session.library.duplicates() == [["red/0 copy.jpg", "red/0.jpg"]]
+
+
+def test_keeping_the_lesser_copy_is_refused_before_any_question(user, folder, trash):
+    Image.open(folder / "red/0.jpg").reduce(2).save(folder / "small.jpg")
+    user.menu("Rescan")
+    user.menu("Settle Duplicates")
+    user.press("Keep this one")
+    user.press("Move the others to the trash…")
+    assert "more pixels" in user.dialog().note.text() and len(user.dialogs()) == 1
+
+
+def test_identical_copies_go_at_once_but_a_backup_only_when_ticked(user, folder, trash):
+    (folder / "backup").mkdir()
+    for number in range(3):
+        shutil.copy(folder / f"red/{number}.jpg", folder / f"red/{number} copy.jpg")
+        shutil.copy(folder / f"blue/{number}.jpg", folder / "backup")
+    user.session.library.add_folder(folder / "backup")
+    user.menu("Rescan")
+    user.tag(["red/0 copy.jpg"], "Mine")
+    user.menu("Trash Identical Copies")
+    table = user.dialog().table
+    rows = {
+        item.text(0): item for item in map(table.topLevelItem, range(table.topLevelItemCount()))
+    }
+    ticked = [name for name in rows if rows[name].checkState(0) == Qt.CheckState.Checked]
+    assert ticked == [f"red/{number} copy.jpg" for number in range(3)] and len(rows) == 6
+    rows["red/2 copy.jpg"].setCheckState(0, Qt.CheckState.Unchecked)
+    rows["backup/1.jpg"].setCheckState(0, Qt.CheckState.Checked)
+    pictures.save(folder / "red/1.jpg", seed=77)
+    user.press("Move to trash")
+    assert trash() == ["0 copy.jpg", "1.jpg"] and not (folder / "backup/1.jpg").exists()
+    assert user.tags() == {"red/0.jpg": ["Mine"]} and "red/0 copy.jpg" not in user.shown()
+    assert "red/1 copy.jpg" in user.dialog().findChild(QTreeWidget).topLevelItem(0).text(0)
+
+
+def test_sharing_takes_the_selected_photo_and_never_all_that_are_tagged(user, tmp_path):
+    user.tag(["red/0.jpg", "red/1.jpg"], "Secret")
+    user.select("blue/0.jpg")
+    user.menu("Export")
+    user.press("Pictures to share")
+    user.dialog().destination.setText(str(tmp_path / "out"))
+    user.press("Export")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["001.jpg"]
+    assert Image.open(tmp_path / "out/001.jpg").resize((1, 1)).getpixel((0, 0))[2] > 150
 
 
 def test_tags_are_filtered_moved_merged_renamed_and_undone(user):

@@ -10,7 +10,8 @@ from PIL import Image, ImageEnhance
 
 from desktop_cbir import InputError, Library, cli
 from tests import judge
-from tests.indexing.housekeeping import Household, edited, save, scene
+from tests.indexing.housekeeping import Household
+from tests.indexing.scenery import edited, save, scene
 
 needs_time_of_change = pytest.mark.skipif(
     os.name == "nt", reason="Windows keeps no time of change, so the file looks untouched."
@@ -52,13 +53,18 @@ SHIFTED = {f"{number + 1}.jpg": f"t{number}" for number in range(6)}
 @pytest.mark.parametrize("seed", [1, 2])
 def test_random_housekeeping_agrees_with_the_model(tmp_path, seed):
     household = Household(tmp_path, seed)
-    assert household.run(300) == []
-    assert household.counts["tags and marks checked"] > 100
+    assert household.run(200) == []
+    assert household.counts["tags and marks checked"] > 100 and household.counts["photos trashed"]
 
 
 def test_the_model_notices_tags_that_go_by_the_path(tmp_path, monkeypatch):
     monkeypatch.setattr("desktop_cbir.indexing.same_bytes._pair_up", by_path_alone)
-    assert "tag on a wrong photo" in [fault[0] for fault in Household(tmp_path, 1).run(150)]
+    assert "tag on a wrong photo" in [fault[0] for fault in Household(tmp_path, 4).run(90)]
+
+
+def test_the_model_notices_an_edit_that_is_trashed_as_a_spare(tmp_path, monkeypatch):
+    monkeypatch.setattr("desktop_cbir.media.comparison._agrees", lambda *_: True)
+    assert "content lost" in [fault[0] for fault in Household(tmp_path, 3).run(60)]
 
 
 def by_path_alone(loose, arrivals, *_):

@@ -11,6 +11,8 @@ import pytest
 from desktop_cbir import Library
 from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.catalogue.database import uri
+from desktop_cbir.catalogue.files import stamp_of
+from desktop_cbir.export import checking
 from desktop_cbir.indexing import scan, walk
 from tests import judge, pictures
 from tests.systems import WINDOWS
@@ -56,6 +58,21 @@ def test_an_added_folder_is_found_under_another_drive_letter(tmp_path, monkeypat
         assert [each.path for each in library.folders()] == [(new / "Photos").as_posix()]
         assert len(library.photos()) == 3
         assert judge.tags(library) == {(new / "Photos" / "1.jpg").as_posix(): {"Boat"}}
+
+
+def test_files_of_one_size_and_date_that_swap_names_are_noticed_without_a_time_of_change(
+    own, indexed, monkeypatch, no_workers
+):
+    for module in walk, checking:
+        monkeypatch.setattr(module, "stamp_of", lambda status: stamp_of(status)._replace(changed=1))
+    for seed in range(2):
+        os.utime(pictures.save(own / f"{seed}.bmp", seed=seed), (10**9, 10**9))
+    (library := indexed()).add_tags({"0.bmp": ["Boat"]})
+    for old, new in ("0", "x"), ("1", "0"), ("x", "1"):
+        (own / f"{old}.bmp").rename(own / f"{new}.bmp")
+    assert list(library.write_sidecars().skipped) == ["0.bmp"]
+    library.index()
+    assert judge.tags(library) == {"1.bmp": {"Boat"}}
 
 
 def test_a_catalogue_on_a_share_has_an_address_that_sqlite_takes():

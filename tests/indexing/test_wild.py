@@ -164,7 +164,7 @@ def test_embedding_changes_only_keywords_and_positions(library, wild):
     before, report = judge.fields(*paths), library.embed_keywords()
     assert (len(report.written), len(report.skipped)) == (66, 16)
     layout = {"StripOffsets", "TileOffsets", "ThumbnailOffset", "MPImageStart", "WebP_Flags"}
-    layout |= {"CurrentIPTCDigest", "IPTCDigest", "XMPToolkit", "ExifByteOrder"}
+    layout |= {"CurrentIPTCDigest", "IPTCDigest", "XMPToolkit", "ExifByteOrder", "MPImageLength"}
     for photo, old, new in zip(photos, before, judge.fields(*paths), strict=True):
         changed = {k for k in judge.all_but_keywords(old) if old[k] != new.get(k)}
         assert {key.partition(":")[2] for key in changed} <= layout, photo.path

@@ -4,9 +4,10 @@ import hashlib
 import io
 
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from desktop_cbir import InputError
+from desktop_cbir.media import jpeg
 from desktop_cbir.media.embed import with_keywords
 from desktop_cbir.media.metadata import read_metadata
 from tests import judge, pictures
@@ -110,3 +111,56 @@ def test_a_tiff_that_is_rewritten_in_place_comes_back_whole(tmp_path):
     path = pictures.save(tmp_path / "a.tif", size=(1200, 900))
     judge.write(path, "-XMP:Subject=" + "long" * 200)
     assert read_metadata(str(embed(path, ["a"], ["long" * 200]))).keywords.tags() == {"a"}
+
+
+@pytest.mark.parametrize("xmp_comes_last", [False, True])
+def test_the_index_of_further_pictures_stays_right(tmp_path, xmp_comes_last):
+    options = {"format": "MPO", "save_all": True, "append_images": [pictures.picture("blue")]}
+    path = pictures.save(tmp_path / "a.jpg", **options)
+    if xmp_comes_last:
+        old = embed(path, ["old"]).read_bytes()
+        parts = list(jpeg.segments(old))
+        xmp, mpf = (next(p for p in parts if p.startswith(k, 4)) for k in (jpeg.XMP, jpeg.MPF))
+        path.write_bytes(jpeg.with_mpf_updated(old.replace(xmp + mpf, mpf + xmp), old))
+    content = (result := embed(path)).read_bytes()
+    with Image.open(result) as image:
+        first, second = image.mpinfo[0xB002]
+        image.seek(1)
+        assert image.getpixel((0, 0))[2] > 150
+    assert content[first["Size"] - 2 : first["Size"] + 2] == b"\xff\xd9\xff\xd8"
+    assert first["Size"] + second["Size"] == len(content)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tif", "online.jpg", "beside.jpg"])
+def test_a_photo_with_content_credentials_is_refused(tmp_path, name):
+    path, manifest = tmp_path / name, b"\0\0\0\x26jumb\0\0\0\x1ejumdc2pa" + bytes(18)
+    if name == "a.jpg":
+        body = b"JP\0\1\0\0\0\1" + manifest
+        pictures.save(path, extra=b"\xff\xeb" + (len(body) + 2).to_bytes(2) + body)
+    elif name == "a.png":
+        (chunks := PngImagePlugin.PngInfo()).add(b"caBX", manifest)
+        pictures.save(path, pnginfo=chunks)
+    elif name == "a.webp":
+        body = pictures.save(path).read_bytes()[8:] + b"C2PA" + len(manifest).to_bytes(4, "little")
+        path.write_bytes(b"RIFF" + len(body + manifest).to_bytes(4, "little") + body + manifest)
+    elif name == "a.tif":
+        pictures.save(path, tiffinfo={0xCD41: manifest})
+    elif name == "online.jpg":
+        link = (
+            '<dcterms:provenance xmlns:dcterms="http://purl.org/dc/terms/">a</dcterms:provenance>'
+        )
+        pictures.save(path, xmp=judge.sidecar(tmp_path / "packet", extra=link).read_bytes())
+    else:
+        pictures.save(path).with_suffix(".c2pa").write_bytes(manifest)
+    with pytest.raises(InputError, match="Content Credentials"):
+        embed(path)
+
+
+def test_a_pngs_own_texts_are_kept_or_the_file_is_refused(tmp_path):
+    (chunks := PngImagePlugin.PngInfo()).add_text("Author", "Me")
+    assert (
+        Image.open(embed(pictures.save(tmp_path / "a.png", pnginfo=chunks))).text["Author"] == "Me"
+    )
+    chunks.add_text("Description", "The quay")
+    with pytest.raises(InputError, match="Embedding would"):
+        embed(pictures.save(tmp_path / "b.png", pnginfo=chunks))

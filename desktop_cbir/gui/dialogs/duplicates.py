@@ -18,12 +18,14 @@ from shiboken6 import isValid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui import facts
+from desktop_cbir.gui.dialogs.identical import IdenticalDialog
 from desktop_cbir.gui.dialogs.prompts import Dialog, confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, column, label, named, panel, row
 from desktop_cbir.library.copies import Group
 from desktop_cbir.library.values import PhotoRow
+from desktop_cbir.records import Progress
 
 _MOST_SIDE_BY_SIDE, _MOST_LISTED = 12, 2000
 _PICTURE = QSize(300, 230)
@@ -40,7 +42,7 @@ class DuplicatesDialog(Dialog):
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Duplicates")
-        self._session, self._copies = session, session.library.copies
+        self._owner, self._session, self._copies = parent, session, session.library.copies
         self._groups: list[Group] = []
         self._shown: list[PhotoRow] = []
         self.list = named(QListWidget(), "Groups of duplicates")
@@ -59,6 +61,7 @@ class DuplicatesDialog(Dialog):
                 button("&Not duplicates", self._keep_apart, "Never group these again"),
                 button("Move the others to the &trash…", self._ask_to_trash),
                 None,
+                button("All &identical copies…", self._show_identical, "Settle many at once"),
             )
         )
         self._tools.hide()
@@ -66,7 +69,12 @@ class DuplicatesDialog(Dialog):
         self.resize(parent.window().size() * 0.9)
         self.present(body := row(self.list, detail, grow=detail), grow=body)
         self.finished.connect(self._forget)
+        session.learner.progressed.connect(self._show_progress)
         session.learner.submit(self._copies.groups, self._list, "groups", Urgency.REVIEW)
+
+    def _show_progress(self, progress: Progress | None) -> None:
+        if progress and progress.total and self._session.learner.is_busy("groups"):
+            self.note.setText(f"{progress.stage}: {progress.done:,} of {progress.total:,}")
 
     def _list(self, groups: list[Group], place: int = 0) -> None:
         self._groups = groups
@@ -104,9 +112,9 @@ class DuplicatesDialog(Dialog):
                 f"{len(group.photos)} {kind}  ·  {place:,} of {len(self._groups):,}"
             )
             self.note.setText(
-                "They have the same pixels."
+                "They have the same pixels, and the best one holds all that the others do."
                 if group.exact
-                else "They show the same picture, but differ in size, quality or the way up."
+                else "The others are the best one, saved at another size or quality, or turned."
             )
 
     def _card(self, place: int, photo: PhotoRow, image: QImage, tags: list[str]) -> QWidget:
@@ -137,26 +145,31 @@ class DuplicatesDialog(Dialog):
         ids = [photo.id for photo in self._shown]
         self._change(lambda: self._copies.keep_apart(ids), ids)
 
+    def _show_identical(self) -> None:
+        IdenticalDialog(self._owner, self._session)
+        self.close()
+
     def _ask_to_trash(self) -> None:
+        """Find out what would go, or why it cannot, before asking."""
         keep = self.keepers.checkedId()
-        others = {photo.id: photo for photo in self._shown if photo.id != keep}
+        others = [photo.id for photo in self._shown if photo.id != keep]
         for kept in (photo for photo in self._shown if photo.id == keep):
-            size = facts.file_size(sum(photo.size for photo in others.values()))
-            listed = "\n".join(facts.breakable(readable(photo.path)) for photo in others.values())
-            text = (
-                f"Move {counted(len(others), 'file')} ({size}) to the system’s trash, with any "
-                f"sidecars?\n\n{listed}\n\nThis one stays, and gets their tags:\n"
-                f"{facts.breakable(readable(kept.path))}\n\n"
-                "Only the trash can bring them back; Undo cannot."
+            self._session.editor.submit(
+                partial(self._copies.files_to_trash, keep, others),
+                partial(self._confirm_trash, kept, others),
+                "group to trash",
+                failed=self.note.setText,
             )
-            trash = partial(self._copies.trash, keep, list(others))
-            confirm(
-                self,
-                "Move to Trash",
-                text,
-                "Move to trash",
-                partial(self._change, trash, [*others]),
-            )
+
+    def _confirm_trash(self, kept: PhotoRow, others: list[int], files: list[str]) -> None:
+        listed = "\n".join(facts.breakable(readable(path)) for path in files)
+        text = (
+            f"Move {counted(len(files), 'file')} to the system’s trash?\n\n{listed}\n\n"
+            f"This one stays, and gets their tags:\n{facts.breakable(readable(kept.path))}\n\n"
+            "Only the trash can bring them back; Undo cannot."
+        )
+        trash = partial(self._change, partial(self._copies.trash, kept.id, others), others)
+        confirm(self, "Move to Trash", text, "Move to trash", trash)
 
     def _change(self, write: Callable[[], object], settled: list[int]) -> None:
         place, session = self.list.currentRow(), self._session
@@ -180,3 +193,4 @@ class DuplicatesDialog(Dialog):
     def _forget(self) -> None:
         self._session.learner.cancel("groups")
         self._session.editor.cancel("group")
+        self._session.editor.cancel("group to trash")

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import cast
 
 from PySide6.QtCore import QStandardPaths
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 
 from desktop_cbir.base.arrays import Ints
@@ -15,21 +17,36 @@ from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, choice, column, label, line_edit, panel, row
 from desktop_cbir.library.exporter import Export
+from desktop_cbir.library.folders import skipped_rows
 from desktop_cbir.records import SHOWN_CONFIDENCE, ExportReport
 
 _SUGGESTIONS = 5
 _FORMATS = {
+    "share": (
+        "Pictures to share",
+        "For other people: numbered JPEGs with no position, date, names or keywords.",
+    ),
     "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
     "json": ("JSON", "For scripts."),
     "xmp": (
         "Sidecar files (XMP) beside the photos",
         "For digiKam, darktable and Immich, and for RAW files in Lightroom.",
     ),
-    "copies": ("Copies with the keywords inside", "For sharing, and for any program."),
+    "copies": (
+        "Copies with the keywords inside",
+        "For your own use in any program. They keep the position, names and all other metadata.",
+    ),
     "embed": (
         "Keywords inside the original files",
         "For JPEG, TIFF and DNG in Lightroom. This alone changes your photo files.",
     ),
+}
+_INTO_FOLDER = "share", "copies"
+_SIZES = {
+    "2048": "At most 2,048 pixels long",
+    "1024": "At most 1,024 pixels long",
+    "4096": "At most 4,096 pixels long",
+    "": "At their full size",
 }
 _NAMINGS = {
     "auto": "Name new sidecars to suit these programs",
@@ -60,6 +77,7 @@ class ExportDialog(Dialog):
         self.formats = {name: QRadioButton(title) for name, (title, _) in _FORMATS.items()}
         self.destination = line_edit("Destination")
         self.naming = choice("Sidecar names", _NAMINGS, session.preferences["naming"])
+        self.longest_side = choice("Size", _SIZES, self._last.get("size", "2048"))
         self.suggestions = QCheckBox("Include suggested tags, listed apart")
         self.dry_run = QCheckBox("Only list what would be written")
         self._place = panel(row(label("To"), self.destination, button("Choose…", self._choose)))
@@ -72,7 +90,14 @@ class ExportDialog(Dialog):
             group.addButton(option)
         group.buttonToggled.connect(self._follow_format)
         self.programs = ProgramsPanel(session)
-        rest = self._place, self.programs, self.naming, self.suggestions, self.dry_run
+        rest = (
+            self._place,
+            self.longest_side,
+            self.programs,
+            self.naming,
+            self.suggestions,
+            self.dry_run,
+        )
         self.present(self.scope, options, *rest, None)
         self.suggestions.setChecked(self._last.get("suggestions", False))
         self.formats[self._last.get("format", "csv")].setChecked(True)
@@ -84,7 +109,9 @@ class ExportDialog(Dialog):
 
     def _follow_format(self) -> None:
         is_table = self._format in ("csv", "json")
-        self._place.setVisible(is_table or self._format == "copies")
+        self._place.setVisible(is_table or self._format in _INTO_FOLDER)
+        self.longest_side.setVisible(self._format == "share")
+        self._offer_all_tagged(self._format != "share")
         self.naming.setVisible(self._format == "xmp")
         self.programs.setVisible(self._format in ("xmp", "embed"))
         self.suggestions.setVisible(is_table)
@@ -92,25 +119,38 @@ class ExportDialog(Dialog):
         unused = _unused_name(f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
 
+    def _offer_all_tagged(self, offered: bool) -> None:
+        """Sharing takes only photos that the user has picked, and starts with the fewest."""
+        sizes = {
+            place: len(ids) for place, ids in enumerate(self._scopes.values()) if ids is not None
+        }
+        model = cast(QStandardItemModel, self.scope.model())
+        for place in set(range(self.scope.count())) - sizes.keys():
+            model.item(place).setEnabled(offered)
+            if not offered and sizes and place == self.scope.currentIndex():
+                self.scope.setCurrentIndex(min(sizes, key=sizes.__getitem__))
+
     def _choose(self) -> None:
         kind, pattern = (
-            ("folder", "") if self._format == "copies" else ("save", f"*.{self._format}")
+            ("folder", "") if self._format in _INTO_FOLDER else ("save", f"*.{self._format}")
         )
         choose_path(self, "Export to", kind, lambda to: self.destination.setText(str(to)), pattern)
 
     def _check(self) -> None:
         is_table = self._format in ("csv", "json")
         to = Path.home() / Path(self.destination.text().strip()).expanduser()
+        size = self.longest_side.currentData()
         how = Export(
             self._format,
-            to if is_table or self._format == "copies" else None,
+            to if is_table or self._format in _INTO_FOLDER else None,
             self.naming.currentData(),
             dry_run=self.dry_run.isChecked() and not is_table,
             suggestions=_SUGGESTIONS * (is_table and self.suggestions.isChecked()),
             threshold=SHOWN_CONFIDENCE,
             tagger=self._session.tagging.tagger,
+            longest_side=int(size) if size and self._format == "share" else None,
         )
-        chosen = {"format": self._format, "suggestions": self.suggestions.isChecked()}
+        chosen = {"format": self._format, "suggestions": self.suggestions.isChecked(), "size": size}
         chosen |= {f"{self._format} to": str(to)} if how.destination else {}
         self._session.preferences["export"] = self._last | chosen
         self._session.preferences["naming"] = how.naming
@@ -142,7 +182,10 @@ def _summary(how: Export, report: ExportReport) -> str:
         "skipped": len(report.skipped),
     }
     parts = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.items() if count)
-    kind = {"xmp": "Sidecars for", "embed": "Keywords in", "copies": "Copies of"}[how.format]
+    kind = {
+        "xmp": "Sidecars for",
+        "embed": "Keywords in",
+    }.get(how.format, "Copies of")
     return f"{kind} {counted(report.covered, 'file')}{place}: {parts or 'nothing to do'}."
 
 
@@ -155,7 +198,7 @@ def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> N
     def tell(report: ExportReport) -> None:
         session.sidecars.refresh()
         summary = _summary(how, report)
-        rows = [(readable(path), why) for path, why in report.skipped.items()]
+        rows = skipped_rows(report.skipped)
         rows += [(readable(path), "Would be written") for path in report.written * how.dry_run]
         if rows:
             show_list(owner, "Export", summary, ["File", "Outcome"], rows)

@@ -18,6 +18,7 @@ from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.duplicates import DuplicatesDialog
 from desktop_cbir.gui.dialogs.export import ExportDialog
+from desktop_cbir.gui.dialogs.identical import IdenticalDialog
 from desktop_cbir.gui.dialogs.missing import MissingDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import ask_for_model
@@ -259,6 +260,10 @@ class FolderView(QWidget):
     def show_duplicates(self) -> None:
         """List the copies of each picture, to settle them."""
         DuplicatesDialog(self, self.session)
+
+    def show_identical(self) -> None:
+        """List the identical copies, to move many to the trash at once."""
+        IdenticalDialog(self, self.session)
 
     def _take_inspector_back(self, panels: QByteArray, _: int) -> None:
         self._across.addWidget(self.inspector)

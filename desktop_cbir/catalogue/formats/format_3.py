@@ -1,0 +1,64 @@
+"""Format 3: a file is known by its whole content, and a sidecar by the photo that it is for."""
+
+import json
+import os
+
+from desktop_cbir.catalogue.database import Database
+from desktop_cbir.catalogue.migrations import run_script
+
+_TABLES = """
+ALTER TABLE photos ADD COLUMN digest INTEGER;  -- of all its bytes: `fingerprint` is of samples
+ALTER TABLE photos ADD COLUMN extras INTEGER;  -- of its further pages, tracks and clips; 0: none
+UPDATE photos SET digest = fingerprint WHERE size <= 262144;  -- These were hashed whole.
+
+CREATE TABLE sidecar_owners (            -- each state in which a sidecar was seen, oldest first
+    photo INTEGER NOT NULL,              -- 0: an unknown one
+    path BLOB NOT NULL,
+    digest INTEGER,
+    modified INTEGER,
+    keywords TEXT NOT NULL,              -- JSON
+    is_there INTEGER NOT NULL DEFAULT 1, -- 0 once a scan found no file at that path
+    UNIQUE (photo, path, modified)
+);
+CREATE INDEX sidecars_by_path ON sidecar_owners (path);
+CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
+
+CREATE TABLE aliases (                   -- the photos whose paths lead to one file
+    photo INTEGER PRIMARY KEY REFERENCES photos,
+    file INTEGER NOT NULL,               -- equal for the paths of one file
+    rank INTEGER NOT NULL                -- a library lists the lowest that it covers
+);
+CREATE INDEX aliases_by_file ON aliases (file);
+CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
+
+ALTER TABLE folders ADD COLUMN inode INTEGER;  -- of one that the user excluded or brought back
+CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
+    folder INTEGER NOT NULL REFERENCES folders,
+    name BLOB NOT NULL,                  -- relative to it
+    size INTEGER NOT NULL,
+    PRIMARY KEY (folder, name)
+) WITHOUT ROWID;
+INSERT INTO folder_samples
+    SELECT folders.id, substr(photos.path, length(folders.path) + 1), size FROM folders JOIN photos
+    WHERE excluded NOT NULL AND photos.id IN (
+        SELECT id FROM photos WHERE state < 2 AND path > folders.path
+        AND substr(path, 1, length(folders.path)) = folders.path LIMIT 9);
+"""
+
+
+def upgrade_catalogue(database: Database) -> None:
+    """Add the tables, and note which photo each known sidecar was read for."""
+    run_script(database, _TABLES)
+    sql = """SELECT iif(left_keywords IS NULL, id, 0), path, sidecars,
+                    coalesce(left_keywords, sidecar_keywords) AS keywords
+             FROM photos WHERE keywords NOT NULL ORDER BY state DESC"""
+    owners = []
+    for photo, path, stamps, keywords in database.rows(sql):
+        folder, name = os.path.split(path)
+        # Format 2 learned the name of a sidecar that it had written only at the next scan.
+        names = stamps.split(b"/")[:-1:3] or [name + b".xmp", os.path.splitext(name)[0] + b".xmp"]
+        flat, paths, *_ = json.loads(keywords)
+        words = json.dumps(sorted({*flat, *paths}))
+        owners += [(photo, b"%b/%b" % (folder.rstrip(b"/"), name), words) for name in names]
+    database.many("REPLACE INTO sidecar_owners (photo, path, keywords) VALUES (?, ?, ?)", owners)
+    database.rows("ALTER TABLE photos DROP COLUMN left_keywords")

@@ -1,0 +1,136 @@
+"""Which photo each sidecar is for, so that one which was left behind is not read for another."""
+
+import json
+import os
+from collections.abc import Container, Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.scopes import GONE, OFFLINE, span
+from desktop_cbir.media.keywords import Keywords, levels
+from desktop_cbir.media.sidecars import SidecarFile, identify, read_keywords
+
+FOREIGN_SIDECAR = (
+    "The sidecar beside it was written for another photo, or for the one that had this name "
+    "before. Give the sidecar that photo's name."
+)
+# The photo and its copies, and the other files of its shot, can all use one sidecar.
+_IS_RELATED = f"""(owner.id = me.id OR owner.heir = me.id OR owner.digest = me.digest
+    OR coalesce(owner.family, owner.id) = coalesce(me.family, me.id)
+    OR (owner.picture = me.picture AND owner.extras = me.extras AND owner.taken IS me.taken)
+    OR (owner.stack = me.stack AND owner.path != me.path
+        AND (owner.state < {GONE} OR owner.taken = me.taken)))"""
+
+
+class SidecarOwners:
+    """Call the writes within a transaction."""
+
+    def __init__(self, database: Database) -> None:
+        self._db = database
+
+    def record(self, photo: int, files: Iterable[SidecarFile], keywords: Keywords) -> None:
+        """Note that these sidecars, which hold these keywords, are a photo's."""
+        words = json.dumps(sorted({*keywords.flat, *keywords.paths}))
+        rows = ((photo, os.fsencode(path), digest, date, words) for path, digest, date in files)
+        self._db.many("REPLACE INTO sidecar_owners VALUES (?, ?, ?, ?, ?, 1)", rows)
+
+    def record_unread(self, photo: int, file: SidecarFile) -> None:
+        """Note a photo's sidecar that came or changed since the last scan, unless it is known."""
+        sql = "SELECT 1 FROM sidecar_owners WHERE digest = ? AND modified = ?"
+        if not self._db.value(sql, file.digest, file.modified):
+            self.record(photo, [file], read_keywords([file.path])[0])
+
+    def forget(self, files: Iterable[SidecarFile]) -> None:
+        """Forget the states of sidecars that were overwritten, and so cannot turn up elsewhere."""
+        sql = "DELETE FROM sidecar_owners WHERE path = ? AND digest = ? AND modified = ?"
+        self._db.many(sql, ((os.fsencode(path), digest, date) for path, digest, date in files))
+
+    def hand_over(self, heirs: Mapping[int, int]) -> None:
+        """Give each photo's sidecars to the one that it has proved to be."""
+        sql = "UPDATE OR REPLACE sidecar_owners SET photo = ?2 WHERE photo = ?1"
+        self._db.many(sql, heirs.items())
+
+    def note_absences(
+        self, root: bytes, present: Container[bytes], unseen: Iterable[bytes]
+    ) -> None:
+        """Note which of a folder's sidecars have left, so that their names are free again.
+
+        Nothing is known of those in the `unseen` subfolders.
+        """
+        sql = f"""SELECT sidecar_owners.rowid, sidecar_owners.path FROM sidecar_owners
+                  LEFT JOIN photos ON id = photo WHERE is_there AND state IS NOT {OFFLINE}
+                  AND sidecar_owners.path > ? AND sidecar_owners.path < ?"""
+        known, unseen = self._db.rows(sql, *span(root)), tuple(unseen)
+        absent = [row for row, path in known if not (path in present or path.startswith(unseen))]
+        self._db.rows(f"UPDATE sidecar_owners SET is_there = 0 WHERE rowid {AMONG}", listed(absent))
+
+    def own(self, photo: int, paths: Sequence[str]) -> list[str]:
+        """Return the sidecars that are named for a photo, less those that are another's."""
+        sql = "SELECT 1 FROM sidecar_owners WHERE photo = ? AND digest = ?"
+        foreign = {
+            file.path
+            for file in identify(paths)
+            if not self._db.value(sql, photo, file.digest)
+            and (self._is_anothers_file(photo, file) or self._has_anothers_words(photo, file))
+        }
+        return [path for path in paths if path not in foreign]
+
+    def _is_anothers_file(self, photo: int, file: SidecarFile) -> bool:
+        """Return whether this very file was another photo's, which now lacks it.
+
+        The user gives a sidecar to another photo by renaming it, and taking its tags off the first.
+        """
+        sql = f"""SELECT seen.path, owner.id, owner.state < {GONE} AND owner.folder = me.folder,
+                      owner.sidecars, {_IS_RELATED}
+                  FROM sidecar_owners AS seen JOIN photos AS owner ON owner.id = seen.photo
+                  JOIN photos AS me ON me.id = ? WHERE seen.digest = ? AND seen.modified = ?"""
+        seen = self._db.rows(sql, photo, file.digest, file.modified)
+        if any(is_related for *_, is_related in seen):
+            return False
+        here = os.fsencode(file.path)
+        for path, _, is_neighbour, sidecars, _ in seen:
+            if _is_same_file(path, here):
+                return not (is_neighbour and _lists(sidecars, here))
+        owners = [owner for path, owner, *_ in seen if not _is_still_at(path, file)]
+        words = _words(file) if owners else set()
+        return any(words & self._tags(owner) or not words for owner in owners)
+
+    def _has_anothers_words(self, photo: int, file: SidecarFile) -> bool:
+        """Return whether a changed sidecar says more of its name's last owner than of the photo."""
+        sql = f"""SELECT keywords, owner.state < {GONE} AND owner.folder = me.folder,
+                      owner.sidecars, {_IS_RELATED}
+                  FROM sidecar_owners AS seen LEFT JOIN photos AS owner ON owner.id = seen.photo
+                  JOIN photos AS me ON me.id = ? WHERE seen.path = ? AND is_there
+                  ORDER BY seen.rowid DESC LIMIT 1"""
+        path = os.fsencode(file.path)
+        for keywords, is_neighbour, sidecars, is_related in self._db.rows(sql, photo, path):
+            if is_related or (is_neighbour and _lists(sidecars, path)):
+                return False
+            found, theirs, own = _words(file), {*levels(json.loads(keywords))}, self._tags(photo)
+            return bool(found & theirs - own) and len(found ^ theirs) < len(found ^ own)
+        return False
+
+    def _tags(self, photo: int) -> set[str]:
+        """Return every level of a photo's tags."""
+        rows = self._db.rows("SELECT tag FROM tags WHERE photo = ?", photo)
+        return {*levels(tag for (tag,) in rows)}
+
+
+def _words(file: SidecarFile) -> set[str]:
+    keywords = read_keywords([file.path])[0]
+    return {*levels(keywords.flat + keywords.paths)}
+
+
+def _lists(sidecars: bytes, path: bytes) -> bool:
+    """Return whether a photo's stamp names a sidecar: two photos then share it."""
+    return os.path.basename(path) in sidecars.split(b"/")[:-1:3]
+
+
+def _is_still_at(path: bytes, file: SidecarFile) -> bool:
+    return any(there[1:] == file[1:] for there in identify([os.fsdecode(path)]))
+
+
+def _is_same_file(one: bytes, other: bytes) -> bool:
+    with suppress(OSError):
+        return os.path.samefile(one, other)
+    return False

@@ -1,0 +1,103 @@
+"""The files that lie beside a photo on disk now, whatever the catalogue knows of them."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from contextlib import suppress
+from functools import cache
+
+from desktop_cbir.base.text import folded, readable
+from desktop_cbir.catalogue.folders import folder_of
+from desktop_cbir.media import formats, shots, takeout
+from desktop_cbir.media.sidecars import Neighbours
+
+# Where Capture One and Nikon's programs keep a photo's edits, below its folder.
+_SETTINGS_FOLDERS = "CaptureOne/Settings*", "NKSC_PARAM"
+
+
+def _start(name: str) -> str:
+    """Return a name up to its first dot, less the number of one of darktable's versions."""
+    return re.sub(r"_\d\d$", "", folded(name).partition(".")[0])
+
+
+class _Folder:
+    def __init__(self, path: str) -> None:
+        names = [name for name in os.listdir(path) if not name.startswith(".")]
+        self.sidecars = Neighbours(names)
+        self.jsons = {name.lower(): name for name in names if formats.suffix(name) == ".json"}
+        self.by_shot: defaultdict[int, list[str]] = defaultdict(list)
+        self.by_start: defaultdict[str, list[str]] = defaultdict(list)
+        for name in filter(formats.is_shown, names):
+            self.by_shot[_shot(path + name)].append(path + name)
+        for pattern in _SETTINGS_FOLDERS:
+            names += glob.glob(f"{pattern}/*", root_dir=path)
+        for name in names:
+            self.by_start[_start(os.path.basename(name))].append(name)
+
+
+def _shot(path: str) -> int:
+    name = folded(readable(os.path.basename(path)))
+    return shots.shot_of(folder_of(os.fsencode(path)), name)[0]
+
+
+class Neighbourhood:
+    """Each folder is listed once. Paths are absolute, and the methods may raise `OSError`."""
+
+    def __init__(self) -> None:
+        self._folder = cache(_Folder)
+        self._shot_folders = cache(_shot_folders)
+
+    def named_alike(self, path: str) -> list[str]:
+        """Return the photos and videos whose names would put them in one stack with a file."""
+        folders, shot = self._shot_folders(_split(path)[0]), _shot(path)
+        return [other for folder in folders for other in self._folder(folder).by_shot[shot]]
+
+    def sidecars(self, path: str) -> list[str]:
+        """Return the XMP sidecars that are named for a file."""
+        folder, name = _split(path)
+        return [folder + each for each in self._folder(folder).sidecars.to_read(name)]
+
+    def readers(self, sidecar: str) -> list[str]:
+        """Return the photos and videos that a sidecar is named for."""
+        folder, name = _split(sidecar)
+        others = (folder + each for each in self._folder(folder).by_start[_start(name)])
+        return [
+            other for other in filter(formats.is_shown, others) if sidecar in self.sidecars(other)
+        ]
+
+    def companions(self, path: str) -> list[str]:
+        """Return the other files that are named for one: editors' settings, a voice memo, JSON."""
+        folder, name = _split(path)
+        listing, (stem, _, ending) = self._folder(folder), folded(name).rpartition(".")
+        beside = listing.by_start[_start(name)]
+        others = tuple(
+            f"{folded(each)}." for each in beside if formats.is_shown(each) and each != name
+        )
+        own = re.compile(rf"{re.escape(stem)}(\.(?!xmp$)|_\d\d\.{re.escape(ending)}\.)")
+        found = {
+            folder + each
+            for each in beside
+            if own.match(plain := folded(os.path.basename(each)))
+            and not (
+                formats.is_shown(each) or plain.startswith(others) or os.path.isdir(folder + each)
+            )
+        }
+        if json := takeout.json_name(name, listing.jsons):
+            found.add(folder + listing.jsons[json])
+        return sorted(found.difference(self.sidecars(path)))
+
+
+def _split(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return f"{folder}/", name
+
+
+def _shot_folders(folder: str) -> list[str]:
+    """Return a folder, with those named RAW or JPG whose files stack with its own."""
+    home = shots.home_of(os.fsencode(folder))
+    folders = {folder}
+    with suppress(OSError), os.scandir(home) as entries:
+        inner = (home + entry.name + b"/" for entry in entries if entry.is_dir())
+        folders.update(os.fsdecode(each) for each in (home, *inner) if shots.home_of(each) == home)
+    return sorted(folders)
