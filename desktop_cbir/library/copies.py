@@ -72,7 +72,7 @@ class Copies:
         Each added folder keeps one of its own. Those are then spares of each other, `elsewhere`.
         """
         candidates = Candidates.of_bytes(self._catalogue, self._scope, self._stacks.by_member())
-        rows, home = candidates.rows, self._homes()
+        rows, home = candidates.rows, self.homes()
         with self._spares(task) as spares:
             joins = self._joins(spares, same_bytes=True)
 
@@ -151,7 +151,7 @@ class Copies:
 
         return joins
 
-    def _homes(self) -> Callable[[str], object]:
+    def homes(self) -> Callable[[str], object]:
         """Return what two files share if they lie in one added folder, and on one drive."""
         roots = [os.fsdecode(root) for root in (*self._catalogue.scopes.added(), self._scope.root)]
 

@@ -177,6 +177,19 @@ def test_keeping_the_lesser_copy_is_refused_before_any_question(user, folder, tr
     assert "more pixels" in user.dialog().note.text() and len(user.dialogs()) == 1
 
 
+def test_a_copy_in_another_added_folder_stays_until_it_is_ticked(user, folder, trash):
+    shutil.copy(folder / "red/0.jpg", folder / "blue/backup.jpg")
+    user.session.library.add_folder(folder / "blue")
+    user.menu("Rescan")
+    user.menu("Settle Duplicates")
+    user.press("Move the others to the trash…")
+    assert "Tick those" in user.dialog().note.text() and len(user.dialogs()) == 1
+    user.press("It may be your backup. Trash it too")
+    user.press("Move the others to the trash…")
+    user.press("Move to trash")
+    assert trash() == ["backup.jpg"]
+
+
 def test_identical_copies_go_at_once_but_a_backup_only_when_ticked(user, folder, trash):
     (folder / "backup").mkdir()
     for number in range(3):

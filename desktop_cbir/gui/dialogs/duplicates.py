@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import (
     QButtonGroup,
+    QCheckBox,
     QListWidget,
     QRadioButton,
     QScrollArea,
@@ -29,7 +31,15 @@ from desktop_cbir.records import Progress
 
 _MOST_SIDE_BY_SIDE, _MOST_LISTED = 12, 2000
 _PICTURE = QSize(300, 230)
-_Shown = list[tuple[PhotoRow, QImage, list[str]]]
+
+
+class _Card(NamedTuple):
+    """What is shown of a copy. Two with the same `home` lie in one added folder, on one drive."""
+
+    photo: PhotoRow
+    image: QImage
+    tags: list[str]
+    home: object
 
 
 def _title(group: Group) -> str:
@@ -45,6 +55,8 @@ class DuplicatesDialog(Dialog):
         self._owner, self._session, self._copies = parent, session, session.library.copies
         self._groups: list[Group] = []
         self._shown: list[PhotoRow] = []
+        self._homes: dict[int, object] = {}
+        self._ticks: dict[int, QCheckBox] = {}
         self.list = named(QListWidget(), "Groups of duplicates")
         self.list.setFixedWidth(220)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -54,6 +66,7 @@ class DuplicatesDialog(Dialog):
             label("", "quiet", True),
         )
         self.cards, self.keepers = QScrollArea(widgetResizable=True), QButtonGroup(self)
+        self.keepers.idClicked.connect(self._follow_keeper)
         self.cards.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._tools = panel(
             row(
@@ -90,18 +103,26 @@ class DuplicatesDialog(Dialog):
         browser, place = self._session.library.browser, self.list.currentRow()
         photos = self._groups[place].photos[:_MOST_SIDE_BY_SIDE] if place >= 0 else []
 
-        def read(_: Task) -> _Shown:
-            tags = browser.tags(photo.id for photo in photos)
+        def read(_: Task) -> list[_Card]:
+            tags, home = browser.tags(photo.id for photo in photos), self._copies.homes()
             jpegs = (browser.thumbnail(photo.picture) or b"" for photo in photos)
-            return [(p, QImage.fromData(j), tags[p.id]) for p, j in zip(photos, jpegs, strict=True)]
+            return [
+                _Card(p, QImage.fromData(j), tags[p.id], home(p.path))
+                for p, j in zip(photos, jpegs, strict=True)
+            ]
 
         self._shown = []
         self._session.editor.submit(read, self._show, "group")
 
-    def _show(self, shown: _Shown) -> None:
-        self._shown = [photo for photo, _, _ in shown]
-        cards = [self._card(place, *each) for place, each in enumerate(shown)]
+    def _show(self, shown: list[_Card]) -> None:
+        self._shown = [each.photo for each in shown]
+        self._homes = {each.photo.id: each.home for each in shown}
+        self._ticks = {
+            photo.id: QCheckBox("It may be your backup. Trash it too") for photo in self._shown
+        }
+        cards = [self._card(place, *each[:3]) for place, each in enumerate(shown)]
         self.cards.setWidget(panel(row(*cards, None, margin=4)))
+        self._follow_keeper()
         self._tools.setVisible(bool(shown))
         self.heading.setText("No duplicates are left.")
         self.note.setText("")
@@ -133,9 +154,25 @@ class DuplicatesDialog(Dialog):
         lines = ["Offline"] * photo.offline + facts.described(photo)
         lines += [f"Tags: {facts.shortened('; '.join(tags))}"] * bool(tags)
         texts = label(name, "heading", True), label(facts.breakable(folder), wrap=True)
-        card = panel(column(picture, keep, *texts, label("\n".join(lines), "quiet", True), None))
+        card = panel(
+            column(
+                picture,
+                keep,
+                self._ticks[photo.id],
+                *texts,
+                label("\n".join(lines), "quiet", True),
+                None,
+            )
+        )
         card.setFixedWidth(_PICTURE.width())
         return card
+
+    def _follow_keeper(self) -> None:
+        """A copy in another added folder than the kept one stays, unless the user ticks it."""
+        for photo, tick in self._ticks.items():
+            is_elsewhere = self._homes[photo] != self._homes.get(self.keepers.checkedId())
+            tick.setVisible(is_elsewhere)
+            tick.setChecked(not is_elsewhere)
 
     def _merge(self) -> None:
         ids = [photo.id for photo in self._shown]
@@ -152,7 +189,10 @@ class DuplicatesDialog(Dialog):
     def _ask_to_trash(self) -> None:
         """Find out what would go, or why it cannot, before asking."""
         keep = self.keepers.checkedId()
-        others = [photo.id for photo in self._shown if photo.id != keep]
+        others = [p.id for p in self._shown if p.id != keep and self._ticks[p.id].isChecked()]
+        if not others:
+            self.note.setText("The others lie in another folder or drive. Tick those that may go.")
+            return
         for kept in (photo for photo in self._shown if photo.id == keep):
             self._session.editor.submit(
                 partial(self._copies.files_to_trash, keep, others),

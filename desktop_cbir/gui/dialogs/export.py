@@ -101,6 +101,7 @@ class ExportDialog(Dialog):
         self.present(self.scope, options, *rest, None)
         self.suggestions.setChecked(self._last.get("suggestions", False))
         self.formats[self._last.get("format", "csv")].setChecked(True)
+        self.adjustSize()
         self.accepted.connect(self._check)
 
     @property
@@ -151,7 +152,9 @@ class ExportDialog(Dialog):
             longest_side=int(size) if size and self._format == "share" else None,
         )
         chosen = {"format": self._format, "suggestions": self.suggestions.isChecked(), "size": size}
-        chosen |= {f"{self._format} to": str(to)} if how.destination else {}
+        # Pictures for one person must not join those that were shared with another.
+        is_remembered = how.destination and self._format != "share"
+        chosen |= {f"{self._format} to": str(to)} if is_remembered else {}
         self._session.preferences["export"] = self._last | chosen
         self._session.preferences["naming"] = how.naming
         start = partial(

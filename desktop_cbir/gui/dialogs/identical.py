@@ -89,7 +89,7 @@ class IdenticalDialog(Dialog):
         tell = partial(_tell, self._owner, session, chosen)
         # Going by way of the editor lets tags that are still being saved arrive first.
         session.editor.submit(
-            lambda _: None, lambda _: session.exporter.submit(work, tell, "export")
+            lambda _: None, lambda _: session.exporter.submit(work, tell, "trash")
         )
 
 

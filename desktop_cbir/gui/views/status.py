@@ -88,13 +88,18 @@ class ModelOffer(QFrame):
 class _Activity(QWidget):
     """One thread's progress, shown only while it has some."""
 
-    def __init__(self, worker: Worker, cancels: str = "") -> None:
+    def __init__(self, worker: Worker, *cancels: str) -> None:
         super().__init__()
         self.text, self._bar = label(), named(QProgressBar(textVisible=False), "Progress")
         self._bar.setFixedWidth(80)
         self.setLayout(layout := row(self._bar, self.text))
+
+        def cancel() -> None:
+            for key in cancels:
+                worker.cancel(key)
+
         if cancels:
-            self.cancel = button("Cancel", lambda: worker.cancel(cancels))
+            self.cancel = button("Cancel", cancel)
             layout.addWidget(self.cancel)
         self.hide()
         worker.progressed.connect(self._show)
@@ -129,7 +134,7 @@ class Status(QWidget):
         self._fade = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._fade.timeout.connect(self._show)
         items = self.indexing, self.reading, self.pause, self.download
-        exporting = _Activity(session.exporter, "export")
+        exporting = _Activity(session.exporter, "export", "trash")
         rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
         keeping = _Activity(session.keeper), self.conflicts, self.sidecars
         self.setLayout(
