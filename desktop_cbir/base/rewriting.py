@@ -38,6 +38,11 @@ def rewrite(path: str, content: bytes, is_old: Callable[[Path], bool], keep_date
         files.inherit_attributes(target, aside, keep_date)
         status = aside.stat()
         _exchange_with(is_old, aside, target, is_new)
+        try:
+            _make_room(aside, len(content))
+        except OSError:
+            _exchange_with(is_new, aside, target, is_old)
+            raise
         _write(aside, "r+b", content)
         os.utime(aside, ns=(status.st_atime_ns, status.st_mtime_ns))
         _exchange_with(is_new, aside, target, is_new)
@@ -45,6 +50,17 @@ def rewrite(path: str, content: bytes, is_old: Callable[[Path], bool], keep_date
         aside.unlink(missing_ok=True)
     files.sync_folder(target.parent)
     return status.st_mtime_ns
+
+
+def _make_room(path: Path, size: int) -> None:
+    """Make a file longer or, if the disk is full, leave it as it was."""
+    old = path.stat()
+    try:
+        _write(path, "ab", bytes(max(size - old.st_size, 0)))
+    except OSError:
+        os.truncate(path, old.st_size)
+        os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
+        raise
 
 
 def _write(path: Path, mode: str, content: bytes) -> None:

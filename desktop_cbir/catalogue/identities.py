@@ -85,11 +85,15 @@ class Identities:
     def suspects(self, disturbed: Iterable[bytes]) -> list[Clues]:
         """Return the photos that a newcomer may be an edit of.
 
-        These have just gone, or else carry the user's work and are gone or lie
-        in a `disturbed` folder.
+        These have just gone, or else carry the user's work and are gone or lie in a `disturbed`
+        folder. A copy that left all its tags to one that is still there is missed by nobody.
         """
         worked_on = f"(EXISTS (SELECT 1 FROM labels WHERE photo = id) OR +id IN {_MARKED})"
-        found = self._clues(f"state = {GONE} AND (+just_gone OR {worked_on})")
+        is_replaced = f"""({COVERS.format("stand_in")} AND
+            (SELECT state FROM photos AS copy WHERE copy.id = photos.stand_in) = {PRESENT})"""
+        found = self._clues(
+            f"state = {GONE} AND (+just_gone OR ({worked_on} AND NOT {is_replaced}))"
+        )
         for folder in disturbed:
             within = """state < 2 AND path > ?1 AND path < ?2
                         AND folder = (SELECT id FROM folders WHERE path = ?1)"""
@@ -292,6 +296,7 @@ class Identities:
         """Take the user's word on what a photo has become. Return it, its old heir and the new."""
         before = self._db.value("SELECT heir FROM photos WHERE id = ?", photo)
         self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
+        self._owners.record_foreign(heir, [])  # The missing photo's sidecar may now be its own.
         return photo, before, heir
 
     def dismiss(self, photo: int) -> None:

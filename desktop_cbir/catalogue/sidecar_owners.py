@@ -8,18 +8,20 @@ from contextlib import suppress
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, span
 from desktop_cbir.media.keywords import Keywords, levels
+from desktop_cbir.media.shots import RAW
 from desktop_cbir.media.sidecars import SidecarFile, identify, read_keywords
 
 FOREIGN_SIDECAR = (
     "The sidecar beside it was written for another photo, or for the one that had this name "
-    "before. Give the sidecar that photo's name."
+    "before. Give the sidecar that photo's name, or accept it for this one."
 )
-# The photo and its copies, and the other files of its shot, can all use one sidecar.
-_IS_RELATED = f"""(owner.id = me.id OR owner.heir = me.id OR owner.digest = me.digest
+_MOST_OWNERS = 8
+_IS_A_COPY = """(owner.id = me.id OR owner.heir = me.id OR owner.digest = me.digest
     OR coalesce(owner.family, owner.id) = coalesce(me.family, me.id)
-    OR (owner.picture = me.picture AND owner.extras = me.extras AND owner.taken IS me.taken)
-    OR (owner.stack = me.stack AND owner.path != me.path
-        AND (owner.state < {GONE} OR owner.taken = me.taken)))"""
+    OR (owner.picture = me.picture AND owner.extras = me.extras AND owner.taken IS me.taken))"""
+# The other files of a shot can use its sidecar too, and one that was made from it inherits it.
+_IS_RELATED = f"""({_IS_A_COPY} OR (owner.stack = me.stack AND owner.path != me.path AND (
+    owner.state < {GONE} OR coalesce(owner.taken = me.taken, owner.role = {RAW}))))"""
 
 
 class SidecarOwners:
@@ -34,11 +36,24 @@ class SidecarOwners:
         rows = ((photo, os.fsencode(path), digest, date, words) for path, digest, date in files)
         self._db.many("REPLACE INTO sidecar_owners VALUES (?, ?, ?, ?, ?, 1)", rows)
 
-    def record_unread(self, photo: int, file: SidecarFile) -> None:
-        """Note a photo's sidecar that came or changed since the last scan, unless it is known."""
+    def record_left(self, owner: int, photo: int, file: SidecarFile) -> None:
+        """Note an unknown sidecar that its owner left beside a photo, unless the tags disagree."""
         sql = "SELECT 1 FROM sidecar_owners WHERE digest = ? AND modified = ?"
-        if not self._db.value(sql, file.digest, file.modified):
-            self.record(photo, [file], read_keywords([file.path])[0])
+        is_known = self._db.value(sql, file.digest, file.modified)
+        if not (is_known or _words(file) & self._tags(photo) - self._tags(owner)):
+            self.record(owner, [file], read_keywords([file.path])[0])
+
+    def record_foreign(self, photo: int, files: Iterable[SidecarFile]) -> None:
+        """Note which sidecars beside a photo are not its own, once it is settled which it is."""
+        self._db.rows("DELETE FROM foreign_sidecars WHERE photo = ?", photo)
+        sql = """INSERT OR IGNORE INTO foreign_sidecars
+                 SELECT id, ?, ? FROM photos WHERE id = ? AND NOT newcomer"""
+        self._db.many(sql, ((os.fsencode(path), digest, photo) for path, digest, _ in files))
+
+    def accept(self, photo: int, paths: Sequence[str]) -> None:
+        """Take the user's word that these sidecars are a photo's."""
+        self.record_foreign(photo, [])
+        self.record(photo, identify(paths), read_keywords(paths)[0])
 
     def forget(self, files: Iterable[SidecarFile]) -> None:
         """Forget the states of sidecars that were overwritten, and so cannot turn up elsewhere."""
@@ -71,23 +86,45 @@ class SidecarOwners:
             file.path
             for file in identify(paths)
             if not self._db.value(sql, photo, file.digest)
-            and (self._is_anothers_file(photo, file) or self._has_anothers_words(photo, file))
+            and (
+                self._was_foreign(photo, file)
+                or self._is_anothers_file(photo, file)
+                or self._has_anothers_words(photo, file)
+            )
         }
         return [path for path in paths if path not in foreign]
+
+    def _was_foreign(self, photo: int, file: SidecarFile) -> bool:
+        """Return whether it was refused for this photo before, here or in a copy of the folder.
+
+        An unread file may prove to be a copy, so it waits. A change that leaves the sidecar without
+        keywords says nothing new.
+        """
+        sql = f"""SELECT 1 FROM foreign_sidecars AS seen
+                  JOIN photos AS owner ON owner.id = seen.photo
+                  JOIN photos AS me ON me.id = ? WHERE seen.digest = ?
+                  AND (me.digest IS NULL OR {_IS_A_COPY}) LIMIT 1"""
+        if self._db.value(sql, photo, file.digest):
+            return True
+        sql = "SELECT 1 FROM foreign_sidecars WHERE photo = ? AND path = ?"
+        return bool(self._db.value(sql, photo, os.fsencode(file.path))) and not _words(file)
 
     def _is_anothers_file(self, photo: int, file: SidecarFile) -> bool:
         """Return whether this very file was another photo's, which now lacks it.
 
-        The user gives a sidecar to another photo by renaming it, and taking its tags off the first.
+        One that was renamed is free, if the user has taken all its keywords off that photo.
         """
+        here = os.fsencode(file.path)
         sql = f"""SELECT seen.path, owner.id, owner.state < {GONE} AND owner.folder = me.folder,
                       owner.sidecars, {_IS_RELATED}
-                  FROM sidecar_owners AS seen JOIN photos AS owner ON owner.id = seen.photo
-                  JOIN photos AS me ON me.id = ? WHERE seen.digest = ? AND seen.modified = ?"""
-        seen = self._db.rows(sql, photo, file.digest, file.modified)
+                  FROM (SELECT * FROM sidecar_owners
+                        WHERE path = ?2 AND +digest = ?3 AND modified = ?4
+                        UNION SELECT * FROM (SELECT * FROM sidecar_owners
+                            WHERE digest = ?3 AND modified = ?4 LIMIT {_MOST_OWNERS})) AS seen
+                  JOIN photos AS owner ON owner.id = seen.photo JOIN photos AS me ON me.id = ?1"""
+        seen = self._db.rows(sql, photo, here, file.digest, file.modified)
         if any(is_related for *_, is_related in seen):
             return False
-        here = os.fsencode(file.path)
         for path, _, is_neighbour, sidecars, _ in seen:
             if _is_same_file(path, here):
                 return not (is_neighbour and _lists(sidecars, here))

@@ -90,9 +90,20 @@ def _import(library: "Library", table: str) -> None:
 @click.argument("old", required=False)
 @click.argument("photo", required=False)
 @click.option("--dismiss", is_flag=True, help="Say that OLD is none of its candidates.")
+@click.option(
+    "--sidecar-of",
+    multiple=True,
+    metavar="PHOTO",
+    help="Accept the sidecar beside PHOTO as its own, though it seemed to be another photo's.",
+)
 @options.json_option
 def attach(
-    folder: Source, old: str | None, photo: str | None, dismiss: bool, as_json: bool
+    folder: Source,
+    old: str | None,
+    photo: str | None,
+    dismiss: bool,
+    sidecar_of: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Give PHOTO the tags that are kept aside for OLD, whose file is gone.
 
@@ -101,6 +112,12 @@ def attach(
     if (photo is not None) + dismiss != (old is not None):
         raise click.UsageError("Name the missing photo, and then either a PHOTO or --dismiss.")
     with opened(folder) as library:
+        if sidecar_of:
+            library.accept_sidecars(options.located(library, sidecar_of))
+            library.index()
+            print_row(f"Read the sidecars of {counted(len(sidecar_of), 'photo')}.")
+            if old is None:
+                return
         if old is not None:
             target = None if photo is None else options.located(library, [photo])[0]
             print_row(f"Tagged {counted(library.attach_tags(old, target), 'photo')}.")

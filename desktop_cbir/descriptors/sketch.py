@@ -5,7 +5,7 @@ quarter turn, a mirror and a slight crop are searched for when two are compared.
 """
 
 from functools import cache, lru_cache
-from itertools import product
+from itertools import chain, product
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,6 +27,10 @@ _FLATTEST = 0.5
 # Below this correlation, a finer crop would not make two pictures one.
 _WORTH_REFINING = 0.7
 _SKETCHES_KEPT = 1024
+# Details are compared at this size, less this blur. Edits reach 0.7, and two pages of text 0.5.
+_DETAIL_SIDE, _DETAIL_BLUR, _SAME_DETAILS = 48, 2.0, 0.6
+# No edge counts for more levels than this, or a letterhead would outweigh all the text.
+_STRONGEST_EDGE = 4
 
 
 class _Trims(NamedTuple):
@@ -68,19 +72,58 @@ def turned(one: bytes) -> list[bytes]:
 
 def likeness(one: bytes, other: bytes) -> float:
     """Return the correlation of two sketches' shapes, at the crop of either that fits best."""
-    return max(_as_crop(one, other), _as_crop(other, one))
+    return max(_best_crop(one, other)[0], _best_crop(other, one)[0])
 
 
-def _as_crop(whole: bytes, part: bytes) -> float:
-    """Search all coarse trims, then the fine ones down the picture, then those across it."""
+def details_agree(one: "Image.Image", other: "Image.Image") -> bool:
+    """Return whether two thumbnails with like sketches are alike in finer detail too.
+
+    Two pages with one layout have nearly the same sketch, and differ only here.
+    """
+    from PIL import Image
+
+    one, other = one.convert("L"), other.convert("L")
+    for way in chain([one], map(one.transpose, Image.Transpose)):
+        for whole, part in (way, other), (other, way):
+            target = _details(part)
+            if not target.any() or _details(whole) @ target >= _SAME_DETAILS:
+                return True
+            left, top, right, bottom = _best_crop(sketch(whole), sketch(part))[1]
+            box = np.multiply([left, top, 1 - right, 1 - bottom], whole.size * 2).round()
+            if _details(whole.crop(tuple(box))) @ target >= _SAME_DETAILS:
+                return True
+    return False
+
+
+def _details(image: "Image.Image") -> Floats:
+    """Return a unit vector of a picture's edges, less whole lines such as a page's ruling."""
+    greys = np.asarray(image.resize((_DETAIL_SIDE, _DETAIL_SIDE)), np.float32)
+    sharp, soft = (_blur(cells, _DETAIL_SIDE) for cells in (_FINE_BLUR, _DETAIL_BLUR))
+    edges = (sharp @ greys @ sharp.T - soft @ greys @ soft.T).clip(
+        -_STRONGEST_EDGE, _STRONGEST_EDGE
+    )
+    edges -= edges.mean(0)
+    details: Floats = _normalised((edges - edges.mean(1, keepdims=True))[None])[0]
+    return details
+
+
+def _best_crop(whole: bytes, part: bytes) -> tuple[float, tuple[float, ...]]:
+    """Return the best correlation, and the shares trimmed from the left, top, right and bottom.
+
+    It searches all coarse trims, then the fine ones down the picture, then those across it.
+    """
     greys, target = _greys(whole), _shape(part)
     coarse, fine = _trims(_COARSE_TRIMS), _trims(_FINE_TRIMS)
     first_look = _products(greys, target, coarse, coarse) / _coarse_lengths(whole)
     if first_look.max() < _WORTH_REFINING:
-        return float(first_look.max())
+        return float(first_look.max()), (0, 0, 0, 0)
     across = coarse.one(int(first_look.argmax()) % len(first_look))
-    down = fine.one(int(_correlations(greys, target, fine, across).argmax()))
-    return float(_correlations(greys.T, target.T, fine, down).max())
+    down = int(_correlations(greys, target, fine, across).argmax())
+    last_look = _correlations(greys.T, target.T, fine, fine.one(down))
+    (left, right), (top, bottom) = (
+        divmod(int(n), len(_FINE_TRIMS)) for n in (last_look.argmax(), down)
+    )
+    return float(last_look.max()), tuple(_FINE_TRIMS[edge] for edge in (left, top, right, bottom))
 
 
 def _greys(sketch: bytes) -> Floats:
@@ -138,8 +181,8 @@ def _normalised(pictures: Floats) -> Floats:
 
 
 @cache
-def _blur(cells: float) -> Floats:
-    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(SIDE), np.arange(SIDE)) / cells) ** 2)
+def _blur(cells: float, side: int = SIDE) -> Floats:
+    weights = np.exp(-0.5 * (np.subtract.outer(np.arange(side), np.arange(side)) / cells) ** 2)
     rows: Floats = (weights / weights.sum(1, keepdims=True)).astype(np.float32)
     return rows
 

@@ -146,7 +146,13 @@ def _place(
             return filecmp.cmp(path, wished, shallow=False)
         return path.is_file() and path.stat().st_size == len(wished) and path.read_bytes() == wished
 
-    names = chain([target], numbered_names(target))
+    def is_clear(path: Path) -> bool:
+        """A new copy must not come to lie beside a sidecar that was left there."""
+        return path.exists() or {*neighbours.to_read(path.name)} <= {
+            each.name for each in files(path)
+        }
+
+    names = filter(is_clear, chain([target], numbered_names(target)))
     chosen = next(f for f in map(files, names) if all(fits(*each) for each in f.items()))
     return {path: wished for path, wished in chosen.items() if not path.exists()}
 

@@ -2,9 +2,9 @@
 
 import io
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
-from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,31 +69,29 @@ def write_shared(
 
 
 def _last_number(folder: Path) -> int:
-    stems = (name.partition(".")[0] for name in (os.listdir(folder) if folder.exists() else []))
-    return max((int(stem) for stem in stems if stem.isascii() and stem.isdigit()), default=0)
+    names = os.listdir(folder) if folder.exists() else []
+    found = (re.fullmatch(r"([0-9]+)\.jpg", name, re.IGNORECASE) for name in names)
+    return max((int(match[1]) for match in found if match), default=0)
 
 
 def _shared_jpeg(job: _Job) -> bytes:
     """Return a photo as the library shows it. It is built from pixels, so no metadata can leak."""
     from PIL import Image, ImageCms  # Only workers load the decoders.
 
-    from desktop_cbir.media.decode import decode
+    from desktop_cbir.media import colour, decode
 
     confirmed, original = confirm(job.file), formats.Original(job.file.path, job.file.turn)
-    width, height = job.file.size
-    if not width:  # It has not been indexed yet, or cannot be shown. Decoding says which.
-        width, height = (found := decode(original)).width, found.height
-    scale = min(1, (job.longest_side or max(width, height)) / max(width, height))
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    if max(size) > _LONGEST_JPEG:
+    # That is the shorter side, which leaves room to reduce the longer one with a sharp filter.
+    image = decode.decode(original, job.longest_side or _LONGEST_JPEG).image
+    if job.longest_side:
+        image.thumbnail((job.longest_side,) * 2, Image.Resampling.LANCZOS, reducing_gap=None)
+    if max(image.size) > _LONGEST_JPEG:
         raise InputError(
             f"A JPEG's side is at most {_LONGEST_JPEG:,} pixels. Choose a smaller size."
         )
-    # Twice the size leaves room for a sharp filter. The decoder counts a panorama's longer side.
-    image = decode(original, 2 * ceil(max(min(size), max(size) / 8))).image
+    if decode.is_adobe_rgb_without_profile(original.path):
+        image = colour.from_adobe_rgb(image)
     confirmed.check()
-    if scale < 1:
-        image = image.resize(size, Image.Resampling.LANCZOS)
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     bare = Image.frombytes("RGB", image.size, image.tobytes())
     bare.save(buffer := io.BytesIO(), "JPEG", quality=_QUALITY, icc_profile=profile)

@@ -174,6 +174,7 @@ def _photo_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "Show in &File Manager", lambda: view.hand_over(desktop.show_in_file_manager))
     _add(menu, "&Open or Play", lambda: view.hand_over(desktop.open_with_default))
     _add(menu, "Open &With…", view.ask_for_program)
+    _add(menu, "&Accept Its Sidecar", view.accept_sidecars)
     _add(menu, "&Copy Path", view.copy_paths, Standard.Copy)
     for grid in view.grids:
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)

@@ -78,8 +78,9 @@ class FolderChoices:
             if not sample.sizes:
                 return _name(folder) == _name(old)
             now = _sample(folder) or FolderSample(None, {})
-            return _found(folder, sample) > 0 or bool(
-                {*now.sizes.values()} & {*sample.sizes.values()}
+            names, sizes = now.sizes.keys() & sample.sizes.keys(), set(now.sizes.values())
+            return bool(
+                names or sizes.intersection(sample.sizes.values()) or _found(folder, sample)
             )
         return folder not in self._scanned and _most(folder, sample)
 

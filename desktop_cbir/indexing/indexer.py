@@ -29,6 +29,7 @@ from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.learning.feedback import parts
 from desktop_cbir.learning.feedback.space import Packed
 from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.sidecars import identify
 from desktop_cbir.records import Filter, IndexReport
 
 _SECONDS_BETWEEN_COMMITS = 0.5
@@ -220,7 +221,7 @@ class Indexer:
             turn=photo.turn,
             cache_folder=self._catalogue.cache.file.path.parent,
             sidecars=own,
-            has_foreign_sidecar=own != beside,
+            foreign_sidecars=[path for path in beside if path not in own],
         )
 
     def _store(self, batch: list[tuple[Job, Reading]]) -> None:
@@ -264,7 +265,9 @@ class Indexer:
         if reading.sidecars:
             readings.record_sidecars(photo.id, *reading.sidecars)
             keywords = reading.sidecars[0] or Keywords()
-            self._catalogue.sidecar_owners.record(photo.id, reading.sidecar_files, keywords)
+            owners = self._catalogue.sidecar_owners
+            owners.record(photo.id, reading.sidecar_files, keywords)
+            owners.record_foreign(photo.id, identify(job.foreign_sidecars))
         if reading.problem:
             readings.record_problem(photo.id, reading.problem, job.decodes)
             return True

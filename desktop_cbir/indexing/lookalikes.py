@@ -160,12 +160,14 @@ def doubt_burst_frames(
         by_new[rival.new].append(rival)
 
     def is_doubtful(link: Link) -> bool:
+        if link.witnesses or not link.same_path:
+            return False
         return any(
             rival.is_worth_asking
             and rival.old.family != link.old.family
             and not link.is_clearly_closer(rival)
             and _likeness(link.old, rival.old, set(range(8)), sketches) < _MERE_COPY
-            for rival in by_new[link.new] * (link.same_path and not link.witnesses)
+            for rival in by_new[link.new]
         )
 
     return [replace(link, may_be_next_frame=is_doubtful(link)) for link in links]

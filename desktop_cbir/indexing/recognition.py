@@ -8,6 +8,7 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.identities import Clues
 from desktop_cbir.catalogue.scopes import GONE, PRESENT, Scope
+from desktop_cbir.descriptors.sketch import details_agree
 from desktop_cbir.indexing.lookalikes import Link, choose, doubt_burst_frames, find_links
 from desktop_cbir.indexing.scan import matching_alone
 from desktop_cbir.indexing.walk import current_stamp, folder_date
@@ -85,9 +86,19 @@ class _Recognition:
         return same, links
 
     def settle(self, same: list[Link], links: list[Link]) -> None:
-        found = _resolve(same, links, self._is_loose)
+        found = list(filter(self._holds_in_detail, _resolve(same, links, self._is_loose)))
         with self._catalogue.database.transaction():
             self._record(found, same + links)
+
+    def _holds_in_detail(self, link: Link) -> bool:
+        """Where sketches alone say that a file is an edit, its thumbnail must say so too."""
+        new, old = link.new, link.old
+        if link.witnesses or new.picture == old.picture or new.sketch != new.picture:
+            return True
+        from desktop_cbir.media.decode import from_thumbnail  # It is slow to load.
+
+        one, other = (self._catalogue.cache.thumbnail(each.picture or 0) for each in (new, old))
+        return not (one and other) or details_agree(from_thumbnail(one), from_thumbnail(other))
 
     def _has_just_left(self, old: Clues) -> bool:
         """A photo of another folder may have left before that folder's own scan can say so."""

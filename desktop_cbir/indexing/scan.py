@@ -166,8 +166,8 @@ def _record(catalogue: Catalogue, scope: Scope, changes: _Changes, task: Task) -
         files.set_state(changes.away, OFFLINE)
         files.move({old.id: path for old, path, _ in moves if path != old.path})
         files.restamp(changes.unchanged | {old.id: arrivals[path] for old, path, _ in moves})
-        for photo, sidecar in left:
-            catalogue.sidecar_owners.record_unread(photo, sidecar)
+        for owner, photo, sidecar in left:
+            catalogue.sidecar_owners.record_left(owner, photo, sidecar)
         _keep_sidecar_tags(catalogue, pairs, arrivals)
         catalogue.identities.take_back(returned)
         files.redo(FACTS.name, (m.old.id for m in moves if _date(m.path) != _date(m.old.path)))
@@ -237,17 +237,22 @@ def _date(path: bytes) -> object:
     return date_in_name(os.fsdecode(os.path.basename(path)))
 
 
-def _left_sidecars(changes: _Changes, moves: list[Pair]) -> Iterator[tuple[int, SidecarFile]]:
-    """Yield each sidecar that stayed while a photo took the name of another, with that other.
+def _left_sidecars(changes: _Changes, moves: list[Pair]) -> Iterator[tuple[int, int, SidecarFile]]:
+    """Yield a photo that left a name, the one that took it, and each sidecar that stayed there.
 
-    Renaming a file sets its time of change. So a sidecar that moved with its photo changed at about
-    the same time as the photo, and one that stayed changed last when it was written.
+    Sidecars were renamed too if one lies at a name that is new to its folder. Otherwise the time of
+    change tells, which renaming sets: a sidecar that stayed changed last when it was written.
     """
     before = {path: photo for photo, path in changes.departed.items()}
+    with_sidecars = {
+        folder_of(path)
+        for _, path, _ in moves
+        if path not in before and changes.arrivals[path].sidecars
+    }
     for old, path, _ in moves:
-        if before.get(path, old.id) != old.id:
+        if before.get(path, old.id) != old.id and folder_of(path) not in with_sidecars:
             arrived = changes.arrivals[path].changed or 0
             for sidecar in identify(changes.arrivals[path].sidecar_paths(path)):
                 changed = (current_stamp(sidecar.path) or Stamp(0, 0, 0)).changed or arrived
                 if arrived - changed > abs(changed - sidecar.modified):
-                    yield before[path], sidecar
+                    yield before[path], old.id, sidecar

@@ -69,7 +69,7 @@ class Stage:
 class Job:
     """If the pixels prove not to be `picture`, all of `picture_stages` run, needed or not.
 
-    `sidecars` are the paths of the photo's own. If `has_foreign_sidecar`, another's was left out.
+    `sidecars` are the paths of the photo's own. `foreign_sidecars` are another photo's.
     """
 
     path: str
@@ -82,7 +82,7 @@ class Job:
     turn: int
     cache_folder: Path
     sidecars: list[str]
-    has_foreign_sidecar: bool
+    foreign_sidecars: list[str]
 
     @property
     def decodes(self) -> bool:
@@ -120,7 +120,7 @@ def read_sidecars(source: Source, reading: Reading) -> None:
     """Read the keywords beside the file."""
     reading.sidecar_files = sidecars.identify(source.job.sidecars)
     keywords, problem = sidecars.read_keywords(paths := source.beside(".xmp"))
-    problem = FOREIGN_SIDECAR if source.job.has_foreign_sidecar else problem
+    problem = FOREIGN_SIDECAR if source.job.foreign_sidecars else problem
     reading.sidecars = keywords if paths else None, problem or keywords.problem
 
 

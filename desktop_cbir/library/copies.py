@@ -112,19 +112,18 @@ class Copies:
 
     def trash(self, keep: int, others: Sequence[int], task: Task = UNWATCHED) -> Edited:
         """Move spares to the system's trash, once the one to keep has their tags and marks."""
-        with Comparisons(self._catalogue, task, afresh=True) as comparisons:
-            spares = Spares(self._catalogue, self._scope, self._stacks.by_member(), comparisons)
+        with self._spares(task, afresh=True) as spares:
             step = trash_spares(self._catalogue, self._editor, spares, keep, others)
         return Edited(step, len(set(others)))
 
     def trash_identical(self, keepers: dict[int, int], task: Task = UNWATCHED) -> Trashed:
         """Trash each photo that has the bytes of its keeper. Trouble costs only its own group."""
-        groups, done, stacks = defaultdict(list), Trashed([], {}, []), self._stacks.by_member()
+        groups, done = defaultdict(list), Trashed([], {}, [])
         for photo in keepers:
             groups[_last_keeper(photo, keepers)].append(photo)
-        with Comparisons(self._catalogue, task, afresh=True) as comparisons:
+        with self._spares(task, afresh=True) as spares:
             for keep, others in task.track("Moving to the trash", groups.items(), len(groups)):
-                spares = Spares(self._catalogue, self._scope, stacks, comparisons)
+                spares.look_again()
                 try:
                     step = trash_spares(self._catalogue, self._editor, spares, keep, others, True)
                 except InputError as error:
@@ -135,8 +134,8 @@ class Copies:
         return done
 
     @contextmanager
-    def _spares(self, task: Task) -> Iterator[Spares]:
-        with Comparisons(self._catalogue, task) as comparisons:
+    def _spares(self, task: Task, afresh: bool = False) -> Iterator[Spares]:
+        with Comparisons(self._catalogue, task, afresh) as comparisons:
             yield Spares(self._catalogue, self._scope, self._stacks.by_member(), comparisons)
 
     def _joins(self, spares: Spares, same_bytes: bool = False) -> Callable[[int, list[int]], bool]:

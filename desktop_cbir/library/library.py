@@ -386,6 +386,10 @@ class Library:
         target = None if photo is None else self.names.require([photo])[0]
         return self._own(self.editor.attach(max(ids), target))
 
+    def accept_sidecars(self, photos: Paths) -> None:
+        """Say that the sidecars beside these photos are theirs. The next `index` reads them."""
+        self.upkeep.accept_sidecars(self.names.require(photos))
+
     # Suggestions and review
 
     def suggest(

@@ -13,27 +13,35 @@ from desktop_cbir.media import formats, shots, takeout
 from desktop_cbir.media.sidecars import Neighbours
 
 # Where Capture One and Nikon's programs keep a photo's edits, below its folder.
-_SETTINGS_FOLDERS = "CaptureOne/Settings*", "NKSC_PARAM"
+_SETTINGS_FOLDERS = {"CaptureOne": "CaptureOne/Settings*/*", "NKSC_PARAM": "NKSC_PARAM/*"}
 
 
 def _start(name: str) -> str:
-    """Return a name up to its first dot, less the number of one of darktable's versions."""
-    return re.sub(r"_\d\d$", "", folded(name).partition(".")[0])
+    """Return a name up to its first ending, less the number of one of darktable's versions."""
+    return re.sub(r"_\d\d$", "", re.split(r"\.(?=\d?[a-z])", folded(name))[0])
 
 
 class _Folder:
+    """A folder's names, by shot and by their start. Listing it again parses only the new ones."""
+
     def __init__(self, path: str) -> None:
-        names = [name for name in os.listdir(path) if not name.startswith(".")]
-        self.sidecars = Neighbours(names)
-        self.jsons = {name.lower(): name for name in names if formats.suffix(name) == ".json"}
-        self.by_shot: defaultdict[int, list[str]] = defaultdict(list)
-        self.by_start: defaultdict[str, list[str]] = defaultdict(list)
-        for name in filter(formats.is_shown, names):
-            self.by_shot[_shot(path + name)].append(path + name)
-        for pattern in _SETTINGS_FOLDERS:
-            names += glob.glob(f"{pattern}/*", root_dir=path)
-        for name in names:
-            self.by_start[_start(os.path.basename(name))].append(name)
+        self._path, self._names = path, set[str]()
+        self.jsons: dict[str, str] = {}
+        self.by_shot: defaultdict[int, set[str]] = defaultdict(set)
+        self.by_start: defaultdict[str, set[str]] = defaultdict(set)
+
+    def update(self) -> None:
+        names = set(os.listdir(self._path))
+        for top, pattern in _SETTINGS_FOLDERS.items():
+            names.update(glob.glob(pattern, root_dir=self._path) if top in names else ())
+        for name in names ^ self._names:
+            if not name.startswith("."):
+                self.by_start[_start(os.path.basename(name))] ^= {name}
+                if formats.is_shown(name):
+                    self.by_shot[_shot(self._path + name)] ^= {self._path + name}
+                if formats.suffix(name) == ".json" and not self.jsons.pop(name.lower(), None):
+                    self.jsons[name.lower()] = name
+        self._names = names
 
 
 def _shot(path: str) -> int:
@@ -42,11 +50,15 @@ def _shot(path: str) -> int:
 
 
 class Neighbourhood:
-    """Each folder is listed once. Paths are absolute, and the methods may raise `OSError`."""
+    """Paths are absolute, and the methods may raise `OSError`."""
 
     def __init__(self) -> None:
-        self._folder = cache(_Folder)
-        self._shot_folders = cache(_shot_folders)
+        self._folders, self._shot_folders = cache(_Folder), cache(_shot_folders)
+        self._listed: set[str] = set()
+
+    def expire(self) -> None:
+        """Have each folder listed again when it is next needed."""
+        self._listed.clear()
 
     def named_alike(self, path: str) -> list[str]:
         """Return the photos and videos whose names would put them in one stack with a file."""
@@ -56,7 +68,8 @@ class Neighbourhood:
     def sidecars(self, path: str) -> list[str]:
         """Return the XMP sidecars that are named for a file."""
         folder, name = _split(path)
-        return [folder + each for each in self._folder(folder).sidecars.to_read(name)]
+        neighbours = Neighbours(self._folder(folder).by_start[_start(name)])
+        return [folder + each for each in neighbours.to_read(name)]
 
     def readers(self, sidecar: str) -> list[str]:
         """Return the photos and videos that a sidecar is named for."""
@@ -86,6 +99,12 @@ class Neighbourhood:
         if json := takeout.json_name(name, listing.jsons):
             found.add(folder + listing.jsons[json])
         return sorted(found.difference(self.sidecars(path)))
+
+    def _folder(self, path: str) -> _Folder:
+        if path not in self._listed:
+            self._folders(path).update()
+            self._listed.add(path)
+        return self._folders(path)
 
 
 def _split(path: str) -> tuple[str, str]:

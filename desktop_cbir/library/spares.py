@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from desktop_cbir.base.text import readable
+from desktop_cbir.base.trash import require_trash
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import KnownFile
 from desktop_cbir.catalogue.scopes import Scope
@@ -18,7 +20,7 @@ from desktop_cbir.library.neighbourhood import Neighbourhood
 from desktop_cbir.media import formats, sidecars
 from desktop_cbir.media.dates import TIME
 from desktop_cbir.media.formats import Match
-from desktop_cbir.media.holdings import in_words, significant
+from desktop_cbir.media.holdings import in_words, read_attributes, significant
 
 _ONLY_THE_SAME_BYTES = "files of this kind are spares only if all their bytes are the same"
 
@@ -35,8 +37,7 @@ class Spare:
 class Spares:
     """A photo is a whole stack here, with its videos, whatever the library lists.
 
-    `stacks` has the files of each, by any of them. It remembers what it has read,
-    so use one for a single listing or a single move to the trash.
+    `stacks` has the files of each, by any of them. It remembers what it has read from the disk.
     """
 
     def __init__(
@@ -50,9 +51,15 @@ class Spares:
         self._stacks, self._disk = stacks, Neighbourhood()
         self._extent = catalogue.scopes.extent(scope)
         self._apart = catalogue.kept_apart.steps()
+        self._aliases = {photo: group for group in catalogue.aliases.groups() for photo in group}
+        self.look_again()
+
+    def look_again(self) -> None:
+        """Forget what was read from the disk, so that what has changed since is seen."""
         self.files = cache(self._files)
         self._is_as_scanned = cache(is_as_scanned)
         self._sidecar_fields = cache(self._read_sidecar_fields)
+        self._disk.expire()
 
     def require(self, photo: int, keep: int, same_bytes: bool = False) -> list[Spare]:
         """Return each file of a spare photo with its counterpart, or say why it is no spare."""
@@ -69,6 +76,9 @@ class Spares:
                 raise InputError("you said that they are not duplicates")
             for file in going:
                 self._require_movable(file, going, staying)
+            self._require_no_links(paths := self.paths_to_move(going), going, keep)
+            for path in paths:
+                require_trash(path)
             return [self._counterpart(file, staying, same_bytes) for file in going]
         except (InputError, OSError) as error:
             names = (self._name(files[0].path) for files in (going, staying))
@@ -122,8 +132,24 @@ class Spares:
             other = self._catalogue.photos.find(os.fsencode(path))
             if other is None or self._extent.root_of(os.fsencode(path)) is None:
                 raise InputError(f"{self._name(path)} may belong to it, and is not indexed")
+            if other in self._aliases:
+                raise InputError(f"{self._name(path)} may belong to it, and has a second path")
             if not all(map(self._is_as_scanned, self.files(other))):
                 raise InputError(f"{self._name(path)} may belong to it, and has changed")
+
+    def _require_no_links(self, paths: list[str], going: Sequence[KnownFile], keep: int) -> None:
+        """No link may be left dangling, nor take the place of the library's only real file."""
+        others = (other for file in going for other in self._aliases.get(file.photo, ()))
+        links = [os.fsdecode(p) for p in self._catalogue.photos.paths(others).values()]
+        real = {os.path.realpath(path) for path in paths if not os.path.islink(path)}
+        for link in filter(os.path.islink, [*links, *self.paths_now(keep)]):
+            if os.path.realpath(link) in real:
+                raise InputError(f"{self._name(link)} is a link to it")
+        if self._is_inside(going[0].path) and not self._is_inside(self.files(keep)[0].path):
+            raise InputError("the other is only a link to a file outside the library")
+
+    def _is_inside(self, path: str) -> bool:
+        return self._extent.root_of(os.fsencode(Path(path).resolve().as_posix())) is not None
 
     def _counterpart(
         self, file: KnownFile, staying: Sequence[KnownFile], same_bytes: bool
@@ -157,6 +183,8 @@ class Spares:
         self._require_same_facts(file, kept)
         self._require_fields(file, kept, is_identical)
         self._require_companions(file, kept)
+        if _lacking(read_attributes(file.path), read_attributes(kept.path)):
+            raise InputError("only it has the tags, rating or comment that a file manager gave it")
         if (match := self._comparisons.match(file, kept)) is None:
             raise InputError(_ONLY_THE_SAME_BYTES)
         if match == Match.DIFFERENT:

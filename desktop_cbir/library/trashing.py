@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 from desktop_cbir.base.text import readable
-from desktop_cbir.base.trash import is_one_folder, move_to_trash, require_trash
+from desktop_cbir.base.trash import is_one_folder, move_to_trash
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import GONE
 from desktop_cbir.errors import InputError, reason
@@ -51,8 +51,6 @@ def _trash(
         each.file: each for photo in others for each in spares.require(photo, keep, same_bytes)
     }
     paths = spares.paths_to_move(list(going))
-    for path in paths:
-        require_trash(path)
     for spare in going.values():
         _require_two_files(spare)
     counterparts = {spare.file.photo: spare.kept.photo for spare in going.values()}

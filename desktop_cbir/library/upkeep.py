@@ -1,7 +1,7 @@
 """Keeping a folder's part of the catalogue up to date: indexing, watching, clearing the cache."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
@@ -56,6 +56,14 @@ class Upkeep:
         report = Indexer(self._catalogue, self._scope, task).identify(named, all_keywords)
         self._catalogue.safekeeping.back_up_if_due()
         return report
+
+    def accept_sidecars(self, photos: Sequence[int]) -> None:
+        """Take the sidecars beside these photos for their own. The next scan reads them."""
+        with self._catalogue.database.transaction():
+            for file in self._catalogue.files.known_files(photos):
+                self._catalogue.sidecar_owners.accept(
+                    file.photo, file.stamp.sidecar_paths(file.path)
+                )
 
     def read_writing(self, task: Task) -> None:
         """Read the writing in the indexed photos. Another thread may index meanwhile."""

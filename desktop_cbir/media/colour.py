@@ -15,6 +15,8 @@ _TO_SRGB_PRIMARIES = {
     12: [[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]],
 }
 _PAPER_WHITE_NITS = 203
+_FROM_ADOBE_PRIMARIES = [[1.3984, -0.3984, 0.0], [0.0, 1.0, 0.0], [0.0, -0.0429, 1.0429]]
+_ADOBE_GAMMA = 563 / 256
 
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
@@ -76,6 +78,16 @@ def from_code_points(image: Image.Image, primaries: int, transfer: int) -> Image
     light = light @ np.asarray(_TO_SRGB_PRIMARIES.get(primaries, np.eye(3)), np.float32).T
     if transfer in (_PQ, _HLG):  # Roll the highlights off instead of clipping them.
         light = np.where(light > 0.5, 0.5 + 0.5 * np.tanh(2 * light - 1), light)
+    return _from_linear_light(light)
+
+
+def from_adobe_rgb(image: Image.Image) -> Image.Image:
+    """Bring a picture from Adobe RGB to sRGB."""
+    light = ((np.arange(256, dtype=np.float32) / 255) ** _ADOBE_GAMMA)[np.asarray(image)]
+    return _from_linear_light(light @ np.asarray(_FROM_ADOBE_PRIMARIES, np.float32).T)
+
+
+def _from_linear_light(light: Floats) -> Image.Image:
     light = light.clip(0, 1)
     signal = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055, 12.92 * light)
     return Image.fromarray((signal * 255).round().astype(np.uint8))

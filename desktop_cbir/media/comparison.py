@@ -1,13 +1,17 @@
 """Whether one picture is only another that was saved again, at full size. For workers only.
 
-The original is turned, resized and compressed as the supposed copy was. That shows how much
-compression changes each block of pixels. A copy differs from the original by no more than that in
-any block, while an edit, a bracket or the next frame of a burst does.
+The original is turned, resized and compressed as the supposed copy was. Most often that gives the
+copy exactly. Otherwise it shows how much compression changes each block of pixels: a copy differs
+from the original by no more, while an edit, a bracket or the next frame of a burst does.
 """
 
 import io
+import os
+from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
+from enum import Enum, auto
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import ExifTags, Image, ImageChops, ImageStat, JpegImagePlugin
@@ -16,6 +20,7 @@ from desktop_cbir.base.arrays import Floats
 from desktop_cbir.base.processes import still_working
 from desktop_cbir.media import colour, formats
 from desktop_cbir.media.decode import open_picture
+from desktop_cbir.media.extras import chunks
 from desktop_cbir.media.formats import Match
 from desktop_cbir.media.metadata import read_metadata
 
@@ -24,19 +29,36 @@ _BLOCKS = 8, 16, 16
 _ROWS_AT_ONCE, _GLANCE = 512, 64
 # Another encoder may change a block by this many times as much as ours, plus these levels of 255.
 _NOISE_FACTOR, _ROUNDING = 1.5, 1.5
+# Over all blocks, its changes are nearer to ours.
+_MEAN_NOISE_FACTOR, _MEAN_ROUNDING = 1.03, 0.05
 # Another resampling filter may change it by this share of its contrast.
 _SHARE_OF_CONTRAST = 0.15
 # A copy is on average no lighter, darker or more coloured than this, in levels.
 _MOST_BIAS = 0.75
 # If this share of the blocks is reproduced exactly, so is the encoder, and the rest were edited.
 _SAME_ENCODER = 0.8
-# A lossy WebP does not say how hard it was compressed.
-_WEBP_QUALITY = 50
 _FILTERS = "BICUBIC", "LANCZOS", "BILINEAR", "BOX", "HAMMING", "NEAREST"
-_PLAIN_FORMATS = "JPEG", "MPO", "PNG", "WEBP", "TIFF", "BMP", "GIF"
+_PLAIN_FORMATS = "JPEG", "MPO", "PNG", "WEBP", "TIFF", "BMP"
 _PLAIN_MODES = "1", "L", "LA", "P", "RGB", "RGBA"
 _MIRRORED = 2, 4, 5, 7
 _QUARTER_TURNS = [Image.Transpose[f"ROTATE_{degrees}"] for degrees in (90, 180, 270)]
+
+
+class _Saved(NamedTuple):
+    """A file's pixels in RGB, the open file that says how they were compressed, and its path."""
+
+    pixels: Image.Image
+    file: Image.Image
+    path: str
+
+
+class _Fit(Enum):
+    """`EDITED` means that most blocks are reproduced exactly, and some are not."""
+
+    NONE = auto()
+    EDITED = auto()
+    CLOSE = auto()
+    EXACT = auto()
 
 
 class _Blocks(NamedTuple):
@@ -57,7 +79,7 @@ def compare(copy_path: str, original_path: str) -> Match | None:
     """Return how a file's picture relates to that of which it may be a copy.
 
     Return None where pixels cannot show it: for RAW files, videos and files of many pages, and for
-    a copy in a format that holds more than 8 bits of RGB.
+    a copy in a format that may hold more than 8 bits of RGB, or metadata that is not read.
     """
     if not (formats.is_still(copy_path) and formats.is_still(original_path)):
         return None
@@ -66,18 +88,29 @@ def compare(copy_path: str, original_path: str) -> Match | None:
     with open_picture(copy_path) as stored, open_picture(original_path) as source:
         if not _is_plain(stored, copy_path) or _has_pages(stored) or _has_pages(source):
             return None
-        copy, unturned = _in_one_colour_space(stored, source)
-        original = _turned_like(copy, unturned, _is_mirrored(stored) != _is_mirrored(source))
-        if original is None:
+        pixels, unturned = _in_one_colour_space(stored, source)
+        turned = _turned_like(pixels, unturned, _is_mirrored(stored) != _is_mirrored(source))
+        if turned is None:
             return Match.DIFFERENT
-        is_resized = copy.size != original.size
-        if not is_resized and not _distance(copy, original):
+        if pixels.size == turned.size and not _distance(pixels, turned):
             return Match.EXACT
-        options = _compression(stored, copy_path)
-        if not (is_resized or options):
-            return Match.DIFFERENT
-        resized, reproduced = _reproduce(copy, original, options)
-        return Match.NEAR if _agrees(copy, resized, reproduced, is_resized) else Match.DIFFERENT
+        is_copy = _is_saved_from(
+            _Saved(pixels, stored, copy_path), _Saved(turned, source, original_path)
+        )
+        return Match.NEAR if is_copy else Match.DIFFERENT
+
+
+def _is_saved_from(copy: _Saved, original: _Saved) -> bool:
+    """Look both ways, because a finer or larger version of a file can be reduced to that file."""
+    forward = _fit(copy, original.pixels)
+    if forward != _Fit.CLOSE:
+        return forward == _Fit.EXACT
+    if original.file.format not in _PLAIN_FORMATS:
+        return True
+    backward = _fit(original, copy.pixels)
+    if backward == _Fit.CLOSE and copy.pixels.size == original.pixels.size:
+        return os.path.getsize(original.path) <= os.path.getsize(copy.path)
+    return backward not in (_Fit.EXACT, _Fit.EDITED)
 
 
 def _are_two_shots(*paths: str) -> bool:
@@ -115,9 +148,12 @@ def _is_mirrored(image: Image.Image) -> bool:
 
 
 def _turned_like(copy: Image.Image, original: Image.Image, mirror: bool) -> Image.Image | None:
-    """Return the original in the quarter turn that fits best, or None if its shape cannot fit."""
-    original = original.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else original
-    ways = (original, *map(original.transpose, _QUARTER_TURNS))
+    """Return the original in the quarter turn that fits best, or None if its shape cannot fit.
+
+    It is tried as it is stored too, because a copy may have lost its Exif orientation.
+    """
+    upright = original.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if mirror else original
+    ways = [original, *map(upright.transpose, _QUARTER_TURNS), *([upright] if mirror else [])]
     fitting = [way for way in ways if _can_shrink(way.size, copy.size)]
     glance = copy.resize((_GLANCE, _GLANCE))
     return min(fitting, key=lambda way: _distance(way.resize(glance.size), glance), default=None)
@@ -134,64 +170,75 @@ def _distance(one: Image.Image, other: Image.Image) -> float:
     return sum(ImageStat.Stat(ImageChops.difference(one, other)).sum2)
 
 
-def _compression(image: Image.Image, path: str) -> dict[str, object]:
-    """Return the options that compress as this file was compressed, or none if it is lossless."""
-    if isinstance(image, JpegImagePlugin.JpegImageFile):
-        sampling = max(JpegImagePlugin.get_sampling(image), 0)
-        return {"format": "JPEG", "qtables": image.quantization, "subsampling": sampling}
-    with open(path, "rb") as file:
-        is_lossy = image.format == "WEBP" and b"VP8L" not in file.read(65536)
-    return {"format": "WEBP", "quality": _WEBP_QUALITY} if is_lossy else {}
-
-
-def _reproduce(
-    copy: Image.Image, original: Image.Image, options: dict[str, object]
-) -> tuple[Image.Image, Image.Image]:
-    """Return the original resized, and then compressed, in the way that comes nearest the copy."""
-    least, best = np.inf, (original, original)
-    for resized in _resizings(original, copy.size):
-        still_working()
-        reproduced = resized
-        if options:
-            resized.save(buffer := io.BytesIO(), **options)  # type: ignore[arg-type]
-            reproduced = Image.open(buffer).convert("RGB")
-        if (distance := _distance(copy, reproduced)) < least:
+def _fit(saved: _Saved, source: Image.Image) -> _Fit:
+    """Return how well resizing and compressing a picture gives a saved one."""
+    options, is_resized = _compression(saved, source), saved.pixels.size != source.size
+    if not (options or is_resized):
+        return _Fit.NONE
+    least, best = np.inf, (source, source)
+    for resized in _resizings(source, saved.pixels.size):
+        reproduced = (
+            Image.open(_compressed(resized, options)).convert("RGB") if options else resized
+        )
+        if (distance := _distance(saved.pixels, reproduced)) < least:
             least, best = distance, (resized, reproduced)
         if not distance:
-            break
-    return best
+            return _Fit.EXACT
+    channels = [image.convert("YCbCr").split() for image in (saved.pixels, *best)]
+    blocks = [_measure(images, side) for side, *images in zip(_BLOCKS, *channels, strict=True)]
+    # Any encoder reproduces a blank block, so only the others tell which one was used.
+    is_exact = blocks[0].mismatch[blocks[0].contrast > _ROUNDING] == 0
+    if is_exact.any() and is_exact.mean() > _SAME_ENCODER:
+        return _Fit.EDITED
+    return _Fit.CLOSE if all(_is_close(each, is_resized) for each in blocks) else _Fit.NONE
+
+
+def _is_close(blocks: _Blocks, is_resized: bool) -> bool:
+    """Return whether another encoder, and another filter, explain one channel's difference."""
+    allowed = _NOISE_FACTOR * blocks.noise + _ROUNDING
+    if is_resized:
+        allowed += _SHARE_OF_CONTRAST * blocks.contrast
+    elif blocks.error.mean() > _MEAN_NOISE_FACTOR * blocks.noise.mean() + _MEAN_ROUNDING:
+        return False
+    return bool((blocks.error <= allowed).all() and abs(blocks.shift.mean()) <= _MOST_BIAS)
+
+
+def _compression(saved: _Saved, source: Image.Image) -> dict[str, Any]:
+    """Return the options that compress as a file was compressed, or none if it is lossless."""
+    if isinstance(saved.file, JpegImagePlugin.JpegImageFile):
+        sampling = max(JpegImagePlugin.get_sampling(saved.file), 0)
+        return {"format": "JPEG", "qtables": saved.file.quantization, "subsampling": sampling}
+    content = Path(saved.path).read_bytes() if saved.file.format == "WEBP" else b""
+    if content and (stream := dict(chunks(content, "WEBP")).get(b"VP8 ")):
+        resized = source.resize(saved.pixels.size)
+
+        # WebP does not store its quality, so it is sought by the size that it gives.
+        def size_at(quality: int) -> int:
+            return len(_compressed(resized, {"format": "WEBP", "quality": quality}).getvalue())
+
+        return {"format": "WEBP", "quality": bisect_left(range(100), len(stream), key=size_at)}
+    return {}
+
+
+def _compressed(image: Image.Image, options: dict[str, Any]) -> io.BytesIO:
+    still_working()
+    image.save(buffer := io.BytesIO(), **options)
+    return buffer
 
 
 def _resizings(image: Image.Image, size: tuple[int, int]) -> Iterator[Image.Image]:
-    """Yield a picture as the usual resampling methods reduce it."""
+    """Yield a picture as the usual resampling methods resize it."""
     if image.size == size:
         yield image
         return
     yield from (image.resize(size, Image.Resampling[name]) for name in _FILTERS)
+    if not (factor := round(image.width / size[0])) or size[0] > image.width:
+        return
     # Without antialiasing, as browsers and OpenCV do it.
-    yield image.transform(
-        size, Image.Transform.EXTENT, (0, 0, *image.size), Image.Resampling.BILINEAR
-    )
-    if (binned := image.reduce(round(image.width / size[0]))).size == size:
-        yield binned
-
-
-def _agrees(
-    copy: Image.Image, original: Image.Image, reproduced: Image.Image, is_resized: bool
-) -> bool:
-    """Return whether compression and resampling explain the difference in every block."""
-    channels = [image.convert("YCbCr").split() for image in (copy, original, reproduced)]
-    for side, *images in zip(_BLOCKS, *channels, strict=True):
-        blocks = _measure(images, side)
-        allowed = _NOISE_FACTOR * blocks.noise + _ROUNDING
-        allowed += is_resized * _SHARE_OF_CONTRAST * blocks.contrast
-        if (blocks.error > allowed).any() or abs(blocks.shift.mean()) > _MOST_BIAS:
-            return False
-        # Any encoder reproduces a blank block, so only the others tell which one was used.
-        is_exact = blocks.mismatch[blocks.contrast > _ROUNDING] == 0
-        if is_exact.any() and is_exact.mean() > _SAME_ENCODER and blocks.mismatch.any():
-            return False
-    return True
+    for method in Image.Resampling.BILINEAR, Image.Resampling.BICUBIC:
+        yield image.transform(size, Image.Transform.EXTENT, (0, 0, *image.size), method)
+    if (binned := image.reduce(factor)).width - size[0] in (0, 1) and binned.height >= size[1]:
+        yield binned.crop((0, 0, *size))
 
 
 def _measure(images: list[Image.Image], side: int) -> _Blocks:

@@ -90,6 +90,16 @@ def open_picture(path: str) -> Iterator[Image.Image]:
         yield image
 
 
+def is_adobe_rgb_without_profile(path: str) -> bool:
+    """Return whether a JPEG is marked as Adobe RGB in the way of cameras: by its Exif alone."""
+    if formats.container(path) != "JPEG":
+        return False
+    with suppress(LookupError, OSError, SyntaxError, ValueError), open_picture(path) as image:
+        index = image.getexif().get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex)
+        return index == "R03" and not image.info.get("icc_profile")
+    return False
+
+
 def turn_between(own: int, wanted: int) -> int:
     """Return the orientation that takes a picture from one way of standing to another."""
     sensor = Picture(Image.frombytes("L", (2, 2), bytes(range(4))), 2, 2)

@@ -102,15 +102,13 @@ def _rewrite(
         return None
     for name, values in facts.xmp.items():
         packet.replace(name, values)
-    for key, text in facts.exif.items():
-        image.exifData()[key] = text
     if kind == "JPEG":
         content = jpeg.without_iptc_keywords(content, iptc.__contains__) if iptc else content
         content = jpeg.with_exif_value(content, *windows) if windows else content
-        if facts.exif:
-            image.writeMetadata()
-            content = jpeg.with_exif_of(content, bytes(image.data()))
+        content = jpeg.with_exif_fields(content, facts.exif) if facts.exif else content
         return jpeg.with_mpf_updated(jpeg.with_xmp(content, bytes(packet)), original)
+    for key, text in facts.exif.items():
+        image.exifData()[key] = text
     image.setXmpPacket(bytes(packet).decode())
     image.writeXmpFromPacket(kind != "TIFF")  # exiv2's TIFF writer would use the old packet.
     image.writeMetadata()

@@ -46,7 +46,7 @@ def missing_facts(
         if (value := getattr(shown, fact)) not in (None, getattr(inside, fact)):
             xmp[name] = [str(value)]
     if shown.camera != inside.camera:
-        xmp |= {name: sidecar[name] for name in ("tiff:Make", "tiff:Model") if sidecar.get(name)}
+        xmp |= {name: sidecar.get(name, []) for name in ("tiff:Make", "tiff:Model")}
     if shown.people != inside.people:
         xmp["Iptc4xmpExt:PersonInImage"] = list(shown.people)
     stored, wanted = facts.orientations({**own, facts.SIDECAR: sidecar})

@@ -1,7 +1,11 @@
 """All that a file says besides its pixels and keywords, to tell whether another says it too."""
 
+import ctypes
+import os
 import re
+import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +18,7 @@ from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS
 _ABOUT_THE_FILE = frozenset(
     """
     ImageWidth ImageLength PixelXDimension PixelYDimension XResolution YResolution ResolutionUnit
-    Orientation BitsPerSample SamplesPerPixel SampleFormat ExtraSamples ColorMap Compression
+    BitsPerSample SamplesPerPixel SampleFormat ExtraSamples ColorMap Compression
     CompressedBitsPerPixel Predictor PhotometricInterpretation PlanarConfiguration NewSubfileType
     YCbCrPositioning YCbCrSubSampling ComponentsConfiguration ColorSpace ColorMode ICCProfile
     InterColorProfile RowsPerStrip StripOffsets StripByteCounts TileWidth TileLength TileOffsets
@@ -36,7 +40,21 @@ _PLAIN_CHUNKS = (
     b"XMP ",
 )
 _PLAIN_TEXTS = b"Software\0", b"date:", b"XML:com.adobe.xmp", b"Raw profile"
-_CLIPPING_PATH = re.compile(rb"8BIM[\x07-\x0b]")
+# Photoshop's resources for a caption, a copyright flag that is set, an address, and paths.
+_PHOTOSHOP_WORK = re.compile(rb"8BIM(\x03\xf0|\x04\x0a\0{5}\x01\x01|\x04\x0b|[\x07-\x0b])")
+_EMPTY_EXIF_BYTES = 24
+_FRACTION = re.compile(r"(-?\d+)/(\d+)")
+# Values that mean the same as no field, by a part of the field's name.
+_DEFAULTS = {
+    "Rating": "0",
+    "Orientation": "1",
+    "UserComment": r"(charset=\w+|binary comment|[0 \0])*",
+}
+_BY_A_USER = re.compile(r"user\..*(tag|rating|comment|label)", re.IGNORECASE)
+_FINDER_ATTRIBUTES = [
+    f"com.apple.metadata:{name}" for name in ("_kMDItemUserTags", "kMDItemFinderComment")
+]
+_LONGEST_ATTRIBUTE = 65_536
 # What to call a field in a message, by a part of its name.
 _IN_WORDS = {
     "rating": "rating",
@@ -46,7 +64,10 @@ _IN_WORDS = {
     "date|time": "date",
     "history|^crs:|^darktable:": "edit history",
     "region|person": "named faces",
-    r"\.(make|model|makernote)$": "camera data",
+    "orientation": "way up",
+    "rights|copyright|artist|creator": "copyright or author",
+    r"^exif\.": "camera data",
+    "^block": "unknown metadata",
 }
 
 
@@ -57,12 +78,17 @@ def in_words(field: str) -> str:
 
 
 def significant(fields: Mapping[str, str]) -> dict[str, int]:
-    """Return a hash of each value that says something of the photo. No stars is no rating."""
+    """Return a hash of each value that says something of the photo."""
+
+    def says_nothing(name: str, text: str) -> bool:
+        defaults = (pattern for part, pattern in _DEFAULTS.items() if part in name)
+        is_default = not text or any(re.fullmatch(pattern, text) for pattern in defaults)
+        return is_default or re.split("[.:]", name)[-1] in _ABOUT_THE_FILE
+
     return {
         name: formats.content_key(text.encode(errors="replace"))
         for name, text in fields.items()
-        if re.split("[.:]", name)[-1] not in _ABOUT_THE_FILE
-        and text.strip(" \0") not in ("", *["0"] * ("Rating" in name))
+        if not says_nothing(name, text.strip(" \0"))
     }
 
 
@@ -79,6 +105,32 @@ def read_holdings(path: str) -> dict[str, int]:
     except (InputError, *metadata.BROKEN):
         fields["metadata that cannot be read"] = str(formats.content_key(content))
     return significant(fields)
+
+
+def read_attributes(path: str) -> dict[str, int]:
+    """Return a hash of each tag list, rating and comment that a file manager keeps with a file."""
+    values: dict[str, bytes] = {}
+    with suppress(OSError):
+        if sys.platform == "linux":
+            values = {
+                name: os.getxattr(path, name)
+                for name in os.listxattr(path)
+                if _BY_A_USER.match(name)
+            }
+        elif sys.platform == "darwin":
+            for name in _FINDER_ATTRIBUTES:
+                value = ctypes.create_string_buffer(_LONGEST_ATTRIBUTE)
+                size = ctypes.CDLL(None).getxattr(
+                    os.fsencode(path), name.encode(), value, ctypes.c_size_t(len(value)), 0, 0
+                )
+                values |= {name: value.raw[:size]} if size > 0 else {}
+    return {name: formats.content_key(value) for name, value in values.items()}
+
+
+def _as_number(fraction: re.Match[str]) -> str:
+    """Programs write one number as different fractions."""
+    top, bottom = map(int, fraction.groups())
+    return f"{top / bottom if bottom else 0:.7g}"
 
 
 def _of_the_picture(path: str) -> Iterator[tuple[str, str]]:
@@ -101,7 +153,7 @@ def _of_exiv2(image: Any) -> Iterator[tuple[str, str]]:
 
     for datum in image.exifData():
         if datum.groupName() in _EXIF_GROUPS:
-            yield datum.key(), datum.toString()
+            yield datum.key(), _FRACTION.sub(_as_number, datum.toString())
     keywords = metadata.from_exiv2(image).keywords or Keywords()
     tags = levels(keywords.tags())
     for datum in image.iptcData():
@@ -123,11 +175,12 @@ def _of_the_container(
 
     blocks = []
     if kind == "JPEG":
-        plain = (*_PLAIN_SEGMENTS, *[jpeg.EXIF] * has_exif)
         for segment in jpeg.segments(content):
-            is_plain = segment.startswith(plain, 4) or (
-                segment.startswith(jpeg.PHOTOSHOP, 4) and not _CLIPPING_PATH.search(segment)
+            is_plain = segment.startswith(_PLAIN_SEGMENTS, 4) or (
+                segment.startswith(jpeg.PHOTOSHOP, 4) and not _PHOTOSHOP_WORK.search(segment)
             )
+            if segment.startswith(jpeg.EXIF, 4):
+                is_plain = has_exif or len(segment) <= _EMPTY_EXIF_BYTES
             if segment[1:2] >= b"\xe0" and segment[4:] and not is_plain:
                 blocks.append(("comment" if segment[1] == 0xFE else "block", segment[4:]))
     elif kind in ("PNG", "WEBP"):

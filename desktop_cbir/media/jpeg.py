@@ -7,10 +7,11 @@ import hashlib
 import mmap
 import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 from desktop_cbir.errors import InputError
+from desktop_cbir.media.exif import with_fields
 
 EXIF, XMP, PHOTOSHOP = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0"
 EXTENDED_XMP, MPF = b"http://ns.adobe.com/xmp/extension/\0", b"MPF\0"
@@ -19,6 +20,7 @@ _LONGEST_SEGMENT = 65_533
 _IPTC_RESOURCE, _IPTC_DIGEST_RESOURCE = b"8BIM\x04\x04", b"8BIM\x04\x25"
 _IPTC_KEYWORD = b"\x1c\x02\x19"
 _PREVIEW = re.compile(rb".\xd8\xff[\xc4\xdb\xe0\xe1]", re.S)  # Some makers blank the first byte.
+_ORIENTATION = "Exif.Image.Orientation"
 _SONY_PREVIEW_HEADER, _MPF_ENTRIES = 32, 0xB002
 
 
@@ -50,10 +52,19 @@ def with_xmp(jpeg: bytes, packet: bytes) -> bytes:
     return _with_segment(jpeg, XMP, _segment(b"\xff\xe1", XMP + packet), after=b"\xe0\xe1")
 
 
-def with_exif_of(jpeg: bytes, other: bytes) -> bytes:
-    """Replace the Exif segment with another JPEG's, or add it."""
-    exif = next(part for part in segments(other) if part.startswith(EXIF, 4))
-    return _with_segment(jpeg, EXIF, exif, after=b"\xe0")
+def with_exif_fields(jpeg: bytes, fields: Mapping[str, str]) -> bytes:
+    """Set some fields in the Exif segment, which is added if there is none.
+
+    Some cameras fill the whole segment. It then gets only the orientation, for which no
+    other field can stand in.
+    """
+    block = next((part[10:] for part in segments(jpeg) if part.startswith(EXIF, 4)), b"")
+    room = _LONGEST_SEGMENT - len(EXIF) - 1
+    if len(changed := with_fields(block, fields)) > room:
+        changed = with_fields(block, {key: fields[key] for key in fields if key == _ORIENTATION})
+    if len(changed) > room:
+        raise InputError("Its Exif has no room for an orientation.")
+    return _with_segment(jpeg, EXIF, _segment(b"\xff\xe1", EXIF + b"\0" + changed), after=b"\xe0")
 
 
 def _with_segment(jpeg: bytes, kind: bytes, segment: bytes, after: bytes) -> bytes:

@@ -7,7 +7,6 @@ import shutil
 from contextlib import contextmanager, suppress
 from unittest.mock import patch
 
-import numpy as np
 from PIL import Image, ImageEnhance, ImageFilter
 
 from desktop_cbir import InputError, Library
@@ -27,10 +26,8 @@ def _sources():
 
 
 def _with_date(content, number):
-    exif, carrier = Image.Exif(), io.BytesIO()
-    exif[0x8769] = {0x9003: f"2020:01:01 10:{number // 60:02}:{number % 60:02}"}
-    Image.new("L", (1, 1)).save(carrier, "JPEG", exif=exif)
-    return jpeg.with_exif_of(content, carrier.getvalue())
+    taken = f"2020:01:01 10:{number // 60:02}:{number % 60:02}"
+    return jpeg.with_exif_fields(content, {"Exif.Photo.DateTimeOriginal": taken})
 
 
 def _saving(change, quality=85):
@@ -132,23 +129,23 @@ def edits():
         listed = {path for group in library.duplicate_groups() for path in group.paths}
         for kind in EDITS:
             pairs = [(f"original/{n}.jpg", f"{kind}/{n}.jpg") for n in range(count)]
-            lost = [
-                pair
-                for pair in pairs
-                if pair[1] in listed
+            pairs = [pair for pair in pairs if not _is_mere_copy(folder, *pair)]
+            lost = sum(
+                pair[1] in listed
                 or _can_be_trashed(library, *pair)
                 or _can_be_trashed(library, *reversed(pair))
-            ]
-            changes = sorted(_largest_change(folder, *pair) for pair in lost)
-            detail = f"Their pixels differ by at most {changes} of 255 levels." * bool(lost)
+                for pair in pairs
+            )
+            detail = f"{count - len(pairs)} more changed no pixel"
             yield Figure(
-                f"Of {count} edits, a spare either way: {kind}", len(lost), None, 0, detail
+                f"Of {len(pairs)} edits, a spare either way: {kind}", lost, None, 0, detail
             )
 
 
-def _largest_change(folder, *paths):
-    one, other = (np.asarray(Image.open(folder / path).convert("RGB"), int) for path in paths)
-    return int(np.abs(one - other).max())
+def _is_mere_copy(folder, original, edit):
+    """Return whether an edit has the very pixels of the original saved with no change."""
+    Image.open(folder / original).convert("RGB").save(copy := io.BytesIO(), "JPEG", quality=85)
+    return Image.open(copy).tobytes() == Image.open(folder / edit).convert("RGB").tobytes()
 
 
 def run():

@@ -53,6 +53,12 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     search_revision INTEGER NOT NULL DEFAULT 0
 , inode INTEGER);
 INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
+CREATE TABLE foreign_sidecars (          -- those that were found beside a photo that is not theirs
+    photo INTEGER NOT NULL REFERENCES photos,
+    path BLOB NOT NULL,
+    digest INTEGER NOT NULL,
+    PRIMARY KEY (digest, photo, path)
+) WITHOUT ROWID;
 CREATE TABLE kept_apart (                -- photos that the user said are not duplicates
     step INTEGER NOT NULL,               -- in the journal, until it forgets
     photo INTEGER NOT NULL REFERENCES photos,
@@ -220,6 +226,7 @@ END;
 CREATE VIEW tags AS SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn');
 CREATE INDEX sidecars_by_path ON sidecar_owners (path);
 CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
+CREATE INDEX foreign_sidecars_by_photo ON foreign_sidecars (photo);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 DELETE FROM "sqlite_sequence";

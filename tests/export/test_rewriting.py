@@ -1,5 +1,6 @@
 """Each file is checked as it is written, and an original keeps all that its file system holds."""
 
+import errno
 import os
 import sys
 import threading
@@ -8,6 +9,7 @@ from contextlib import suppress
 import pytest
 from PIL import Image
 
+from desktop_cbir import FolderError
 from desktop_cbir.base import rewriting
 from tests import judge, pictures
 
@@ -104,6 +106,22 @@ def test_a_photo_that_is_edited_during_embedding_keeps_the_edit(library, folder,
     library.add_tags({"red/0.jpg": ["a"]})
     assert "Another program" in library.embed_keywords().skipped["red/0.jpg"]
     assert Image.open(folder / "red/0.jpg").size == (20, 20)
+
+
+def test_a_disk_that_fills_up_leaves_the_original_as_it_was(library, folder, monkeypatch):
+    def write(path, mode, content, real=rewriting._write):
+        real(path, mode, content[: 10 if mode == "ab" else None])
+        if mode == "ab":
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(rewriting, "_write", write)
+    library.add_tags({"red/0.jpg": ["a"]})
+    before, status = judge.digests(folder), (folder / "red/0.jpg").stat()
+    with pytest.raises(FolderError, match="No space"):
+        library.embed_keywords()
+    assert judge.digests(folder) == before and os.path.samestat(
+        status, (folder / "red/0.jpg").stat()
+    )
 
 
 def test_an_original_stays_the_same_file_with_all_its_attributes(

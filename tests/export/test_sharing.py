@@ -56,6 +56,20 @@ def test_sharing_again_overwrites_nothing_and_a_stack_is_one_picture(own, indexe
         assert (os.path.basename(written), Image.open(written).size) == (name, (3000, 200))
 
 
+def test_a_cameras_adobe_rgb_is_converted(own, indexed, tmp_path):
+    Image.new("RGB", (64, 48), (90, 160, 70)).save(own / "a.jpg", quality=95)
+    judge.write(own / "a.jpg", "-InteropIndex#=R03", "-ColorSpace#=65535")
+    [written] = indexed().export(tmp_path / "out", "share", "a.jpg").written
+    assert np.allclose(Image.open(written).getpixel((9, 9)), (0, 161, 60), atol=8)
+
+
+def test_a_copy_never_lands_beside_a_strangers_sidecar(library, tmp_path):
+    (tmp_path / "out/red").mkdir(parents=True)
+    judge.sidecar(tmp_path / "out/red/0.jpg.xmp", ["A stranger's"])
+    [written] = library.export(tmp_path / "out", "copies", "red/0.jpg").written
+    assert os.path.basename(written) == "0 (2).jpg"
+
+
 def test_a_photo_that_has_become_another_is_not_shared(library, folder, tmp_path):
     (folder / "blue/0.jpg").replace(folder / "red/0.jpg")
     report = library.export(tmp_path / "out", "share", ["red/0.jpg", "blue/0.jpg", "red/1.jpg"])

@@ -214,6 +214,17 @@ def test_identical_copies_go_at_once_but_a_backup_only_when_ticked(user, folder,
     assert "red/1 copy.jpg" in user.dialog().findChild(QTreeWidget).topLevelItem(0).text(0)
 
 
+def test_a_sidecar_that_seemed_foreign_can_be_accepted(user, folder):
+    user.tag(["red/0.jpg"], "Mine")
+    user.session.library.write_sidecars()
+    (folder / "red/0.jpg.xmp").rename(folder / "red/1.jpg.xmp")
+    user.menu("Rescan")
+    assert user.tags() == {"red/0.jpg": ["Mine"]}
+    user.select("red/1.jpg")
+    user.menu("Accept Its Sidecar")
+    assert user.tags()["red/1.jpg"] == ["Mine"]
+
+
 def test_sharing_takes_the_selected_photo_and_never_all_that_are_tagged(user, tmp_path):
     user.tag(["red/0.jpg", "red/1.jpg"], "Secret")
     user.select("blue/0.jpg")

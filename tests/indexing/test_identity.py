@@ -63,7 +63,7 @@ def test_the_model_notices_tags_that_go_by_the_path(tmp_path, monkeypatch):
 
 
 def test_the_model_notices_an_edit_that_is_trashed_as_a_spare(tmp_path, monkeypatch):
-    monkeypatch.setattr("desktop_cbir.media.comparison._agrees", lambda *_: True)
+    monkeypatch.setattr("desktop_cbir.media.comparison._is_saved_from", lambda *_: True)
     assert "content lost" in [fault[0] for fault in Household(tmp_path, 3).run(60)]
 
 

@@ -1,11 +1,13 @@
 """A sidecar that belongs to another photo is reported, and nothing in it is imported."""
 
+import shutil
 import time
 
 import pytest
 from PIL import Image
 
-from tests import judge
+from desktop_cbir import cli
+from tests import judge, pictures
 from tests.indexing.scenery import save, scene
 from tests.systems import WINDOWS
 
@@ -81,6 +83,8 @@ def test_a_neighbours_rating_turn_and_caption_do_not_arrive_either(album, own):
     album.index()
     renumber(own)
     album.index()
+    judge.write(own / "1.jpg.xmp", "-Label=Red")
+    album.index()
     assert {(p.rating, p.caption, p.width) for p in album.photos()} == {(None, None, 128)}
 
 
@@ -90,6 +94,44 @@ def test_a_photo_that_is_saved_again_together_with_its_sidecar_keeps_it(album, o
     add_keywords(own)
     assert album.index().problems == {}
     assert (judge.tags(album)["0.jpg"], album.photos()[0].rating) == ({"t0", "new 0"}, 4)
+
+
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_a_foreign_sidecar_stays_so_in_a_copy_of_its_folder(album, own, is_moved):
+    album.write_sidecars()
+    renumber(own)
+    album.index()
+    shutil.copytree(own, own.parent / "copy", copy_function=shutil.copyfile)
+    for path in list(own.iterdir()) * is_moved:
+        path.unlink()
+    (own.parent / "copy").rename(own / "copy")
+    assert "copy/1.jpg" in album.index().problems
+    assert judge.tags(album)["copy/1.jpg"] == {"t0"}
+
+
+def test_new_sidecars_that_were_renamed_long_before_their_photos_are_read(album, own):
+    for number in range(4):
+        judge.sidecar(own / f"{number}.jpg.xmp", [f"new {number}"])
+    renumber(own, "jpg.xmp")
+    time.sleep(0.05)
+    renumber(own)
+    assert album.index().problems == {} and judge.tags(album)["2.jpg"] == {"t1", "new 1"}
+
+
+def test_the_user_can_accept_a_sidecar_that_seemed_foreign(album, own):
+    album.write_sidecars("0.jpg")
+    (own / "0.jpg.xmp").rename(own / "1.jpg.xmp")
+    assert list(album.index().problems) == ["1.jpg"]
+    assert cli.run(["attach", str(own), "--sidecar-of", "1.jpg"]) == 0
+    assert album.index().problems == {} and judge.tags(album)["1.jpg"] == {"t0", "t1"}
+
+
+def test_a_jpeg_inherits_the_sidecar_of_its_deleted_raw_file(album, own):
+    pictures.save_raw(own / "0.nef")
+    judge.sidecar(own / "0.xmp", ["Anna"])
+    album.index()
+    (own / "0.nef").unlink()
+    assert album.index().problems == {} and judge.tags(album)["0.jpg"] == {"t0", "Anna"}
 
 
 def test_a_name_is_free_again_once_its_photo_and_sidecar_have_gone(album, own):

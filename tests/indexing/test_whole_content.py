@@ -9,7 +9,7 @@ from PIL import Image
 
 from desktop_cbir import InputError, Library
 from desktop_cbir.descriptors import sketch
-from tests import clips, judge, pictures
+from tests import clips, judge, pictures, signs
 from tests.indexing.scenery import save, scene
 from tests.systems import WINDOWS, link
 
@@ -87,6 +87,19 @@ def test_a_new_frame_of_an_undated_burst_does_not_take_a_deleted_frames_tags(own
     assert [(each.tags, each.candidates) for each in library.missing_photos()] == [
         (["Deleted"], ["1.jpg"])
     ]
+
+
+@pytest.mark.parametrize(("seed", "follows"), [(1, True), (2, False)])
+def test_another_page_with_one_letterhead_is_no_edit_of_a_deleted_one(own, indexed, seed, follows):
+    def letter(number):
+        (page := signs.page(number)).paste("navy", (60, 10, 790, 70))
+        return page
+
+    letter(1).save(own / "january.png"), pictures.save(own / "stays.jpg")
+    (library := indexed()).add_tags({"january.png": ["Paid"]})
+    (own / "january.png").unlink()
+    letter(seed).crop((20, 0, 850, 1060)).resize((600, 766)).save(own / "new.jpg")
+    assert tags(library) == ({"new.jpg": {"Paid"}} if follows else {})
 
 
 def test_recognising_alike_photos_takes_a_few_comparisons_for_each(own, indexed, monkeypatch):
@@ -178,6 +191,7 @@ def test_an_excluded_folder_stays_out_wherever_it_goes(
 def test_an_excluded_folder_stays_out_when_the_library_itself_is_renamed(own, indexed):
     pictures.save(own / "public.jpg"), pictures.save(own / "private/1.jpg", seed=1)
     indexed().exclude_folder("private")
+    pictures.save(own / "private/1.jpg", seed=1, quality=40)
     with Library.open(own.rename(own.with_name("renamed"))) as library:
         assert library.index().photos == 1 and list(library.excluded_folders()) == ["private"]
 

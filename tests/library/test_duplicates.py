@@ -1,5 +1,6 @@
 """Only a true spare is listed for the trash: a file that holds nothing which the kept one lacks."""
 
+import os
 import shutil
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image, ImageCms, ImageDraw, ImageEnhance, ImageFont, ImageOps, P
 from desktop_cbir import DuplicateGroup, InputError
 from desktop_cbir.media.samples import shipped_photos
 from tests import clips, judge, pictures, signs
+from tests.systems import link
 
 pytestmark = pytest.mark.usefixtures("no_workers")
 
@@ -94,6 +96,54 @@ def test_an_edit_is_a_photo_of_its_own(own, indexed, cat):
     for name in EDITS:
         refusal(library, "original.jpg", f"{name}.jpg")
         refusal(library, f"{name}.jpg", "original.jpg")
+
+
+def test_an_original_never_gives_way_to_a_larger_file_that_was_made_from_it(own, indexed, cat):
+    cat.save(own / "original.jpg", quality=80)
+    original = Image.open(own / "original.jpg")
+    original.save(own / "finer.jpg", quality=95)
+    Image.open(pictures.save(own / "small.jpg")).resize((192, 144)).save(own / "enlarged.jpg")
+    faint = original.copy()
+    faint.paste(
+        ImageEnhance.Brightness(original.crop((200, 150, 206, 156))).enhance(1.1), (200, 150)
+    )
+    faint.save(own / "retouched.jpg", quality=95)
+    library = indexed()
+    assert groups(library) == [["original.jpg", "finer.jpg"]]
+    for name in "finer.jpg", "retouched.jpg":
+        refusal(library, name, "original.jpg")
+    refusal(library, "enlarged.jpg", "small.jpg")
+
+
+def test_the_copy_that_stands_upright_is_kept_and_fractions_compare_as_numbers(own, indexed):
+    judge.write(shutil.copy(pictures.save(own / "a.jpg"), own / "mirrored.jpg"), "-Orientation#=5")
+    pictures.save(own / "camera.jpg", seed=1, quality=90)
+    judge.write(own / "camera.jpg", "-FocalLength=150/10", "-Model=X")
+    (camera := Image.open(own / "camera.jpg")).save(own / "saved.jpg", exif=camera.getexif())
+    library = indexed()
+    assert sorted(groups(library)) == [["camera.jpg", "saved.jpg"], ["mirrored.jpg", "a.jpg"]]
+    assert "way up" in refusal(library, "a.jpg", "mirrored.jpg")
+
+
+@pytest.mark.skipif(not hasattr(os, "setxattr"), reason="Python sets attributes only on Linux.")
+def test_a_file_managers_tags_are_something_to_lose(own, indexed):
+    shutil.copy(pictures.save(own / "a.jpg"), own / "tagged in Dolphin.jpg")
+    try:
+        os.setxattr(own / "tagged in Dolphin.jpg", "user.xdg.tags", b"Holiday")
+    except OSError:
+        pytest.skip("This file system has no extended attributes.")
+    assert groups(indexed()) == [["tagged in Dolphin.jpg", "a.jpg"]]
+
+
+def test_no_link_is_left_dangling_or_kept_in_place_of_a_real_file(own, indexed):
+    shutil.copy(outside := pictures.save(own.parent / "outside.jpg"), own / "the real one.jpg")
+    link(own / "l.jpg", outside)
+    shutil.copy(pictures.save(own / "a.jpg", seed=1), own / "linked to.jpg")
+    link(own / "album.jpg", "linked to.jpg")
+    library = indexed()
+    assert sorted(groups(library)) == [["linked to.jpg", "a.jpg"], ["the real one.jpg", "l.jpg"]]
+    assert "only a link" in refusal(library, "l.jpg", "the real one.jpg")
+    assert "album.jpg is a link to it" in refusal(library, "a.jpg", "linked to.jpg")
 
 
 @pytest.mark.parametrize("ending", ["png", "jpg"])
@@ -192,7 +242,8 @@ POSSESSIONS = {
     "rating": _exiftool("-XMP:Rating=3"),
     "caption": _exiftool("-IPTC:Caption-Abstract=Tom"),
     "position": _exiftool("-GPSLatitude=38.7", "-GPSLatitudeRef=N"),
-    "Copyright": _exiftool("-Copyright=Me"),
+    "copyright": _exiftool("-Copyright=Me"),
+    "unknown metadata": _exiftool("-Photoshop:URL=example.org"),
     "clip": lambda path: path.write_bytes(path.read_bytes() + CLIP),
     "edit history": lambda path: judge.sidecar(path.with_suffix(".xmp"), extra=HISTORY, rating=0),
     "cannot be read": _beside(".jpg.xmp"),
@@ -222,7 +273,7 @@ def test_of_two_equal_pictures_the_one_that_holds_more_is_kept(own, indexed):
         give(own / f"worked on {seed}.jpg") if what != "cannot be read" else None
     found = sorted(groups(indexed()))
     assert len(found) == len(POSSESSIONS)
-    assert [keep for keep, _ in found if not keep.startswith("worked on")] == ["a6.jpg"]
+    assert [keep for keep, _ in found if not keep.startswith("worked on")] == ["a7.jpg"]
 
 
 def test_a_comment_a_profile_or_transparency_is_something_to_lose(own, indexed):

@@ -70,6 +70,16 @@ def test_a_change_since_the_scan_unlists_the_group_and_moves_nothing(copied, own
     assert trash() == [] and "large.png" not in judge.tags(copied)
 
 
+def test_a_trashed_spare_gives_its_tags_to_no_later_lookalike(own, indexed, trash):
+    shutil.copy(pictures.save(own / "a.jpg", size=(400, 300)), own / "a 2.jpg")
+    (library := indexed()).add_tags({"a 2.jpg": ["Mine"]})
+    library.trash_identical()
+    (other := Image.open(own / "a.jpg")).paste("black", (10, 10, 25, 25))
+    other.save(own / "next.jpg")
+    library.index()
+    assert judge.tags(library) == {"a.jpg": {"Mine"}}
+
+
 def test_one_photo_that_is_no_spare_keeps_the_whole_group(copied, trash):
     for others in ["small.jpg", "other.jpg"], ["small.jpg", "large.png"]:
         with pytest.raises(InputError, match="no spare copy"):

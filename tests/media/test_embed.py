@@ -164,3 +164,18 @@ def test_a_pngs_own_texts_are_kept_or_the_file_is_refused(tmp_path):
     chunks.add_text("Description", "The quay")
     with pytest.raises(InputError, match="Embedding would"):
         embed(pictures.save(tmp_path / "b.png", pnginfo=chunks))
+
+
+@pytest.mark.parametrize("order", ["<", ">"])
+def test_new_exif_fields_move_nothing_that_maker_notes_may_point_to(tmp_path, order):
+    exif = Image.Exif()
+    exif.endian, exif[0x0110] = order, "Camera"
+    exif.get_ifd(0x8769)[0x927C] = notes = b"MAKER\0 with offsets of its own"
+    before = pictures.save(tmp_path / "a.jpg", exif=exif).read_bytes()
+    fields = {"Exif.Image.Orientation": "6", "Exif.Photo.DateTimeOriginal": "1976:07:04 10:00:00"}
+    fields |= {"Exif.GPSInfo.GPSLatitude": "38/1 45/1 0/1", "Exif.GPSInfo.GPSLatitudeRef": "N"}
+    (tmp_path / "b.jpg").write_bytes(after := jpeg.with_exif_fields(before, fields))
+    [found] = judge.fields(tmp_path / "b.jpg")
+    assert after.index(notes) == before.index(notes)
+    assert (found["IFD0:Model"], found["IFD0:Orientation"]) == ("Camera", 6)
+    assert (found["ExifIFD:DateTimeOriginal"][:4], found["GPS:GPSLatitude"]) == ("1976", 38.75)

@@ -23,6 +23,14 @@ CREATE TABLE sidecar_owners (            -- each state in which a sidecar was se
 CREATE INDEX sidecars_by_path ON sidecar_owners (path);
 CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
 
+CREATE TABLE foreign_sidecars (          -- those that were found beside a photo that is not theirs
+    photo INTEGER NOT NULL REFERENCES photos,
+    path BLOB NOT NULL,
+    digest INTEGER NOT NULL,
+    PRIMARY KEY (digest, photo, path)
+) WITHOUT ROWID;
+CREATE INDEX foreign_sidecars_by_photo ON foreign_sidecars (photo);
+
 CREATE TABLE aliases (                   -- the photos whose paths lead to one file
     photo INTEGER PRIMARY KEY REFERENCES photos,
     file INTEGER NOT NULL,               -- equal for the paths of one file

@@ -125,7 +125,9 @@ class DuplicatesDialog(Dialog):
         self._follow_keeper()
         self._tools.setVisible(bool(shown))
         self.heading.setText("No duplicates are left.")
-        self.note.setText("")
+        self.note.setText(
+            "A copy is not listed if only it has something, or if its drive has no trash."
+        )
         if shown:
             group, place = self._groups[self.list.currentRow()], self.list.currentRow() + 1
             kind = "exact copies" if group.exact else "near copies"

@@ -221,6 +221,18 @@ class FolderView(QWidget):
         """List the tags that are kept aside."""
         MissingDialog(self, self.session, self.active.selection())
 
+    def accept_sidecars(self) -> None:
+        """Read the sidecars beside the selected photos, though they seemed to be other photos'."""
+        session, library = self.session, self.session.library
+        selected = self.active.selection()
+
+        def accept(_: Task) -> None:
+            library.upkeep.accept_sidecars(
+                library.browser.stacks.with_companions(selected).tolist()
+            )
+
+        session.editor.submit(accept, lambda _: session.indexing.start())
+
     def ask_to_back_up(self) -> None:
         """Ask where to put a copy of the catalogue."""
 
