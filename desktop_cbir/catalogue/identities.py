@@ -296,7 +296,7 @@ class Identities:
         """Take the user's word on what a photo has become. Return it, its old heir and the new."""
         before = self._db.value("SELECT heir FROM photos WHERE id = ?", photo)
         self._db.rows("UPDATE photos SET heir = ? WHERE id = ?", heir, photo)
-        self._owners.record_foreign(heir, [])  # The missing photo's sidecar may now be its own.
+        self._owners.forget_foreign(heir)  # The missing photo's sidecar may now be its own.
         return photo, before, heir
 
     def dismiss(self, photo: int) -> None:

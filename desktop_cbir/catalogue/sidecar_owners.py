@@ -5,7 +5,7 @@ import os
 from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 
-from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.database import Database
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, span
 from desktop_cbir.media.keywords import Keywords, levels
 from desktop_cbir.media.shots import RAW
@@ -45,14 +45,17 @@ class SidecarOwners:
 
     def record_foreign(self, photo: int, files: Iterable[SidecarFile]) -> None:
         """Note which sidecars beside a photo are not its own, once it is settled which it is."""
-        self._db.rows("DELETE FROM foreign_sidecars WHERE photo = ?", photo)
         sql = """INSERT OR IGNORE INTO foreign_sidecars
                  SELECT id, ?, ? FROM photos WHERE id = ? AND NOT newcomer"""
         self._db.many(sql, ((os.fsencode(path), digest, photo) for path, digest, _ in files))
 
+    def forget_foreign(self, photo: int) -> None:
+        """Have the sidecars that were refused for a photo weighed again."""
+        self._db.rows("DELETE FROM foreign_sidecars WHERE photo = ?", photo)
+
     def accept(self, photo: int, paths: Sequence[str]) -> None:
         """Take the user's word that these sidecars are a photo's."""
-        self.record_foreign(photo, [])
+        self.forget_foreign(photo)
         self.record(photo, identify(paths), read_keywords(paths)[0])
 
     def forget(self, files: Iterable[SidecarFile]) -> None:
@@ -75,9 +78,16 @@ class SidecarOwners:
         sql = f"""SELECT sidecar_owners.rowid, sidecar_owners.path FROM sidecar_owners
                   LEFT JOIN photos ON id = photo WHERE is_there AND state IS NOT {OFFLINE}
                   AND sidecar_owners.path > ? AND sidecar_owners.path < ?"""
-        known, unseen = self._db.rows(sql, *span(root)), tuple(unseen)
-        absent = [row for row, path in known if not (path in present or path.startswith(unseen))]
-        self._db.rows(f"UPDATE sidecar_owners SET is_there = 0 WHERE rowid {AMONG}", listed(absent))
+        refused = "SELECT path, path FROM foreign_sidecars WHERE path > ? AND path < ?"
+        folders = tuple(unseen)
+        for query, update in (
+            (sql, "UPDATE sidecar_owners SET is_there = 0 WHERE rowid = ?"),
+            (refused, "UPDATE OR REPLACE foreign_sidecars SET path = x'' WHERE path = ?"),
+        ):
+            rows = self._db.rows(query, *span(root))
+            self._db.many(
+                update, ([key] for key, at in rows if not (at in present or at.startswith(folders)))
+            )
 
     def own(self, photo: int, paths: Sequence[str]) -> list[str]:
         """Return the sidecars that are named for a photo, less those that are another's."""
@@ -95,7 +105,7 @@ class SidecarOwners:
         return [path for path in paths if path not in foreign]
 
     def _was_foreign(self, photo: int, file: SidecarFile) -> bool:
-        """Return whether it was refused for this photo before, here or in a copy of the folder.
+        """Return whether it was refused before: at this path, or for this photo or a copy of it.
 
         An unread file may prove to be a copy, so it waits. A change that leaves the sidecar without
         keywords says nothing new.
@@ -106,8 +116,13 @@ class SidecarOwners:
                   AND (me.digest IS NULL OR {_IS_A_COPY}) LIMIT 1"""
         if self._db.value(sql, photo, file.digest):
             return True
-        sql = "SELECT 1 FROM foreign_sidecars WHERE photo = ? AND path = ?"
-        return bool(self._db.value(sql, photo, os.fsencode(file.path))) and not _words(file)
+        sql = "SELECT photo, digest FROM foreign_sidecars WHERE path = ?"
+        if not (refusals := self._db.rows(sql, os.fsencode(file.path))):
+            return False
+        words = _words(file)
+        if any(digest == file.digest for _, digest in refusals):
+            return not words or not words <= self._tags(photo)
+        return not words and any(other == photo for other, _ in refusals)
 
     def _is_anothers_file(self, photo: int, file: SidecarFile) -> bool:
         """Return whether this very file was another photo's, which now lacks it.

@@ -59,9 +59,14 @@ def match_bytes(
     def is_here(old: Trace) -> bool:
         return old.path.startswith(scope.root) and old.id not in away
 
+    # A link that was removed has left no file to be found, unless one has its inode.
+    real = {photo: first for first, *others in catalogue.aliases.groups() for photo in others}
+    missed, inodes = {old.id for old in loose}, {arrivals[path].inode for path in paths}
+    loose = [
+        old for old in loose if real.get(old.id, old.id) in missed or old.stamp.inode in inodes
+    ]
     # A photo that has only just left comes before one that has long been gone, or a link to it.
-    links = {photo for _, *others in catalogue.aliases.groups() for photo in others}
-    loose.sort(key=lambda old: (old.id not in departed, old.state == GONE, old.id in links))
+    loose.sort(key=lambda old: (old.id not in departed, old.state == GONE, old.id in real))
     found = _pair_up(loose, {path: arrivals[path] for path in paths}, contents, departed)
     unexplained = arrivals.keys() - {path for _, path in found}
     pairs = []

@@ -93,7 +93,8 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
                 changes = _compare(catalogue, scope, listing := look())
             _record(catalogue, scope, changes, task)
     if catalogue.folders.set_dates(scope.root, listing.dates):
-        catalogue.sidecar_owners.note_absences(scope.root, listing.sidecars, listing.unreadable)
+        with catalogue.database.transaction():
+            catalogue.sidecar_owners.note_absences(scope.root, listing.sidecars, listing.unreadable)
     follow_absent_folders(catalogue, scope)
     if unknown := list(filter(os.path.isdir, catalogue.folders.without_volume(scope.root))):
         catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})

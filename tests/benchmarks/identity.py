@@ -13,8 +13,8 @@ from desktop_cbir import Library
 from tests.benchmarks.measuring import DATA, Figure, seconds
 from tests.indexing.housekeeping import Household
 
-# The matching was worked out on the seeds below 300, and its thresholds on Corel-10k.
-SEEDS, STEPS = range(300, 310), 1000
+# The matching was worked out on the seeds below 400, and its thresholds on Corel-10k.
+SEEDS, STEPS = range(400, 410), 1000
 
 
 def housekeeping():

@@ -55,7 +55,7 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
 INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
 CREATE TABLE foreign_sidecars (          -- those that were found beside a photo that is not theirs
     photo INTEGER NOT NULL REFERENCES photos,
-    path BLOB NOT NULL,
+    path BLOB NOT NULL,                  -- empty once the sidecar has left it
     digest INTEGER NOT NULL,
     PRIMARY KEY (digest, photo, path)
 ) WITHOUT ROWID;
@@ -226,7 +226,7 @@ END;
 CREATE VIEW tags AS SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn');
 CREATE INDEX sidecars_by_path ON sidecar_owners (path);
 CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
-CREATE INDEX foreign_sidecars_by_photo ON foreign_sidecars (photo);
+CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 DELETE FROM "sqlite_sequence";

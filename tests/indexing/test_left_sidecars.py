@@ -109,6 +109,17 @@ def test_a_foreign_sidecar_stays_so_in_a_copy_of_its_folder(album, own, is_moved
     assert judge.tags(album)["copy/1.jpg"] == {"t0"}
 
 
+def test_a_refused_sidecar_is_not_read_for_the_next_photo_of_that_name(album, own):
+    album.write_sidecars()
+    renumber(own)
+    album.index()
+    shutil.copytree(own, own.parent / "copy", copy_function=shutil.copyfile)
+    (own.parent / "copy").rename(own / "copy")
+    album.index()
+    save(scene(50), own / "copy/1.jpg")
+    assert "copy/1.jpg" in album.index().problems and "copy/1.jpg" not in judge.tags(album)
+
+
 def test_new_sidecars_that_were_renamed_long_before_their_photos_are_read(album, own):
     for number in range(4):
         judge.sidecar(own / f"{number}.jpg.xmp", [f"new {number}"])

@@ -25,11 +25,11 @@ CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
 
 CREATE TABLE foreign_sidecars (          -- those that were found beside a photo that is not theirs
     photo INTEGER NOT NULL REFERENCES photos,
-    path BLOB NOT NULL,
+    path BLOB NOT NULL,                  -- empty once the sidecar has left it
     digest INTEGER NOT NULL,
     PRIMARY KEY (digest, photo, path)
 ) WITHOUT ROWID;
-CREATE INDEX foreign_sidecars_by_photo ON foreign_sidecars (photo);
+CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 
 CREATE TABLE aliases (                   -- the photos whose paths lead to one file
     photo INTEGER PRIMARY KEY REFERENCES photos,
