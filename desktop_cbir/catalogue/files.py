@@ -50,9 +50,9 @@ class Stamp(NamedTuple):
 
 def stamp_of(status: os.stat_result) -> Stamp:
     """Return a file's stamp, without its sidecars."""
-    return Stamp(
-        status.st_size, status.st_mtime_ns, status.st_ctime_ns, b"", status.st_ino & _LOW_BITS
-    )
+    inode = status.st_ino & _LOW_BITS
+    # A scan calls this for every file, and `_make` is the quickest way to build a named tuple.
+    return Stamp._make((status.st_size, status.st_mtime_ns, status.st_ctime_ns, b"", inode))
 
 
 class Trace(NamedTuple):
