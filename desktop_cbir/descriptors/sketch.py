@@ -4,6 +4,7 @@ Resizing, recompressing and a change of exposure or colour leave a sketch nearly
 quarter turn, a mirror and a slight crop are searched for when two are compared.
 """
 
+import io
 from functools import cache, lru_cache
 from itertools import chain, product
 from typing import TYPE_CHECKING, NamedTuple
@@ -75,14 +76,16 @@ def likeness(one: bytes, other: bytes) -> float:
     return max(_best_crop(one, other)[0], _best_crop(other, one)[0])
 
 
-def details_agree(one: "Image.Image", other: "Image.Image") -> bool:
+def details_agree(thumbnail: bytes, other_thumbnail: bytes) -> bool:
     """Return whether two thumbnails with like sketches are alike in finer detail too.
 
     Two pages with one layout have nearly the same sketch, and differ only here.
     """
     from PIL import Image
 
-    one, other = one.convert("L"), other.convert("L")
+    one, other = (
+        Image.open(io.BytesIO(jpeg)).convert("L") for jpeg in (thumbnail, other_thumbnail)
+    )
     for way in chain([one], map(one.transpose, Image.Transpose)):
         for whole, part in (way, other), (other, way):
             target = _details(part)

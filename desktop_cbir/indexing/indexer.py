@@ -178,7 +178,8 @@ class Indexer:
         moments = self._catalogue.cache.moments(pictures[is_video])
         frames = {key: frame_keys(key, len(seconds)) for key, seconds in moments.items()}
         keys = np.concatenate([pictures, *frames.values()])
-        lacks = self._places(stage, keys) < 0
+        distinct, places = np.unique(keys, return_inverse=True)  # Sorted keys are found faster.
+        lacks = (self._places(stage, distinct) < 0)[places]
         lost = set(keys[len(pictures) :][lacks[len(pictures) :]].tolist())
         whole = [key for key, own in frames.items() if lost.isdisjoint(own)]
         found: Bools = np.where(is_video, ~np.isin(pictures, whole), lacks[: len(pictures)])

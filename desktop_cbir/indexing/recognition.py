@@ -95,10 +95,8 @@ class _Recognition:
         new, old = link.new, link.old
         if link.witnesses or new.picture == old.picture or new.sketch != new.picture:
             return True
-        from desktop_cbir.media.decode import from_thumbnail  # It is slow to load.
-
         one, other = (self._catalogue.cache.thumbnail(each.picture or 0) for each in (new, old))
-        return not (one and other) or details_agree(from_thumbnail(one), from_thumbnail(other))
+        return not (one and other) or details_agree(one, other)
 
     def _has_just_left(self, old: Clues) -> bool:
         """A photo of another folder may have left before that folder's own scan can say so."""

@@ -123,7 +123,7 @@ def _list_folder(
             stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
             stamps += jsons[found] if jsons and (found := json_name(text, jsons)) else b""
             photos[path] = photos[path]._replace(sidecars=stamps)
-    if len({stamp[:2] for stamp in photos.values()}) < len(photos):
+    if len({stamp.size + stamp.modified for stamp in photos.values()}) < len(photos):
         counts = Counter(stamp[:2] for stamp in photos.values())
         listing.alike.update(path for path, stamp in photos.items() if counts[stamp[:2]] > 1)
     listing.files.update(photos)
