@@ -13,7 +13,7 @@ Value = TypeVar("Value", bound=np.generic)
 
 # More threads than this only wait for memory.
 _THREADS = min(cores(), 8)
-_HELPERS = ThreadPoolExecutor(_THREADS)
+_HELPERS = ThreadPoolExecutor(_THREADS, "arrays")
 
 
 def in_chunks(

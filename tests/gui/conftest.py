@@ -33,8 +33,9 @@ def launch(qtbot):
         window.deleteLater()
     breathe()
     # Python keeps a dummy record of each Qt thread that it has met, even after the thread's end.
+    # The threads for array work start at their first use, and belong to the whole process.
     started = set(threading.enumerate()) - threads
-    assert [thread for thread in started if not thread.name.startswith("Dummy")] == []
+    assert [thread for thread in started if not thread.name.startswith(("Dummy", "arrays"))] == []
     assert set(psutil.Process().children()) <= children
 
 
