@@ -11,6 +11,7 @@ import numpy as np
 
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue.cache import Cache
+from desktop_cbir.learning.feedback import parts
 from desktop_cbir.learning.feedback.cells import CellNumbers, Tree
 from desktop_cbir.learning.feedback.space import Packed
 
@@ -35,8 +36,11 @@ def coarse_index(
     return tree, np.concatenate([*numbers, tree.cells_of(store[len(whole) * _CHUNK :])])
 
 
-def bring_up_to_date(cache: Cache, descriptor: str, task: Task) -> None:
-    """Sort a descriptor's new parts now, so that no search waits for it."""
+def bring_up_to_date(cache: Cache, key: str, photos: int, task: Task) -> None:
+    """If so many photos need the index, sort a channel's new parts before a search must wait."""
+    if photos <= parts.MOST_READ_WHOLE:
+        return
+    descriptor = key
     bags = cache.vectors.open_bags(descriptor, cache.vectors.described(descriptor)[:1])
     if len(bags.store):
         coarse_index(cache, descriptor, bags.file, bags.store, task)

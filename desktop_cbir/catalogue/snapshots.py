@@ -11,6 +11,7 @@ from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, locate
 from desktop_cbir.catalogue.cache import Cache, frame_keys
 from desktop_cbir.catalogue.coarse_index import coarse_index
 from desktop_cbir.descriptors.descriptor import Descriptor
+from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.learning.feedback.parts import Parts
 from desktop_cbir.learning.feedback.space import Space
 
@@ -139,3 +140,16 @@ def take_snapshot(cache: Cache, descriptor: Descriptor, ids: Ints, pictures: Int
         array.flags.writeable = False
     space = Space(store, slots[slots >= 0], descriptor.features)
     return Snapshot(descriptor, *arrays[:2], space, arrays[2], parts or None)
+
+
+def best_part_fits(
+    cache: Cache, descriptor: Descriptor, pictures: Ints, direction: Floats
+) -> Floats:
+    """Return the product of each picture's best part with a direction, or NaN if it has none."""
+    fits = np.full(len(pictures), np.nan)
+    snapshot = take_snapshot(cache, descriptor, np.arange(len(pictures)), pictures)
+    if (parts := snapshot.parts) is not None:
+        fits[snapshot.ids] = parts.best(
+            np.arange(len(parts)), partial(parts.fits, rotated(direction))
+        )[1]
+    return fits

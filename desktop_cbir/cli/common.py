@@ -156,7 +156,7 @@ def opened_to_tag(
     """Yield the same, but read only the `named` photos and, if asked, the keywords of all."""
     with folder.open() as library:
         with terminal_task() as task:
-            report = library.upkeep.identify(lambda: named(library), task, all_keywords)
+            report = library.indexing.identify(lambda: named(library), task, all_keywords)
         _check(library, report)
         yield library
 

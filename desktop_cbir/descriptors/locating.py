@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Floats
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -22,7 +22,7 @@ _BLUR_IN_CELLS = 2.3
 _ELSEWHERE = 0.6
 
 
-def places(members: Bools, attention: Floats, image: "Image.Image") -> Places:
+def places(members: Bools, attention: Floats, image: "Image.Image") -> PartLocations:
     """Return the places of parts with (k, n) member patches, given the (n, n) attention."""
     side = math.isqrt(members.shape[1])
     boxes = np.array([_largest_piece(mask.reshape(side, side)) for mask in members]) / side
@@ -36,7 +36,7 @@ def places(members: Bools, attention: Floats, image: "Image.Image") -> Places:
     heat = (blur @ (fine * _edges(image, len(cells))) @ blur).reshape(len(members), -1)
     down, across = np.divmod(heat.argmax(1), len(cells))
     foci = (np.stack([across, down], 1) + 0.5) / len(cells)
-    return Places(boxes, foci, heat.max(1) / heat.max())
+    return PartLocations(boxes, foci, heat.max(1) / heat.max())
 
 
 def _largest_piece(mask: Bools) -> tuple[int, int, int, int]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
 
@@ -26,7 +26,7 @@ class Description(NamedTuple):
 
     whole: Floats
     parts: Floats | None = None
-    places: Places | None = None
+    places: PartLocations | None = None
 
 
 def grouped(patches: Floats, metric: Floats) -> tuple[Floats, Bools]:

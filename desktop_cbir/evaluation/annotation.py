@@ -91,7 +91,7 @@ def _split(library: Library, truth: Truth) -> Trial:
 
 def _hold_back(library: Library, words: Words) -> Trial:
     """Test on every fifth picture in order of content, so that copies stay on the same side."""
-    snapshot = library.descriptors.snapshot()
+    snapshot = library.snapshots.current()
     rows = snapshot.known_rows(list(words))
     pictures = np.unique(snapshot.pictures[rows])
     if len(pictures) < _HOLD_BACK_ONE_IN:

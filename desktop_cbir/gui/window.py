@@ -111,7 +111,7 @@ class MainWindow(QMainWindow):
             recent = dict.fromkeys([self._folder, *self.preferences["recent"]])
             self.preferences["recent"] = list(recent)[:_MOST_RECENT]
             if library.names.folder != _sample_folder().resolve():
-                session.editor.submit(lambda _: library.shelf.adopt())
+                session.editor.submit(lambda _: library.added_folders.adopt())
         self.preferences["last"] = [self._folder]
         self.setMenuBar(build_menus(self, self.view))
         self.setWindowTitle(f"{name} – Desktop CBIR")

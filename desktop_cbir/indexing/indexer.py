@@ -26,11 +26,10 @@ from desktop_cbir.indexing.recognition import recognise_alone, recognise_newcome
 from desktop_cbir.indexing.scan import Scan, scan
 from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
 from desktop_cbir.indexing.writing import read_writing
-from desktop_cbir.learning.feedback import parts
-from desktop_cbir.learning.feedback.space import Packed
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import identify
 from desktop_cbir.records import Filter, IndexReport
+from desktop_cbir.vectors.codecs import Packed
 
 _SECONDS_BETWEEN_COMMITS = 0.5
 _WORTH_A_WORKER = 8
@@ -108,8 +107,8 @@ class Indexer:
         title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
         self._run_jobs(title, jobs, len(todo), workers)
         catalogue.cache.vectors.delete_unused_files()
-        if descriptor.has_parts and len(todo) and len(ids) > parts.MOST_READ_WHOLE:
-            bring_up_to_date(catalogue.cache, descriptor.parts_key, self._task)
+        if descriptor.has_parts and len(todo):
+            bring_up_to_date(catalogue.cache, descriptor.parts_key, len(ids), self._task)
 
     def _after_scan(self, work: Callable[[list[Scope]], None]) -> IndexReport:
         """Scan, and hand `work` the library's folders that are there, if any is."""

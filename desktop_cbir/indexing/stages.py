@@ -18,12 +18,12 @@ from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp
-from desktop_cbir.learning.feedback import packed_parts, space
 from desktop_cbir.media import facts, formats, sidecars, takeout
 from desktop_cbir.media.dates import date_in_name
 from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import SidecarFile
+from desktop_cbir.vectors import codecs
 
 # Only workers load the decoders, so the functions below import them when they run.
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Reading:
     identity: Identity | None = None
     content: Content | None = None
     thumbnails: list[bytes] = field(default_factory=list)
-    bags: dict[str, list[space.Packed]] = field(default_factory=dict)
+    bags: dict[str, list[codecs.Packed]] = field(default_factory=dict)
     # Why the file could not be reached. The next scan tries again.
     problem: str | None = None
 
@@ -195,9 +195,9 @@ def _describe(source: Source, reading: Reading) -> None:
     assert descriptor
     for image in source.images:
         whole, parts, places = descriptor.describe(image, source.job.threads)
-        reading.bags.setdefault(descriptor.key, []).append(space.pack(whole[None]))
+        reading.bags.setdefault(descriptor.key, []).append(codecs.pack(whole[None]))
         if parts is not None and places is not None:
-            bag = packed_parts.pack(parts, places)
+            bag = codecs.pack(parts, places)
             reading.bags.setdefault(descriptor.parts_key, []).append(bag)
         if source.picture.frames:
             still_working()

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +14,10 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.catalogue.snapshots import take_snapshot
+from desktop_cbir.catalogue.snapshots import best_part_fits
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError, ModelError
-from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.media.formats import Original
 from desktop_cbir.records import Filter
 
@@ -91,20 +89,18 @@ def read_writing(catalogue: Catalogue, scope: Scope, descriptor: Descriptor, tas
 
 def _leaning(catalogue: Catalogue, descriptor: Descriptor, pictures: Ints, task: Task) -> Floats:
     """Return how much each picture looks like writing. Only parts can rule a small sign out."""
-    leaning = np.full(len(pictures), _PLAINLY_NONE)
     if not descriptor.has_parts:
-        return leaning
-    snapshot = take_snapshot(catalogue.cache, descriptor, np.arange(len(pictures)), pictures)
-    if (parts := snapshot.parts) is not None:
-        encoder = Encoder(catalogue.cache)
-        try:
-            some, none = (encoder.phrases(descriptor, p, task) for p in (_WRITING, _NO_WRITING))
-        finally:
-            encoder.close()
-        direction = some.mean(0) - none.mean(0)
-        fits = partial(parts.fits, rotated(direction / np.linalg.norm(direction)))
-        leaning[snapshot.ids] = parts.best(np.arange(len(parts)), fits)[1]
-    return leaning
+        return np.full(len(pictures), _PLAINLY_NONE)
+    encoder = Encoder(catalogue.cache)
+    try:
+        some, none = (encoder.phrases(descriptor, p, task) for p in (_WRITING, _NO_WRITING))
+    finally:
+        encoder.close()
+    direction = some.mean(0) - none.mean(0)
+    fits = best_part_fits(
+        catalogue.cache, descriptor, pictures, direction / np.linalg.norm(direction)
+    )
+    return np.nan_to_num(fits, nan=_PLAINLY_NONE)
 
 
 def _read(job: _Job) -> str | None:

@@ -15,8 +15,8 @@ from desktop_cbir.catalogue.folders import Revisions
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.library.descriptors import Coverage
-from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.media.formats import Original
 from desktop_cbir.media.preview import preview_pixels
 from desktop_cbir.records import Filter

@@ -11,12 +11,12 @@ from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.photos import PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError
 from desktop_cbir.library.candidates import Candidates
 from desktop_cbir.library.comparisons import Comparisons
 from desktop_cbir.library.editor import Edited, Editor
 from desktop_cbir.library.spares import Spares
-from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.library.trashing import trash_spares
 from desktop_cbir.media.formats import Match
 

@@ -1,4 +1,4 @@
-"""Which descriptor a folder uses, and the snapshot of its vectors."""
+"""Which descriptor a folder uses."""
 
 import threading
 from dataclasses import dataclass
@@ -9,16 +9,12 @@ import numpy as np
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.catalogue.snapshots import Snapshot, take_with_frames
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
-from desktop_cbir.errors import DamageError, require_choice
-from desktop_cbir.indexing import Indexer
+from desktop_cbir.errors import require_choice
 from desktop_cbir.records import DESCRIPTORS
 
 _BEST_FIRST = "siglip2", "siglip", "dinov2"
 _ENOUGH_COVERAGE = 0.95
-# Damage to the vectors of up to this many photos is mended while the caller waits.
-_MOST_MENDED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -34,7 +30,6 @@ class Descriptors:
 
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._scope = catalogue, scope
-        self._snapshot: tuple[object, Snapshot] | None = None
         self._coverage: dict[Descriptor, tuple[object, Coverage]] = {}
         self._choosing = threading.Lock()
         self._remembered = catalogue.folders.descriptor(scope)
@@ -64,7 +59,7 @@ class Descriptors:
 
     def coverage(self, descriptor: Descriptor) -> Coverage:
         """Return how far a descriptor has come through the folder."""
-        state, kept = self._state(descriptor), self._coverage.get(descriptor)
+        state, kept = self.state(descriptor), self._coverage.get(descriptor)
         if kept is None or kept[0] != state:
             pictures = self._catalogue.photos.pictures(self._scope)[1]
             described = np.isin(pictures, self._catalogue.cache.vectors.described(descriptor.key))
@@ -74,62 +69,30 @@ class Descriptors:
             )
         return kept[1]
 
-    def serving(self, needs_text: bool = False, task: Task = UNWATCHED) -> Snapshot:
-        """Return the folder's vectors, by the descriptor that serves best now."""
+    def ready(self, needs_text: bool = False) -> list[Descriptor]:
+        """Return the models that answer a search now, the descriptor or its stand-in first."""
         chosen = self.chosen
-        if chosen != CLASSIC and not self._covers(chosen) and not self._damage:
+        if chosen != CLASSIC and not self._covers(chosen) and not self.damage:
             needs_text = needs_text and chosen.has_text
             others = filter(None, (on_disk(name) for name in _BEST_FIRST if name != chosen.name))
             fit = (each for each in others if each.has_text or not needs_text)
             chosen = next(filter(self._covers, fit), chosen if needs_text else CLASSIC)
-        return self.snapshot(chosen, task)
-
-    def snapshot(self, descriptor: Descriptor | None = None, task: Task = UNWATCHED) -> Snapshot:
-        """Return the folder's vectors. They are loaded again only after a change in the folder."""
-        descriptor = descriptor or self.chosen
-        snapshot, lacking = self._load(descriptor)
-        if lacking and (damage := self._damage):
-            if lacking > _MOST_MENDED_AT_ONCE:
-                self._snapshot = None
-                raise DamageError(f"{damage} Indexing the folder rebuilds it; no tag is lost.")
-            Indexer(self._catalogue, self._scope, task).describe(descriptor)
-            self.mended()
-            snapshot, _ = self._load(descriptor)
-        return snapshot
-
-    def mended(self) -> None:
-        """Note that indexing, or clearing the cache, has dealt with any damage."""
-        if self._damage:
-            for part in self._catalogue.scopes.parts(self._scope):
-                self._catalogue.folders.note_mended(part)
-            self._snapshot = None
-
-    def forget(self) -> None:
-        """Let go of the vectors' file."""
-        self._snapshot = None
+        return [chosen]
 
     @property
-    def _damage(self) -> str | None:
+    def damage(self) -> str | None:
+        """Return what the cache has lost since the library was last indexed, if anything."""
         parts = self._catalogue.scopes.parts(self._scope)
         return next(filter(None, map(self._catalogue.folders.damage, parts)), None)
+
+    def state(self, descriptor: Descriptor) -> object:
+        """Return a value that changes whenever the library's vectors from a model do."""
+        file = self._catalogue.cache.vectors.state(descriptor.key)
+        return descriptor, file and file.name, self._catalogue.folders.revisions(self._scope).photos
 
     def _covers(self, descriptor: Descriptor) -> bool:
         covered = self.coverage(descriptor)
         return covered.described >= _ENOUGH_COVERAGE * covered.photos
-
-    def _load(self, descriptor: Descriptor) -> tuple[Snapshot, int]:
-        """Return the snapshot and, if it was taken just now, how many pictures it lacks."""
-        state, kept = self._state(descriptor), self._snapshot
-        if kept and kept[0] == state:
-            return kept[1], 0
-        ids, pictures = self._catalogue.photos.pictures(self._scope)
-        snapshot = take_with_frames(self._catalogue.cache, descriptor, ids, pictures)
-        self._snapshot = state, snapshot
-        return snapshot, int((pictures >= 0).sum()) - len(snapshot.ids)
-
-    def _state(self, descriptor: Descriptor) -> object:
-        file = self._catalogue.cache.vectors.state(descriptor.key)
-        return descriptor, file and file.name, self._catalogue.folders.revisions(self._scope).photos
 
 
 def _best_on_disk(last: str | None) -> Descriptor:

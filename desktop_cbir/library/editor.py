@@ -11,10 +11,10 @@ from desktop_cbir.base.text import checked_tag, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import ACCEPTED, DENIED, SEARCH, TABLE, TYPED, Change, is_tag
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
-from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.records import AnyPath, ImportReport, Step
 
 if TYPE_CHECKING:

@@ -11,13 +11,13 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.export.formats import chosen_photos, export_photos
 from desktop_cbir.export.keywording import Writing
 from desktop_cbir.export.listing import Suggestions as SuggestionsById
 from desktop_cbir.export.listing import photo_fields
 from desktop_cbir.library.folders import LibraryFolders
-from desktop_cbir.library.stacks import Stacks
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.media.keyword_fields import PROGRAMS, Audience
 from desktop_cbir.records import ExportReport

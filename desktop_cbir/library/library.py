@@ -12,6 +12,7 @@ from desktop_cbir.base.tasks import Cancel, OnProgress, Task
 from desktop_cbir.base.text import checked_tag, readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import (
     InputError,
@@ -28,6 +29,7 @@ from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.editor import Edited, Editor
 from desktop_cbir.library.exporter import Export, Exporter
 from desktop_cbir.library.folders import LibraryFolders
+from desktop_cbir.library.indexing import Indexing
 from desktop_cbir.library.names import (
     Names,
     Parts,
@@ -40,9 +42,8 @@ from desktop_cbir.library.names import (
 from desktop_cbir.library.own_steps import OwnSteps
 from desktop_cbir.library.ranker import Ranker
 from desktop_cbir.library.searches import StoredSearches
-from desktop_cbir.library.stacks import Stacks
+from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.library.upkeep import Upkeep
 from desktop_cbir.records import (
     DESCRIPTORS,
     SORTS,
@@ -83,16 +84,21 @@ class Library:
         self._catalogue = catalogue
         self._encoder, stacks = Encoder(catalogue.cache), Stacks(catalogue, scope, stacked)
         self.names = Names(catalogue, scope)
-        self.shelf = LibraryFolders(catalogue, scope, self.names)
+        self.added_folders = LibraryFolders(catalogue, scope, self.names)
         self.descriptors = Descriptors(catalogue, scope)
-        self.upkeep = Upkeep(catalogue, scope, self.descriptors)
+        self.snapshots = Snapshots(catalogue, scope, self.descriptors)
+        self.indexing = Indexing(catalogue, scope, self.descriptors, self.snapshots)
         self.browser = Browser(catalogue, scope, stacks)
         self.editor = Editor(catalogue, scope, self.names, stacks)
         self.copies = Copies(catalogue, scope, self.editor)
-        self.ranker = Ranker(catalogue, scope, self.names, self.descriptors, self._encoder)
+        self.ranker = Ranker(
+            catalogue, scope, self.names, self.descriptors, self.snapshots, self._encoder
+        )
         self.searches = StoredSearches(catalogue, scope)
-        self.suggestions = Suggestions(catalogue, scope, self.descriptors, self._encoder)
-        self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.shelf)
+        self.suggestions = Suggestions(
+            catalogue, scope, self.descriptors, self.snapshots, self._encoder
+        )
+        self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.added_folders)
         self.open_searches: WeakSet[Search] = WeakSet()
         self._steps = OwnSteps(self.editor)
 
@@ -132,7 +138,7 @@ class Library:
                 catalogue, replace(scope, id=catalogue.folders.open(scope.root).id), stacked
             )
             if scope.offline:
-                library.shelf.notice_absences()
+                library.added_folders.notice_absences()
             if descriptor is not None:
                 library.use_descriptor(descriptor)
         except BaseException:
@@ -157,23 +163,23 @@ class Library:
 
     def folders(self) -> list[Folder]:
         """Return the folders that `open_all` covers."""
-        return self.shelf.folders()
+        return self.added_folders.folders()
 
     def add_folder(self, folder: AnyPath) -> None:
         """Add a folder to those that `open_all` covers. The next `index` reads it."""
-        self.shelf.add(folder)
+        self.added_folders.add(folder)
 
     def remove_folder(self, folder: AnyPath) -> None:
         """Take an added folder out again. Its files are untouched, and its tags are kept."""
-        self.shelf.remove(folder)
+        self.added_folders.remove(folder)
 
     def excluded_folders(self) -> dict[str, str]:
         """Return the subfolders that are neither indexed nor listed, each with the reason."""
-        return self.shelf.excluded()
+        return self.added_folders.excluded()
 
     def exclude_folder(self, folder: AnyPath, excluded: bool = True) -> None:
         """Leave a subfolder out, with its tags kept. `False` brings one back, even a hidden one."""
-        self.shelf.exclude(folder, bool(excluded))
+        self.added_folders.exclude(folder, bool(excluded))
 
     # Indexing and listing
 
@@ -201,13 +207,13 @@ class Library:
 
         With `writing`, it then reads the writing in the photos.
         """
-        return self.upkeep.index(Task(progress, cancel), writing=writing)
+        return self.indexing.index(Task(progress, cancel), writing=writing)
 
     def watch(
         self, progress: OnProgress = None, cancel: Cancel = None, *, writing: bool = False
     ) -> Iterator[IndexReport]:
         """Index now and at each change in the folder, yielding each report, until `cancel`."""
-        return self.upkeep.watch(Task(progress, cancel), writing)
+        return self.indexing.watch(Task(progress, cancel), writing)
 
     def photos(self, where: Filter | None = None, sort: str = "name") -> list[Photo]:
         """Return the indexed photos, by "name", newest first by "date", or "oldest" first."""
@@ -388,7 +394,7 @@ class Library:
 
     def accept_sidecars(self, photos: Paths) -> None:
         """Say that the sidecars beside these photos are theirs. The next `index` reads them."""
-        self.upkeep.accept_sidecars(self.names.require(photos))
+        self.indexing.accept_sidecars(self.names.require(photos))
 
     # Suggestions and review
 
@@ -579,7 +585,7 @@ class Library:
     def clear_cache(self, everything: bool = False) -> None:
         """Forget what indexing can rebuild: of the pictures only this folder has, or of all."""
         self._let_go_of_vectors()
-        self.upkeep.clear_cache(everything)
+        self.indexing.clear_cache(everything)
 
     @staticmethod
     def backup(to: AnyPath | None = None) -> Backup:
@@ -596,7 +602,7 @@ class Library:
         for search in list(self.open_searches):
             search._let_go()
         self.suggestions.forget()
-        self.descriptors.forget()
+        self.snapshots.forget()
 
     def _own(self, edited: Edited) -> int:
         self._steps.add(edited.step)

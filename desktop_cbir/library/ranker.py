@@ -16,6 +16,7 @@ from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
+from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.media.formats import Original
 from desktop_cbir.records import METHODS, AnyPath, Box, Crop, Curve, Filter
 from desktop_cbir.search.fitting import fit
@@ -38,10 +39,12 @@ class Ranker:
         scope: Scope,
         names: Names,
         descriptors: Descriptors,
+        snapshots: Snapshots,
         encoder: Encoder,
     ) -> None:
         self._catalogue, self._scope, self._names = catalogue, scope, names
         self._descriptors, self._encoder = descriptors, encoder
+        self._snapshots = snapshots
         self._book: tuple[object, Phrasebook] | None = None
 
     def wording(self, text: str) -> Wording:
@@ -108,7 +111,7 @@ class Ranker:
 
     def rank(self, query: Query, task: Task = UNWATCHED) -> "Round":
         """Return the round that learns from all of a query's marks."""
-        snapshot = self._descriptors.serving(self._needs_text(query), task)
+        snapshot = self._snapshots.serving(self._needs_text(query), task)
         return self._rank(snapshot, query.next_round(), task)
 
     def rerank(self, round: "Round", query: Query, task: Task = UNWATCHED) -> "Round":
@@ -128,7 +131,7 @@ class Ranker:
         filters = [query.where, *(f for t in self._wording_of(query).terms for f in t.filters)]
         by_tags = any(where and (where.tags or where.untagged) for where in filters)
         return (
-            self._descriptors.serving(self._needs_text(query)),
+            self._snapshots.serving(self._needs_text(query)),
             (query.tag or self._wording_of(query).tags) and self._catalogue.labels.revision(),
             self._wording_of(query),
             by_tags and self._catalogue.folders.revisions(self._scope).tags,

@@ -14,6 +14,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.records import TAGGERS, AnyPath, Box, Suggestion, TagSummary
 from desktop_cbir.tagging.vocabulary import current_keywords, load_keyword_list
 
@@ -28,10 +29,16 @@ class Suggestions:
     """It keeps what has been learned. Any thread may ask; one waits while another is answered."""
 
     def __init__(
-        self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors, encoder: Encoder
+        self,
+        catalogue: Catalogue,
+        scope: Scope,
+        descriptors: Descriptors,
+        snapshots: Snapshots,
+        encoder: Encoder,
     ) -> None:
         self._catalogue, self._scope = catalogue, scope
         self._descriptors, self._encoder = descriptors, encoder
+        self._snapshots = snapshots
         self._suggester: Suggester | None = None
         self._lock = threading.Lock()
 
@@ -104,7 +111,7 @@ class Suggestions:
         """Return a suggester of its own, which learns from `evidence`, not the user's tags."""
         from desktop_cbir.tagging.suggester import Suggester
 
-        snapshot = self._descriptors.snapshot()
+        snapshot = self._snapshots.current()
         return Suggester(self._catalogue, self._encoder, snapshot, evidence, options)
 
     @contextmanager
@@ -116,7 +123,7 @@ class Suggestions:
             task.check()
         try:
             needs_text = tagger == "auto" and (new_words or not self._catalogue.labels.any())
-            snapshot = self._descriptors.serving(needs_text, task)
+            snapshot = self._snapshots.serving(needs_text, task)
             suggester = self._suggester or Suggester(self._catalogue, self._encoder, snapshot)
             self._suggester = suggester
             suggester.follow(snapshot)

@@ -186,7 +186,7 @@ def one_stranger():
     with corel("corel10k", "siglip2") as library:
         categories, snapshot = (
             list(read_truth(library).photos_by_label().values()),
-            library.descriptors.snapshot(),
+            library.snapshots.current(),
         )
         middles = np.array(
             [snapshot.space.take(snapshot.rows(each)).mean(0) for each in categories]

@@ -24,7 +24,7 @@ def corel(name, descriptor):
 def vectors_of(library, ids):
     """Return photos' stored vectors by descriptor: the library's own, and `classic`."""
     snapshots = [
-        library.descriptors.snapshot(each) for each in {CLASSIC, library.descriptors.chosen}
+        library.snapshots.current([each]) for each in {CLASSIC, library.descriptors.chosen}
     ]
     return {s.descriptor: s.space.raw(s.rows(ids)) for s in snapshots}
 

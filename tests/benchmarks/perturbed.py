@@ -17,7 +17,7 @@ class Originals:
     """A real library's vectors, packed parts and folder names."""
 
     def __init__(self, library):
-        snapshot = library.descriptors.snapshot()
+        snapshot = library.snapshots.current()
         rows, parts = np.arange(len(snapshot.ids)), snapshot.parts
         self.vectors, self.sizes = snapshot.space.raw(rows), parts.sizes
         self.parts = parts._store[parts.of_bags(rows)]
@@ -65,7 +65,7 @@ def perturbed(count):
                 corel.add_to(library, copy, *corel.noisy(random), random)
             scenes.add_to(library, "scene", scenes.vectors, scenes.parts, random)
             key = library.descriptors.chosen.parts_key
-            bring_up_to_date(library._catalogue.cache, key, UNWATCHED)
+            bring_up_to_date(library._catalogue.cache, key, count, UNWATCHED)
         (home / "complete").touch()
     use_home(home.name)
     with Library.open(folder, "siglip2") as library:

@@ -29,7 +29,7 @@ def a_tenth_of_corel():
 
 def by_example(library, paths):
     """Return the AP of each photo as the example among the others, by their whole vectors."""
-    snapshot, kinds = library.descriptors.snapshot(), np.array([path[:3] for path in paths])
+    snapshot, kinds = library.snapshots.current(), np.array([path[:3] for path in paths])
     vectors = snapshot.space.raw(snapshot.rows(library.names.require(paths)))
     vectors -= vectors.mean(0)
     orders = np.argsort(-vectors @ unit(vectors).T)

@@ -44,7 +44,7 @@ def scored(name, order, confidences, truth):
 def tagger_scored(name, library, trial, **options):
     tagger = RegionTagger(
         library._catalogue,
-        library.descriptors.snapshot().pictures,
+        library.snapshots.current().pictures,
         evidence_of(trial.taught),
         **options,
     )

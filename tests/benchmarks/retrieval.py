@@ -95,7 +95,7 @@ class Replay:
     """The same protocol on arrays, for settings that the public interface does not offer."""
 
     def __init__(self, library, targets):
-        snapshot = library.descriptors.snapshot()
+        snapshot = library.snapshots.current()
         rows = {
             path: snapshot.rows([i])[0] for i, path in library.names.paths(snapshot.ids).items()
         }

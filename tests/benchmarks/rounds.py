@@ -22,7 +22,7 @@ SMALL_THINGS = ["frisbee", "toothbrush", "remote", "traffic light", "cup"]
 
 def starts(library, count=5):
     """Return searches as (category, arguments): by an example, and by the word that fits it."""
-    snapshot, lexicon = library.descriptors.snapshot(), library.descriptors.chosen.lexicon
+    snapshot, lexicon = library.snapshots.current(), library.descriptors.chosen.lexicon
     found = []
     for kind in (f"c{10 + 19 * number}" for number in range(count)):
         photos = library.browser.files(Filter(name=f"{kind}-0-"))
@@ -111,7 +111,7 @@ def at_ten_thousand():
     for descriptor, method in SMALL_ROUNDS:
         with opened("corel10k", descriptor) as library:
             real = [(t.example[:3], {"like": t.example}) for t in targets_of(library)[::20]]
-            same = svc_seconds(library.descriptors.snapshot().space.dense)
+            same = svc_seconds(library.snapshots.current().space.dense)
             name = f"SVC on the same 10,000 / a {method} round, {descriptor}"
             yield ratio(name, same, round_seconds(library, real, method), at_least=1)
 
@@ -143,7 +143,7 @@ def large(count, size, at_least):
         searches = starts(library)
         took = round_seconds(library, searches)
         yield from losses(library, searches, size, at_least)
-        return took, library.descriptors.snapshot().space.raw(np.arange(10_000))
+        return took, library.snapshots.current().space.raw(np.arange(10_000))
 
 
 def run():

@@ -61,7 +61,7 @@ def pooled(**changes):
 
 
 def stages(library, kinds):
-    wholes = replace(library.descriptors.snapshot(), parts=None)
+    wholes = replace(library.snapshots.current(), parts=None)
     only_marks = (replace(plfsvm.DEFAULT, relevant_share=1e-6, irrelevant_share=1e-6),)
     without = {
         "parts": [patch.object(library.descriptors, "serving", lambda *_: wholes)],

@@ -68,7 +68,7 @@ def multiply(source, folder):
 
     random, files = np.random.default_rng(0), {}
     with Library.open(source, "classic") as library:
-        snapshot = library.descriptors.snapshot()
+        snapshot = library.snapshots.current()
         paths = library.names.in_order(snapshot.ids.tolist())
         vectors, cache = snapshot.space.raw(np.arange(len(paths))), library._catalogue.cache
         jpeg = cache.thumbnail(int(snapshot.pictures[0]))

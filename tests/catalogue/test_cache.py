@@ -42,4 +42,4 @@ def test_a_vector_file_that_was_cut_short_is_rebuilt(library, home):
     [file] = (home / "cache").glob("*.vectors")
     file.write_bytes(file.read_bytes()[:100])
     assert library.index().read == 36
-    assert len(library.descriptors.snapshot().ids) == 36
+    assert len(library.snapshots.current().ids) == 36

@@ -83,7 +83,7 @@ def test_commands_that_start_together_on_a_new_catalogue_all_succeed(folder):
     assert [child.wait() for child in children] == [0, 0, 0]
     with Library.open(folder / "red") as library:
         assert judge.tags(library) == {"0.jpg": {"a", "b", "c"}}
-        assert (library.index().photos, len(library.descriptors.snapshot().ids)) == (12, 12)
+        assert (library.index().photos, len(library.snapshots.current().ids)) == (12, 12)
         assert judge.tags(library) == {"0.jpg": {"a", "b", "c"}}
 
 

@@ -22,14 +22,14 @@ def tag(folder, capsys):
 
 def decoded(folder):
     with Library.open(folder) as library:
-        assert len(library.descriptors.snapshot().ids) == 0
+        assert len(library.snapshots.current().ids) == 0
         return [photo.path for photo in library.photos() if photo.width]
 
 
 def tags_after_indexing(folder):
     with Library.open(folder) as library:
         library.index()
-        assert len(library.descriptors.snapshot().ids) == len(library.photos())
+        assert len(library.snapshots.current().ids) == len(library.photos())
         return {photo.path: list(photo.tags) for photo in library.photos() if photo.tags}
 
 

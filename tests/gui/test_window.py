@@ -63,9 +63,9 @@ def test_clearing_the_cache_pauses_and_resuming_rebuilds_it(user):
     user.press("Clear this folder’s cache")
     user.press("Clear")
     user.press("Close")
-    assert len(user.session.library.descriptors.snapshot().ids) == 0
+    assert len(user.session.library.snapshots.current().ids) == 0
     user.press("Resume indexing")
-    assert len(user.session.library.descriptors.snapshot().ids) == 36
+    assert len(user.session.library.snapshots.current().ids) == 36
     assert user.tags() == {"red/0.jpg": ["Kept"]}
 
 

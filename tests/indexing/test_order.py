@@ -28,8 +28,8 @@ def index_some(library, count, attention, meanwhile=lambda done: None):
             if progress.done == count:
                 stop.set()
 
-    library.upkeep.index(Task(watch, stop), attention)
-    return set(library.names.in_order(library.descriptors.snapshot().ids.tolist()))
+    library.indexing.index(Task(watch, stop), attention)
+    return set(library.names.in_order(library.snapshots.current().ids.tolist()))
 
 
 def test_the_screen_comes_first_and_then_the_open_subfolder(folder):

@@ -144,14 +144,14 @@ def test_a_search_sees_all_of_the_vectors_or_none_while_the_cache_is_cleared(lib
 
 def test_a_change_in_one_folder_costs_nothing_in_another(library, folder):
     with Library.open(folder / "red") as red, Library.open(folder / "blue") as blue:
-        before = red.descriptors.snapshot(), red.browser.revisions()
-        whole = library.descriptors.snapshot()
+        before = red.snapshots.current(), red.browser.revisions()
+        whole = library.snapshots.current()
         pictures.save(folder / "blue/new.jpg", "blue", 70)
         blue.index()
         blue.add_tags({"new.jpg": ["a"]})
         blue.search(like="new.jpg").save("new")
-        assert (red.descriptors.snapshot(), red.browser.revisions()) == before
-        assert len(library.descriptors.snapshot().ids) == len(whole.ids) + 1
+        assert (red.snapshots.current(), red.browser.revisions()) == before
+        assert len(library.snapshots.current().ids) == len(whole.ids) + 1
 
 
 def test_a_new_version_of_a_stage_runs_alone(library, folder, monkeypatch):

@@ -41,9 +41,9 @@ def test_photos_come_and_go_without_new_cells_until_the_file_is_replaced(scenes,
     assert ranked(scenes, where=Filter(name="new.jpg")) == ["new.jpg"]
     assert len(large) == 1
     [gone] = set(scenes._catalogue.cache.vectors.described(scenes.descriptors.chosen.key)) - set(
-        scenes.descriptors.snapshot().pictures
+        scenes.snapshots.current().pictures
     )
-    scenes.descriptors.forget()
+    scenes.snapshots.forget()
     scenes._catalogue.cache.clear(gone[None])
     assert (ranked(scenes), len(large)) == (later, 2)
 
@@ -53,6 +53,6 @@ def test_a_damaged_coarse_index_is_made_again(scenes, large):
     for key in 0, -1:
         sql = "UPDATE items SET content = x'00' WHERE kind LIKE 'cells %' AND key = ? RETURNING key"
         assert scenes._catalogue.cache.file.db.rows(sql, key)
-        scenes.descriptors.forget()
+        scenes.snapshots.forget()
         assert ranked(scenes) == before
     assert len(large) == 2

@@ -39,7 +39,7 @@ def shelved(shelf):
 
 
 def tagger_of(library, evidence, *more, **options):
-    pictures = library.descriptors.snapshot().pictures
+    pictures = library.snapshots.current().pictures
     return RegionTagger(library._catalogue, pictures, evidence, *more, **options)
 
 

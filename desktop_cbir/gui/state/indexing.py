@@ -41,7 +41,7 @@ class Indexing(QObject):
         self.paused, regions = False, self._folder.preferences["tagger"] == "regions"
 
         def index(task: Task) -> IndexReport:
-            report = self._library.upkeep.index(task, self.attention)
+            report = self._library.indexing.index(task, self.attention)
             if regions:
                 self._library.suggestions.find_regions(task)
             task.check()
@@ -64,7 +64,7 @@ class Indexing(QObject):
         if not self._folder.preferences["writing"]:
             reader.cancel("writing")
         elif not (self.paused or reader.is_busy()):
-            reader.submit(self._library.upkeep.read_writing, None, "writing", 0, self._failed)
+            reader.submit(self._library.indexing.read_writing, None, "writing", 0, self._failed)
 
     def switch(self, name: str, source: Path | None = None) -> None:
         """Choose a descriptor, downloading it if need be: the caller has the user's consent."""
@@ -115,4 +115,4 @@ class Indexing(QObject):
 
         indexer = self._folder.indexer
         if not self.paused and not indexer.is_busy():  # A network drive may take long to answer.
-            indexer.submit(lambda _: self._library.upkeep.is_due(), scan, "watch")
+            indexer.submit(lambda _: self._library.indexing.is_due(), scan, "watch")

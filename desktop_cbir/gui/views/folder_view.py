@@ -227,7 +227,7 @@ class FolderView(QWidget):
         selected = self.active.selection()
 
         def accept(_: Task) -> None:
-            library.upkeep.accept_sidecars(
+            library.indexing.accept_sidecars(
                 library.browser.stacks.with_companions(selected).tolist()
             )
 
@@ -255,7 +255,7 @@ class FolderView(QWidget):
 
         def start(paths: list[str]) -> None:
             if not os.path.exists(paths[0]):
-                drive = self.session.library.shelf.drive_of(paths[0])
+                drive = self.session.library.added_folders.drive_of(paths[0])
                 self.session.failed.emit(f"That file is out of reach. Is “{drive}” plugged in?")
             elif not opener(paths[0]):
                 self.session.failed.emit(f"No program could open {os.path.basename(paths[0])}.")

@@ -200,7 +200,7 @@ class Inspector(QScrollArea):
 
     def _refresh(self) -> None:
         selected, current, result = self.selected, self._current or 0, self._session.finder.round
-        browser, shelf = self._session.library.browser, self._session.library.shelf
+        browser, folders = self._session.library.browser, self._session.library.added_folders
         moment = self._grid.moments_of([current]).get(current) if self._grid else None
 
         def read(_: Task) -> _Details:
@@ -212,7 +212,7 @@ class Inspector(QScrollArea):
             return _Details(
                 *(photo, browser.stacks.tag_counts(selected), browser.full_paths(files), alike),
                 *(chance, moment, browser.writing(photo) if photo else ""),
-                drive=shelf.drive_of(photo.path) if photo and photo.offline else "",
+                drive=folders.drive_of(photo.path) if photo and photo.offline else "",
             )
 
         self._session.editor.submit(read, self._show, "details")

@@ -10,7 +10,7 @@ from hashlib import shake_128
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.space import Packed, byte_products
 
@@ -38,7 +38,7 @@ def rotated(vectors: Floats) -> Floats:
     return turned
 
 
-def pack(vectors: Floats, places: Places) -> Packed:
+def pack(vectors: Floats, places: PartLocations) -> Packed:
     """Return (k, d) vectors with their places as rows of d / 2 + 15 bytes."""
     steps = rotated(unit(vectors)) * np.sqrt(vectors.shape[1]) / _STEP
     levels = np.floor(steps).clip(-8, 7)
@@ -72,10 +72,10 @@ def per_level(direction: Floats) -> Floats:
     return direction * np.float32(_STEP / np.sqrt(len(direction)))
 
 
-def places(store: Packed, slots: Ints) -> Places:
+def places(store: Packed, slots: Ints) -> PartLocations:
     """Return where some rows lie in their pictures."""
     where = store[slots, _PLACE].view(np.uint8) / _BOX_STEPS
-    return Places(where[:, :4], where[:, 4:6], where[:, 6])
+    return PartLocations(where[:, :4], where[:, 4:6], where[:, 6])
 
 
 def products(store: Packed, slots: Ints, direction: Floats) -> Floats:

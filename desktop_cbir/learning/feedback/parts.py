@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, runs, unit
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.cells import CellNumbers, Cells, Guesses, Tree
 from desktop_cbir.learning.feedback.space import Packed, inverse_covariance
@@ -54,7 +54,7 @@ class Parts:
         """Return the numbers of all the parts of some bags."""
         return runs(self.starts[rows], self.sizes[rows])
 
-    def places(self, parts: Ints) -> Places:
+    def places(self, parts: Ints) -> PartLocations:
         """Return where parts lie in their photos."""
         return packed_parts.places(self._store, parts)
 

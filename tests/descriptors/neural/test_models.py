@@ -61,7 +61,7 @@ def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_pa
         monkeypatch.setenv("DESKTOP_CBIR_HOME", str(tmp_path / f"{place}-home"))
         with Library.open(fill(tmp_path / place, photos, names), descriptor="dinov2") as library:
             library.index()
-            snapshot = library.descriptors.snapshot()
+            snapshot = library.snapshots.current()
             vectors.append(snapshot.space.raw(snapshot.rows(library.names.require("coffee.jpg"))))
     assert vectors[0].any()
     np.testing.assert_array_equal(*vectors)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from desktop_cbir.base.arrays import unit
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.learning.feedback import packed_parts
 from desktop_cbir.learning.feedback.bags import Bags
 from desktop_cbir.learning.feedback.lesson import Lesson
@@ -17,7 +17,7 @@ from desktop_cbir.records import METHODS, Box
 
 LENGTH, PHOTOS, WANTED = 128, 300, 20
 CORNERS = np.array([(x, y) for y in range(3) for x in range(3)]) / 3
-GRID = Places(np.hstack([CORNERS, CORNERS + 1 / 3]), CORNERS + 1 / 6, np.ones(9))
+GRID = PartLocations(np.hstack([CORNERS, CORNERS + 1 / 3]), CORNERS + 1 / 6, np.ones(9))
 
 
 def noise(random, *shape):
@@ -85,7 +85,7 @@ def test_packed_parts_keep_their_products_and_every_box_lies_in_its_photo(seed):
         near = random.integers(0, 14, (len(bag), 2))
         boxes = np.hstack([near, random.integers(near + 1, 15)]) / 14
         foci = (random.integers(0, 56, (len(bag), 2)) + 0.5) / 56
-        packed.append(packed_parts.pack(bag, Places(boxes, foci, random.random(len(bag)))))
+        packed.append(packed_parts.pack(bag, PartLocations(boxes, foci, random.random(len(bag)))))
     parts, direction = Parts.of(packed), noise(random)
     fits = parts.fits(packed_parts.rotated(direction), parts.of_bags(np.arange(12)))
     np.testing.assert_allclose(fits, np.vstack(bags) @ direction, atol=0.05)

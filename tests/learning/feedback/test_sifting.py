@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from desktop_cbir.base.arrays import best, unit
-from desktop_cbir.base.places import Places
+from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.learning.feedback import packed_parts, sifted, space, witnessed, words
 from desktop_cbir.learning.feedback import parts as parts_module
@@ -37,7 +37,7 @@ def stored():
     bags = unit(noise(KINDS)[RANDOM.integers(KINDS, size=(PHOTOS, SIZE))] + noise(PHOTOS, SIZE))
     bags[np.arange(WANTED), np.arange(WANTED) % SIZE] = unit(THING + noise(WANTED))
     count = PHOTOS * SIZE
-    anywhere = Places(np.zeros((count, 4)), np.zeros((count, 2)), np.zeros(count))
+    anywhere = PartLocations(np.zeros((count, 4)), np.zeros((count, 2)), np.zeros(count))
     store = packed_parts.pack(bags.reshape(count, LENGTH), anywhere)
     tree = Tree.grown(store, UNWATCHED)
     return store, tree, tree.cells_of(store)

@@ -15,16 +15,20 @@ from desktop_cbir.indexing.order import Attention
 from desktop_cbir.indexing.watcher import Watcher
 from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.records import IndexReport
 
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_CHECKS = 1.0, 0.05
 
 
-class Upkeep:
+class Indexing:
     """For one thread at a time."""
 
-    def __init__(self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors) -> None:
+    def __init__(
+        self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors, snapshots: Snapshots
+    ) -> None:
         self._catalogue, self._scope, self._descriptors = catalogue, scope, descriptors
+        self._snapshots = snapshots
         self._watcher = Watcher(catalogue, scope)
 
     def index(
@@ -43,7 +47,7 @@ class Upkeep:
             indexer = Indexer(self._catalogue, self._scope, task, attention)
             report = indexer.run(passes, writing)
         if not (report.cancelled or report.offline):
-            self._descriptors.mended()
+            self._snapshots.mended()
             remove_old_builds()
         if not report.cancelled:
             self._catalogue.safekeeping.back_up_if_due()
@@ -90,10 +94,10 @@ class Upkeep:
     def clear_cache(self, everything: bool) -> None:
         """Forget what indexing can rebuild, for all folders or for what only this one holds."""
         make_old_sketches(self._catalogue, UNWATCHED)  # They need the thumbnails.
-        self._descriptors.forget()
+        self._snapshots.forget()
         photos = self._catalogue.photos
         self._catalogue.cache.clear(None if everything else photos.exclusive_pictures(self._scope))
-        self._descriptors.mended()
+        self._snapshots.mended()
         remove_old_builds()
 
     def _wait(self, task: Task) -> None:

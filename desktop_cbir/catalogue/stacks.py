@@ -38,6 +38,11 @@ class Stacks:
         others, covers = self._pairs()
         return ids[locate(ids, others[np.isin(covers, ids)]) < 0]
 
+    def covers(self, ids: Ints) -> Ints:
+        """Return, for each file, the one that is shown for its shot. That may be itself."""
+        others, covers = self._pairs()
+        return np.where((at := locate(ids, others)) < 0, ids, np.append(covers, 0)[at])
+
     def behind(self) -> Ints:
         """Return the files that another stands for."""
         return self._pairs()[0]

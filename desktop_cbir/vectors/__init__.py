@@ -1,0 +1,1 @@
+"""Channels: how vectors are packed, centred on a library, and searched approximately."""
