@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 
-DESCRIPTORS = ("classic", "siglip", "dinov2", "siglip2")
+# The models. Each has a module of its name in descriptors/models. A folder whose user has chosen
+# none gets the first that is on disk.
+DESCRIPTORS = ("siglip2", "siglip", "dinov2", "classic")
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")

@@ -115,12 +115,12 @@ def own(tmp_path, indexed):
 
 
 def _installed_for_the_user(name):
-    from desktop_cbir.descriptors.neural.install import install
+    from desktop_cbir.descriptors.install import install
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("DESKTOP_CBIR_MODELS", str(_USERS_MODELS))
         try:
-            return install(name).folder
+            return install(name).build.folder
         except ModelError as error:
             if str(error).startswith("Cannot download"):
                 pytest.skip(str(error))
@@ -235,3 +235,29 @@ def no_workers():
 
     with in_this_process():
         yield
+
+
+@pytest.fixture
+def tiny_files(monkeypatch, tmp_path):
+    """Lists `tests.tiny_model` among the models, and returns a folder with its files."""
+    from desktop_cbir import Library, records  # noqa: F401  (it loads the modules that are patched)
+    from tests import tiny_model
+
+    known = records.DESCRIPTORS
+    monkeypatch.setitem(sys.modules, "desktop_cbir.descriptors.models.tiny", tiny_model)
+    for name, module in list(sys.modules.items()):
+        if name.startswith("desktop_cbir") and vars(module).get("DESCRIPTORS") is known:
+            monkeypatch.setattr(module, "DESCRIPTORS", (*known, "tiny"))
+    return tiny_model.write_files(tmp_path / "tiny-files")
+
+
+@pytest.fixture
+def dots(tiny_files, own, indexed, no_workers):
+    """The pictures of `tests.tiny_model.fill`, open and indexed with that model."""
+    from tests import tiny_model
+
+    library = indexed()
+    library.use_descriptor("tiny", model_from=tiny_files)
+    tiny_model.fill(own)
+    library.index()
+    return library

@@ -45,7 +45,7 @@ def traced(script, home, *arguments):
 
 def test_the_main_job_makes_no_connection_and_no_stray_file(siglip, folder, tmp_path):
     (models := tmp_path / "empty" / OWN[1] / "models").mkdir(parents=True)
-    (models / siglip.model.folder.name).symlink_to(siglip.model.folder.resolve())
+    (models / siglip.build.folder.name).symlink_to(siglip.build.folder.resolve())
     pictures.save_with(folder / "red/placed.jpg", 20, position=(38.71, -9.14))
     signs.with_word(pictures.picture(size=(320, 240)), "GARAGE", 0.15).save(folder / "red/sign.jpg")
     clips.save(folder / "red/clip.mp4", [(pictures.picture(), 1)])

@@ -7,7 +7,7 @@ from desktop_cbir.base.processes import Failure
 from desktop_cbir.errors import CbirError, reason
 
 _USERS = (
-    *("indexing.indexer", "library.comparisons"),
+    *("indexing.runner", "library.comparisons"),
     *("export.copies", "export.originals", "export.share", "export.sidecars"),
 )
 

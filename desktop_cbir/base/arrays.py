@@ -57,7 +57,8 @@ def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:
 
 def runs(starts: Ints, sizes: Ints) -> Ints:
     """Return `sizes[i]` consecutive numbers from each `starts[i]`, run after run."""
-    numbers: Ints = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+    numbers: Ints = np.repeat((starts - (np.cumsum(sizes) - sizes)).astype(starts.dtype), sizes)
+    numbers += np.arange(len(numbers), dtype=starts.dtype)
     return numbers
 
 
@@ -82,3 +83,30 @@ def sigmoid(values: Floats) -> Floats:
     """Return 1 / (1 + exp(-values)), without overflow."""
     squashed: Floats = 1 / (1 + np.exp(-np.clip(values, -60, 60)))
     return squashed
+
+
+def without(values: Ints, others: Ints) -> Ints:
+    """Return the values that are not among `others`, in their own order."""
+    return values[~np.isin(values, others)]
+
+
+def sampled(total: int, count: int) -> Ints:
+    """Return at most `count` random numbers below `total`, in order, and the same each time."""
+    return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+
+
+def k_means(points: Floats, centres: Floats) -> Floats:
+    """Return the centres at which Lloyd's algorithm ends. One that loses all its points goes."""
+    for _ in points:
+        nearest = squared_distances(points, centres).argmin(1)
+        members = (np.unique(nearest)[:, None] == nearest).astype(points.dtype)
+        before, centres = centres, members @ points / members.sum(1, keepdims=True)
+        if np.array_equal(before, centres):
+            break
+    return centres
+
+
+def best_where(scores: Floats, mask: Bools, count: int | None) -> Ints:
+    """Return the positions of the `count` highest scores within a mask, best first."""
+    positions = best(np.where(mask, scores, -np.inf), count)
+    return positions[mask[positions]]

@@ -1,4 +1,4 @@
-"""Where the parts of a picture lie. Descriptors find this, and learners pass it on."""
+"""A picture's vectors in one channel. Descriptors make them, and the stores keep them."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ from desktop_cbir.base.arrays import Floats
 
 
 class PartLocations(NamedTuple):
-    """For k parts, as fractions of the picture: (k, 4) `boxes` and (k, 2) `foci`, x then y.
+    """Where k parts lie, as fractions of the picture: (k, 4) `boxes` and (k, 2) `foci`, x then y.
 
     `prominence`, (k,), is 1 for the part that stands out most, and near 0 for plain background.
     """
@@ -14,3 +14,10 @@ class PartLocations(NamedTuple):
     boxes: Floats
     foci: Floats
     prominence: Floats
+
+
+class Bag(NamedTuple):
+    """A picture's (k, d) vectors in one channel, where k may be 0. Parts have `locations`."""
+
+    vectors: Floats
+    locations: PartLocations | None = None

@@ -212,7 +212,7 @@ class Pool:
 
 
 def _doing(function: Callable[[Any], Any], job: object) -> str:
-    return f"{function.__module__}.{function.__name__} on {job!r:.300}"
+    return f"{function!r} on {job!r:.300}"
 
 
 def _log_death(worker: _Worker, function: Callable[[Any], Any]) -> None:

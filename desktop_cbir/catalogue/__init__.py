@@ -43,7 +43,7 @@ class Catalogue:
         self.scopes = Scopes(self.database)
         self.facts = StoredFacts(self.database, self.folders, self.scopes)
         self.photos = Photos(
-            self.database, self.scopes, Conditions(self.facts, self.cache.writing, self.labels)
+            self.database, self.scopes, Conditions(self.facts, self.cache.ocr, self.labels)
         )
         self.files = Files(self.database, self.folders)
         self.readings = Readings(self.database, self.labels)

@@ -9,8 +9,8 @@ import numpy as np
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.catalogue.cache_file import CacheFile, healing
 from desktop_cbir.catalogue.database import AMONG, listed
+from desktop_cbir.catalogue.ocr import OcrTexts
 from desktop_cbir.catalogue.vectors import Vectors
-from desktop_cbir.catalogue.writing import Writing
 from desktop_cbir.media.formats import content_key
 
 _MOMENTS = "moments"
@@ -32,7 +32,7 @@ class Cache:
     def __init__(self, folder: Path, note_damage: Callable[[str], None]) -> None:
         self.file = CacheFile(folder / "cache.sqlite", note_damage)
         self.vectors = Vectors(self.file)
-        self.writing = Writing(self.file)
+        self.ocr = OcrTexts(self.file)
 
     def close(self) -> None:
         """Release the files."""
@@ -94,9 +94,7 @@ class Cache:
     def clear(self, pictures: Ints | None = None) -> None:
         """Forget these pictures, or everything, and give the space back."""
         db = self.file.db
-        if pictures is not None:
-            frames = (frame_keys(key, len(at)) for key, at in self.moments(pictures).items())
-            pictures = np.concatenate([pictures, *frames])
+        pictures = None if pictures is None else self._with_frames(pictures)
         with db.transaction():
             self.vectors.drop(pictures)
             keys = {"thumbnails": "picture", "thumbnail_versions": "picture", "items": "key"}
@@ -108,6 +106,19 @@ class Cache:
                     db.rows(f"DELETE FROM {table} WHERE {column} {AMONG}", listed(pictures))
         self.vectors.delete_unused_files()
         db.shrink()
+
+    @healing
+    def drop_vectors(self, channels: Iterable[str], but: Ints) -> None:
+        """Forget some channels' vectors of all pictures `but` these, and give the space back."""
+        for key in channels:
+            self.vectors.drop(
+                np.setdiff1d(self.vectors.described(key), self._with_frames(but)), [key]
+            )
+        self.vectors.delete_unused_files()
+
+    def _with_frames(self, pictures: Ints) -> Ints:
+        frames = (frame_keys(key, len(at)) for key, at in self.moments(pictures).items())
+        return np.concatenate([pictures, *frames])
 
     @healing
     def _items(self, kind: str, keys: str) -> dict[int, bytes]:

@@ -9,8 +9,8 @@ from desktop_cbir.base.text import folded, readable
 from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.catalogue.facts import StoredFacts, meant
 from desktop_cbir.catalogue.labels import Labels
+from desktop_cbir.catalogue.ocr import OcrTexts, sought
 from desktop_cbir.catalogue.scopes import Scope, between
-from desktop_cbir.catalogue.writing import Writing, sought
 from desktop_cbir.media.shots import VIDEO
 from desktop_cbir.records import Filter
 
@@ -27,7 +27,7 @@ _LAST_DAY = date(2200, 1, 1)
 class Conditions:
     """Tags, places, people and cameras are looked up first, so that SQL compares exactly."""
 
-    def __init__(self, facts: StoredFacts, writing: Writing, labels: Labels) -> None:
+    def __init__(self, facts: StoredFacts, writing: OcrTexts, labels: Labels) -> None:
         self._facts, self._writing, self._labels = facts, writing, labels
 
     def of(self, scope: Scope, where: Filter) -> Clause:

@@ -131,18 +131,30 @@ class Folders:
         if self.descriptor(scope) != name:
             self._db.rows("UPDATE folders SET descriptor = ? WHERE id = ?", name, scope.id)
 
+    def models(self, scope: Scope) -> list[str] | None:
+        """Return the models that work beside a folder's descriptor, if the user ever chose any."""
+        names = self._db.value("SELECT models FROM folders WHERE id = ?", scope.id)
+        return None if names is None else str(names).split()
+
+    def set_models(self, scope: Scope, names: Iterable[str]) -> None:
+        """Remember the user's choice of models."""
+        self._db.rows("UPDATE folders SET models = ? WHERE id = ?", " ".join(names), scope.id)
+
     def succeed(self, old: OpenedFolder, new: Scope, copied: bool) -> None:
         """Give a folder the settings of the one that it was, or is a copy of."""
         self._db.rows(
-            "UPDATE folders SET descriptor = coalesce(descriptor, ?), copy_of = ? WHERE id = ?",
-            *(old.descriptor, old.id if copied else None, new.id),
+            """UPDATE folders SET descriptor = coalesce(descriptor, ?1), copy_of = ?2,
+               models = coalesce(models, (SELECT models FROM folders WHERE id = ?3))
+               WHERE id = ?4""",
+            *(old.descriptor, old.id if copied else None, old.id, new.id),
         )
         if not copied:
             self._db.rows("UPDATE steps SET folder = ? WHERE folder = ?", new.id, old.id)
             sql = """UPDATE folders SET added = 1, photo_revision = photo_revision + 1
                      WHERE id = ? AND (SELECT added FROM folders WHERE id = ?)"""
             self._db.rows(sql, new.id, old.id)
-            sql = "UPDATE folders SET descriptor = NULL, opened = 0, added = 0 WHERE id = ?"
+            sql = """UPDATE folders SET descriptor = NULL, models = NULL, opened = 0, added = 0
+                     WHERE id = ?"""
             self._db.rows(sql, old.id)
 
     def revisions(self, scope: Scope) -> Revisions:

@@ -1,17 +1,14 @@
 """Searches as rows. Every write returns the edits that `revert` takes back."""
 
-import json
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, astuple, dataclass
-from datetime import date
+from dataclasses import astuple
 from typing import Any, NamedTuple
 
 from desktop_cbir.catalogue.database import Database
-from desktop_cbir.catalogue.query import Answer, Query
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.descriptors.encoder import Cutout
-from desktop_cbir.records import Area, Box, Filter
+from desktop_cbir.query import Answer, Cutout, Query, StoredSearch, dump_filter, load_filter
+from desktop_cbir.records import Box
 
 _BOX = "box_left, box_top, box_right, box_bottom"
 _MARK = f"relevant, round, {_BOX}, seconds"
@@ -29,15 +26,6 @@ class SearchEdit(NamedTuple):
     part: str | int
     before: Any
     after: Any
-
-
-@dataclass(frozen=True)
-class StoredSearch:
-    """A search's row. It has no name until it is saved."""
-
-    id: int
-    name: str | None
-    query: Query
 
 
 class Searches:
@@ -218,20 +206,3 @@ def _edges(box: Box | None) -> tuple[float | None, ...]:
 
 def _box(edges: Sequence[Any]) -> Box | None:
     return None if None in edges else Box(*edges)
-
-
-def dump_filter(where: Filter) -> str:
-    """Return a filter as text to store."""
-    return json.dumps(asdict(where), default=date.isoformat)
-
-
-def load_filter(text: str | None) -> Filter | None:
-    """Return a filter that this or an earlier release stored."""
-    if text is None:
-        return None
-    fields = json.loads(text)
-    for name in "since", "until":
-        fields[name] = fields[name] and date.fromisoformat(fields[name])
-    fields["area"] = fields.get("area") and Area(**fields["area"])
-    tags = fields.pop("tags")
-    return Filter(tags=(tags,) if isinstance(tags, str) else tuple(tags), **fields)

@@ -1,41 +1,89 @@
 """Photos and their vectors at one moment, in a form that nothing can change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, locate
+from desktop_cbir.base.arrays import Bools, Floats, Ints, locate, runs
 from desktop_cbir.catalogue.cache import Cache, frame_keys
-from desktop_cbir.catalogue.coarse_index import coarse_index
+from desktop_cbir.catalogue.quantisers import load_cells
+from desktop_cbir.catalogue.vectors import Bags
 from desktop_cbir.descriptors.descriptor import Descriptor
-from desktop_cbir.learning.feedback.packed_parts import rotated
-from desktop_cbir.learning.feedback.parts import Parts
-from desktop_cbir.learning.feedback.space import Space
+from desktop_cbir.descriptors.profile import ChannelProfile
+from desktop_cbir.vectors.channel import Channel
+from desktop_cbir.vectors.codecs import Bytes, HalfBytes
+from desktop_cbir.vectors.index import Index, InvertedFile, ShortCodes
+
+
+class Frames(NamedTuple):
+    """The pictures of some photos, one photo after another. A still photo is one frame.
+
+    Photo r has the frames from `starts[r]` to `starts[r + 1]`. A still's `seconds` are NaN.
+    """
+
+    starts: Ints
+    pictures: Ints
+    seconds: Floats
+
+    def of_rows(self, rows: Ints) -> tuple["Frames", Ints]:
+        """Return the frames of some photos, and where each of them was here."""
+        counts = np.diff(self.starts)[rows]
+        kept = runs(self.starts[rows], counts)
+        return Frames(
+            np.append(0, np.cumsum(counts)), self.pictures[kept], self.seconds[kept]
+        ), kept
+
+
+@dataclass(frozen=True, eq=False)
+class ModelChannel:
+    """One of a model's channels, with a library's `vectors` in it and their approximate `index`.
+
+    A video's bag holds the vectors of all its frames. Frame f has those from the number
+    `frame_starts[f]` to `frame_starts[f + 1]`.
+    """
+
+    model: Descriptor
+    profile: ChannelProfile
+    vectors: Channel
+    index: Index
+    frame_starts: Ints
+
+    def frames_of(self, numbers: Ints) -> Ints:
+        """Return the frame that each of some vectors is from."""
+        return np.searchsorted(self.frame_starts, numbers, "right") - 1
+
+    def runs_of(self, frames: Ints) -> tuple[Ints, Ints]:
+        """Return the number of each frame's first vector, and how many it has."""
+        return (starts := self.frame_starts[frames]), self.frame_starts[frames + 1] - starts
 
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Row r of `space`, and bag r of any `parts`, is photo `ids[r]`.
+    """Row r of each of the `channels` is photo `ids[r]`, whose key is `pictures[r]`.
 
-    Rows are in order of content, so that no result depends on a file's name or folder. A video's
-    row is one of its `frames`, the one at `seconds`, which are NaN for a photo.
+    Rows are in order of content, so that no result depends on a file's name or folder. A photo has
+    a row once the first of the `models` has seen it, and is `without_vectors` until then.
+    `undescribed` counts the photos that any of the models has not seen.
     """
 
-    descriptor: Descriptor
+    models: Sequence[Descriptor]
+    channels: Sequence[ModelChannel]
     ids: Ints
     pictures: Ints
-    space: Space
+    frames: Frames
     without_vectors: Ints
-    parts: Parts | None = None
-    frames: "Frames | None" = None
-    seconds: Floats | None = None
+    undescribed: int
 
     @cached_property
     def _order(self) -> Ints:
         return np.argsort(self.ids)
+
+    @cached_property
+    def _largest_id(self) -> int:
+        return int(self.ids.max(initial=0))
 
     def rows(self, ids: Sequence[int] | Ints) -> Ints:
         """Return each photo's row, or -1."""
@@ -48,108 +96,82 @@ class Snapshot:
 
     def mask(self, ids: Sequence[int] | Ints) -> Bools:
         """Return, for each row, whether it is one of these photos."""
-        return np.isin(self.ids, ids)
-
-    def of_rows(self, rows: Ints) -> "Snapshot":
-        """Return a snapshot of some rows."""
-        return Snapshot(
-            *(self.descriptor, self.ids[rows], self.pictures[rows], self.space.of_rows(rows)),
-            *(self.without_vectors, self.parts and self.parts.of_rows(rows), None),
-            None if self.seconds is None else self.seconds[rows],
-        )
-
-
-@dataclass(frozen=True, eq=False)
-class Frames:
-    """The videos' frames, as `rows` of a snapshot of `all` photos and frames.
-
-    `firsts` are the rows there of the photos and of the videos' first frames. Each frame's owner
-    is a place among those.
-    """
-
-    all: Snapshot
-    firsts: Ints
-    rows: Ints
-    owners: Ints
+        marked = np.zeros(max(self._largest_id, int(np.max(ids, initial=0))) + 1, bool)
+        marked[np.asarray(ids, np.int64)] = True
+        return marked[self.ids]
 
     @property
-    def seconds(self) -> Floats:
-        """Return each frame's moment."""
-        assert self.all.seconds is not None
-        return self.all.seconds[self.rows]
+    def text_model(self) -> Descriptor | None:
+        """Return the first model that reads words and has vectors here."""
+        return next((each.model for each in self.channels if each.model.has_text), None)
 
-    def best(self, scores: Floats) -> Ints:
-        """Return the frame of each video that has its highest score. A tie goes to the earlier."""
-        order = np.lexsort((-scores, self.owners))
-        return order[np.unique(self.owners[order], return_index=True)[1]]
+    def frame_at(self, row: int, seconds: float) -> int:
+        """Return the frame of a photo that is nearest to a moment."""
+        first, end = self.frames.starts[row : row + 2]
+        return int(first + np.abs(self.frames.seconds[first:end] - seconds).argmin())
 
-    def rows_at(self, chosen: Ints) -> Ints:
-        """Return `firsts`, with a chosen frame for each video."""
-        rows = self.firsts.copy()
-        rows[self.owners[chosen]] = self.rows[chosen]
-        return rows
-
-    def at(self, chosen: Ints) -> Snapshot:
-        """Return the library with a chosen frame for each video."""
-        return replace(self.all.of_rows(self.rows_at(chosen)), frames=self)
+    def first_frames(self, channel: ModelChannel) -> Channel:
+        """Return a channel's vectors without those of the videos' later frames."""
+        every = channel.vectors
+        if len(self.frames.pictures) == len(self.ids):
+            return every
+        starts, sizes = channel.runs_of(self.frames.starts[:-1])
+        slots = every.slots[runs(starts, sizes)]
+        return Channel(every.codec, every.store, slots, sizes, every.groups)
 
 
-def take_with_frames(cache: Cache, descriptor: Descriptor, ids: Ints, pictures: Ints) -> Snapshot:
-    """Return the vectors of any photos, with those of every frame of the videos among them."""
-    if not (moments := cache.moments(pictures)):
-        return take_snapshot(cache, descriptor, ids, pictures)
-    videos = np.flatnonzero(np.isin(pictures, list(moments)))
-    times = [moments[key] for key in pictures[videos].tolist()]
-    later = [frame_keys(key, len(moments[key]))[1:] for key in pictures[videos].tolist()]
-    owners = np.concatenate([np.arange(len(ids)), np.repeat(videos, list(map(len, later)))])
-    seconds = np.concatenate([np.full(len(ids), np.nan), *(each[1:] for each in times)])
-    seconds[videos] = [each[0] for each in times]
-    keys = np.concatenate([pictures, np.fromiter(chain(*later), np.int64)])
-    every = take_snapshot(cache, descriptor, np.arange(len(keys)), keys)
-    entries, lacking = every.ids, every.without_vectors
-    firsts = np.flatnonzero(entries < len(ids))
-    places = locate(owners[entries], entries[firsts])
-    rows = np.flatnonzero(~np.isnan(seconds[entries]) & (places >= 0))
-    rows = rows[np.argsort(entries[rows], kind="stable")]
-    every = replace(
-        every,
-        ids=ids[owners[entries]],
-        without_vectors=ids[lacking[lacking < len(ids)]],
-        seconds=seconds[entries],
-    )
-    return (
-        Frames(every, firsts, rows, places[rows]).at(NO_ROWS)
-        if len(rows)
-        else every.of_rows(firsts)
-    )
-
-
-def take_snapshot(cache: Cache, descriptor: Descriptor, ids: Ints, pictures: Ints) -> Snapshot:
-    """Return the vectors of any photos. `pictures` are their keys, or -1."""
+def take_snapshot(
+    cache: Cache, models: Sequence[Descriptor], ids: Ints, pictures: Ints
+) -> Snapshot:
+    """Return some models' vectors of any photos. `pictures` are the photos' keys, or -1."""
     order = np.argsort(pictures, kind="stable")
-    store, slots = cache.vectors.open(descriptor.key, pictures[order])
-    parts = None
-    if descriptor.has_parts:
-        bags = cache.vectors.open_bags(descriptor.parts_key, pictures[order])
-        slots[bags.sizes == 0] = -1
-        index = partial(coarse_index, cache, descriptor.parts_key, bags.file, bags.store)
-        parts = Parts(bags.store, bags.starts[slots >= 0], bags.sizes[slots >= 0], index)
-    has = order[slots >= 0]
-    arrays = ids[has], pictures[has], ids[np.sort(order[slots < 0])]
-    for array in arrays:
-        array.flags.writeable = False
-    space = Space(store, slots[slots >= 0], descriptor.features)
-    return Snapshot(descriptor, *arrays[:2], space, arrays[2], parts or None)
+    frames = _frames(cache, pictures[order])
+    keys = [key for model in models for key in model.channels]
+    stored = {key: cache.vectors.open_bags(key, frames.pictures) for key in keys}
+    has = {key: bags.starts[frames.starts[:-1]] >= 0 for key, bags in stored.items()}
+    described = np.all([has[key] for key in models[0].channels], 0)
+    frames, kept = frames.of_rows(np.flatnonzero(described))
+    channels = [
+        _channel(cache, model, key, stored[key], frames, kept)
+        for model in models
+        for key in model.channels
+        if model == models[0] or stored[key].sizes[kept].any()
+    ]
+    return Snapshot(
+        models=models,
+        channels=channels,
+        ids=ids[order[described]],
+        pictures=pictures[order[described]],
+        frames=frames,
+        without_vectors=ids[np.sort(order[~described])],
+        undescribed=int(np.sum((pictures[order] >= 0) & ~np.all([*has.values()], 0))),
+    )
 
 
-def best_part_fits(
-    cache: Cache, descriptor: Descriptor, pictures: Ints, direction: Floats
-) -> Floats:
-    """Return the product of each picture's best part with a direction, or NaN if it has none."""
-    fits = np.full(len(pictures), np.nan)
-    snapshot = take_snapshot(cache, descriptor, np.arange(len(pictures)), pictures)
-    if (parts := snapshot.parts) is not None:
-        fits[snapshot.ids] = parts.best(
-            np.arange(len(parts)), partial(parts.fits, rotated(direction))
-        )[1]
-    return fits
+def _frames(cache: Cache, pictures: Ints) -> Frames:
+    moments, counts = cache.moments(pictures), np.ones(len(pictures), np.int64)
+    videos = np.flatnonzero(np.isin(pictures, list(moments)))
+    counts[videos] = [len(moments[key]) for key in pictures[videos].tolist()]
+    starts = np.append(0, np.cumsum(counts))
+    frames = Frames(starts, pictures.repeat(counts), np.full(starts[-1], np.nan))
+    for row, key in zip(videos.tolist(), pictures[videos].tolist(), strict=True):
+        own = slice(*starts[row : row + 2])
+        frames.pictures[own], frames.seconds[own] = frame_keys(key, counts[row]), moments[key]
+    return frames
+
+
+def _channel(
+    cache: Cache, model: Descriptor, key: str, bags: Bags, frames: Frames, kept: Ints
+) -> ModelChannel:
+    profile, sizes = model.channels[key], bags.sizes[kept]
+    frame_starts = np.append(0, np.cumsum(sizes))
+    vectors = Channel(
+        codec=HalfBytes if profile.has_parts else Bytes,
+        store=bags.store,
+        slots=runs(bags.starts[kept].astype(np.int32), sizes),
+        sizes=np.diff(frame_starts[frames.starts]),
+        groups=profile.groups,
+    )
+    cells = partial(load_cells, cache, key, bags.file, bags.store)
+    index = InvertedFile(vectors, cells) if profile.has_parts else ShortCodes(vectors)
+    return ModelChannel(model, profile, vectors, index, frame_starts)

@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
+from desktop_cbir.base.arrays import NO_ROWS, Ints, locate, without
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.records import Filter
 
 
 class Stacks:
@@ -33,8 +34,10 @@ class Stacks:
         touched = np.isin(covers, covers[np.isin(others, ids) | np.isin(covers, ids)])
         return np.concatenate([ids, np.setdiff1d(np.r_[others[touched], covers[touched]], ids)])
 
-    def folded(self, ids: Ints) -> Ints:
-        """Return the photos, less each file whose cover is among them too."""
+    def shown(self, ids: Ints, where: Filter | None) -> Ints:
+        """Return the files that passed a filter, less each whose cover is among them too."""
+        if where and where.untagged:  # A tag on any of a shot's files is the shot's.
+            ids = without(ids, self.with_companions(self._catalogue.photos.labelled(self._scope)))
         others, covers = self._pairs()
         return ids[locate(ids, others[np.isin(covers, ids)]) < 0]
 

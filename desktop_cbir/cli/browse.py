@@ -44,8 +44,10 @@ def index(
 
     Nothing is written into FOLDER. Ctrl+C stops it, and the next run goes on from there.
     """
-    if model_from and descriptor in (None, "classic"):
-        raise click.UsageError("--model-from needs --descriptor siglip2, siglip or dinov2.")
+    from desktop_cbir.library.descriptors import Descriptors
+
+    if model_from and not (descriptor and Descriptors.profiles()[descriptor].download):
+        raise click.UsageError("--model-from needs --descriptor, with a model that has files.")
     with indexed(folder, descriptor, model_from, writing) as (library, report):
         if not watch:
             require_photos(library, report)

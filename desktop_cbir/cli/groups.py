@@ -8,6 +8,7 @@ from desktop_cbir import __version__
 from desktop_cbir.cli.browse import index, list_photos
 from desktop_cbir.cli.exporting import export
 from desktop_cbir.cli.folders import folders
+from desktop_cbir.cli.models import models
 from desktop_cbir.cli.programs import conflicts, programs
 from desktop_cbir.cli.searching import search
 from desktop_cbir.cli.spares import spares
@@ -98,6 +99,6 @@ evaluate = _Evaluations("evaluate", help="Measure searches or suggestions agains
 
 for command in (
     *(index, list_photos, search, tag, suggest, review, attach, undo, export),
-    *(spares, programs, conflicts, folders, evaluate, cache, backup, restore),
+    *(spares, programs, conflicts, folders, models, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

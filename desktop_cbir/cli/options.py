@@ -30,9 +30,8 @@ tagger_option = click.option(
 descriptor_option = click.option(
     "--descriptor",
     type=click.Choice(DESCRIPTORS),
-    help="How pictures are compared, from now on. The first use of a model downloads it: "
-    "siglip2 (1,505 MB; words and small things), siglip (814 MB; words) or dinov2 (88 MB). "
-    "Default: as last time.",
+    help="How pictures are compared, from now on. The first use of a model downloads it, and the "
+    "command “models” gives its size. Default: as last time.",
 )
 
 

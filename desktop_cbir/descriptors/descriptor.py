@@ -1,4 +1,4 @@
-"""A descriptor that is ready for use, whichever kind it is."""
+"""A model that is ready for use on this computer."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,113 +6,111 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from desktop_cbir.base.arrays import Floats
-from desktop_cbir.descriptors import classic, locating, parts
-from desktop_cbir.descriptors.neural import lexicon
-from desktop_cbir.descriptors.neural.models import CPU, MODELS, Installed, installed
-from desktop_cbir.descriptors.parts import Description
+from desktop_cbir.base.parts import Bag
+from desktop_cbir.descriptors.neural import builds, lexicon
+from desktop_cbir.descriptors.profile import (
+    CPU,
+    ChannelProfile,
+    Profile,
+    Runtime,
+    TextProfile,
+    profile_of,
+)
+from desktop_cbir.errors import ModelError
 from desktop_cbir.records import Box
 
 if TYPE_CHECKING:
-    from PIL import Image
+    from PIL.Image import Image
 
 _MOST_COPIES, _MOST_COPIES_ON_A_CARD = 8, 4
 
 
 @dataclass(frozen=True)
 class Descriptor:
-    """It can be sent to a worker process, which is where its methods should be called."""
+    """A model's profile, with its `build` if it needs one. Only workers call `describe`."""
 
-    model: Installed | None = None
+    profile: Profile
+    build: builds.Build | None = None
 
     @property
     def name(self) -> str:
         """Return the name that the user knows."""
-        return self.model.name if self.model else "classic"
+        return self.profile.name
 
     @property
     def key(self) -> str:
-        """Return the name and version under which its vectors are stored."""
-        return self.model.key if self.model else classic.KEY
+        """Return the name under which all that it computes is stored."""
+        return self.profile.key + (f"-{self.build.precision}" if self.build else "")
 
     @property
-    def parts_key(self) -> str:
-        """Return the name under which its parts are stored."""
-        return f"{self.key}-parts"
-
-    @property
-    def features(self) -> Sequence[tuple[int, float]]:
-        """Return the stretches of a vector that must be balanced against each other."""
-        return () if self.model else classic.FEATURES
+    def channels(self) -> dict[str, ChannelProfile]:
+        """Return its channels by the key of their stored vectors. The first has the model's own."""
+        first, *others = self.profile.channels
+        return {self.key: first} | {f"{self.key}-{each.name}": each for each in others}
 
     @property
     def has_parts(self) -> bool:
         """Return whether it describes the things in a picture as well as the whole."""
-        return self.model is not None and MODELS[self.name].has_parts
-
-    @property
-    def lexicon(self) -> lexicon.Lexicon:
-        """Return its everyday words, in any process. Only for a descriptor that `has_parts`."""
-        assert self.model is not None
-        return lexicon.load(self.model.folder)
-
-    @property
-    def known_phrases(self) -> Mapping[str, Floats]:
-        """Return the phrases' vectors that need no model to be run."""
-        if self.model is None:
-            return {}
-        phrases = lexicon.load_phrases(self.model.folder)
-        return self.lexicon.by_word | phrases if self.has_parts else phrases
+        return self.profile.has_parts
 
     @property
     def has_text(self) -> bool:
         """Return whether it can compare words with pictures."""
-        return self.model is not None and MODELS[self.name].has_text
+        return self.profile.text is not None
+
+    @property
+    def text(self) -> TextProfile:
+        """Return how it reads words. Only for a model that `has_text`."""
+        assert self.profile.text
+        return self.profile.text
+
+    @property
+    def lexicon(self) -> lexicon.Lexicon:
+        """Return its everyday words. Only for a model that has both text and parts."""
+        return lexicon.load(self._runtime().folder)
+
+    @property
+    def known_phrases(self) -> Mapping[str, Floats]:
+        """Return the phrases' vectors that were computed when it was built."""
+        phrases = lexicon.load_phrases(self._runtime().folder)
+        return self.lexicon.by_word | phrases if self.has_parts else phrases
 
     def sharing(self, cores: int) -> tuple[int, int]:
         """Return how many workers to run it in, and the threads of each, to use all the cores.
 
         Photos side by side are faster than threads within one, but each worker holds the model.
         """
-        if self.model is None:
+        if self.build is None:
             return cores, 1
-        most = _MOST_COPIES if self.model.provider == CPU else _MOST_COPIES_ON_A_CARD
+        most = _MOST_COPIES if self.build.provider == CPU else _MOST_COPIES_ON_A_CARD
         threads = math.ceil(cores / most)
         return math.ceil(cores / threads), threads
 
-    def describe(self, image: "Image.Image", threads: int = 1) -> Description:
-        """Return an RGB picture's vector, and its parts if it `has_parts`."""
-        if self.model is None:
-            return Description(classic.describe(image))
-        from desktop_cbir.descriptors.neural import runtime
-
-        vectors, attention = runtime.describe_image(self.model, image, threads)
-        if not self.has_parts:
-            return Description(vectors[0])
-        things, members = parts.grouped(vectors[1:], self.lexicon.metric)
-        return Description(vectors[0], things, locating.places(members, attention, image))
-
-    def describe_box(self, scene: "Image.Image", box: Box, threads: int = 1) -> Description:
-        """Return a scene's vector, with what is in a box as its one part. It needs `has_parts`."""
-        from desktop_cbir.descriptors.neural import runtime
-
-        assert self.model is not None
-        scene, box = parts.squared(scene, box)
-        vectors, _ = runtime.describe_image(self.model, scene, threads)
-        return Description(vectors[0], parts.within(vectors[1:], box)[None])
+    def describe(self, image: "Image", threads: int = 1, box: Box | None = None) -> list[Bag]:
+        """Return an RGB picture's bag in each channel. With a `box`, that is its only part."""
+        if box and self.profile.describe_box:
+            return self.profile.describe_box(self._runtime(threads), image, box)
+        bags = self.profile.describe(self._runtime(threads), image)
+        if [bag.vectors.shape[1] for bag in bags] != [each.width for each in self.profile.channels]:
+            raise ModelError(f"The model {self.name} does not give the channels in its profile.")
+        return bags
 
     def describe_phrases(self, phrases: Sequence[str]) -> Floats:
-        """Return the phrases' vectors. Only for a descriptor that `has_text`."""
-        from desktop_cbir.descriptors.neural import runtime
+        """Return the phrases' vectors, which compare with pictures' by the dot product."""
+        return self.text.describe(self._runtime().folder, phrases)
 
-        assert self.model is not None
-        return runtime.describe_phrases(self.model, phrases)
+    def _runtime(self, threads: int = 1) -> Runtime:
+        if self.build is None:
+            return Runtime(builds.folder_of(self.profile))
+        return Runtime(self.build.folder, self.build.provider, threads)
 
 
-CLASSIC = Descriptor()
+# The fallback, which needs no download and is computed for every photo.
+CLASSIC = Descriptor(profile_of("classic"))
 
 
 def on_disk(name: str) -> Descriptor | None:
-    """Return the named descriptor, unless it would have to be downloaded."""
-    if name == "classic":
-        return CLASSIC
-    return Descriptor(model) if (model := installed(name)) else None
+    """Return the named model, unless it would have to be downloaded."""
+    if (profile := profile_of(name)).download is None:
+        return Descriptor(profile)
+    return Descriptor(profile, build) if (build := builds.find(profile)) else None

@@ -4,7 +4,7 @@ import io
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.parts import checked_size, scene_around
 from desktop_cbir.errors import InputError
 from desktop_cbir.media.formats import Original, content_key
+from desktop_cbir.query import WHOLE, Cutout
 from desktop_cbir.records import Box
 
 if TYPE_CHECKING:
@@ -24,23 +25,9 @@ if TYPE_CHECKING:
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-WHOLE = Box(0, 0, 1, 1)
 _LARGEST_SIDE = 4096
 _SCENE_SIDE = 448
 _PHRASES_FOR_A_CORE = 8
-
-
-class Cutout(NamedTuple):
-    """A crop or an outside picture, kept as pixels so that it outlives a change of descriptor.
-
-    `box` is where the crop lies in `scene`, a JPEG with its surroundings. If the file could not be
-    read, it is where the crop lies in the stored `picture`. Without a box, parts play no role.
-    """
-
-    jpeg: bytes
-    scene: bytes | None = None
-    picture: int | None = None
-    box: Box | None = None
 
 
 class Store(Protocol):
@@ -94,26 +81,27 @@ class Encoder:
             name = readable(file.path) if isinstance(file, Original) else "this picture"
             raise InputError(f"Cannot search by {name}. {error}") from error
 
-    def picture(self, descriptor: Descriptor, cutout: Cutout) -> Floats:
-        """Return a cutout's vector, followed by the parts that it may be about."""
+    def picture(self, descriptor: Descriptor, cutout: Cutout) -> list[Floats]:
+        """Return a cutout's (k, d) vectors in each of a model's channels."""
         if not descriptor.has_parts:
             cutout = Cutout(cutout.jpeg)
         key = content_key(cutout.jpeg + (cutout.scene or b"") + repr(cutout.box).encode())
         return self._described(descriptor, key, lambda: cutout)
 
-    def part(self, descriptor: Descriptor, file: Original, picture: int, box: Box) -> Floats:
+    def part(self, descriptor: Descriptor, file: Original, picture: int, box: Box) -> list[Floats]:
         """Return the same for a box on the photo whose pixels have the key `picture`."""
         key = content_key(f"{picture} {box}".encode())
         return self._described(descriptor, key, lambda: self.cutout(file, box))
 
-    def _described(self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]) -> Floats:
-        kind = f"cutout {descriptor.key}"
+    def _described(
+        self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]
+    ) -> list[Floats]:
+        kind = f"bags {descriptor.key}"
         if (stored := self._store.items(kind, [key]).get(key)) is None:
             saved = io.BytesIO()
-            np.save(saved, self._call(_describe, (descriptor, read())))
+            np.savez(saved, *self._call(_describe, (descriptor, read())))
             self._store.add_items(kind, {key: (stored := saved.getvalue())})
-        vectors: Floats = np.load(io.BytesIO(stored))
-        return vectors
+        return list(np.load(io.BytesIO(stored)).values())
 
     def _call(self, function: Callable[[Job], Result], job: Job) -> Result:
         with self._lock:
@@ -149,7 +137,7 @@ def _jpeg(image: "Image.Image", box: Box, side: int) -> bytes:
     return buffer.getvalue()
 
 
-def _describe(job: tuple[Descriptor, Cutout]) -> Floats:
+def _describe(job: tuple[Descriptor, Cutout]) -> list[Floats]:
     from desktop_cbir.media import decode
 
     descriptor, (jpeg, scene, _, box) = job
@@ -158,8 +146,5 @@ def _describe(job: tuple[Descriptor, Cutout]) -> Floats:
         image = decode.from_thumbnail(scene or jpeg)
     except OSError as error:
         raise InputError("The example picture is damaged.") from error
-    if scene and box:
-        whole, parts, _ = descriptor.describe_box(image, box, cores())
-    else:
-        whole, parts, _ = descriptor.describe(image, cores())
-    return np.vstack([whole] if parts is None or box is None else [whole, parts], dtype="<f4")
+    bags = descriptor.describe(image, cores(), box if scene else None)
+    return [bag.vectors[:0] if bag.locations and box is None else bag.vectors for bag in bags]

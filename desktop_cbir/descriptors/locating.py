@@ -22,8 +22,8 @@ _BLUR_IN_CELLS = 2.3
 _ELSEWHERE = 0.6
 
 
-def places(members: Bools, attention: Floats, image: "Image.Image") -> PartLocations:
-    """Return the places of parts with (k, n) member patches, given the (n, n) attention."""
+def locate(members: Bools, attention: Floats, image: "Image.Image") -> PartLocations:
+    """Return the locations of parts with (k, n) member patches, given the (n, n) attention."""
     side = math.isqrt(members.shape[1])
     boxes = np.array([_largest_piece(mask.reshape(side, side)) for mask in members]) / side
     weights = members.astype(np.float32)

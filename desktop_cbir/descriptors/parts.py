@@ -1,12 +1,11 @@
 """A picture's parts: groups of a model's patches that say the same thing."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Floats, unit
-from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import Box
 
@@ -19,14 +18,6 @@ _SHARE_OF_SCENE = 0.4
 _PADDING = 128, 128, 128
 # The fewest pixels of a box, across its narrow side and along its long one.
 _NARROWEST, _SHORTEST = 4, 8
-
-
-class Description(NamedTuple):
-    """A picture's vector and, from some descriptors, (k, d) parts with their places."""
-
-    whole: Floats
-    parts: Floats | None = None
-    places: PartLocations | None = None
 
 
 def grouped(patches: Floats, metric: Floats) -> tuple[Floats, Bools]:

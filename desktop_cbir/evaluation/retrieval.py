@@ -14,7 +14,8 @@ from desktop_cbir.evaluation import measures
 from desktop_cbir.evaluation.truth import Truth
 from desktop_cbir.learning.feedback.precision import precision_at_recall
 from desktop_cbir.library import Library
-from desktop_cbir.library.search import Search, by_words_alone
+from desktop_cbir.library.search import Search
+from desktop_cbir.query import Query
 from desktop_cbir.records import AnyPath, Remaining
 
 RECALLS = np.arange(1, 21) / 20
@@ -165,6 +166,11 @@ def choose_targets(
             f"There is nothing to search for: no query's label is on {max(smallest, 2)} photos."
         )
     return targets
+
+
+def by_words_alone(library: Library, words: str, method: str) -> Search:
+    """Return a search in which no tag, fact or writing has a say, since it may be the truth."""
+    return library.open_searches.new(Query(text=words, method=method, words_alone=True))
 
 
 def run_trial(

@@ -12,9 +12,10 @@ from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import leaf
 from desktop_cbir.errors import InputError
 from desktop_cbir.evaluation.measures import average_precision
+from desktop_cbir.evaluation.retrieval import by_words_alone
 from desktop_cbir.export.tables import read_box_table
 from desktop_cbir.library import Library
-from desktop_cbir.library.search import Search, by_words_alone
+from desktop_cbir.library.search import Search
 from desktop_cbir.records import AnyPath, Box, Crop
 
 SMALL, FEWEST_PHOTOS = 0.05, 6
@@ -114,7 +115,7 @@ def _findings(library: Library, kind: Kind, method: str) -> Findings:
     for count in FIRST_MARKS:
         marked = _answer(search := from_words(), kind, count, {})
         first.append((kind.precision(by_words, marked), kind.precision(_ranked(search), marked)))
-    after, crops = [], _crops(library, kind)
+    after, crops = [], largest_crops(library, kind)
     for drawn in {}, crops:
         search = from_words()
         for _ in range(_ROUNDS):
@@ -137,14 +138,14 @@ def _answer(search: Search, kind: Kind, count: int, crops: Mapping[str, Crop]) -
     return asked
 
 
-def _crops(library: Library, kind: Kind) -> dict[str, Crop]:
+def largest_crops(library: Library, kind: Kind) -> dict[str, Crop]:
     """Return each photo's largest box, the largest first, less those too tiny to be drawn."""
     crops = {}
     for photo, (path, boxes) in zip(
         library.names.require(kind.boxes), kind.boxes.items(), strict=True
     ):
         with suppress(InputError):
-            crops[path] = Crop(path, library.ranker.box_on(photo, boxes[0]))
+            crops[path] = Crop(path, library.searching.box_on(photo, boxes[0]))
     return crops
 
 

@@ -22,7 +22,7 @@ from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.checking import Confirmed, confirm
-from desktop_cbir.export.keywording import Wanted, Writing, embedded, wanted
+from desktop_cbir.export.keywording import KeywordOptions, Wanted, embedded, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import formats, sidecars
 from desktop_cbir.media.fact_fields import FactFields, missing_facts
@@ -53,7 +53,7 @@ def write_copies(
     scope: Scope,
     destination: Path,
     ids: Sequence[int],
-    how: Writing,
+    how: KeywordOptions,
     task: Task,
 ) -> ExportReport:
     """Copy photos into the same subfolders under `destination`.
@@ -127,7 +127,11 @@ def _prepare(job: _Job) -> _Copy:
 
 
 def _place(
-    target: Path, content: Content, sidecar: bytes | None, neighbours: Neighbours, how: Writing
+    target: Path,
+    content: Content,
+    sidecar: bytes | None,
+    neighbours: Neighbours,
+    how: KeywordOptions,
 ) -> dict[Path, Content]:
     """Return the files to create, under the first name at which nothing different stands."""
 

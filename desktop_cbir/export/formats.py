@@ -11,7 +11,7 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import FolderError, InputError, explained, require_choice
-from desktop_cbir.export.keywording import Writing
+from desktop_cbir.export.keywording import KeywordOptions
 from desktop_cbir.export.listing import Suggestions, listing_text
 from desktop_cbir.media import formats
 from desktop_cbir.records import EXPORT_FORMATS, SIDECAR_NAMINGS, ExportReport
@@ -23,7 +23,7 @@ def export_photos(
     format: str,
     destination: Path | TextIO | None,
     chosen: Sequence[int],
-    how: Writing,
+    how: KeywordOptions,
     *,
     longest_side: int | None = None,
     suggest: Callable[[], Suggestions] | None = None,

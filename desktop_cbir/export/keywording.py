@@ -15,7 +15,7 @@ from desktop_cbir.media.keywords import Keywords
 
 
 @dataclass(frozen=True)
-class Writing:
+class KeywordOptions:
     """How keywords are written. One that is `unasked` puts back no tag that is in conflict."""
 
     audience: Audience

@@ -13,7 +13,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.checking import Confirmed, confirm, require_outside_stores
-from desktop_cbir.export.keywording import Wanted, Writing, embedded, wanted
+from desktop_cbir.export.keywording import KeywordOptions, Wanted, embedded, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import formats
 from desktop_cbir.media.fact_fields import FactFields
@@ -32,7 +32,7 @@ class _Embedded(NamedTuple):
 
 
 def embed_in_originals(
-    catalogue: Catalogue, scope: Scope, ids: Sequence[int], how: Writing, task: Task
+    catalogue: Catalogue, scope: Scope, ids: Sequence[int], how: KeywordOptions, task: Task
 ) -> ExportReport:
     """Rewrite each file whose new bytes are proven to differ in keywords alone."""
     tally = Tally(scope)

@@ -20,7 +20,7 @@ from desktop_cbir.export.checking import (
     confirm_by_stamp,
     require_outside_stores,
 )
-from desktop_cbir.export.keywording import Wanted, Writing, wanted
+from desktop_cbir.export.keywording import KeywordOptions, Wanted, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import sidecars
 from desktop_cbir.media.keyword_fields import DIGIKAM, SEPARATORS
@@ -31,7 +31,7 @@ from desktop_cbir.records import ExportReport
 
 
 def write_sidecars(
-    catalogue: Catalogue, scope: Scope, ids: Sequence[int], how: Writing, task: Task
+    catalogue: Catalogue, scope: Scope, ids: Sequence[int], how: KeywordOptions, task: Task
 ) -> ExportReport:
     """Write the sidecars of the photos whose files do not say their tags already."""
     tally, paths = Tally(scope), catalogue.photos.paths(ids)
@@ -57,7 +57,7 @@ def _confirm_in(pool: Pool, file: KnownFile, task: Task) -> Confirmed:
 
 
 def _write(
-    catalogue: Catalogue, photo: int, file: Confirmed, neighbours: Neighbours, how: Writing
+    catalogue: Catalogue, photo: int, file: Confirmed, neighbours: Neighbours, how: KeywordOptions
 ) -> list[str]:
     """Bring one photo's sidecars up to date, and return those that changed."""
     folder, name = os.path.split(file.path)

@@ -1,6 +1,6 @@
 """What is known of a photo, in a photographer's words."""
 
-from desktop_cbir.library.values import Dated, PhotoRow
+from desktop_cbir.library.browser import PhotoRow
 
 _DATE_FORMATS = "%Y", "%B %Y", "%d %b %Y", "%d %b %Y, %H:%M"
 _LONGEST_TEXT = 240
@@ -14,8 +14,9 @@ def clock(seconds: float) -> str:
     )
 
 
-def when(taken: Dated | None) -> str:
-    """Return as much of a date as is known."""
+def when(photo: PhotoRow) -> str:
+    """Return as much as is known of the date on which a photo was taken."""
+    taken = photo.facts.taken
     return f"{taken.start:{_DATE_FORMATS[taken.precision - 1]}}".lstrip("0") if taken else ""
 
 
@@ -52,7 +53,7 @@ def described(photo: PhotoRow) -> list[str]:
     lines = [
         *dict.fromkeys(shortened(text or "") for text in (facts.title, facts.caption)),
         _joined(
-            when(facts.taken) or f"File of {when(Dated(photo.modified))}",
+            when(photo) or "File of " + f"{photo.modified:{_DATE_FORMATS[-1]}}".lstrip("0"),
             "Rejected" if stars < 0 else "★" * stars,
         ),
         *(place_name(facts.place or ""), spot, shortened(", ".join(facts.people))),

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -19,9 +19,6 @@ from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.views.folder_view import FolderView
 from desktop_cbir.gui.views.results import CAPTIONS, SORTS
 from desktop_cbir.gui.widgets import label, literal
-
-if TYPE_CHECKING:
-    from desktop_cbir.gui.window import MainWindow
 
 Standard = QKeySequence.StandardKey
 _GRID_KEYS = [
@@ -77,15 +74,25 @@ def _options(
     menu.aboutToShow.connect(lambda: actions[current()].setChecked(True))
 
 
-def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
+class FileActions(NamedTuple):
+    """What the main window does for the File menu, and the folders that it opened lately."""
+
+    recent: list[str]
+    ask_for_folder: Callable[[], object]
+    open_folder: Callable[[str], object]
+    open_all: Callable[[], object]
+    ask_for_backup: Callable[[], object]
+
+
+def build_menus(window: QWidget, files: FileActions, view: FolderView | None) -> QMenuBar:
     """Return the menu bar for an open folder, or for none."""
     bar = QMenuBar(window)
     file = bar.addMenu("&File")
-    _add(file, "&Open Folder…", window.ask_for_folder, Standard.Open)
-    _add(file, "Open All &Folders", window.open_all, "Ctrl+Shift+O")
+    _add(file, "&Open Folder…", files.ask_for_folder, Standard.Open)
+    _add(file, "Open All &Folders", files.open_all, "Ctrl+Shift+O")
     recent = file.addMenu("Open &Recent")
-    for folder in window.preferences["recent"]:
-        _add(recent, literal(readable(folder)), partial(window.open_folder, folder))
+    for folder in files.recent:
+        _add(recent, literal(readable(folder)), partial(files.open_folder, folder))
     recent.setEnabled(not recent.isEmpty())
     if view:
         _add(file, "A&dd a Folder…", view.sidebar.folders.ask_to_add)
@@ -106,7 +113,7 @@ def build_menus(window: "MainWindow", view: FolderView | None) -> QMenuBar:
     file.addSeparator()
     if view:
         _add(file, "&Back Up Tags and Searches…", view.ask_to_back_up)
-    _add(file, "Res&tore a Backup…", window.ask_for_backup)
+    _add(file, "Res&tore a Backup…", files.ask_for_backup)
     file.addSeparator()
     _add(file, "&Quit", window.close, Standard.Quit, "Ctrl+Q")
     help_menu = bar.addMenu("&Help")
@@ -156,7 +163,7 @@ def _search_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "By &Words", focus_words, Standard.Find)
     _add(menu, "By a &Picture…", ask_for_picture)
     _add(menu, "&Next Round", view.bar.go, "Ctrl+Return")
-    _add(menu, "&Reset the Line", lambda: finder.move_line(None))
+    _add(menu, "&Reset the Line", lambda: finder.search.move_line(None))
     _add(menu, "Start &Over", finder.start, Standard.New)
     menu.addSeparator()
     _add(menu, "&Tag All Matches…", view.results.ask_to_tag_all, "Ctrl+Shift+K")

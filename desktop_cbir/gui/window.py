@@ -15,7 +15,7 @@ from desktop_cbir.base.text import readable
 from desktop_cbir.errors import CbirError, DamageError, explained
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
-from desktop_cbir.gui.menus import build_menus
+from desktop_cbir.gui.menus import FileActions, build_menus
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import apply_theme
@@ -24,7 +24,7 @@ from desktop_cbir.gui.views.status import Banner
 from desktop_cbir.gui.views.welcome import Welcome, icon
 from desktop_cbir.gui.widgets import column, panel
 from desktop_cbir.library import Library, storage
-from desktop_cbir.library.values import make_sample_folder
+from desktop_cbir.library.samples import make_sample_folder
 from desktop_cbir.records import AnyPath
 
 _MOST_RECENT = 10
@@ -57,7 +57,7 @@ class MainWindow(QMainWindow):
         self.page: QWidget = self._welcome()
         self._layout = column(self.banner, self.page, grow=self.page, gap=0)
         self.setCentralWidget(panel(self._layout))
-        self.setMenuBar(build_menus(self, None))
+        self._show_menus(None)
         self.setWindowTitle("Desktop CBIR")
         self.setWindowIcon(icon())
         self.setAcceptDrops(True)
@@ -113,7 +113,7 @@ class MainWindow(QMainWindow):
             if library.names.folder != _sample_folder().resolve():
                 session.editor.submit(lambda _: library.added_folders.adopt())
         self.preferences["last"] = [self._folder]
-        self.setMenuBar(build_menus(self, self.view))
+        self._show_menus(self.view)
         self.setWindowTitle(f"{name} – Desktop CBIR")
         self.view.focus_photos()
 
@@ -186,7 +186,7 @@ class MainWindow(QMainWindow):
         def restore() -> None:
             self._close_folder()
             self._turn_to(self._welcome())
-            self.setMenuBar(build_menus(self, None))
+            self._show_menus(None)
             try:
                 Library.restore(file)
                 problem = ""
@@ -224,3 +224,13 @@ class MainWindow(QMainWindow):
             view.remember_layout()
             view.session.close()
             view.session.deleteLater()
+
+    def _show_menus(self, view: FolderView | None) -> None:
+        files = FileActions(
+            recent=self.preferences["recent"],
+            ask_for_folder=self.ask_for_folder,
+            open_folder=self.open_folder,
+            open_all=self.open_all,
+            ask_for_backup=self.ask_for_backup,
+        )
+        self.setMenuBar(build_menus(self, files, view))

@@ -1,7 +1,6 @@
-"""Reading the photos that need it on all cores, and storing the results in small batches."""
+"""One run of indexing: scanning, then reading and describing the photos that need it."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -9,29 +8,40 @@ from dataclasses import replace
 import numpy as np
 
 from desktop_cbir.base.arrays import Bools, Ints, locate
-from desktop_cbir.base.processes import Failure, Pool, cores
+from desktop_cbir.base.processes import Failure, cores
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.cache import frame_keys
-from desktop_cbir.catalogue.coarse_index import bring_up_to_date
+from desktop_cbir.catalogue.quantisers import update_cells
 from desktop_cbir.catalogue.readings import Content, Header, Pending
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
-from desktop_cbir.errors import Cancelled, ModelError
-from desktop_cbir.indexing import stages
+from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing.aliases import find_aliases
+from desktop_cbir.indexing.ocr import run_ocr
 from desktop_cbir.indexing.old_sketches import make_old_sketches
-from desktop_cbir.indexing.order import Attention, in_order
+from desktop_cbir.indexing.reading import (
+    FACTS,
+    FILE_STEPS,
+    PIXELS,
+    SIDECARS,
+    THUMBNAIL,
+    Job,
+    Reading,
+    Source,
+    Step,
+    read,
+    read_sidecars,
+    vector_step,
+)
 from desktop_cbir.indexing.recognition import recognise_alone, recognise_newcomers
+from desktop_cbir.indexing.runner import IndexingPriority, Stage, run_stage
 from desktop_cbir.indexing.scan import Scan, scan
-from desktop_cbir.indexing.stages import FACTS, PIXELS, SIDECARS, THUMBNAIL, Job, Reading, Stage
-from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import identify
 from desktop_cbir.records import Filter, IndexReport
 from desktop_cbir.vectors.codecs import Packed
 
-_SECONDS_BETWEEN_COMMITS = 0.5
 _WORTH_A_WORKER = 8
 
 
@@ -39,27 +49,31 @@ class Indexer:
     """One run over a library."""
 
     def __init__(
-        self, catalogue: Catalogue, scope: Scope, task: Task, attention: Attention | None = None
+        self,
+        catalogue: Catalogue,
+        scope: Scope,
+        task: Task,
+        priority: IndexingPriority | None = None,
     ) -> None:
         self._catalogue, self._scope, self._task = catalogue, scope, task
-        self._attention = attention or Attention()
+        self._priority = priority
         self._in_hand: dict[int, Pending] = {}
-        self._read = 0
+        self._decoded = 0
         self._met_foreign_sidecar = False
 
-    def run(self, passes: Callable[[], Iterable[Descriptor]], writing: bool = False) -> IndexReport:
-        """Scan, then make one pass for each descriptor. Every pass also covers `classic`.
+    def run(self, models: Callable[[], Sequence[Descriptor]], ocr: bool = False) -> IndexReport:
+        """Scan, then make one pass for each model. Every pass also covers `classic`.
 
-        `passes` is asked after the scan, which may bring a renamed folder its settings.
+        `models` is asked after the scan, which may bring a renamed folder its settings.
         """
 
         def work(there: list[Scope]) -> None:
-            for descriptor in passes():
-                self.describe(descriptor)
+            for model in (wanted := models()):
+                self.describe(model)
                 if self._recognise(there):
-                    self.describe(descriptor)
-            if writing:
-                read_writing(self._catalogue, self._scope, descriptor, self._task)
+                    self.describe(model)
+            if ocr:
+                run_ocr(self._catalogue, self._scope, wanted, self._task, self._priority)
 
         return self._after_scan(work)
 
@@ -87,28 +101,25 @@ class Indexer:
 
         return self._after_scan(work)
 
-    def describe(self, descriptor: Descriptor) -> None:
-        """Run the stages that the known photos lack, with no scan."""
+    def describe(self, model: Descriptor) -> None:
+        """Run the steps that the known photos lack, a model's among them, with no scan."""
         catalogue, scope = self._catalogue, self._scope
         ids, pictures = catalogue.photos.pictures(scope)
         is_video = np.isin(ids, catalogue.photos.ids(scope, Filter(kind="video")))
         lacking = {
-            stage: np.sort(ids[(pictures >= 0) & self._lacks(stage, pictures, is_video)])
-            for stage in [
-                THUMBNAIL,
-                *map(stages.vector_stage, dict.fromkeys([CLASSIC, descriptor])),
-            ]
+            step: set(ids[(pictures >= 0) & self._lacks(step, pictures, is_video)].tolist())
+            for step in [THUMBNAIL, *map(vector_step, dict.fromkeys([CLASSIC, model]))]
         }
-        wanted = np.isin(ids, np.concatenate([self._behind(), *lacking.values()]))
-        todo = ids[wanted & ~np.isin(ids, catalogue.photos.offline(scope))]
-        workers, threads = descriptor.sharing(cores())
-        photos = in_order(catalogue, scope, todo, self._attention)
-        jobs = (self._job(photo, stages.FILE_STAGES, lacking, threads) for photo in photos)
-        title = "Indexing" if descriptor is CLASSIC else f"Indexing with {descriptor.name}"
-        self._run_jobs(title, jobs, len(todo), workers)
+        wanted = np.isin(ids, [*set[int]().union(self._behind().tolist(), *lacking.values())])
+        wanted &= ~np.isin(ids, catalogue.photos.offline(scope))
+        if len(todo := ids[wanted]):
+            # The repeats of a burst wait until every burst has one shot, and videos come last.
+            is_repeat = np.isin(todo, catalogue.photos.burst_repeats(scope))
+            todo = todo[np.lexsort((is_repeat, is_video[wanted]))]
+            title = "Indexing" if model == CLASSIC else f"Indexing with {model.name}"
+            self._read_photos(title, todo.tolist(), FILE_STEPS, lacking, *model.sharing(cores()))
+            update_cells(catalogue.cache, model, len(ids), self._task)
         catalogue.cache.vectors.delete_unused_files()
-        if descriptor.has_parts and len(todo):
-            bring_up_to_date(catalogue.cache, descriptor.parts_key, len(ids), self._task)
 
     def _after_scan(self, work: Callable[[list[Scope]], None]) -> IndexReport:
         """Scan, and hand `work` the library's folders that are there, if any is."""
@@ -126,7 +137,7 @@ class Indexer:
         problems |= catalogue.photos.problems(scope)
         return IndexReport(
             photos=catalogue.photos.count(scope),
-            read=self._read,
+            read=self._decoded,
             problems={scope.relative(path) or ".": why for path, why in problems.items()},
             offline=bool(scans) and all(found.offline for found in scans.values()),
             cancelled=cancelled,
@@ -146,64 +157,60 @@ class Indexer:
         return met
 
     def _behind(self) -> Ints:
-        versions = {stage.name: stage.version for stage in stages.FILE_STAGES}
+        versions = {step.name: step.version for step in FILE_STEPS}
         inside = self._catalogue.scopes.inside(self._scope)
         return self._catalogue.readings.behind(inside, versions)
 
-    def _read_files(self, photos: Ints, of_file: Sequence[Stage] = stages.FILE_STAGES) -> None:
+    def _read_files(self, photos: Ints, of_file: Sequence[Step] = FILE_STEPS) -> None:
         pending = self._catalogue.readings.pending(photos)
-        due = [p for p in pending if any(p.stages.get(s.name) != s.version for s in of_file)]
-        jobs = (self._job(photo, of_file, {}, 1) for photo in due)
-        self._run_jobs("Reading", jobs, len(due), min(cores(), len(due) // _WORTH_A_WORKER + 1))
+        due = [p.id for p in pending if any(p.stages.get(s.name) != s.version for s in of_file)]
+        self._read_photos(
+            "Reading", due, of_file, {}, min(cores(), len(due) // _WORTH_A_WORKER + 1)
+        )
 
-    def _run_jobs(self, title: str, jobs: Iterable[Job], count: int, workers: int) -> None:
-        batch: list[tuple[Job, Reading]] = []
-        committed = time.monotonic()
-        try:
-            with Pool(workers) as pool:
-                outcomes = pool.map(stages.read, jobs, self._task)
-                for job, outcome in self._task.track(title, outcomes, count):
-                    reading = _salvage(job, outcome) if isinstance(outcome, Failure) else outcome
-                    batch += [(job, reading)] if reading else []
-                    if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
-                        full, batch = batch, []
-                        self._store(full)
-                        committed = time.monotonic()
-        finally:
-            self._store(batch)
+    def _read_photos(
+        self,
+        title: str,
+        photos: list[int],
+        of_file: Sequence[Step],
+        lacking: dict[Step, set[int]],
+        workers: int,
+        threads: int = 1,
+    ) -> None:
+        def job(photo: int) -> Job | None:
+            pending = self._catalogue.readings.pending([photo])
+            return self._job(pending[0], of_file, lacking, threads) if pending else None
 
-    def _lacks(self, stage: Stage, pictures: Ints, is_video: Bools) -> Bools:
-        """Return on which pictures a stage must run. A video needs all of its frames."""
+        stage = Stage(title, job, read, self._store, _salvage, workers)
+        run_stage(stage, photos, self._task, self._priority)
+
+    def _lacks(self, step: Step, pictures: Ints, is_video: Bools) -> Bools:
+        """Return on which pictures a step must run. A video needs all of its frames."""
         moments = self._catalogue.cache.moments(pictures[is_video])
         frames = {key: frame_keys(key, len(seconds)) for key, seconds in moments.items()}
         keys = np.concatenate([pictures, *frames.values()])
         distinct, places = np.unique(keys, return_inverse=True)  # Sorted keys are found faster.
-        lacks = (self._places(stage, distinct) < 0)[places]
+        lacks = ~self._is_done(step, distinct)[places]
         lost = set(keys[len(pictures) :][lacks[len(pictures) :]].tolist())
         whole = [key for key, own in frames.items() if lost.isdisjoint(own)]
         found: Bools = np.where(is_video, ~np.isin(pictures, whole), lacks[: len(pictures)])
         return found
 
-    def _places(self, stage: Stage, pictures: Ints) -> Ints:
-        """Return -1 for each picture on which a stage must run."""
+    def _is_done(self, step: Step, pictures: Ints) -> Bools:
+        """Parts are too many bytes to check for damage at each scan. A search checks them."""
         cache = self._catalogue.cache
-        if not (descriptor := stage.descriptor):
-            return locate(pictures, cache.thumbnailed(stage.version))
-        places = cache.vectors.open(descriptor.key, pictures)[1]
-        if descriptor.has_parts:  # Too many bytes to check at each scan. A search checks them.
-            places[~np.isin(pictures, cache.vectors.described(descriptor.parts_key))] = -1
-        return places
+        if not step.descriptor:
+            return np.isin(pictures, cache.thumbnailed(step.version))
+        whole, *others = step.descriptor.channels
+        done = [np.isin(pictures, cache.vectors.described(key)) for key in others]
+        return np.asarray(np.all([cache.vectors.open_bags(whole, pictures).starts >= 0, *done], 0))
 
     def _job(
-        self, photo: Pending, allowed: Sequence[Stage], lacking: dict[Stage, Ints], threads: int
+        self, photo: Pending, allowed: Sequence[Step], lacking: dict[Step, set[int]], threads: int
     ) -> Job:
         self._in_hand[photo.id] = photo
-        of_picture = [
-            stage
-            for stage, ids in lacking.items()
-            if ids.searchsorted(photo.id) != ids.searchsorted(photo.id, "right")
-        ]
-        old = {s for s in stages.FILE_STAGES if photo.stages.get(s.name) != s.version}
+        of_picture = [step for step, ids in lacking.items() if photo.id in ids]
+        old = {s for s in FILE_STEPS if photo.stages.get(s.name) != s.version}
         old |= {PIXELS} if of_picture else set()
         old |= {SIDECARS, FACTS} if old & {SIDECARS, FACTS} else set()  # Sidecars hold facts too.
         of_file = filter(old.__contains__, allowed)
@@ -216,7 +223,7 @@ class Indexer:
             stamp=photo.stamp,
             picture=photo.picture,
             needed=(*of_file, *of_picture),
-            picture_stages=tuple(lacking),
+            picture_steps=tuple(lacking),
             threads=threads,
             turn=photo.turn,
             cache_folder=self._catalogue.cache.file.path.parent,
@@ -226,8 +233,6 @@ class Indexer:
 
     def _store(self, batch: list[tuple[Job, Reading]]) -> None:
         """Fill the cache first: a crash in between then costs only a second reading."""
-        if not batch:
-            return
         catalogue = self._catalogue
         thumbnails: dict[int, bytes] = {}
         bags: defaultdict[str, dict[int, Packed]] = defaultdict(dict)
@@ -256,10 +261,10 @@ class Indexer:
         # A sidecar with a problem is read again at each scan.
         failed = set(job.needed) - {SIDECARS} if reading.problem else set()
         failed |= {SIDECARS} if reading.sidecars and reading.sidecars[1] else set()
-        current = {s for s in stages.FILE_STAGES if photo.stages.get(s.name) == s.version}
-        current |= set(job.needed).intersection(stages.FILE_STAGES)
-        done = {stage.name: stage.version for stage in current - failed}
-        self._read += job.decodes or reading.content is not None
+        current = {s for s in FILE_STEPS if photo.stages.get(s.name) == s.version}
+        current |= set(job.needed).intersection(FILE_STEPS)
+        done = {step.name: step.version for step in current - failed}
+        self._decoded += job.decodes or reading.content is not None
         if not readings.record_stages(photo, done):
             return False
         if reading.sidecars:
@@ -284,12 +289,10 @@ class Indexer:
 
 
 def _salvage(job: Job, failure: Failure) -> Reading:
-    """Record a crash or a hang against the one file, unless the model is what failed."""
-    if isinstance(failure.error, ModelError):
-        raise failure.error
+    """Record a crash or a hang against the one file."""
     reading = Reading(problem=failure.reason)
     if SIDECARS in job.needed:
-        stages.read_sidecars(stages.Source(job), reading)
+        read_sidecars(Source(job), reading)
     if not failure.hung:  # A crash may have had an outside cause, so the next scan tries again.
         return reading
     if job.decodes:

@@ -23,8 +23,8 @@ from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope
 from desktop_cbir.errors import explained
 from desktop_cbir.indexing.folder_choices import FolderChoices
+from desktop_cbir.indexing.reading import FACTS
 from desktop_cbir.indexing.same_bytes import Pair, has_left, match_bytes
-from desktop_cbir.indexing.stages import FACTS
 from desktop_cbir.indexing.succession import follow_absent_folders, follow_moved_folders
 from desktop_cbir.indexing.walk import Listing, current_stamp, walk
 from desktop_cbir.media import formats

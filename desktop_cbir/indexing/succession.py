@@ -8,8 +8,8 @@ from dataclasses import replace
 from desktop_cbir.base.mounts import is_away
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.folders import OpenedFolder
-from desktop_cbir.catalogue.query import Query
 from desktop_cbir.catalogue.scopes import GONE, Scope
+from desktop_cbir.query import Query
 
 _SAMPLE = 200
 

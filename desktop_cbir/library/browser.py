@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.facts import Census
-from desktop_cbir.catalogue.folders import Revisions
-from desktop_cbir.catalogue.photos import PhotoRow
+from desktop_cbir.catalogue.folders import Revisions as Revisions
+from desktop_cbir.catalogue.photos import PhotoRow as PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.catalogue.stacks import Stacks
@@ -54,17 +52,11 @@ class Browser:
 
     def listed(self, where: Filter | None = None, sort: str = "name") -> Ints:
         """Return the same, with one file standing for each stack."""
-        return self.shown_of(self.files(where, sort), where)
+        return self.stacks.shown(self.files(where, sort), where)
 
     def by_month(self, where: Filter | None, sort: str, limit: int = -1) -> list[Ints]:
         """Return the files in an order by date, and each one's month as YYYYMM."""
         return self._photos.by_month(self._scope, where, sort, limit)
-
-    def shown_of(self, ids: Ints, where: Filter | None) -> Ints:
-        """Return those of the files that passed a filter which stand for their stacks."""
-        if where and where.untagged:
-            ids = ids[~np.isin(ids, self.stacks.with_companions(self.tagged()))]
-        return self.stacks.folded(ids)
 
     def covered_by(self, snapshot: Snapshot) -> Coverage:
         """Return how many photos a search could rank, of all but the unreadable ones."""
@@ -129,7 +121,7 @@ class Browser:
 
     def writing(self, photo: PhotoRow) -> str:
         """Return the writing that has been read in a photo."""
-        return "" if photo.picture is None else self._catalogue.cache.writing.of(photo.picture)
+        return "" if photo.picture is None else self._catalogue.cache.ocr.of(photo.picture)
 
     def pixels(self, file: Original, side: int, task: Task) -> tuple[int, int, bytes]:
         """Return the width, height and RGB bytes of the file, reduced to a shorter side."""

@@ -1,4 +1,4 @@
-"""Which descriptor a folder uses."""
+"""Which models a folder uses: its descriptor, and any that were added beside it."""
 
 import threading
 from dataclasses import dataclass
@@ -6,20 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
+from desktop_cbir.base.arrays import NO_ROWS
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
-from desktop_cbir.errors import require_choice
+from desktop_cbir.descriptors.profile import Profile, profile_of
+from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.records import DESCRIPTORS
 
-_BEST_FIRST = "siglip2", "siglip", "dinov2"
+# A model takes part in searches once it has seen this share of the photos.
 _ENOUGH_COVERAGE = 0.95
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """How many of the photos that can be shown have a descriptor's vector."""
+    """How many of the photos that can be shown have a model's vectors."""
 
     described: int = 0
     photos: int = 0
@@ -38,27 +40,78 @@ class Descriptors:
             self._remembered or (theirs.pop() if len(theirs) == 1 else None)
         )
 
+    @staticmethod
+    def profiles() -> dict[str, Profile]:
+        """Return every model's profile by name, the best first."""
+        return {name: profile_of(name) for name in DESCRIPTORS}
+
+    @staticmethod
+    def is_on_disk(name: str) -> bool:
+        """Return whether a model can be used with no download."""
+        return on_disk(name) is not None
+
     def use(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
         """Switch to a descriptor, installing it if need be, and remember it for this folder."""
-        from desktop_cbir.descriptors.neural.install import install
-
         require_choice("descriptor", name, DESCRIPTORS)
-        descriptor = on_disk(name) or Descriptor(install(name, source, task))
+        descriptor = _installed(name, source, task)
         with self._choosing:
             self._catalogue.folders.set_descriptor(self._scope, name)
             self.chosen, self._remembered = descriptor, name
 
-    def after_scan(self) -> Descriptor:
-        """Return the chosen descriptor. A renamed folder has only now got its own back."""
+    def add(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
+        """Have a model work beside the descriptor from now on, installing it if need be."""
+        require_choice("model", name, DESCRIPTORS)
+        _installed(name, source, task)
+        with self._choosing, self._catalogue.database.transaction():
+            self._catalogue.folders.set_models(self._scope, dict.fromkeys([*self.added(), name]))
+            # Otherwise the new model, as the best on disk, could become the descriptor itself.
+            self._remembered = self._remembered or self.chosen.name
+            self._catalogue.folders.set_descriptor(self._scope, self._remembered)
+
+    def remove(self, name: str) -> None:
+        """Stop using an added model, and delete those of its vectors that no folder needs."""
+        require_choice("model", name, DESCRIPTORS)
+        catalogue, scope = self._catalogue, self._scope
+        with catalogue.database.transaction():
+            if name not in (added := self.added()):
+                has = ", ".join(added) or "none"
+                raise InputError(f"The model {name} was not added here. This folder has: {has}.")
+            catalogue.folders.set_models(scope, (other for other in added if other != name))
+        if (model := on_disk(name)) and model != CLASSIC:
+            scopes = [Scope(f.id, f.path, True, True) for f in catalogue.folders.opened()]
+            scopes.append(Scope(catalogue.folders.open(EVERYWHERE).id, EVERYWHERE, True, True))
+            users = (each for each in scopes if model in Descriptors(catalogue, each).in_use())
+            needed = [catalogue.photos.pictures(each)[1] for each in users]
+            catalogue.cache.drop_vectors(model.channels, but=np.concatenate([NO_ROWS, *needed]))
+
+    def added(self) -> list[str]:
+        """Return the names of the added models. A library of all folders starts with theirs."""
+        folders, parts = self._catalogue.folders, self._catalogue.scopes.parts(self._scope)
+        if (names := folders.models(self._scope)) is None:
+            theirs = [folders.models(part) or [] for part in parts] or [[]]
+            names = [name for name in theirs[0] if all(name in each for each in theirs)]
+        return [name for name in names if name in DESCRIPTORS]
+
+    def in_use(self) -> list[Descriptor]:
+        """Return the descriptor, and then the added models that are on disk."""
+        return list(dict.fromkeys([self.chosen, *filter(None, map(on_disk, self.added()))]))
+
+    @property
+    def has_text(self) -> bool:
+        """Return whether any of them reads words."""
+        return any(model.has_text for model in self.in_use())
+
+    def after_scan(self) -> list[Descriptor]:
+        """Return `in_use`. A renamed folder has only now got its own choices back."""
         with self._choosing:
             if self._remembered is None and (
                 name := self._catalogue.folders.descriptor(self._scope)
             ):
                 self.chosen, self._remembered = _best_on_disk(name), name
-            return self.chosen
+            return self.in_use()
 
     def coverage(self, descriptor: Descriptor) -> Coverage:
-        """Return how far a descriptor has come through the folder."""
+        """Return how far a model has come through the folder."""
         state, kept = self.state(descriptor), self._coverage.get(descriptor)
         if kept is None or kept[0] != state:
             pictures = self._catalogue.photos.pictures(self._scope)[1]
@@ -70,14 +123,21 @@ class Descriptors:
         return kept[1]
 
     def ready(self, needs_text: bool = False) -> list[Descriptor]:
-        """Return the models that answer a search now, the descriptor or its stand-in first."""
-        chosen = self.chosen
-        if chosen != CLASSIC and not self._covers(chosen) and not self.damage:
-            needs_text = needs_text and chosen.has_text
-            others = filter(None, (on_disk(name) for name in _BEST_FIRST if name != chosen.name))
-            fit = (each for each in others if each.has_text or not needs_text)
-            chosen = next(filter(self._covers, fit), chosen if needs_text else CLASSIC)
-        return [chosen]
+        """Return the models that answer a search now. It covers the photos that the first has seen.
+
+        A model waits until it has seen most photos, unless damage is why it has not.
+        """
+        wanted, is_damaged = self.in_use(), bool(self.damage)
+        readers = [model for model in wanted if model.has_text] if needs_text else []
+        ready = [model for model in wanted if model == CLASSIC or is_damaged or self._covers(model)]
+        if wanted[0] not in ready:
+            on_offer = (each for each in map(on_disk, DESCRIPTORS) if each and each not in wanted)
+            suitable = (each for each in on_offer if each.has_text or not readers)
+            ready.insert(0, next(filter(self._covers, suitable), CLASSIC))
+        if readers and not any(model.has_text for model in ready):
+            # Words cannot wait, so they search the photos that their model has seen so far.
+            ready = [readers[0], *(model for model in ready if model in wanted)]
+        return list(dict.fromkeys(ready))
 
     @property
     def damage(self) -> str | None:
@@ -95,6 +155,12 @@ class Descriptors:
         return covered.described >= _ENOUGH_COVERAGE * covered.photos
 
 
+def _installed(name: str, source: Path | None, task: Task) -> Descriptor:
+    from desktop_cbir.descriptors.install import install
+
+    return install(name, source, task)
+
+
 def _best_on_disk(last: str | None) -> Descriptor:
-    names = [name for name in (last, *_BEST_FIRST) if name in DESCRIPTORS]
-    return next(filter(None, map(on_disk, names)), CLASSIC)
+    names = [name for name in (last, *DESCRIPTORS) if name in DESCRIPTORS]
+    return next(filter(None, map(on_disk, names)))

@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError, require_choice
 from desktop_cbir.export.formats import chosen_photos, export_photos
-from desktop_cbir.export.keywording import Writing
+from desktop_cbir.export.keywording import KeywordOptions
 from desktop_cbir.export.listing import Suggestions as SuggestionsById
 from desktop_cbir.export.listing import photo_fields
 from desktop_cbir.library.folders import LibraryFolders
@@ -73,7 +73,7 @@ class Exporter:
         report = export_photos(
             *(self._catalogue, self._scope, how.format, how.destination),
             [photo for photo in chosen if photo not in away],
-            Writing(audience, how.naming, how.dry_run, how.unasked),
+            KeywordOptions(audience, how.naming, how.dry_run, how.unasked),
             longest_side=how.longest_side,
             suggest=suggest if how.suggestions else None,
             task=task,
@@ -89,8 +89,9 @@ class Exporter:
             if how.format == "share":
                 raise InputError("Name the photos to share: it never takes the whole library.")
             return None
-        spread = self._stacks.folded if how.format == "share" else self._stacks.with_companions
-        return spread(np.asarray(ids, np.int64))
+        if how.format == "share":
+            return self._stacks.shown(np.asarray(ids, np.int64), None)
+        return self._stacks.with_companions(np.asarray(ids, np.int64))
 
     def stale_sidecars(self) -> Ints:
         """Return the files within reach whose sidecars do not say their tags."""

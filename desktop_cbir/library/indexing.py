@@ -7,22 +7,22 @@ from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
-from desktop_cbir.descriptors.neural.models import remove_old_builds
+from desktop_cbir.descriptors.neural.builds import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
+from desktop_cbir.indexing.ocr import run_ocr
 from desktop_cbir.indexing.old_sketches import make_old_sketches
-from desktop_cbir.indexing.order import Attention
+from desktop_cbir.indexing.runner import IndexingPriority
 from desktop_cbir.indexing.watcher import Watcher
-from desktop_cbir.indexing.writing import read_writing
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.snapshots import Snapshots
-from desktop_cbir.records import IndexReport
+from desktop_cbir.records import Filter, IndexReport
 
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_CHECKS = 1.0, 0.05
 
 
 class Indexing:
-    """For one thread at a time."""
+    """Indexes one library, for one thread at a time. A window tells it what is on screen."""
 
     def __init__(
         self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors, snapshots: Snapshots
@@ -30,22 +30,21 @@ class Indexing:
         self._catalogue, self._scope, self._descriptors = catalogue, scope, descriptors
         self._snapshots = snapshots
         self._watcher = Watcher(catalogue, scope)
+        self.priority = IndexingPriority(
+            lambda name: catalogue.photos.ids(scope, Filter(name)).tolist()
+        )
 
-    def index(
-        self, task: Task, attention: Attention | None = None, writing: bool = False
-    ) -> IndexReport:
-        """Bring the folder up to date.
+    def index(self, task: Task, ocr: bool = False, thumbnails_first: bool = False) -> IndexReport:
+        """Bring the folder up to date. A window wants all the thumbnails before a model runs."""
 
-        A window gives its `attention`. All photos then get thumbnails before a model runs.
-        """
-
-        def passes() -> Iterable[Descriptor]:
-            chosen = self._descriptors.after_scan()
-            return dict.fromkeys([CLASSIC, chosen] if attention else [chosen])
+        def passes() -> list[Descriptor]:
+            return list(
+                dict.fromkeys([CLASSIC] * thumbnails_first + self._descriptors.after_scan())
+            )
 
         with self._watcher.scanning():
-            indexer = Indexer(self._catalogue, self._scope, task, attention)
-            report = indexer.run(passes, writing)
+            indexer = Indexer(self._catalogue, self._scope, task, self.priority)
+            report = indexer.run(passes, ocr)
         if not (report.cancelled or report.offline):
             self._snapshots.mended()
             remove_old_builds()
@@ -69,19 +68,19 @@ class Indexing:
                     file.photo, file.stamp.sidecar_paths(file.path)
                 )
 
-    def read_writing(self, task: Task) -> None:
+    def run_ocr(self, task: Task) -> None:
         """Read the writing in the indexed photos. Another thread may index meanwhile."""
-        read_writing(self._catalogue, self._scope, self._descriptors.chosen, task)
+        run_ocr(self._catalogue, self._scope, self._descriptors.in_use(), task, self.priority)
 
     def is_due(self) -> bool:
         """Return whether to index again. It is cheap enough to ask each second."""
         return self._watcher.is_due()
 
-    def watch(self, task: Task, writing: bool = False) -> Iterator[IndexReport]:
+    def watch(self, task: Task, ocr: bool = False) -> Iterator[IndexReport]:
         """Index now and after every change, until the task is cancelled. Yield what is news."""
         known = None
         while True:
-            report = self.index(task, writing=writing)
+            report = self.index(task, ocr)
             now = self._catalogue.folders.revisions(self._scope)[:2], report.problems
             if now != known:
                 yield report

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
-from weakref import WeakSet
 
 from desktop_cbir.base import locations
 from desktop_cbir.base.tasks import Cancel, OnProgress, Task
@@ -39,10 +38,11 @@ from desktop_cbir.library.names import (
     root_of,
     spelled_root,
 )
+from desktop_cbir.library.open_searches import OpenSearches
 from desktop_cbir.library.own_steps import OwnSteps
-from desktop_cbir.library.ranker import Ranker
-from desktop_cbir.library.searches import StoredSearches
+from desktop_cbir.library.searching import Searching
 from desktop_cbir.library.snapshots import Snapshots
+from desktop_cbir.library.stored_searches import StoredSearches
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.records import (
     DESCRIPTORS,
@@ -91,15 +91,17 @@ class Library:
         self.browser = Browser(catalogue, scope, stacks)
         self.editor = Editor(catalogue, scope, self.names, stacks)
         self.copies = Copies(catalogue, scope, self.editor)
-        self.ranker = Ranker(
-            catalogue, scope, self.names, self.descriptors, self.snapshots, self._encoder
+        self.searching = Searching(
+            catalogue, scope, self.names, stacks, self.snapshots, self._encoder
         )
-        self.searches = StoredSearches(catalogue, scope)
+        self.searches = StoredSearches(catalogue, scope, stacks)
         self.suggestions = Suggestions(
             catalogue, scope, self.descriptors, self.snapshots, self._encoder
         )
         self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.added_folders)
-        self.open_searches: WeakSet[Search] = WeakSet()
+        self.open_searches = OpenSearches(
+            self.searches, self.searching, self.names, self.browser, self.editor
+        )
         self._steps = OwnSteps(self.editor)
 
     @classmethod
@@ -197,8 +199,30 @@ class Library:
         cancel: Cancel = None,
     ) -> None:
         """Switch descriptors. A neural one is downloaded, or built from files in `model_from`."""
-        source = None if model_from is None else Path(checked_path(model_from)).expanduser()
-        self.descriptors.use(name, source, Task(progress, cancel))
+        self.descriptors.use(name, _folder(model_from), Task(progress, cancel))
+
+    def models(self) -> list[str]:
+        """Return the names of the models that work beside the descriptor."""
+        return self.descriptors.added()
+
+    def add_model(
+        self,
+        name: str,
+        model_from: AnyPath | None = None,
+        *,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> None:
+        """Have a model work beside the descriptor, from the next `index` on.
+
+        It is downloaded, or built from the files in `model_from`.
+        """
+        self.descriptors.add(name, _folder(model_from), Task(progress, cancel))
+
+    def remove_model(self, name: str) -> None:
+        """Stop using an added model, and delete what it computed. Tags and marks stay."""
+        self._let_go_of_vectors()
+        self.descriptors.remove(name)
 
     def index(
         self, progress: OnProgress = None, cancel: Cancel = None, *, writing: bool = False
@@ -207,7 +231,7 @@ class Library:
 
         With `writing`, it then reads the writing in the photos.
         """
-        return self.indexing.index(Task(progress, cancel), writing=writing)
+        return self.indexing.index(Task(progress, cancel), ocr=writing)
 
     def watch(
         self, progress: OnProgress = None, cancel: Cancel = None, *, writing: bool = False
@@ -310,17 +334,15 @@ class Library:
         where: Filter | None = None,
     ) -> "Search":
         """Start a search from pictures, crops, the search box's text, or the photos with a tag."""
-        from desktop_cbir.library.search import Search
-
-        return Search(self, self.ranker.query(like, text, tag, method, where))
+        return self.open_searches.new(self.searching.query(like, text, tag, method, where))
 
     def chips(self, text: str) -> list[Chip]:
         """Return the places, dates, tags and the like that a search would find in a text."""
-        return self.ranker.wording(checked_text("text", text)).chips
+        return self.searching.parse(checked_text("text", text)).chips
 
     def completions(self, text: str) -> list[str]:
         """Return the texts in which the last words have become a name that the library knows."""
-        return self.ranker.completions(checked_text("text", text) and text)
+        return self.searching.completions(checked_text("text", text) and text)
 
     def saved_searches(self) -> list[str]:
         """Return the names of this folder's saved searches."""
@@ -328,16 +350,12 @@ class Library:
 
     def open_search(self, name: str) -> "Search":
         """Return a saved search, with its marks."""
-        from desktop_cbir.library.search import Search
-
         stored = self.searches.named(name)
-        return Search(self, stored.query, stored)
+        return self.open_searches.new(stored.query, stored)
 
     def current_search(self) -> "Search":
         """Return the search that the folder's window shows, or showed last."""
-        from desktop_cbir.library.search import ShownSearch
-
-        return ShownSearch(self, self.searches.shown().query)
+        return self.open_searches.of_window()
 
     def delete_search(self, name: str) -> None:
         """Delete a saved search."""
@@ -599,8 +617,7 @@ class Library:
 
     def _let_go_of_vectors(self) -> None:
         """Windows deletes no file while it is mapped."""
-        for search in list(self.open_searches):
-            search._let_go()
+        self.open_searches.let_go()
         self.suggestions.forget()
         self.snapshots.forget()
 
@@ -628,3 +645,7 @@ class Library:
 
     def _export(self, how: Export, photos: Paths | None, task: Task) -> ExportReport:
         return self.exporter.run(how, None if photos is None else self.names.require(photos), task)
+
+
+def _folder(path: AnyPath | None) -> Path | None:
+    return None if path is None else Path(checked_path(path)).expanduser()

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
-from desktop_cbir.catalogue.query import Query
+from desktop_cbir.base.arrays import NO_ROWS, Ints, locate, without
 from desktop_cbir.library.browser import Browser
 from desktop_cbir.library.descriptors import Coverage
 from desktop_cbir.library.duplicates import Duplicates
+from desktop_cbir.query import Query
 from desktop_cbir.records import Filter, Remaining
 from desktop_cbir.search.rounds import Round
 
@@ -56,7 +56,7 @@ def months_of(
 ) -> tuple[Ints, Callable[[Ints], list[Month]]]:
     """Return the photos that pass a filter, in order, and what divides any of them into months."""
     if sort not in ("date", "oldest"):
-        return browser.shown_of(browser.files(where, limit=limit), where), lambda _: []
+        return browser.stacks.shown(browser.files(where, limit=limit), where), lambda _: []
     files, months = browser.by_month(where, sort, limit)
 
     def divided(photos: Ints) -> list[Month]:
@@ -65,37 +65,33 @@ def months_of(
         runs = firsts, np.diff(firsts, append=len(own)), own[firsts] // 100, own[firsts] % 100
         return list(map(Month._make, np.transpose(runs).tolist()))
 
-    return browser.shown_of(files, where), divided
+    return browser.stacks.shown(files, where), divided
 
 
 @dataclass(frozen=True)
 class Listing:
-    """The photos on show. In a search the first `cut` match; `ranks` are places in the results.
-
-    `collapsed` pairs each matching duplicate that is hidden with the photo shown in its place.
-    The `questions` are out of sight in the list, unlike those `asked_in_place`. `doubted` marks
-    are asked about again. Matches that facts alone decide make it `is_exact`.
-    """
+    """The photos on show, and in a search what the window says about them."""
 
     ids: Ints = field(default_factory=lambda: NO_ROWS)
-    cut: int | None = None
-    ranks: Ints = field(default_factory=lambda: NO_ROWS)
-    collapsed: tuple[Ints, Ints] = (NO_ROWS, NO_ROWS)
-    questions: Ints = field(default_factory=lambda: NO_ROWS)
-    asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)
-    doubted: Ints = field(default_factory=lambda: NO_ROWS)
-    is_settled: bool = False
-    is_exact: bool = False
+    cut: int | None = None  # How many of them match, in a search.
+    ranks: Ints = field(default_factory=lambda: NO_ROWS)  # Each one's rank in the results.
+    collapsed: tuple[Ints, Ints] = (NO_ROWS, NO_ROWS)  # Hidden matches, and their shown duplicates.
+    questions: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the strip above the grid.
+    asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the grid's first rows.
+    doubted: Ints = field(default_factory=lambda: NO_ROWS)  # The marks that are asked about again.
+    is_settled: bool = False  # More marks would change little.
+    is_exact: bool = False  # Facts alone decide the matches.
     remaining: Remaining | None = None
     coverage: Coverage = field(default_factory=Coverage)
     new_matches: int = 0
+    learned: frozenset[int] = frozenset()  # The yeses that the round was trained on.
     from_top: bool = False
     months: list[Month] = field(default_factory=list)
 
     def matches(self, query: Query) -> Ints:
         """Return the photos above the line and their hidden duplicates, as the marks now stand."""
         leading, rest = np.split(self.ids, [self.cut or 0])
-        shown = np.concatenate([leading, rest[np.isin(rest, [*query.relevant, *query.examples])]])
+        shown = np.concatenate([leading, rest[np.isin(rest, [*query.relevant - self.learned])]])
         shown = shown[~np.isin(shown, list(query.irrelevant))]
         hidden = self.collapsed[0][np.isin(self.collapsed[1], shown)]
         return np.concatenate([shown, hidden[~np.isin(hidden, list(query.irrelevant))]])
@@ -110,44 +106,51 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
     if result is None:
         ids = allowed[_among_duplicates(how, allowed)[0]]
         return Listing(ids, months=divided(ids) if how.copies != "only" else [])
-    ranked = result.results()[0]
-    cut = result.match_count(query.cut)
-    ranks = np.flatnonzero(np.isin(ranked, allowed))
-    places, stand_ins = _among_duplicates(how, ids := ranked[ranks])
-    hidden = (stand_ins != ids) & (ranks < cut)
-    ranks = ranks[places]
-    leading, rest = ranks[ranks < cut], ranks[ranks >= cut]
+    covers, ranked = browser.stacks.covers(allowed), result.results()[0]
+    cut, seen = result.match_count(query.cut), query.seen_up_to
+    listed = np.flatnonzero(np.isin(ranked, covers))
+    shown, stand_ins = _among_duplicates(how, ids := ranked[listed])
+    hidden = (stand_ins != ids) & (listed < cut)
+    leading, rest = listed[shown][listed[shown] < cut], listed[shown][listed[shown] >= cut]
     if how.sort != "relevance":
-        leading = leading[np.argsort(locate(ranked[leading], allowed))]
-    ranks, seen = np.concatenate([leading, rest]), query.seen_up_to
-    in_sight = ranked[ranks[: len(result.judged.relevant) + how.first_rows]]
-    in_sight = in_sight[~np.isin(in_sight, result.judged.irrelevant)]  # They come last of all.
-    asked, further = (
-        some[np.isin(some, allowed)]
-        for some in (result.questions(2 * QUESTIONS), result.questions(2 * QUESTIONS, in_sight))
-    )
-    settled = np.concatenate([result.sure, result.barred])
-    asked, further = (some[~np.isin(some, settled)] for some in (asked, further))
-    in_place = asked[:QUESTIONS][np.isin(asked[:QUESTIONS], in_sight)]
-    further = further[: max(QUESTIONS - len(in_place), QUESTIONS // 2)]
-    doubted = np.array(
-        [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
-    )
-    doubted = doubted[np.isin(doubted, allowed)][:_MOST_DOUBTED]
+        leading = leading[np.argsort(locate(ranked[leading], covers))]
+    ranks = np.concatenate([leading, rest])
+    strip, in_place, doubted = _questions(result, ranked[ranks], covers, how)
     left = result.remaining(cut)
     misplaced = (1 - result.chances(ranked[:cut])).sum() + (left.expected if left else np.inf)
     return Listing(
-        *(ranked[ranks], len(leading), ranks, (ids[hidden], stand_ins[hidden])),
-        questions=np.concatenate([doubted[~np.isin(doubted, in_sight)], further])[: how.questions],
+        ids=ranked[ranks],
+        cut=len(leading),
+        learned=result.query.relevant,
+        ranks=ranks,
+        collapsed=(ids[hidden], stand_ins[hidden]),
+        questions=strip,
         asked_in_place=in_place,
         doubted=doubted,
         is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
-        is_exact=not (result.candidates.any() or query.marks),
+        is_exact=not (result.constraints.undecided.any() or query.marks),
         months=divided(ranked[leading]),
         remaining=left,
         coverage=browser.covered_by(result.snapshot),
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
+
+
+def _questions(
+    result: Round, shown: Ints, listed: Ints, how: Arrangement
+) -> tuple[Ints, Ints, Ints]:
+    """Return the round's questions for the strip, those in sight anyway, and its doubts."""
+    settled = result.constraints
+    in_sight = without(shown[: len(settled.confirmed) + how.first_rows], settled.rejected)
+    asked = result.questions(min(QUESTIONS + len(in_sight), int(settled.undecided.sum())))
+    asked = asked[np.isin(asked, listed)]
+    in_place = asked[:QUESTIONS][np.isin(asked[:QUESTIONS], in_sight)]
+    further = without(asked, in_sight)[: max(QUESTIONS - len(in_place), QUESTIONS // 2)]
+    doubted = np.array(
+        [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
+    )
+    doubted = doubted[np.isin(doubted, listed)][:_MOST_DOUBTED]
+    return np.concatenate([without(doubted, in_sight), further])[: how.questions], in_place, doubted
 
 
 def _is_newly_doubted(result: Round, photo: int) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.catalogue.snapshots import Snapshot, take_with_frames
+from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.errors import DamageError
 from desktop_cbir.indexing import Indexer
@@ -19,29 +19,30 @@ class Snapshots:
     """Hands out snapshots of one library, and keeps the last."""
 
     def __init__(self, catalogue: Catalogue, scope: Scope, descriptors: Descriptors) -> None:
-        self._catalogue, self._scope, self._descriptors = catalogue, scope, descriptors
+        self._catalogue, self._scope, self.descriptors = catalogue, scope, descriptors
         self._snapshot: tuple[object, Snapshot] | None = None
 
     def serving(self, needs_text: bool = False, task: Task = UNWATCHED) -> Snapshot:
         """Return the vectors of the models that can answer a search now."""
-        return self.current(self._descriptors.ready(needs_text), task)
+        return self.current(self.descriptors.ready(needs_text), task)
 
     def current(self, descriptors: Sequence[Descriptor] = (), task: Task = UNWATCHED) -> Snapshot:
-        """Return the vectors of some models, by default those of the chosen descriptor."""
-        descriptor = descriptors[0] if descriptors else self._descriptors.chosen
-        snapshot, lacking = self._load(descriptor)
-        if lacking and (damage := self._descriptors.damage):
-            if lacking > _MOST_MENDED_AT_ONCE:
-                self._snapshot = None
+        """Return the vectors of some models, by default all that the library uses."""
+        models = list(descriptors) or self.descriptors.in_use()
+        snapshot = self._load(models)
+        if snapshot.undescribed and (damage := self.descriptors.damage):
+            self._snapshot = None
+            if snapshot.undescribed > _MOST_MENDED_AT_ONCE:
                 raise DamageError(f"{damage} Indexing the folder rebuilds it; no tag is lost.")
-            Indexer(self._catalogue, self._scope, task).describe(descriptor)
+            for model in models:
+                Indexer(self._catalogue, self._scope, task).describe(model)
             self.mended()
-            snapshot, _ = self._load(descriptor)
+            snapshot = self._load(models)
         return snapshot
 
     def mended(self) -> None:
         """Note that indexing, or clearing the cache, has dealt with any damage."""
-        if self._descriptors.damage:
+        if self.descriptors.damage:
             for part in self._catalogue.scopes.parts(self._scope):
                 self._catalogue.folders.note_mended(part)
             self._snapshot = None
@@ -50,12 +51,12 @@ class Snapshots:
         """Let go of the vectors' files."""
         self._snapshot = None
 
-    def _load(self, descriptor: Descriptor) -> tuple[Snapshot, int]:
-        """Return the snapshot and, if it was taken just now, how many pictures it lacks."""
-        state, kept = self._descriptors.state(descriptor), self._snapshot
-        if kept and kept[0] == state:
-            return kept[1], 0
-        ids, pictures = self._catalogue.photos.pictures(self._scope)
-        snapshot = take_with_frames(self._catalogue.cache, descriptor, ids, pictures)
-        self._snapshot = state, snapshot
-        return snapshot, int((pictures >= 0).sum()) - len(snapshot.ids)
+    def _load(self, models: Sequence[Descriptor]) -> Snapshot:
+        state, kept = list(map(self.descriptors.state, models)), self._snapshot
+        if kept is None or kept[0] != state:
+            ids, pictures = self._catalogue.photos.pictures(self._scope)
+            kept = self._snapshot = (
+                state,
+                take_snapshot(self._catalogue.cache, models, ids, pictures),
+            )
+        return kept[1]

@@ -91,13 +91,13 @@ class Suggestions:
 
     def lacks_regions(self) -> bool:
         """Return whether a tagger of regions would first have to find some."""
-        from desktop_cbir.tagging.region_store import lacks_regions
+        from desktop_cbir.indexing.regions import lacks_regions
 
         return lacks_regions(self._catalogue, self._catalogue.photos.ids(self._scope))
 
     def find_regions(self, task: Task) -> None:
         """Find the regions of all the folder's photos now, so that no question waits for them."""
-        from desktop_cbir.tagging.region_store import compute_regions
+        from desktop_cbir.indexing.regions import compute_regions
 
         compute_regions(self._catalogue, self._catalogue.photos.ids(self._scope), task)
 

@@ -1,1 +1,1 @@
-"""One round of a search, by photo id: a query in, an unchanging answer out."""
+"""Searching. `session` holds what the user has said, and `pipeline` turns that into a round."""

@@ -1,51 +1,36 @@
-"""One round of a search: a query in, an unchanging answer out."""
+"""One round of a search: the answer to a query, which never changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best
-from desktop_cbir.catalogue.query import Query
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, runs, without
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.learning.feedback.cutoff import Outlook
-from desktop_cbir.learning.feedback.lesson import Lesson
-from desktop_cbir.learning.feedback.marks import Marks, Ranking
-from desktop_cbir.learning.feedback.places import matched
-from desktop_cbir.learning.feedback.plfsvm import learn
-from desktop_cbir.learning.feedback.questions import most_informative, varied
-from desktop_cbir.learning.feedback.space import View
-from desktop_cbir.learning.feedback.witnessed import Witnessed
+from desktop_cbir.learning.feedback.boxes import matched_boxes
+from desktop_cbir.learning.feedback.calibration import Calibration
+from desktop_cbir.learning.feedback.features import Features
+from desktop_cbir.learning.feedback.questions import varied
+from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
+from desktop_cbir.query import Query
 from desktop_cbir.records import Box, Remaining
-from desktop_cbir.search.evidence import Judged
-from desktop_cbir.search.wording import Wording
+from desktop_cbir.search.constraints import Constraints
+from desktop_cbir.search.parsing import ParsedText
+from desktop_cbir.search.words import WordScores
 
-# Where the witnesses count for less than this, it is the whole photo that matches.
-_SHARE_THAT_POINTS = 0.4
-_FEWEST_TO_DOUBT = 5
-_LEAST_MEMBERSHIP = 0.02
+Photos = Sequence[int] | Ints
 
 
-@dataclass(frozen=True, slots=True)
-class Guess:
-    """A pseudo-label by photo id, with Yap and Wu's equations 7, 8 and 9."""
+class PhotoPseudoLabel(NamedTuple):
+    """A pseudo-label by photo id, with Yap and Wu's equations 9, 7 and 8."""
 
     photo: int
     relevant: bool
+    membership: float
     cluster_agreement: float
     svm_agreement: float
-    membership: float
-
-
-@dataclass(frozen=True, eq=False)
-class Standing:
-    """What the search box settles: the photos that can match, unless all can, and those that do."""
-
-    wording: Wording
-    allowed: Ints | None
-    sure: Ints
 
 
 class Moment(NamedTuple):
@@ -55,219 +40,220 @@ class Moment(NamedTuple):
     picture: int
 
 
+class Learned(NamedTuple):
+    """What the pipeline's steps made. `calibration` is None if nothing says what a match is."""
+
+    words: WordScores | None
+    features: Features
+    marks: TrainingSet
+    ranking: Ranking
+    calibration: Calibration | None
+
+
 @dataclass(frozen=True, eq=False)
 class Round:
-    """It holds only arrays that never change, so any thread may read it.
-
-    `judged` are those of the `known` photos that the results list. `candidates` are the unmarked
-    rows that pass the filter, and `unranked` the ids of such photos that have no vector. Neither
-    includes those that match by their `standing`, the `sure` ones, or are `barred` by it.
-    """
+    """Photos are named by id, and any thread may read it. `learned` is None with no vectors."""
 
     query: Query
+    text: ParsedText
     snapshot: Snapshot
-    lesson: Lesson
-    ranking: Ranking
-    known: Judged
-    standing: Standing
-    judged: Judged
-    candidates: Bools
-    unranked: Ints = field(default_factory=lambda: NO_ROWS)
-    sure: Ints = field(default_factory=lambda: NO_ROWS)
-    barred: Ints = field(default_factory=lambda: NO_ROWS)
+    constraints: Constraints
+    learned: Learned | None
 
-    @property
-    def view(self) -> View:
-        """Return the photos as the method saw them."""
-        return self.lesson.prepared[0]
-
-    @property
-    def marks(self) -> Marks:
-        """Return the marks as the method saw them."""
-        return self.lesson.prepared[1]
+    def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
+        """Return ids and scores, in the order of the constraints' groups and best first in each."""
+        groups, top, bottom = self.constraints, *self._score_range
+        rows = self._best_rows(None if limit is None else max(0, limit - len(self.leading)))
+        ids = [self.leading, self.snapshot.ids[rows]]
+        above = np.repeat([top + 1, top + 0.5], [len(groups.confirmed), len(groups.certain)])
+        scores = [above, self._scores[rows]]
+        if limit is None or limit > len(self.leading) + len(rows):
+            below = groups.unranked, self._excluded, self._by_score(groups.rejected)
+            ids += below
+            scores += [np.full(len(some), bottom - 1 - at / 2) for at, some in enumerate(below)]
+        return np.concatenate(ids)[:limit], np.concatenate(scores)[:limit]
 
     @cached_property
     def leading(self) -> Ints:
-        """Return the photos that are known to match."""
-        return np.concatenate([self.judged.relevant, self.sure])
-
-    def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
-        """Return ids and scores: known matches, open photos, barred ones, then irrelevant ones."""
-        rows = self._best_rows(None if limit is None else max(0, limit - len(self.leading)))
-        top, bottom = self._extremes
-        is_reached = limit is None or limit > len(self.leading) + len(rows)
-        barred = self._barred_in_order if is_reached else NO_ROWS
-        ids = [self.judged.relevant, self.sure, self.snapshot.ids[rows], self.unranked]
-        scores: list[Floats | float] = [top + 1, top + 0.5, self.ranking.scores[rows], bottom - 1]
-        ids += [barred, self.judged.irrelevant]
-        scores += [bottom - 1.5, bottom - 2]
-        spread = [
-            np.broadcast_to(score, len(part)) for score, part in zip(scores, ids, strict=True)
-        ]
-        return np.concatenate(ids)[:limit], np.concatenate(spread)[:limit]
-
-    def is_open(self, photo: int) -> bool:
-        """Return whether it is left to the learner to say if a photo matches."""
-        return bool(self.candidates[self.snapshot.known_rows([photo])].any())
-
-    def scores(self, photos: Ints) -> Floats:
-        """Return the method's score for each photo. One without a vector has the lowest."""
-        rows, scores = self.snapshot.rows(photos), np.full(len(photos), self._extremes[1] - 1)
-        scores[rows >= 0] = self.ranking.scores[rows[rows >= 0]]
-        return scores
-
-    def moments(self, photos: Sequence[int] | Ints) -> dict[int, Moment]:
-        """Return the frame that stands for each video among some photos."""
-        if (seconds := self.snapshot.seconds) is None:
-            return {}
-        rows = self.snapshot.known_rows(photos)
-        rows = rows[~np.isnan(seconds[rows])]
-        found = map(Moment, seconds[rows].tolist(), self.snapshot.pictures[rows].tolist())
-        return dict(zip(self.snapshot.ids[rows].tolist(), found, strict=True))
-
-    @property
-    def points(self) -> bool:
-        """Return whether photos match by their parts, rather than as wholes."""
-        view = self.lesson.joined[0]
-        return isinstance(view, Witnessed) and view.share >= _SHARE_THAT_POINTS
-
-    def seen(self, photos: Sequence[int] | Ints) -> list[Box | None]:
-        """Return where each photo matched, or None where it did as a whole."""
-        view, parts = self.lesson.joined[0], self.snapshot.parts
-        if not (self.points and parts and isinstance(view, Witnessed)):
-            return [None] * len(photos)
-        rows = self.snapshot.known_rows(photos)
-        boxes = matched(parts, rows, view.witnesses.values(parts.of_bags(rows)))
-        found = dict(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
-        return [found.get(photo) for photo in np.asarray(photos).tolist()]
-
-    def boxes(self, photos: Sequence[int] | Ints) -> list[Box | None]:
-        """Return the same, but with the user's own box where they drew one."""
-        drawn = {photo: mark.box for photo, mark in self.query.marks.items() if mark.box}
-        return list(map(drawn.get, np.asarray(photos).tolist(), self.seen(photos)))
-
-    def questions(self, count: int, but: Ints = NO_ROWS) -> Ints:
-        """Return the ids of the unmarked photos whose marks would teach the most, `but` some."""
-        candidates = self.candidates.copy()
-        candidates[self.snapshot.known_rows(but)] = False
-        if self.query.method == "plfsvm" and candidates.any():
-            rows = varied(self.view, self.marks, self.ranking, candidates, count)
-        else:
-            rows = most_informative(self.ranking, candidates, count)
-        asked = self.snapshot.ids[rows]
-        if len(asked) < count and len(self.sure) + len(self.barred):
-            rest = np.concatenate([self.sure, self._barred_in_order])
-            rest = rest[np.isin(rest, self.snapshot.ids[self.marks.unmarked]) & ~np.isin(rest, but)]
-            asked = np.concatenate([asked, rest])[:count]
-        return asked
+        """Return the photos that are known to match, the examples first."""
+        confirmed, certain = self.constraints.confirmed, self.constraints.certain
+        examples = confirmed[np.isin(confirmed, self.query.examples)]
+        return np.concatenate(
+            [examples, *map(self._by_score, (without(confirmed, examples), certain))]
+        )
 
     def match_count(self, cut: int | None) -> int:
         """Return how many of the leading results match: `cut`, or else as many as was learned."""
-        if cut is None:
-            return self._learned_count
-        return min(cut, len(self.leading) + self._open_count + len(self.unranked))
+        undecided = self.constraints.undecided
+        if cut is not None:
+            return min(
+                cut, len(self.leading) + int(undecided.sum()) + len(self.constraints.unranked)
+            )
+        likely = self._calibration.likely & undecided if self._calibration else NO_ROWS
+        return len(self.leading) + int(np.count_nonzero(likely))
 
-    @cached_property
-    def _learned_count(self) -> int:
-        found = len(self.leading)
-        if (outlook := self._outlook) is None:
-            return found
-        likely = self._calibrated > outlook.threshold()
-        return found + int(np.count_nonzero(likely & self.candidates))
-
-    def chances(self, photos: Sequence[int] | Ints) -> Floats:
-        """Return the chance that each photo matches. The user's answers are certain."""
-        rows, chances = self.snapshot.rows(photos), np.zeros(len(photos))
-        if self._outlook:
-            chances[rows >= 0] = self._outlook.chances(self._calibrated[rows[rows >= 0]])
-        chances[np.isin(photos, np.concatenate([self.known.relevant, self.sure]))] = 1
-        chances[np.isin(photos, np.concatenate([self.known.irrelevant, self.barred]))] = 0
+    def chances(self, photos: Photos) -> Floats:
+        """Return the chance that each photo matches. What the constraints settle is certain."""
+        rows, chances, groups = self.snapshot.rows(photos), np.zeros(len(photos)), self.constraints
+        if self._calibration:
+            chances[rows >= 0] = self._calibration.chances(rows[rows >= 0])
+        chances[np.isin(photos, np.concatenate([groups.relevant, groups.certain]))] = 1
+        chances[np.isin(photos, np.concatenate([groups.irrelevant, groups.excluded]))] = 0
         return chances
 
     def remaining(self, cut: int) -> Remaining | None:
         """Return how many matches probably lie after the first `cut` results, if anything tells."""
-        if self._open_count == 0 and not self.query.is_blank:
-            return Remaining(0, 0, len(self.unranked))
-        if self._outlook is None:
-            return None
-        below = self.candidates.copy()
+        if not (self.constraints.undecided.any() or self.query.is_blank):
+            return Remaining(0, 0, len(self.constraints.unranked))
+        below = self.constraints.undecided.copy()
         below[self._best_rows(max(0, cut - len(self.leading)))] = False
-        return self._outlook.matches_among(self._calibrated[below])
+        return self._calibration.matches_among(below) if self._calibration else None
 
     def band(self, found: int, recall: Floats) -> Floats | None:
         """Return the lowest and highest likely precision at each recall, after `found` matches."""
-        if self._outlook is None:
-            return None
-        return self._outlook.band(self._calibrated[self.candidates], found, recall)
+        rows = self.constraints.undecided
+        return self._calibration.band(rows, found, recall) if self._calibration else None
+
+    def questions(self, count: int) -> Ints:
+        """Return the unmarked photos whose marks would teach the most, the best first."""
+        if (learned := self.learned) is None:
+            return NO_ROWS
+        askable, ranking, calibration = (
+            self.constraints.undecided,
+            learned.ranking,
+            learned.calibration,
+        )
+        if self.query.method == "plfsvm" and calibration:
+            # The first questions are the best photos, since at first a yes teaches the most.
+            worth = calibration.scores
+            if len(learned.marks) > 1 or self.query.marks:
+                worth = -np.abs(worth - calibration.even_odds)
+            rows = varied(worth, askable, count, learned.features, learned.marks.vectors)
+        else:  # A plain SVM asks nearest its boundary (Tong and Chang), and Rocchio at the top.
+            worth = ranking.scores if ranking.boundary is None else -np.abs(ranking.scores)
+            rows = best_where(worth, askable, count)
+        if len(rows) < count:
+            settled = self.snapshot.rows(
+                np.r_[self._by_score(self.constraints.certain), self._excluded]
+            )
+            rows = np.r_[rows, settled[(settled >= 0) & self.constraints.unmarked[settled]]]
+        return self.snapshot.ids[rows[:count]]
 
     def doubted_marks(self) -> list[int]:
-        """Return the ids of the marked photos that disagree with the rest, the oddest first."""
-        held_out, marks = self._learned.held_out, self.marks
-        if self._outlook is None or held_out is None or len(marks) < _FEWEST_TO_DOUBT:
+        """Return the marked photos that disagree with the rest, the oddest first."""
+        if not (self.learned and self._calibration):
             return []
-        doubts = self._outlook.doubts(held_out, marks.relevant)
-        odd = [at for at in best(doubts) if doubts[at] > 0 and marks.rows[at] >= 0]
-        return [p for p in self.snapshot.ids[marks.rows[odd]].tolist() if p in self.query.marks]
+        marks = self.learned.marks
+        odd = self._calibration.doubted(marks.relevant)
+        rows = marks.rows[odd[~marks.volunteered[odd]]]
+        return list(self.snapshot.ids[rows[rows >= 0]].tolist())
 
     @cached_property
-    def pseudo_labels(self) -> list[Guess]:
+    def pseudo_labels(self) -> list[PhotoPseudoLabel]:
         """Return the photos that the method labelled itself, less those that weigh nothing."""
-        labels = self.ranking.pseudo_labels
-        columns = self.snapshot.ids[labels.rows], labels.relevant, labels.cluster_agreement
-        rest = labels.svm_agreement, labels.membership
-        weighty = labels.membership >= _LEAST_MEMBERSHIP
-        return list(map(Guess, *(column[weighty].tolist() for column in (*columns, *rest))))
-
-    def resembles(self, photo: int, count: int = 3) -> list[int]:
-        """Return the ids of the marked photos that are most like one, the closest first."""
-        row, marks = self.snapshot.rows([photo]), self.marks
-        others = (marks.rows >= 0) & (marks.rows != row[0])
-        if row[0] < 0 or not others.any():
+        if self.learned is None:
             return []
-        likeness = marks.vectors[others] @ self.view.take(row)[0]
-        return [int(i) for i in self.snapshot.ids[marks.rows[others][best(likeness, count)]]]
+        rows, *columns = labels = self.learned.ranking.pseudo_labels
+        weighty = labels.membership.round(2) > 0
+        return list(
+            map(
+                PhotoPseudoLabel,
+                *(c[weighty].tolist() for c in (self.snapshot.ids[rows], *columns)),
+            )
+        )
+
+    def resembles(self, photo: int, count: int) -> list[int]:
+        """Return the marked photos that are most like one, the closest first."""
+        if self.learned is None or (row := self.snapshot.rows([photo]))[0] < 0:
+            return []
+        marks = self.learned.marks
+        others = (marks.rows >= 0) & (marks.rows != row[0])
+        likeness = marks.vectors[others] @ self.learned.features.take(row)[0]
+        return list(self.snapshot.ids[marks.rows[others][best(likeness, count)]].tolist())
+
+    def is_undecided(self, photo: int) -> bool:
+        """Return whether it is left to the learner to say if a photo matches."""
+        return bool(self.constraints.undecided[self.snapshot.known_rows([photo])].any())
+
+    @property
+    def matches_by_part(self) -> bool:
+        """Return whether photos match by their parts, rather than as wholes."""
+        return bool(
+            self.learned and self.snapshot.channels[self._leading_channel].profile.has_parts
+        )
+
+    def moments(self, photos: Photos) -> dict[int, Moment]:
+        """Return the frame that stands for each video among some photos."""
+        frames, rows = self.snapshot.frames, self.snapshot.known_rows(photos)
+        rows = rows[~np.isnan(frames.seconds[frames.starts[rows]])]
+        shown = self._frames(rows)
+        found = map(Moment, frames.seconds[shown].tolist(), frames.pictures[shown].tolist())
+        return dict(zip(self.snapshot.ids[rows].tolist(), found, strict=True))
+
+    def matched_boxes(self, photos: Photos) -> list[Box | None]:
+        """Return where each photo matched, or None where it did as a whole."""
+        if not (self.learned and self.matches_by_part):
+            return [None] * len(photos)
+        channel, rows = (
+            self.snapshot.channels[self._leading_channel],
+            self.snapshot.known_rows(photos),
+        )
+        starts, sizes = channel.runs_of(self._frames(rows))
+        rows, starts, sizes = (each[sizes > 0] for each in (rows, starts, sizes))
+        values = self.learned.features.witnesses[self._leading_channel].values(runs(starts, sizes))
+        boxes = matched_boxes(channel.vectors, starts, sizes, values)
+        found = dict(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
+        return [found.get(photo) for photo in np.asarray(photos).tolist()]
+
+    def boxes(self, photos: Photos) -> list[Box | None]:
+        """Return the box that the user drew on each photo, or else where it matched."""
+        drawn = {photo: mark.box for photo, mark in self.query.marks.items() if mark.box}
+        return list(map(drawn.get, np.asarray(photos).tolist(), self.matched_boxes(photos)))
+
+    def _frames(self, rows: Ints) -> Ints:
+        """Return each row's frame: that of its mark, or else the one that its witness is from."""
+        snapshot, at = self.snapshot, self._leading_channel
+        frames = snapshot.frames.starts[rows]
+        for video in np.flatnonzero(snapshot.frames.starts[rows + 1] - frames > 1):
+            mark = self.query.marks.get(int(snapshot.ids[rows[video]]))
+            if mark and mark.seconds is not None:
+                frames[video] = snapshot.frame_at(rows[video], mark.seconds)
+            elif self.learned:
+                witness = self.learned.features.witnesses[at].of(rows[[video]])
+                frames[video] = max(frames[video], *snapshot.channels[at].frames_of(witness))
+        return frames
 
     @cached_property
-    def _barred_in_order(self) -> Ints:
-        known = np.isin(self.barred, self.known.relevant)
-        return self.barred[best(np.where(known, np.inf, self.scores(self.barred)))]
+    def _leading_channel(self) -> int:
+        """The channel that counts most says where and when photos match."""
+        return int(np.argmax(self.learned.features.shares)) if self.learned else 0
 
-    def _best_rows(self, count: int | None) -> Ints:
-        return best(self._open_scores, count)[: self._open_count]
+    @property
+    def _calibration(self) -> Calibration | None:
+        return self.learned and self.learned.calibration
 
-    @cached_property
-    def _learned(self) -> Ranking:
-        """The default method's ranking. Only its scores are calibrated, so it sizes every set."""
-        if self.ranking.calibration is not None or self._open_count == 0:
-            return self.ranking
-        return learn(self.view, self.marks)
+    @property
+    def _scores(self) -> Floats:
+        return self.learned.ranking.scores if self.learned else np.empty(0)
 
     @cached_property
-    def _outlook(self) -> Outlook | None:
-        if (weights := self._learned.calibration) is None:
-            return None
-        clustered = self.snapshot.descriptor.model is not None and self.marks.word_curve is None
-        found = max(len(self.judged.relevant), int(self.marks.relevant.sum()))
-        return Outlook(self._learned.scores[self.marks.unmarked], weights, found, clustered)
+    def _score_range(self) -> tuple[float, float]:
+        return float(self._scores.max(initial=0)), float(self._scores.min(initial=0))
 
-    @cached_property
-    def _calibrated(self) -> Floats:
-        """Each row's learned score. In another ranking, that of the row which has its place."""
-        if self._learned is self.ranking:
-            return self.ranking.scores
-        scores, rows = self._learned.scores.copy(), np.flatnonzero(self.marks.unmarked)
-        scores[rows[best(self.ranking.scores[rows])]] = -np.sort(-scores[rows])
+    def scores(self, photos: Ints) -> Floats:
+        """Return the method's score for each photo. One without a vector has the lowest."""
+        rows, scores = self.snapshot.rows(photos), np.full(len(photos), self._score_range[1] - 1)
+        scores[rows >= 0] = self._scores[rows[rows >= 0]]
         return scores
 
-    @cached_property
-    def _open_count(self) -> int:
-        return int(np.count_nonzero(self.candidates))
+    def _by_score(self, photos: Ints) -> Ints:
+        return photos[np.lexsort((self.snapshot.rows(photos), -self.scores(photos)))]
 
     @cached_property
-    def _open_scores(self) -> Floats:
-        return np.where(self.candidates, self.ranking.scores, -np.inf)
+    def _excluded(self) -> Ints:
+        """The photos that a fact rules out, with the relevant ones first."""
+        photos = self._by_score(self.constraints.excluded)
+        return photos[np.argsort(~np.isin(photos, self.constraints.relevant), kind="stable")]
 
-    @cached_property
-    def _extremes(self) -> tuple[float, float]:
-        scores = self.ranking.scores
-        return float(scores.max(initial=0)), float(scores.min(initial=0))
+    def _best_rows(self, count: int | None) -> Ints:
+        return best_where(self._scores, self.constraints.undecided, count)

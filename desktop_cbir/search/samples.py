@@ -1,108 +1,144 @@
-"""What a mark or an example shows: its whole vector, and the parts that it may be about."""
+"""What each mark and example shows, as a bag of raw vectors in every channel."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from itertools import repeat
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, unit
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Floats, Ints, runs, unit, without
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.query import Query
-from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
-from desktop_cbir.descriptors.encoder import WHOLE, Cutout, Encoder
+from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot, take_snapshot
+from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError
-from desktop_cbir.learning.feedback.packed_parts import rotated
-from desktop_cbir.learning.feedback.places import inside
+from desktop_cbir.learning.feedback.boxes import inside
+from desktop_cbir.query import WHOLE, Answer, Cutout, Query
 from desktop_cbir.records import Box
-
-_NO_PARTS = np.empty((0, 0), np.float32)
-# Without words, the first boxes must say what the thing is, which is worth running the model for.
-_LOOKS = 3
+from desktop_cbir.search.constraints import Constraints
 
 
 class Sample(NamedTuple):
-    """A raw vector, with (k, d) rotated parts. A box has one part: what is in it."""
+    """A photo to learn from. `bags` has its (k, d) raw vectors in each of a snapshot's channels.
 
-    whole: Floats
-    parts: Floats = _NO_PARTS
-
-
-class Samples:
-    """Reads samples by the descriptor of a snapshot.
-
-    A box on a photo is read from its stored parts. In a `worded` search it only draws each part
-    halfway to what it holds, since the words often find a better sign of the thing than its box.
+    `row` is -1 for a picture from outside the library. An example, or a photo that has the tag, is
+    `volunteered`. One that is `boxed` has only one part: what is in its box.
     """
 
-    def __init__(
-        self, catalogue: Catalogue, encoder: Encoder, snapshot: Snapshot, worded: bool, task: Task
-    ) -> None:
-        self._worded, self._looks = worded, _LOOKS
-        self._catalogue, self._encoder, self._task = catalogue, encoder, task
-        self._snapshot, self._descriptor = snapshot, snapshot.descriptor
+    bags: list[Floats]
+    relevant: bool
+    row: int = -1
+    volunteered: bool = True
+    boxed: bool = False
 
-    def boxes(self, query: Query) -> dict[int, Box]:
-        """Return the boxes that the user drew on photos, and those kept with the tag."""
-        tag = tidy_tag(query.tag)
-        kept = (
-            self._catalogue.sightings.by_tag(tag)[tag] if tag and self._descriptor.has_parts else {}
-        )
-        return kept | {p: m.box for p, m in query.marks.items() if m.box and m.box != WHOLE}
 
-    def photos(self, snapshot: Snapshot, rows: Ints, boxes: Mapping[int, Box]) -> list[Sample]:
-        """Return some rows of a snapshot, each narrowed to any box on it."""
-        wholes, parts = snapshot.space.raw(rows), snapshot.parts
-        samples = list(map(Sample, wholes, parts.bags(rows) if parts else repeat(_NO_PARTS)))
-        for at, photo in enumerate(snapshot.ids[rows].tolist()):
-            if box := boxes.get(photo):
-                samples[at] = self._boxed(snapshot, rows[at], samples[at], box)
+@dataclass(frozen=True)
+class SampleReader:
+    """Reads samples in the channels of a `snapshot`."""
+
+    catalogue: Catalogue
+    encoder: Encoder
+    snapshot: Snapshot
+    task: Task
+
+    def read(self, query: Query, constraints: Constraints) -> list[Sample]:
+        """Return the example pictures and the judged photos, also those of other folders."""
+        samples, tag = [self._cutout(picture) for picture in query.pictures], constraints.tag
+        tag_boxes = self.catalogue.sightings.by_tag(tag)[tag] if tag else {}
+        by_hand, has_words = [*query.examples, *query.marks], bool(constraints.phrase)
+        for photos, relevant in (constraints.relevant, True), (constraints.irrelevant, False):
+            for source in self.snapshot, *self._elsewhere(photos, by_hand):
+                rows = source.known_rows(photos)
+                for row in rows[_chosen(source.ids[rows], by_hand)].tolist():
+                    mark = query.marks.get(photo := int(source.ids[row]))
+                    bags, boxed = self._photo(source, row, mark, tag_boxes.get(photo), has_words)
+                    own_row = row if source is self.snapshot else -1
+                    samples.append(Sample(bags, relevant, own_row, mark is None, boxed))
         return samples
 
-    def elsewhere(self, photos: Ints, boxes: Mapping[int, Box], most: int) -> list[Sample]:
-        """Return at most `most` different photos of other folders."""
-        photos = photos[~np.isin(photos, self._snapshot.without_vectors)]
-        found = self._catalogue.photos.rows(photos).values() if len(photos) else ()
-        shown = {row.picture: row.id for row in found if row.picture is not None}
-        if not (pictures := sorted(shown)[:most]):
+    def _elsewhere(self, photos: Ints, by_hand: list[int]) -> list[Snapshot]:
+        """Return a snapshot of those photos that lie in other folders, if there are any."""
+        others = without(photos[self.snapshot.rows(photos) < 0], self.snapshot.without_vectors)
+        rows = self.catalogue.photos.rows(others).values() if len(others) else ()
+        if not (by_picture := {row.picture: row.id for row in rows if row.picture is not None}):
             return []
-        other = self._of([shown[picture] for picture in pictures], pictures)
-        return self.photos(other, np.arange(len(other.ids)), boxes)
+        pictures, ids = np.array(sorted(by_picture.items())).T
+        return [self._snapshot_of(ids[kept := _chosen(ids, by_hand)], pictures[kept])]
 
-    def cutout(self, cutout: Cutout) -> Sample:
-        """Return a crop or an outside picture."""
-        if cutout.picture is not None and cutout.box and self._descriptor.has_parts:
-            stored = self._of([0], [cutout.picture])
-            if stored.parts is not None:
-                whole = stored.space.raw(np.arange(1))[0]
-                return Sample(whole, inside(stored.parts, 0, cutout.box)[None])
-        vectors = self._encoder.picture(self._descriptor, cutout)
-        return Sample(vectors[0], rotated(vectors[1:]) if len(vectors) > 1 else _NO_PARTS)
+    def _snapshot_of(self, ids: Ints, pictures: Ints) -> Snapshot:
+        return take_snapshot(self.catalogue.cache, self.snapshot.models, ids, pictures)
 
-    def _boxed(self, snapshot: Snapshot, row: int, sample: Sample, box: Box) -> Sample:
-        """Out of reach, the stored parts stand in for a box, or else the whole photo."""
-        if snapshot.parts is None:
-            seen = self._look(snapshot, row, box)
-            return sample if seen is None else Sample(seen[0])
-        thing = inside(snapshot.parts, row, box)
-        if self._worded:
-            return Sample(sample.whole, unit(sample.parts + thing))
-        if self._looks and (seen := self._look(snapshot, row, box)) is not None:
-            self._looks -= 1
-            thing = unit(thing + rotated(seen[1]))
-        return Sample(sample.whole, thing[None])
+    def _photo(
+        self, source: Snapshot, row: int, mark: Answer | None, tag_box: Box | None, has_words: bool
+    ) -> tuple[list[Floats], bool]:
+        """Return a photo's bags, narrowed to its mark's moment and box, and whether it is boxed.
 
-    def _look(self, snapshot: Snapshot, row: int, box: Box) -> Floats | None:
-        self._task.check()
-        [photo] = self._catalogue.photos.rows(snapshot.ids[row : row + 1]).values()
-        file = photo.original(None if snapshot.seconds is None else float(snapshot.seconds[row]))
+        A box that the user drew is described afresh from the file. One that was kept with a tag is
+        read from the stored parts, and so is a drawn one if the file is out of reach.
+        """
+        drawn = mark.box if mark and mark.box != WHOLE else None
+        box, seconds = drawn or tag_box, mark.seconds if mark else None
+        frames = np.arange(*source.frames.starts[row : row + 2])
+        if box or seconds is not None:
+            frames = np.array([source.frame_at(row, seconds or 0)])
+
+        def bag_in(channel: ModelChannel) -> Floats:
+            if (own := _same_channel(source, channel)) is None:
+                return np.empty((0, channel.profile.width), np.float32)
+            bag = own.vectors.raw(numbers := runs(*own.runs_of(frames)))
+            afresh = partial(self._look, source, channel, row, frames[0], drawn)
+            if not channel.model.has_parts:
+                return bag if (seen := afresh()) is None else seen
+            if not (box and channel.profile.has_parts and len(bag)):
+                return bag
+            thing = inside(own.vectors, numbers, box)
+            if has_words:  # Words often find a better sign of the thing, so the box only hints.
+                return unit(bag + thing)
+            return thing[None] if (seen := afresh()) is None else unit(thing + seen)
+
+        return list(map(bag_in, self.snapshot.channels)), bool(box and not has_words)
+
+    def _cutout(self, cutout: Cutout) -> Sample:
+        """Return a crop or an outside picture. A crop of an unreadable file uses stored parts."""
+        if cutout.picture is not None and cutout.box and self.snapshot.models[0].has_parts:
+            stored = self._snapshot_of(np.array([0]), np.array([cutout.picture]))
+            if len(stored.ids):
+                bags, boxed = self._photo(stored, 0, None, cutout.box, has_words=False)
+                return Sample(bags, relevant=True, boxed=boxed)
+        channels = self.snapshot.channels
+        bags = [_in_channel(self.encoder.picture(c.model, cutout), c) for c in channels]
+        return Sample(bags, relevant=True, boxed=cutout.scene is not None)
+
+    def _look(
+        self, source: Snapshot, channel: ModelChannel, row: int, frame: int, box: Box | None
+    ) -> Floats | None:
+        """Return what a channel's model sees in any box of the original file, if it is there."""
+        if box is None:
+            return None
+        self.task.check()
+        [photo] = self.catalogue.photos.rows(source.ids[row : row + 1]).values()
+        file = photo.original(float(source.frames.seconds[frame]) if photo.is_video else None)
         with suppress(InputError):
-            return self._encoder.part(self._descriptor, file, int(snapshot.pictures[row]), box)
+            picture = int(source.frames.pictures[frame])
+            return _in_channel(self.encoder.part(channel.model, file, picture, box), channel)
         return None
 
-    def _of(self, photos: list[int], pictures: list[int]) -> Snapshot:
-        ids, keys = np.array(photos, np.int64), np.array(pictures, np.int64)
-        return take_snapshot(self._catalogue.cache, self._descriptor, ids, keys)
+
+def _chosen(photos: Ints, by_hand: list[int]) -> Ints:
+    """Return the positions of the photos to learn from, since a tag may be on thousands.
+
+    Those that were marked by hand are kept. The rest are in order of content, as if shuffled.
+    """
+    return np.sort(np.argsort(~np.isin(photos, by_hand), kind="stable")[: tuning.CLASS_SIZE])
+
+
+def _same_channel(snapshot: Snapshot, channel: ModelChannel) -> ModelChannel | None:
+    wanted = channel.model, channel.profile
+    return next((c for c in snapshot.channels if (c.model, c.profile) == wanted), None)
+
+
+def _in_channel(bags: list[Floats], channel: ModelChannel) -> Floats:
+    """Return the one of a model's bags that belongs to a channel, in that channel's basis."""
+    return channel.vectors.codec.rotate(bags[channel.model.profile.channels.index(channel.profile)])

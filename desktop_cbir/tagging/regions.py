@@ -11,20 +11,16 @@ from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.regions import PARTS, stored_labels, stored_values
+from desktop_cbir.indexing.regions import (
+    Ids,
+    compute_for_pictures,
+    pictures_of,
+    stored,
+)
 from desktop_cbir.learning.annotation import bayes
 from desktop_cbir.learning.annotation.detectors import Detectors
 from desktop_cbir.learning.annotation.region_model import Examples, RegionModel, spread
 from desktop_cbir.learning.annotation.region_space import Bags, RegionSpace, reduction
-from desktop_cbir.tagging.region_store import (
-    Ids,
-    compute_for_pictures,
-    compute_regions,
-    lacks_regions,
-    pictures_of,
-    stored,
-)
-
-__all__ = ["RegionMap", "RegionTagger", "compute_regions", "lacks_regions"]
 
 # Colour has one part to texture's four, so it counts twice.
 WEIGHTED_PARTS = tuple(zip(PARTS, (2, 1, 1, 1, 1), strict=True))

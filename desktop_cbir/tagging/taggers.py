@@ -19,12 +19,12 @@ from desktop_cbir.learning.annotation.detectors import (
     Detectors,
     Examples,
     LearnedDetectors,
+    best_fits,
 )
 from desktop_cbir.learning.annotation.learner import Learner, Views
 from desktop_cbir.learning.annotation.near_copies import representatives
 from desktop_cbir.learning.annotation.ranking import priorities, rarity_bonus, reach_bonus
 from desktop_cbir.learning.annotation.words import Words, blended, directions, lead, text_logits
-from desktop_cbir.learning.feedback.packed_parts import rotated
 from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import table
 from desktop_cbir.tagging.vectors import TaggerVectors
@@ -56,13 +56,15 @@ def chunks(count: int, tags: int) -> list[slice]:
 
 def word_vectors(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
     """Return the text model's vector for each tag."""
-    phrases = [as_phrase(leaf(tag), vectors.descriptor.has_parts) for tag in tags]
+    phrases = [as_phrase(leaf(tag), vectors.descriptor.text.prompt) for tag in tags]
     return vectors.encoder.phrases(vectors.descriptor, phrases, task)
 
 
 def _directions(vectors: TaggerVectors, tags: Sequence[str], task: Task) -> Floats:
     ordinary = word_vectors(vectors, shipped_keywords()[::_ONE_ORDINARY_WORD_IN], task)
-    return directions(word_vectors(vectors, tags, task), ordinary)
+    return directions(
+        word_vectors(vectors, tags, task), ordinary, vectors.descriptor.text.temperature
+    )
 
 
 def _spread(rows: Ints, most: int) -> Ints:
@@ -103,7 +105,9 @@ class WordTagger:
         self._vectors, self._compete, self.tags = vectors, compete, list(tags)
         self._directions = _directions(vectors, tags, task)
         self.detectors = (
-            Detectors(vectors.parts, rotated(self._directions)) if vectors.parts else None
+            Detectors(parts, parts.codec.rotate(self._directions))
+            if (parts := vectors.parts)
+            else None
         )
         self._bonus: Floats | float = bonus
         if not compete:
@@ -117,7 +121,7 @@ class WordTagger:
             self._vectors.raw(rows) @ self._directions.T,
             detectors.fits(rows) if detectors else None,
         )
-        logits = text_logits(fits, detectors is not None)
+        logits = text_logits(fits, self._vectors.descriptor.text.tag_chance)
         confidences = sigmoid(logits + (lead(fits) if self._compete else 0))
         return priorities(confidences, self._bonus), confidences
 
@@ -152,7 +156,9 @@ class LearnedTagger:
         words = None
         if vectors.descriptor.has_text:
             sample = vectors.raw(_spread(np.arange(len(vectors)), _LIBRARY_SAMPLE))
-            words = Words.among(_directions(vectors, self.tags, task), sample)
+            words = Words.among(
+                _directions(vectors, self.tags, task), sample, vectors.descriptor.text.tag_chance
+            )
         self._words, self._detectors = words, None
         if vectors.parts and words:
             examples = [
@@ -160,7 +166,7 @@ class LearnedTagger:
                 for tag, known in evidence.items()
             ]
             self._detectors = LearnedDetectors.learn(
-                vectors.parts, rotated(words.directions), examples, task
+                vectors.parts, vectors.parts.codec.rotate(words.directions), examples, task
             )
         self.detectors: Detectors | None = self._detectors
         self._learner = Learner(
@@ -169,7 +175,7 @@ class LearnedTagger:
         # A neural model already sees all that a photo's other tags could tell.
         self._labels, self._cooccurrence = (
             labels,
-            None if vectors.descriptor.model else Cooccurrence(labels),
+            None if vectors.descriptor.profile.knows_subjects else Cooccurrence(labels),
         )
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
         self._shifts = None
@@ -197,15 +203,17 @@ class LearnedTagger:
         return fits
 
     def _prevalence(self, tagged: Ints, task: Task) -> Floats:
-        vectors, model = self._vectors, self._vectors.descriptor.model
-        most = min(_LIBRARY_SAMPLE if model else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags))
+        vectors, is_neural = self._vectors, self._vectors.descriptor.profile.knows_subjects
+        most = min(
+            _LIBRARY_SAMPLE if is_neural else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags)
+        )
         untagged = _spread(np.delete(vectors.ids, tagged), most)
         own, labels = (
             _all_confidences(self, vectors.ids[tagged], task),
             self._labels[tagged].tocsc(),
         )
         held_out = [own[labels[:, [tag]].indices, tag] for tag in range(len(self.tags))]
-        purity = 1 if model else _CLASSIC_PURITY
+        purity = 1 if is_neural else _CLASSIC_PURITY
         return prevalence.shifts(_all_confidences(self, untagged, task), held_out, purity)
 
     def _views(self, rows: Ints) -> Views:
@@ -214,7 +222,9 @@ class LearnedTagger:
             return views
         return views._replace(
             sighted=lambda: detectors.standing(rows, self._standing[rows]),
-            by_words=lambda tags: detectors.parts.best_fits(rows, rotated(words.directions[tags])),
+            by_words=lambda tags: best_fits(
+                detectors.parts, rows, detectors.parts.codec.rotate(words.directions[tags])
+            ),
         )
 
     def _placed(self, photos: Ints, boxes: Mapping[int, Box]) -> Examples:

@@ -9,6 +9,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import CLASSIC
 from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.vectors.channel import Channel
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
 _CLASSIC_SHARE = 0.15
@@ -20,7 +21,7 @@ class TaggerVectors:
     def __init__(self, catalogue: Catalogue, encoder: Encoder, own: Snapshot) -> None:
         self.catalogue, self.encoder = catalogue, encoder
         self.own = self._snapshot = own
-        self.descriptor = own.descriptor
+        self.descriptor = own.models[0]
         self.folder_ids = np.concatenate([own.ids, own.without_vectors])
         ids, pictures = catalogue.photos.labelled_pictures()
         elsewhere = locate(ids, self.folder_ids) < 0
@@ -28,12 +29,15 @@ class TaggerVectors:
         if elsewhere.any():
             self._snapshot = take_snapshot(
                 catalogue.cache,
-                self.descriptor,
+                [self.descriptor],
                 np.concatenate([own.ids, ids[elsewhere]]),
                 np.concatenate([own.pictures, pictures[elsewhere]]),
             )
         self.ids, self.rows = self._snapshot.ids, self._snapshot.rows
-        self.parts = self._snapshot.parts
+        # A suggestion's box is drawn on a video's first frame, so that is the one that is judged.
+        own_channels = self._snapshot.channels[: len(self.descriptor.channels)]
+        self._wholes, *others = map(self._snapshot.first_frames, own_channels)
+        self.parts = next((each for each in others if each.has_parts and len(each)), None)
         self.inside = own.rows(self.ids) >= 0
 
     def __len__(self) -> int:
@@ -50,15 +54,15 @@ class TaggerVectors:
 
     def raw(self, rows: Ints) -> Floats:
         """Return rows as the descriptor made them."""
-        return self._snapshot.space.raw(rows)
+        return self._wholes.raw(rows)
 
     def plain(self, rows: Ints) -> Floats:
         """Return rows as centred unit vectors of the descriptor alone."""
-        return self._snapshot.space.take(rows)
+        return self._wholes.centred(rows)
 
     def projections(self) -> Floats:
         """Return every row's place along one arbitrary direction."""
-        return self._snapshot.space.project(self.plain(np.arange(1))[0])
+        return self._wholes.products(self.plain(np.arange(1))[0], np.arange(len(self)))
 
     def joined(self, rows: Ints) -> Floats:
         """Return rows as unit vectors, with colour and texture joined to a neural model's."""
@@ -66,11 +70,11 @@ class TaggerVectors:
         if self._classic is None:
             return plain
         plain *= (1 - _CLASSIC_SHARE) ** 0.5
-        return np.hstack([plain, self._classic.space.take(rows) * _CLASSIC_SHARE**0.5])
+        return np.hstack([plain, self._classic.centred(rows) * _CLASSIC_SHARE**0.5])
 
     @cached_property
-    def _classic(self) -> Snapshot | None:
+    def _classic(self) -> Channel | None:
         if self.descriptor == CLASSIC:
             return None
-        classic = take_snapshot(self.catalogue.cache, CLASSIC, self.ids, self._snapshot.pictures)
-        return None if len(classic.without_vectors) else classic
+        classic = take_snapshot(self.catalogue.cache, [CLASSIC], self.ids, self._snapshot.pictures)
+        return None if len(classic.without_vectors) else classic.first_frames(classic.channels[0])

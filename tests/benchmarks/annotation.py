@@ -189,7 +189,10 @@ def one_stranger():
             library.snapshots.current(),
         )
         middles = np.array(
-            [snapshot.space.take(snapshot.rows(each)).mean(0) for each in categories]
+            [
+                snapshot.channels[0].vectors.centred(snapshot.rows(each)).mean(0)
+                for each in categories
+            ]
         )
         found, others = [], []
         for photos, likeness in zip(categories[::3], middles[::3] @ middles.T, strict=True):

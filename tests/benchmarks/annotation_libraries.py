@@ -26,7 +26,7 @@ def vectors_of(library, ids):
     snapshots = [
         library.snapshots.current([each]) for each in {CLASSIC, library.descriptors.chosen}
     ]
-    return {s.descriptor: s.space.raw(s.rows(ids)) for s in snapshots}
+    return {s.models[0]: s.channels[0].vectors.raw(s.rows(ids)) for s in snapshots}
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from desktop_cbir.descriptors.neural.install import install
+from desktop_cbir.descriptors.install import install
 from tests.benchmarks.libraries import crops, index
 from tests.benchmarks.measuring import Figure, seconds, use_home
 

@@ -8,9 +8,9 @@ from PIL import Image
 
 from desktop_cbir import Library
 from desktop_cbir.catalogue.files import Stamp
-from desktop_cbir.indexing.stages import FILE_STAGES
+from desktop_cbir.indexing.reading import FILE_STEPS
 from desktop_cbir.indexing.walk import current_stamp
-from desktop_cbir.learning.feedback.space import pack
+from desktop_cbir.vectors.codecs import pack
 from tests.benchmarks.measuring import DATA, SCRATCH, seconds, use_home
 
 
@@ -57,7 +57,7 @@ def list_without_files(library, pictures):
     """Add photos that exist only in the catalogue: their picture keys, by relative path."""
     catalogue, root = library._catalogue, os.fsencode(library.names.folder) + b"/"
     files = {root + os.fsencode(name): picture for name, picture in pictures.items()}
-    stages = {stage.name: stage.version for stage in FILE_STAGES}
+    stages = {stage.name: stage.version for stage in FILE_STEPS}
     with catalogue.database.transaction():
         for path in files:  # One at a time, so that ids are in the order given.
             catalogue.files.insert({path: current_stamp(path) or Stamp(0, 0, 0)}, 1)

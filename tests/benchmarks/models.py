@@ -10,11 +10,12 @@ from PIL import Image
 from transformers import AutoModel, AutoTokenizer
 
 from desktop_cbir.base.arrays import unit
-from desktop_cbir.descriptors.neural import build, inputs, runtime, towers
-from desktop_cbir.descriptors.neural.install import install
-from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.descriptors.install import install
+from desktop_cbir.descriptors.models import dinov2, siglip, siglip2
+from desktop_cbir.descriptors.neural import build, runtime, towers
 from tests.benchmarks.measuring import DATA, Figure
 
+MODELS = {"siglip2": siglip2, "siglip": siglip, "dinov2": dinov2}
 SUBJECTS = ["heron", "Red tram", "old man", "waterfall", "lighthouse"]
 SUBJECTS += ["wedding", "tiger", "café table", "glacier", "child's kite"]
 FRAMES = ["{}", "a photo of {}", "{} at dusk, in fog!", "close-up of a {}", "two people and a {}"]
@@ -24,19 +25,18 @@ def published(name):
     """Return the publisher's folder, and its model and picture preparation in `transformers`."""
     import transformers
 
-    model = MODELS[name]
+    profile = MODELS[name].PROFILE
+    model, has_text = profile.download, bool(profile.text)
     folder = Path(tempfile.gettempdir(), "desktop-cbir-published", name)
     files = ["config.json", "preprocessor_config.json", *model.files]
-    files += ["tokenizer_config.json", "special_tokens_map.json"] * model.has_text
-    files += ["tokenizer.json"] * model.has_parts
+    files += ["tokenizer_config.json", "special_tokens_map.json"] * has_text
+    files += ["tokenizer.json"] * profile.has_parts
     snapshot_download(
         model.repository, revision=model.revision, allow_patterns=files, local_dir=folder
     )
-    kind = "SiglipImageProcessor" if model.has_text else "BitImageProcessor"
+    kind = "SiglipImageProcessor" if has_text else "BitImageProcessor"
     kind = getattr(transformers, kind + "Pil", None) or getattr(transformers, kind)
-    whole = (
-        {} if model.has_text else {"size": {"height": 224, "width": 224}, "do_center_crop": False}
-    )
+    whole = {} if has_text else {"size": {"height": 224, "width": 224}, "do_center_crop": False}
     return folder, AutoModel.from_pretrained(folder).eval(), kind.from_pretrained(folder, **whole)
 
 
@@ -57,7 +57,7 @@ def reference_patches(network, processor, image):
 
 
 def patch_agreement(folder, built, samples, expected):
-    exact = build.serialised(towers.siglip2_image, towers.Weights(folder / "model.safetensors"))
+    exact = build.serialised(siglip2.image_tower, towers.Weights(folder), samples)
     exact, built = (
         (np.stack([runtime.outputs(session, sample)[1:] for sample in samples]) * expected).sum(2)
         for session in map(runtime.open_session, (exact, built))
@@ -67,7 +67,7 @@ def patch_agreement(folder, built, samples, expected):
 
 
 def agreement(label, tower, folder, built, samples, expected, unrounded=None):
-    exact = build.serialised(tower, towers.Weights(folder / "model.safetensors"))
+    exact = build.serialised(tower, towers.Weights(folder), samples)
     cosines = [
         (runtime.run(runtime.open_session(graph), given) * expected).sum(1)
         for graph, given in ((exact, unrounded or samples), (built, samples))
@@ -80,26 +80,26 @@ def agreement(label, tower, folder, built, samples, expected, unrounded=None):
 def run():
     paths = sorted((DATA / "corel10k").glob("*/*.jpg"))[::200]
     images = [Image.open(path).convert("RGB") for path in paths]
-    for name in MODELS:
-        (folder, network, processor), ours = published(name), install(name)
-        samples = [inputs.patches(name, image) for image in images]
+    for name, module in MODELS.items():
+        (folder, network, processor), ours = published(name), install(name).build
+        samples = [module.prepare(image) for image in images]
         expected = reference_vectors(network, processor, images)
-        tower, built = towers.IMAGE_TOWERS[name], ours.folder / "image.onnx"
+        tower, built = module.image_tower, ours.folder / "image.onnx"
         yield from agreement(f"{name} photos", tower, folder, built, samples, expected)
-        if MODELS[name].has_parts:
+        if module.PROFILE.has_parts:
             expected = np.stack([reference_patches(network, processor, each) for each in images])
             yield from patch_agreement(folder, built, samples, expected)
-        if MODELS[name].has_text:
+        if module.PROFILE.text:
             phrases = [frame.format(subject) for frame in FRAMES for subject in SUBJECTS]
             tokeniser = AutoTokenizer.from_pretrained(folder)
             lower = [phrase.lower() for phrase in phrases]  # SigLIP 2 was trained on lower case.
             tokens = tokeniser(lower, padding="max_length", max_length=64, return_tensors="pt")
             with torch.inference_mode():
                 expected = unit(network.text_model(tokens.input_ids).pooler_output.numpy())
-            samples = list(map(inputs.PHRASE_READERS[name](ours.folder), phrases))
-            tower, built = towers.TEXT_TOWERS[name], ours.folder / "text.onnx"
+            samples = [module.prepare_phrase(ours.folder, phrase) for phrase in phrases]
+            tower, built = module.text_tower, ours.folder / "text.onnx"
             rows = None
-            if MODELS[name].has_parts:  # Its table of tokens is rounded outside the graph.
-                table = towers.Weights(folder / "model.safetensors")[towers.TOKEN_TABLE]
-                rows = [table[inputs.Embedder(ours.folder).tokens(each)][None] for each in phrases]
+            if module.PROFILE.has_parts:  # Its table of tokens is rounded outside the graph.
+                table = towers.Weights(folder)[siglip.TOKEN_TABLE]
+                rows = [table[siglip2.tokens_of(ours.folder, each)][None] for each in phrases]
             yield from agreement(f"{name} phrases", tower, folder, built, samples, expected, rows)

@@ -10,8 +10,8 @@ from PIL import Image
 
 from desktop_cbir import Library
 from desktop_cbir.base.processes import cores
+from desktop_cbir.descriptors.install import install
 from desktop_cbir.descriptors.neural import runtime
-from desktop_cbir.descriptors.neural.install import install
 from tests.benchmarks.libraries import crops, seconds_to_index
 from tests.benchmarks.measuring import Figure, peak_memory, seconds
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from desktop_cbir import Library
 from desktop_cbir.base.tasks import UNWATCHED
-from desktop_cbir.catalogue.coarse_index import bring_up_to_date
+from desktop_cbir.catalogue.quantisers import update_cells
 from tests.benchmarks import retrieval, small_things
 from tests.benchmarks.libraries import add_vectors, list_without_files
 from tests.benchmarks.measuring import SCRATCH, use_home
@@ -18,9 +18,9 @@ class Originals:
 
     def __init__(self, library):
         snapshot = library.snapshots.current()
-        rows, parts = np.arange(len(snapshot.ids)), snapshot.parts
-        self.vectors, self.sizes = snapshot.space.raw(rows), parts.sizes
-        self.parts = parts._store[parts.of_bags(rows)]
+        wholes, parts = (channel.vectors for channel in snapshot.channels)
+        self.vectors, self.sizes = wholes.raw(np.arange(len(wholes))), parts.sizes
+        self.parts = parts.store[parts.slots]
         self.kinds = [path[:3] for path in library.names.in_order(snapshot.ids.tolist())]
 
     def noisy(self, random):
@@ -39,7 +39,7 @@ class Originals:
     def add_to(self, library, name, vectors, parts, random):
         descriptor, keys = library.descriptors.chosen, random.integers(2**62, size=len(vectors))
         bags = zip(keys.tolist(), np.split(parts, np.cumsum(self.sizes)[:-1]), strict=True)
-        library._catalogue.cache.vectors.add(descriptor.parts_key, dict(bags))
+        library._catalogue.cache.vectors.add([*descriptor.channels][1], dict(bags))
         add_vectors(library, descriptor, keys.tolist(), vectors)
         names = (f"{kind}-{name}-{row}.jpg" for row, kind in enumerate(self.kinds))
         list_without_files(library, dict(zip(names, keys.tolist(), strict=True)))
@@ -64,8 +64,7 @@ def perturbed(count):
             for copy in range(count // len(corel.vectors)):
                 corel.add_to(library, copy, *corel.noisy(random), random)
             scenes.add_to(library, "scene", scenes.vectors, scenes.parts, random)
-            key = library.descriptors.chosen.parts_key
-            bring_up_to_date(library._catalogue.cache, key, count, UNWATCHED)
+            update_cells(library._catalogue.cache, library.descriptors.chosen, count, UNWATCHED)
         (home / "complete").touch()
     use_home(home.name)
     with Library.open(folder, "siglip2") as library:

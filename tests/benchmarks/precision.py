@@ -8,8 +8,9 @@ import numpy as np
 
 from desktop_cbir import Library
 from desktop_cbir.base.arrays import unit
-from desktop_cbir.descriptors.neural import build
-from desktop_cbir.descriptors.neural.models import MODELS, installed
+from desktop_cbir.descriptors.descriptor import on_disk
+from desktop_cbir.descriptors.neural import build, builds
+from desktop_cbir.descriptors.profile import profile_of
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.small_things import measure, read_kinds
 from tests.benchmarks import retrieval, small_things
@@ -30,7 +31,7 @@ def a_tenth_of_corel():
 def by_example(library, paths):
     """Return the AP of each photo as the example among the others, by their whole vectors."""
     snapshot, kinds = library.snapshots.current(), np.array([path[:3] for path in paths])
-    vectors = snapshot.space.raw(snapshot.rows(library.names.require(paths)))
+    vectors = snapshot.channels[0].vectors.raw(snapshot.rows(library.names.require(paths)))
     vectors -= vectors.mean(0)
     orders = np.argsort(-vectors @ unit(vectors).T)
     return np.array([average_precision(kinds[row[1:]] == kinds[row[0]]) for row in orders])
@@ -45,10 +46,13 @@ def use_float32():
     from tests.benchmarks.models import published
 
     os.environ["DESKTOP_CBIR_MODELS"] = str(SCRATCH / "float32-models")
-    if not installed("siglip2"):
-        (model := MODELS["siglip2"]).folder.mkdir(parents=True, exist_ok=True)
+    if not on_disk("siglip2"):
+        (folder := builds.folder_of(model := profile_of("siglip2"))).mkdir(
+            parents=True, exist_ok=True
+        )
         with patch.object(build, "MIN_MEAN_COSINE", 2):
-            build.build(model, published("siglip2")[0], model.folder)
+            chosen = model.download.build(published("siglip2")[0], folder)
+        builds.write_manifest(builds.Build(folder, *chosen))
     use_home("float32")
 
 

@@ -14,6 +14,7 @@ from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.descriptors.regions import stored_values
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.evaluation.annotation_measures import WORDS_PER_PHOTO, measure
+from desktop_cbir.indexing.regions import compute_regions, pictures_of, stored
 from desktop_cbir.learning.annotation import bayes, region_model
 from desktop_cbir.learning.annotation.region_model import Examples, RegionModel, spread
 from desktop_cbir.learning.annotation.region_space import (
@@ -23,8 +24,7 @@ from desktop_cbir.learning.annotation.region_space import (
     reduction,
     whitening,
 )
-from desktop_cbir.tagging.region_store import pictures_of, stored
-from desktop_cbir.tagging.regions import WEIGHTED_PARTS, RegionTagger, compute_regions
+from desktop_cbir.tagging.regions import WEIGHTED_PARTS, RegionTagger
 from tests.benchmarks.measuring import DATA, Figure, peak_memory, seconds, use_home
 
 

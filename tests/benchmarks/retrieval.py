@@ -1,18 +1,21 @@
 """Feedback quality on Corel-10k and on Corel5k's words."""
 
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import contextmanager, nullcontext
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
-from desktop_cbir import Library
-from desktop_cbir.base.arrays import best
+from desktop_cbir import Library, tuning
+from desktop_cbir.base.arrays import best_where
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.retrieval import User, choose_targets, run_trial
 from desktop_cbir.evaluation.truth import read_truth
-from desktop_cbir.learning.feedback import baselines, paper, plfsvm, questions
-from desktop_cbir.learning.feedback.marks import Marks
+from desktop_cbir.learning.feedback import membership, questions
+from desktop_cbir.learning.feedback.methods import LEARNERS
+from desktop_cbir.learning.feedback.rocchio import rocchio
+from desktop_cbir.query import Answer, Query
+from desktop_cbir.search import rounds
 from tests.benchmarks.measuring import DATA, Figure, use_home
 
 # mAP after rounds 0, 1 and 5, and F1 of matches.
@@ -24,13 +27,15 @@ TARGETS = {
 }
 HARDER_USERS = {"one wrong in ten": User(errors=0.1), "only relevant": User(only_relevant=True)}
 STAGES = {
-    "nothing": {},
-    "diffused pseudo-relevant photos": {"relevant_share": 1e-6},
-    "pseudo-irrelevant photos": {"irrelevant_share": 1e-6},
-    "near misses": {"near_misses": 0},
-    "equations 7 to 9": {"fuzzy": False},
-    "the whitened Rocchio term": {"rocchio_weight": 0},
-    "smoothing": {"smoothing": 0},
+    "nothing": nullcontext(),
+    "pseudo-labels": patch.object(tuning, "PSEUDO_WEIGHT", 1e-3),
+    "equations 7 to 9": patch.multiple(
+        membership,
+        cluster_agreement=lambda same, *_: np.ones_like(same),
+        svm_agreement=lambda distance, *_: np.full_like(distance, 0.5),
+    ),
+    "the whitened Rocchio term": patch.object(tuning, "ROCCHIO_WEIGHT", 0),
+    "smoothing": patch.object(tuning, "SMOOTHING", 0),
 }
 
 
@@ -92,39 +97,30 @@ def words():
 
 
 class Replay:
-    """The same protocol on arrays, for settings that the public interface does not offer."""
+    """The same protocol by photo id, which is quicker where only the rankings are measured."""
 
     def __init__(self, library, targets):
-        snapshot = library.snapshots.current()
-        rows = {
-            path: snapshot.rows([i])[0] for i, path in library.names.paths(snapshot.ids).items()
-        }
-        self.space = snapshot.space
-        self.cases = [
-            (rows[t.example], np.isin(np.arange(len(self.space)), [rows[p] for p in t.wanted]))
-            for t in targets
-        ]
+        ids = library.names.require
+        self._rank = library.searching.rank
+        self._cases = [(ids(t.example)[0], ids(t.wanted)) for t in targets]
 
-    def hits(self, learner, rounds=1, ask=None):
+    def hits(self, method="plfsvm", rounds=1):
         """Yield, for each search, which places hold a match: with the marks, and without."""
-        for example, wanted in self.cases:
-            said, asked = {example: True}, best(self.space.project(self.space.dense[example]), 11)
-            for _ in range(rounds):
-                said |= {row: wanted[row] for row in asked if row != example}
-                rows = np.array(sorted(said, key=lambda row: (not said[row], row)))
-                unmarked = np.ones(len(self.space), bool)
-                unmarked[rows] = False
-                relevant = np.array([said[row] for row in rows])
-                marks = Marks(self.space.take(rows), relevant, rows, unmarked)
-                ranking = learner(self.space, marks)
-                if ask:
-                    asked = ask(self.space, marks, ranking, unmarked, 10)
-            order = np.argsort(-ranking.scores)
-            fresh = wanted[order[unmarked[order]]]
-            yield np.concatenate([np.ones(relevant.sum() - 1, bool), fresh]), fresh
+        for example, wanted in self._cases:
+            query = Query(examples=(example,), method=method)
+            asked = self._rank(query).results(11)[0][1:]
+            for number in range(rounds):
+                query = query.marked({photo: Answer(photo in wanted) for photo in asked.tolist()})
+                found = self._rank(query)
+                asked = found.questions(10) if number + 1 < rounds else asked
+            ranked = found.results()[0][1:]
+            hits = np.isin(ranked, wanted)
+            yield hits, hits[~np.isin(ranked, list(query.marks))]
 
-    def fresh_ap(self, learner):
-        return np.array([average_precision(fresh) for _, fresh in self.hits(learner)])
+    def fresh_ap(self, change, method="plfsvm"):
+        """Return each search's fresh AP after one round, while a patch is in force."""
+        with change:
+            return np.array([average_precision(fresh) for _, fresh in self.hits(method)])
 
 
 def gain(name, ours, theirs, at_least=None):
@@ -136,26 +132,26 @@ def gain(name, ours, theirs, at_least=None):
 def against_baselines(descriptor):
     """Each baseline gets whichever of its settings does best on these very searches."""
     grids = {
-        "svm": [partial(baselines.active_svm, gamma=gamma) for gamma in (2, 4, 8)],
+        "svm": [patch.object(tuning, "PLAIN_GAMMA", gamma) for gamma in (2, 4, 8)],
         "rocchio": [
-            partial(baselines.rocchio, repulsion=share) for share in (0.2, 0.35, 0.5, 0.65)
+            patch.dict(LEARNERS, rocchio=partial(rocchio, repulsion=share))
+            for share in (0.2, 0.35, 0.5, 0.65)
         ],
     }
     for name in "corel10k", "corel5k":
         with opened(name, descriptor) as library:
             replay = Replay(library, targets_of(library))
-            ours = replay.fresh_ap(plfsvm.plfsvm)
+            ours = replay.fresh_ap(nullcontext())
             for method, grid in grids.items():
-                theirs = max(map(replay.fresh_ap, grid), key=np.mean)
+                theirs = max((replay.fresh_ap(each, method) for each in grid), key=np.mean)
                 yield gain(f"{descriptor}, {name}: fresh mAP over {method}", ours, theirs, 0)
 
 
 def papers_claim():
     with opened("corel10k", "classic") as library:
         replay = Replay(library, targets_of(library))
-        learners = {"plfsvm-paper": paper.published_plfsvm, "plfsvm": plfsvm.plfsvm}
-        hits = {name: list(replay.hits(learner)) for name, learner in learners.items()}
-        svm = list(replay.hits(baselines.active_svm))
+        hits = {name: list(replay.hits(name)) for name in ("plfsvm-paper", "plfsvm")}
+        svm = list(replay.hits("svm"))
     for name, ours in hits.items():
         for kind, measure in enumerate(["P@10", "fresh P@10"]):
             both = (np.array([pair[kind][:10].mean() for pair in run]) for run in (ours, svm))
@@ -166,19 +162,19 @@ def stages(name, descriptor):
     with opened(name, descriptor) as library:
         replay = Replay(library, targets_of(library))
         for stage, change in STAGES.items():
-            learner = partial(plfsvm.plfsvm, recipe=replace(plfsvm.DEFAULT, **change))
-            value = replay.fresh_ap(learner).mean()
+            value = replay.fresh_ap(change).mean()
             yield Figure(f"{descriptor}, {name}: fresh mAP without {stage}", value)
 
 
 def question_rules():
-    def nearest(space, marks, *rest):
-        return questions.most_informative(*rest)
+    def nearest(worth, askable, count, *_):
+        return best_where(worth, askable, count)
 
     with opened("corel5k", "siglip") as library:
         replay = Replay(library, targets_of(library))
         for name, ask in {"varied": questions.varied, "nearest": nearest}.items():
-            values = [average_precision(hits) for hits, _ in replay.hits(plfsvm.plfsvm, 5, ask)]
+            with patch.object(rounds, "varied", ask):
+                values = [average_precision(hits) for hits, _ in replay.hits(rounds=5)]
             yield Figure(f"siglip, corel5k: mAP, round 5, {name} questions", np.mean(values))
 
 

@@ -1,16 +1,15 @@
 """The time of a round from 10,000 photos to a million, and what skipping most of them loses."""
 
 import statistics
-from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import numpy as np
 from sklearn.svm import SVC
 
-from desktop_cbir import Filter
+from desktop_cbir import Filter, tuning
 from desktop_cbir.base.arrays import best
-from desktop_cbir.learning.feedback import parts, plfsvm, sifted, space, witnessed, words
+from desktop_cbir.learning.feedback.candidates import Candidates, best_among
 from tests.benchmarks.measuring import Figure, seconds
 from tests.benchmarks.perturbed import perturbed
 from tests.benchmarks.retrieval import opened, targets_of
@@ -26,7 +25,7 @@ def starts(library, count=5):
     found = []
     for kind in (f"c{10 + 19 * number}" for number in range(count)):
         photos = library.browser.files(Filter(name=f"{kind}-0-"))
-        mean = snapshot.space.raw(snapshot.rows(photos)).mean(0)
+        mean = snapshot.channels[0].vectors.raw(snapshot.rows(photos)).mean(0)
         word = lexicon.words[(lexicon.vectors @ mean).argmax()]
         found += [(kind, {"like": library.names.in_order(photos[:1])}), (kind, {"text": word})]
     return found
@@ -53,31 +52,33 @@ def svc_seconds(vectors):
     return seconds(lambda: SVC().fit(vectors[:50], np.arange(50) % 2).decision_function(vectors))
 
 
-@contextmanager
 def reading_everything():
     """Have rounds read every vector and every part, and give 40,000 photos the exact kernel."""
-    with ExitStack() as stack:
-        stack.enter_context(patch.object(parts.Parts, "is_indexed", False))
-        stack.enter_context(patch.object(space.Space, "is_coded", False))
-        stack.enter_context(patch.object(words, "_LAST", {}))
-        recipe = replace(plfsvm.DEFAULT, shortlist=40_000)
-        stack.enter_context(patch.object(plfsvm.plfsvm, "__defaults__", (recipe,)))
-        yield
+
+    def shortlist(candidates, scores, _):
+        return best_among(
+            [candidates.unmarked, candidates.listed], scores + candidates.added_by_words, 40_000
+        )
+
+    stack = ExitStack()
+    stack.enter_context(patch.object(tuning, "LARGE_LIBRARY", 2**31))
+    stack.enter_context(patch.object(Candidates, "shortlist", shortlist))
+    return stack
 
 
 def summary(round):
     """Return the 200 best unmarked photos, the matches, and how many more are expected."""
-    count, listed = round.match_count(None), np.flatnonzero(round.candidates)
-    top = listed[best(round.ranking.scores[listed], 200)]
+    count, listed = round.match_count(None), np.flatnonzero(round.constraints.undecided)
+    top = listed[best(round.learned.ranking.scores[listed], 200)]
     return set(top), set(round.results(count)[0]), round.remaining(count).expected
 
 
 def agreement(library, search):
     """Return the share of the exact top 200, the F1 of the matches, and both numbers left."""
     query = search._current().query
-    top, matches, left = summary(library.ranker.rank(query))
+    top, matches, left = summary(library.searching.rank(query))
     with reading_everything():
-        exact_top, exact, exact_left = summary(library.ranker.rank(query))
+        exact_top, exact, exact_left = summary(library.searching.rank(query))
     alike = 2 * len(matches & exact) / (len(matches) + len(exact)) if matches or exact else 1
     return len(top & exact_top) / len(exact_top), alike, left, exact_left
 
@@ -111,24 +112,20 @@ def at_ten_thousand():
     for descriptor, method in SMALL_ROUNDS:
         with opened("corel10k", descriptor) as library:
             real = [(t.example[:3], {"like": t.example}) for t in targets_of(library)[::20]]
-            same = svc_seconds(library.snapshots.current().space.dense)
+            same = svc_seconds(
+                library.snapshots.current().channels[0].vectors.centred(np.arange(10_000))
+            )
             name = f"SVC on the same 10,000 / a {method} round, {descriptor}"
             yield ratio(name, same, round_seconds(library, real, method), at_least=1)
 
 
 def without_copies():
     """Force the index on Corel's own vectors, since a library of copies might flatter it."""
-    smaller = [(parts, "MOST_READ_WHOLE"), (space, "DENSE_ROWS"), (space, "CODED_ROWS")]
-    smaller += [(witnessed, "_FEWEST_OPENED")]
-    with ExitStack() as stack:
-        for module, name in smaller:
-            stack.enter_context(patch.object(module, name, getattr(module, name) // 10))
-        stack.enter_context(patch.object(sifted, "_FEWEST_REFINED", sifted._FEWEST_EXACT))
-        library, kept = stack.enter_context(opened("corel10k", "siglip2")), []
+    with patch.object(tuning, "LARGE_LIBRARY", 1000), opened("corel10k", "siglip2") as library:
+        kept = []
         for target in targets_of(library)[::5]:
             search = library.search(like=target.example)
             one_round(search, search.questions(10), target.example[:3])
-            assert search._current().lesson.is_sifted
             kept.append(agreement(library, search)[0])
     detail = f"lowest {min(kept):.3f}"
     yield Figure("Exact top 200 kept on Corel-10k itself", np.mean(kept), detail=detail)
@@ -143,7 +140,7 @@ def large(count, size, at_least):
         searches = starts(library)
         took = round_seconds(library, searches)
         yield from losses(library, searches, size, at_least)
-        return took, library.snapshots.current().space.raw(np.arange(10_000))
+        return took, library.snapshots.current().channels[0].vectors.raw(np.arange(10_000))
 
 
 def run():

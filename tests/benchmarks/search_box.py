@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from desktop_cbir.media.dates import Dated
 from desktop_cbir.media.facts import Facts
 from desktop_cbir.media.gazetteer import gazetteer
-from desktop_cbir.search.fitting import fit
+from desktop_cbir.search.constraints import fitting_facts
 from tests.benchmarks.measuring import Figure, seconds
-from tests.benchmarks.rounds import corel, perturbed, ratio, round_seconds
+from tests.benchmarks.perturbed import perturbed
+from tests.benchmarks.rounds import ratio, round_seconds, starts
 
 
 def give_facts(library):
@@ -22,9 +23,12 @@ def give_facts(library):
     ids = library.browser.files().tolist()
     with catalogue.database.transaction():
         for number, photo in enumerate(ids):
-            place, others = places[number // 200]
+            place, others = places[number // 200 % 500]
             facts = Facts(
-                *(Dated(datetime(2010, 1, 1) + timedelta(hours=number)), spots[number // 200]),
+                *(
+                    Dated(datetime(2010, 1, 1) + timedelta(hours=number)),
+                    spots[number // 200 % 500],
+                ),
                 *(place, others, f"Maker X-T{number // 5000}"),
                 rating=number % 6,
                 caption=f"Day {number // 24} of the journey" if number % 4 == 0 else None,
@@ -35,21 +39,19 @@ def give_facts(library):
 
 
 def run():
-    vectors, categories = corel()
-    with perturbed(vectors, categories, 100_000) as library:
+    with perturbed(100_000) as library:
         give_facts(library)
-        round_ = round_seconds(library, [f"{categories[row]}-0-{row}.jpg" for row in range(3)])
+        round_ = round_seconds(library, starts(library, 2))
         first = seconds(lambda: library.completions("tram Li"), 1)
         yield ratio("The first completion after a change / a round", first, round_)
         for text in "tram Li", "person:", "t":
             took = seconds(lambda text=text: library.completions(text), 5)
             yield ratio(f"Completing “{text}” / a round", took, round_, at_most=1)
-        catalogue, scope = library._catalogue, library.ranker._scope
         for text in "Lisbon", "2019", "Germany", "X-T3", "Person 7", "rating:4", "text:journey":
             assert library.chips(text)
 
             def answer(text=text):
-                assert len(fit(catalogue, scope, library.ranker.wording(text)).allowed)
+                assert len(fitting_facts(library.browser.files, library.searching.parse(text)))
 
             yield ratio(
                 f"The chip “{text}” and its photos / a round", seconds(answer, 5), round_, at_most=1

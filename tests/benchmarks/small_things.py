@@ -1,15 +1,14 @@
 """Small things in busy scenes: the protocol, what each stage adds, languages, and the cost."""
 
 import csv
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
-from desktop_cbir import Library
-from desktop_cbir.descriptors.neural.install import install
+from desktop_cbir import Library, tuning
+from desktop_cbir.descriptors.install import install
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.small_things import (
     FIRST_MARKS,
@@ -18,8 +17,7 @@ from desktop_cbir.evaluation.small_things import (
     points_at,
     read_kinds,
 )
-from desktop_cbir.learning.feedback import bags, lesson, plfsvm, words
-from desktop_cbir.search import evidence
+from desktop_cbir.search import words
 from tests.benchmarks.libraries import crops, seconds_to_index
 from tests.benchmarks.measuring import DATA, Figure, use_home
 
@@ -55,27 +53,21 @@ def protocol(library, kinds):
     yield Figure("box on the thing, of any size", np.mean(hits), detail=f"of {len(hits)}")
 
 
-def pooled(**changes):
-    changed = partial(lesson.Lesson, pooling=replace(bags.POOLING, **changes))
-    return [patch.object(evidence, "Lesson", changed)]
-
-
 def stages(library, kinds):
-    wholes = replace(library.snapshots.current(), parts=None)
-    only_marks = (replace(plfsvm.DEFAULT, relevant_share=1e-6, irrelevant_share=1e-6),)
+    snapshot = library.snapshots.current()
+    wholes = replace(snapshot, channels=snapshot.channels[:1])
     without = {
-        "parts": [patch.object(library.descriptors, "serving", lambda *_: wholes)],
-        "the whole photo's fit": [patch.object(words, "_WHOLE_WEIGHT", 0)],
-        "prominence": [patch.object(words, "_PROMINENCE_WEIGHT", 0)],
-        "a crop's implied words": [patch.object(words, "_IMPLIED_STRENGTH", 0)],
-        "witnesses in the SVM": pooled(share_for_things=1e-6),
-        "the marks' say in witnesses": pooled(say_of_marks=0),
-        "pseudo-labels": [patch.object(plfsvm.plfsvm, "__defaults__", only_marks)],
+        "parts": patch.object(library.snapshots, "serving", lambda *_: wholes),
+        "prominence": patch.object(tuning, "PROMINENCE_WEIGHT", 0),
+        "a crop's implied words": patch.object(
+            words, "implied_phrase", lambda parts, *_: 0 * parts.mean
+        ),
+        "witnesses in the SVM": patch.object(tuning, "PART_SHARE_OF_THINGS", 1e-6),
+        "the marks' say in witnesses": patch.object(tuning, "MARK_WEIGHT", 0),
+        "pseudo-labels": patch.object(tuning, "PSEUDO_WEIGHT", 1e-3),
     }
-    for name, patches in without.items():
-        with ExitStack() as stack:
-            for each in patches:
-                stack.enter_context(each)
+    for name, change in without.items():
+        with change:
             yield summary(f"without {name}", overall(measure(library, kinds)))
     for method in "svm", "rocchio":
         yield summary(f"by {method}", overall(measure(library, kinds, method)))
@@ -104,9 +96,9 @@ def languages(library):
 
 
 def disk(library):
-    cache, descriptor = library._catalogue.cache, library.descriptors.chosen
-    file = cache.vectors.file.path.with_name(cache.vectors.state(descriptor.parts_key).name)
-    photos = len(cache.vectors.described(descriptor.parts_key))
+    cache, (_, key) = library._catalogue.cache, library.descriptors.chosen.channels
+    file = cache.vectors.file.path.with_name(cache.vectors.state(key).name)
+    photos = len(cache.vectors.described(key))
     yield Figure("parts and their places, kB a photo", file.stat().st_size / photos / 1e3, None, 13)
 
 

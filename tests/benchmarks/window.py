@@ -8,7 +8,7 @@ import subprocess
 import sys
 
 from desktop_cbir import Library
-from desktop_cbir.indexing.stages import THUMBNAIL
+from desktop_cbir.indexing.reading import THUMBNAIL
 from tests.benchmarks.libraries import add_vectors, crops, index, indexed_crops, list_without_files
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
 
@@ -70,14 +70,17 @@ def multiply(source, folder):
     with Library.open(source, "classic") as library:
         snapshot = library.snapshots.current()
         paths = library.names.in_order(snapshot.ids.tolist())
-        vectors, cache = snapshot.space.raw(np.arange(len(paths))), library._catalogue.cache
+        vectors, cache = (
+            snapshot.channels[0].vectors.raw(np.arange(len(paths))),
+            library._catalogue.cache,
+        )
         jpeg = cache.thumbnail(int(snapshot.pictures[0]))
         for copy in range(10):
             if not (folder / str(copy)).exists():
                 shutil.copytree(source, folder / str(copy), copy_function=os.link)
             pictures = random.integers(2**62, size=len(paths)).tolist()
             noisy = vectors + 0.02 * random.standard_normal(vectors.shape, np.float32)
-            add_vectors(library, snapshot.descriptor, pictures, noisy)
+            add_vectors(library, snapshot.models[0], pictures, noisy)
             cache.add_thumbnails(dict.fromkeys(sorted(pictures), jpeg), THUMBNAIL.version)
             files |= {f"{copy}/{path}": key for path, key in zip(paths, pictures, strict=True)}
     with Library.open(folder, "classic") as library:

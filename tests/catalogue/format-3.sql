@@ -51,8 +51,8 @@ CREATE TABLE folders (                   -- each that holds photos or was opened
     photo_revision INTEGER NOT NULL DEFAULT 0,
     tag_revision INTEGER NOT NULL DEFAULT 0,
     search_revision INTEGER NOT NULL DEFAULT 0
-, inode INTEGER);
-INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0,NULL);
+, models TEXT, inode INTEGER);
+INSERT INTO "folders" VALUES(1,X'2F',NULL,NULL,'The cache was deleted or damaged.',1,0,NULL,NULL,NULL,NULL,NULL,0,0,0,NULL,NULL);
 CREATE TABLE foreign_sidecars (          -- those that were found beside a photo that is not theirs
     photo INTEGER NOT NULL REFERENCES photos,
     path BLOB NOT NULL,                  -- empty once the sidecar has left it

@@ -14,7 +14,8 @@ import pytest
 
 from desktop_cbir import CatalogueError, CbirError, DamageError, Library, cli
 from desktop_cbir.base import locations
-from desktop_cbir.descriptors.neural.models import MODELS
+from desktop_cbir.descriptors.neural.builds import folder_of
+from desktop_cbir.descriptors.profile import profile_of
 from tests import judge
 from tests.benchmarks.damage import HARMS
 from tests.catalogue.test_safety import disk_full_after, sql
@@ -71,7 +72,7 @@ def test_a_damaged_thumbnail_or_item_is_never_handed_out(library, home):
 
 
 def test_old_builds_of_a_model_are_removed(library):
-    current = MODELS["dinov2"].folder
+    current = folder_of(profile_of("dinov2"))
     old, newer = (current.with_name(current.name[:-1] + build) for build in "19")
     for folder in old, current, newer:
         folder.mkdir(parents=True)

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
 
-from desktop_cbir.descriptors import classic
+from desktop_cbir.descriptors.models import classic
 from desktop_cbir.media.samples import shipped_photos
 
 LENGTHS = [length for length, _ in classic.FEATURES]

@@ -64,7 +64,7 @@ def test_three_actions_besides_the_marks_export_the_matches(user, tmp_path):
 
 def test_the_journey_works_by_keyboard_alone(user, tmp_path):
     user.keys(Key.Key_Home, "ppp", Key.Key_End, "x", Key.Key_Return)
-    assert user.session.finder.number == 1
+    assert user.session.finder.round_number == 1
     user.keys((Key.Key_K, CONTROL | SHIFT), "Sea", Key.Key_Return)
     user.keys(Key.Key_End, (Key.Key_K, CONTROL), "Odd", Key.Key_Return, Key.Key_Escape)
     user.keys((Key.Key_E, CONTROL), Key.Key_Return)

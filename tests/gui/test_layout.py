@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from desktop_cbir.gui.views.layout import GridLayout
+from desktop_cbir.gui.drawing.layout import GridLayout
 
 
 @settings(derandomize=True, deadline=None)

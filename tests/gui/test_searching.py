@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 
 from desktop_cbir import Library
 from desktop_cbir.gui import desktop
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.indexing import Indexing
-from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.indexing.order import Attention
 from desktop_cbir.media.samples import shipped_photos
 from tests.gui.user import LEFT, NONE, wait_until
 from tests.indexing.test_order import index_some
@@ -214,7 +213,7 @@ def test_settings_choose_the_method(user):
 
 def test_a_search_during_indexing_says_how_many_photos_it_saw(launch, folder, monkeypatch):
     with Library.open(folder) as library:
-        read = index_some(library, 10, Attention())
+        read = index_some(library, 10)
     user = launch()
     with monkeypatch.context() as held:
         held.setattr(Indexing, "start", Indexing.pause)
@@ -233,5 +232,5 @@ def test_a_search_during_indexing_says_how_many_photos_it_saw(launch, folder, mo
 def test_the_open_subfolder_is_what_the_index_attends_to(user):
     user.view.sidebar.folders.tree.entries["red"].setSelected(True)
     user.settle()
-    assert user.session.indexing.attention.subfolder == "red"
-    assert set(user.names(user.session.indexing.attention.on_screen)) <= set(user.shown())
+    assert user.session.indexing.priority.subfolder == "red"
+    assert set(user.names(user.session.indexing.priority.on_screen)) <= set(user.shown())

@@ -9,7 +9,7 @@ import psutil
 
 from desktop_cbir.base import processes
 from desktop_cbir.base.processes import Pool
-from desktop_cbir.indexing import stages
+from desktop_cbir.indexing import indexer, reading
 from tests import pictures
 
 
@@ -18,26 +18,26 @@ def faulty_read(job):
         os.abort()
     if job.path.endswith("raise.jpg"):
         raise MemoryError
-    return stages.read(job)
+    return reading.read(job)
 
 
 def hanging_read(job):
     if job.path.endswith("hang.jpg"):
         time.sleep(600)
-    return stages.read(job)
+    return reading.read(job)
 
 
 def test_a_crash_costs_one_file_which_is_tried_again(library, folder, home, monkeypatch):
     for seed, name in enumerate(["a", "crash", "d", "e", "raise", "z"], 80):
         pictures.save(folder / f"{name}.jpg", seed=seed)
     with monkeypatch.context() as patch:
-        patch.setattr(stages, "read", faulty_read)
+        patch.setattr(indexer, "read", faulty_read)
         problems = library.index().problems
     assert problems.keys() == {"crash.jpg", "raise.jpg"}
     assert "crashed" in problems["crash.jpg"]
     logged = (home / "desktop-cbir.log").read_text()
     assert "Aborted" in logged and "crash.jpg" in logged
-    assert "MemoryError" in logged and logged.count("in faulty_read") == 2
+    assert "MemoryError" in logged and logged.count("in faulty_read") == 4
     assert sum(photo.width == 96 for photo in library.photos()) == 40
     report = library.index()
     assert (report.read, report.problems) == (2, {})
@@ -45,7 +45,7 @@ def test_a_crash_costs_one_file_which_is_tried_again(library, folder, home, monk
 
 def test_a_hang_costs_one_file_once(library, folder, monkeypatch):
     pictures.save(folder / "hang.jpg", seed=80)
-    monkeypatch.setattr(stages, "read", hanging_read)
+    monkeypatch.setattr(indexer, "read", hanging_read)
     monkeypatch.setattr(processes, "SECONDS_PER_JOB", 1)
     assert library.index().problems == {"hang.jpg": "Reading it took more than 1 seconds."}
     assert library.index().read == 0

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from desktop_cbir import Filter, InputError, Library, cli
-from desktop_cbir.indexing import stages
+from desktop_cbir.indexing import indexer, reading
 from tests import judge, pictures
 
 
@@ -158,8 +158,8 @@ def test_a_new_version_of_a_stage_runs_alone(library, folder, monkeypatch):
     judge.write(folder / "red/0.jpg", "-DateTimeOriginal=2020:01:01 10:00:00")
     library.index()
     library._catalogue.database.rows("UPDATE photos SET taken = NULL")
-    newer = [replace(s, version=s.version + (s == stages.FACTS)) for s in stages.FILE_STAGES]
-    monkeypatch.setattr(stages, "FILE_STAGES", newer)
+    newer = [replace(s, version=s.version + (s == reading.FACTS)) for s in reading.FILE_STEPS]
+    monkeypatch.setattr(indexer, "FILE_STEPS", newer)
     assert library.index().read == 0
     assert [photo.path for photo in library.photos() if photo.taken] == ["red/0.jpg"]
 

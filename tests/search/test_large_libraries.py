@@ -1,58 +1,69 @@
-"""The coarse index follows the library. A small one stands in, with limits to suit."""
+"""The approximate index follows the library. A small one stands in, with a limit to suit."""
 
 import shutil
 
 import pytest
 
-from desktop_cbir import Filter
-from desktop_cbir.catalogue import coarse_index
-from desktop_cbir.learning.feedback import parts, witnessed
-from desktop_cbir.learning.feedback.cells import Tree
-from tests import pictures
+from desktop_cbir import Filter, tuning
+from desktop_cbir.catalogue import quantisers
+from desktop_cbir.search import words
+from desktop_cbir.vectors.index import Quantiser
+from tests import clips, tiny_model
 
 
 @pytest.fixture
-def large(monkeypatch):
-    """Make every library count as large, and return the row counts on which cells were found."""
-    grown, grow = [], Tree.grown
-    monkeypatch.setattr(parts, "MOST_READ_WHOLE", 2)
-    monkeypatch.setattr(witnessed, "_DENSE_ROWS", 0)
-    monkeypatch.setattr(coarse_index, "_CHUNK", 64)
+def large(dots, monkeypatch):
+    """Make every library count as large, and return the sizes on which quantisers were trained."""
+    trained, train = [], Quantiser.train
+    monkeypatch.setattr(tuning, "LARGE_LIBRARY", 2)
+    monkeypatch.setattr(tuning, "REFINE_FACTOR", 2)
+    monkeypatch.setattr(tuning, "BRANCHES", 6)
+    monkeypatch.setattr(quantisers, "_CHUNK", 64)
     monkeypatch.setattr(
-        Tree, "grown", lambda rows, task: grown.append(len(rows)) or grow(rows, task)
+        Quantiser, "train", lambda rows, task: trained.append(len(rows)) or train(rows, task)
     )
-    return grown
+    return trained
 
 
 def ranked(library, **options):
-    search = library.search(text="a cat", **options)
-    assert search._current().lesson.is_sifted
+    search = library.search(text="red", **options)
     search.mark(search.results(1)[0].path)
     return [match.path for match in search.results(None)]
 
 
-def test_photos_come_and_go_without_new_cells_until_the_file_is_replaced(scenes, large):
-    first, folder = ranked(scenes), scenes.names.folder
-    pictures.save(folder / "new.jpg")
-    shutil.move(folder / first[1], folder.parent)
-    scenes.index()
-    later = ranked(scenes)
-    assert (later[0], set(later)) == (first[0], {*first, "new.jpg"} - {first[1]})
-    assert ranked(scenes, where=Filter(name="new.jpg")) == ["new.jpg"]
+def test_photos_come_and_go_without_new_cells_until_the_file_is_replaced(dots, large, own):
+    first = ranked(dots)
+    assert {path[:3] for path in first[:8]} == {"red"}
+    [gone] = dots.browser.rows(dots.names.require(first[1])).values()
+    tiny_model.dotted(own / "new.png", None, 0, 99)
+    shutil.move(own / first[1], own.parent)
+    dots.index()
+    later = ranked(dots)
+    assert set(later) == {*first, "new.png"} - {first[1]}
+    assert ranked(dots, where=Filter(name="new.png")) == ["new.png"]
     assert len(large) == 1
-    [gone] = set(scenes._catalogue.cache.vectors.described(scenes.descriptors.chosen.key)) - set(
-        scenes.snapshots.current().pictures
-    )
-    scenes.snapshots.forget()
-    scenes._catalogue.cache.clear(gone[None])
-    assert (ranked(scenes), len(large)) == (later, 2)
+    dots.snapshots.forget()
+    dots._catalogue.cache.clear([gone.picture])
+    assert (set(ranked(dots)[:7]), len(large)) == (set(later[:7]), 2)
 
 
-def test_a_damaged_coarse_index_is_made_again(scenes, large):
-    before = ranked(scenes)
+def test_a_damaged_index_is_made_again(dots, large):
+    before = ranked(dots)
     for key in 0, -1:
-        sql = "UPDATE items SET content = x'00' WHERE kind LIKE 'cells %' AND key = ? RETURNING key"
-        assert scenes._catalogue.cache.file.db.rows(sql, key)
-        scenes.snapshots.forget()
-        assert ranked(scenes) == before
+        sql = "UPDATE items SET content = x'00' WHERE kind LIKE 'quant%' AND key = ? RETURNING key"
+        assert dots._catalogue.cache.file.db.rows(sql, key)
+        dots.snapshots.forget()
+        assert ranked(dots) == before
     assert len(large) == 2
+
+
+def test_words_are_fitted_once_for_a_search_though_the_library_has_a_video(
+    dots, own, indexed, monkeypatch
+):
+    clips.save(own / "film.mp4", [(tiny_model.dotted(None, c, 5, 0), 4) for c in (None, "red")])
+    library, fitted, fit = indexed("tiny", videos=True), [], words.fit_words
+    monkeypatch.setattr(words, "fit_words", lambda *given: fitted.append(1) or fit(*given))
+    search = library.search(text="red")
+    for _ in range(3):
+        search.mark(irrelevant=search.results(None)[-9].path)
+    assert (search.round, len(search.results(None)), len(fitted)) == (3, 49, 1)

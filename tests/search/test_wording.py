@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from desktop_cbir import Filter, InputError
-from desktop_cbir.library.search import by_words_alone
+from desktop_cbir.evaluation.retrieval import by_words_alone
 from desktop_cbir.search.periods import period
 from tests import judge, pictures, signs
 

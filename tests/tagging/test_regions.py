@@ -8,7 +8,8 @@ from desktop_cbir import Cancelled, Library
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.descriptors.regions import KEY
-from desktop_cbir.tagging.regions import RegionTagger, compute_regions, lacks_regions
+from desktop_cbir.indexing.regions import compute_regions, lacks_regions
+from desktop_cbir.tagging.regions import RegionTagger
 from tests import pictures
 
 COLOURS = ["blue", "green", "red"]

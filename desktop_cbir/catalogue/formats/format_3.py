@@ -1,4 +1,4 @@
-"""Format 3: a file is known by its whole content, and a sidecar by the photo that it is for."""
+"""Format 3: files known by their whole content, sidecars by their photos, and added models."""
 
 import json
 import os
@@ -39,6 +39,7 @@ CREATE TABLE aliases (                   -- the photos whose paths lead to one f
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 
+ALTER TABLE folders ADD COLUMN models TEXT;    -- those beside its descriptor, with spaces between
 ALTER TABLE folders ADD COLUMN inode INTEGER;  -- of one that the user excluded or brought back
 CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
     folder INTEGER NOT NULL REFERENCES folders,

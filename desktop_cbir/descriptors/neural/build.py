@@ -1,21 +1,21 @@
 """From the publisher's files to the fastest graphs that agree with float32 on this computer."""
 
-import json
-import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from PIL.Image import Image
 
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.files import write_whole
-from desktop_cbir.descriptors.neural import inputs, lexicon, runtime, towers
+from desktop_cbir.descriptors.neural import runtime
 from desktop_cbir.descriptors.neural.graph import Graph, Ranges
-from desktop_cbir.descriptors.neural.models import CPU, MANIFEST, Model
+from desktop_cbir.descriptors.neural.towers import Tower, Weights
+from desktop_cbir.descriptors.profile import CPU
 from desktop_cbir.media.samples import shipped_photos
 
 Samples = Sequence[Floats | Ints]
@@ -47,53 +47,45 @@ class Built:
     provider: str
 
 
-def build(model: Model, source: Path, target: Path) -> None:
-    """Write the graphs and their manifest into the empty folder `target`."""
-    weights = towers.Weights(source / "model.safetensors")
-    if model.has_text:
-        _build_text(model, weights, source, target)
-    pictures = [inputs.patches(model.name, photo) for photo in shipped_photos().values()]
+def build_image_tower(
+    tower: Tower, prepare: Callable[[Image], Floats], source: Path, target: Path
+) -> tuple[str, str]:
+    """Write the graph for pictures into `target`, and return its precision and its provider."""
+    pictures = [prepare(photo) for photo in shipped_photos().values()]
     offered = [name for name in _ACCELERATORS if name in onnxruntime.get_available_providers()]
-    image = fastest(towers.IMAGE_TOWERS[model.name], weights, pictures, offered)
-    write_whole(target / "image.onnx", image.graph)
-    sizes = {path.name: path.stat().st_size for path in target.iterdir()}
-    manifest = {"precision": image.precision, "provider": image.provider, "sizes": sizes}
-    write_whole(target / MANIFEST, json.dumps(manifest).encode())
+    built = fastest(tower, Weights(source), pictures, offered)
+    write_whole(target / "image.onnx", built.graph)
+    return built.precision, built.provider
 
 
-def _build_text(model: Model, weights: towers.Weights, source: Path, target: Path) -> None:
-    for name in model.files.keys() - {"model.safetensors"}:
-        shutil.copyfile(source / name, target / name)
-    if (tower := towers.TEXT_TOWERS[model.name]) is towers.siglip2_text:
-        inputs.save_token_table(target, weights[towers.TOKEN_TABLE])
-    read = inputs.PHRASE_READERS[model.name](target)
-    write_whole(target / "text.onnx", fastest(tower, weights, list(map(read, _PHRASES)), []).graph)
-    session, words = runtime.open_session(target / "text.onnx", threads=1), lexicon.everyday_words()
-    phrases = [lexicon.as_phrase(word, model.has_parts) for word in words]
-    if model.has_parts:
-        lexicon.save(target, words, runtime.run(session, list(map(read, words))))
-        phrases = [phrase for phrase in phrases if phrase not in words]
-    lexicon.save_phrases(target, phrases, runtime.run(session, list(map(read, phrases))))
+def build_text_tower(
+    tower: Tower, prepare: Callable[[Path, str], Floats | Ints], source: Path, target: Path
+) -> Callable[[Sequence[str]], Floats]:
+    """Write the graph for phrases into `target`, and return a function that runs it."""
+    samples = [prepare(target, phrase) for phrase in _PHRASES]
+    write_whole(target / "text.onnx", fastest(tower, Weights(source), samples, []).graph)
+    session = runtime.open_session(target / "text.onnx", threads=1)
+    return lambda phrases: runtime.run(session, [prepare(target, phrase) for phrase in phrases])
 
 
-def serialised(tower: towers.Tower, weights: towers.Weights, ranges: Ranges | None = None) -> bytes:
-    """Return a tower's graph: int8 with `ranges`, else float32."""
+def serialised(
+    tower: Tower, weights: Weights, samples: Samples, ranges: Ranges | None = None
+) -> bytes:
+    """Return the graph of a tower for inputs like `samples`: int8 with `ranges`, else float32."""
     graph = Graph(ranges)
-    return graph.serialise(tower(graph, weights), integers=tower is towers.siglip_text)
+    return graph.serialise(tower(graph, weights), samples[0].dtype)
 
 
-def fastest(
-    tower: towers.Tower, weights: towers.Weights, samples: Samples, accelerators: Sequence[str]
-) -> Built:
+def fastest(tower: Tower, weights: Weights, samples: Samples, accelerators: Sequence[str]) -> Built:
     """Return int8 if it passes the check, else float32, unless an accelerator is clearly faster.
 
     Half of the samples set the int8 scales, and the other half check the result.
     """
     ranges, exact = _calibrate(tower, weights, samples[::2], checks := samples[1::2])
-    best = Built(serialised(tower, weights, ranges), "int8", CPU)
+    best = Built(serialised(tower, weights, samples, ranges), "int8", CPU)
     if not _agrees(best.graph, CPU, checks, exact):
-        best = Built(serialised(tower, weights), "float32", CPU)
-    graph = serialised(tower, weights) if accelerators else b""
+        best = Built(serialised(tower, weights, samples), "float32", CPU)
+    graph = serialised(tower, weights, samples) if accelerators else b""
     cards = [Built(graph, "float32", p) for p in accelerators if _agrees(graph, p, checks, exact)]
     if cards:
         times = [seconds_per_picture(built, checks) for built in cards]
@@ -113,11 +105,12 @@ def seconds_per_picture(built: Built, samples: Samples) -> float:
 
 
 def _calibrate(
-    tower: towers.Tower, weights: towers.Weights, samples: Samples, checks: Samples
+    tower: Tower, weights: Weights, samples: Samples, checks: Samples
 ) -> tuple[Ranges, Floats]:
     graph = Graph()
-    is_text = tower is towers.siglip_text
-    session = runtime.open_session(graph.serialise(tower(graph, weights), is_text, probed=True))
+    session = runtime.open_session(
+        graph.serialise(tower(graph, weights), samples[0].dtype, probed=True)
+    )
     ranges: dict[str, tuple[Floats, Floats]] = {}
     for sample in samples:
         for name, seen in zip(graph.probes, session.run(None, {"input": sample})[1:], strict=True):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import httpx
 
-from desktop_cbir.descriptors.neural.models import Model
+from desktop_cbir.descriptors.profile import Download
 from desktop_cbir.errors import ModelError, reason
 
 _HUB = "https://huggingface.co"
@@ -19,7 +19,7 @@ _SECONDS_OF_SILENCE, _SECONDS_BETWEEN_TRIES, _FRUITLESS_TRIES = 300, 1, 3
 _PASSING_TROUBLE = 429, 500, 502, 503, 504
 
 
-def download(job: tuple[Model, Path]) -> None:
+def download(job: tuple[Download, Path]) -> None:
     """Fetch what a folder still lacks of a model's files. Call it in a worker."""
     model, folder = job
     if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
@@ -74,9 +74,9 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.exists() else 0
 
 
-def _why_not(model: Model, error: Exception) -> str:
+def _why_not(model: Download, error: Exception) -> str:
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        return f"Too little disk space for {model.name}: the disk filled during the download."
+        return f"Too little disk space for {model.repository}: the disk filled during the download."
     if isinstance(error, httpx.HTTPStatusError):
         status = error.response.status_code
         return f"Cannot download {model.repository}: the hub refused it (HTTP {status})."

@@ -121,9 +121,9 @@ class Graph:
         self._nodes.append(helper.make_node("Split", [x], names, axis=-1))
         return names
 
-    def serialise(self, result: str, integers: bool = False, probed: bool = False) -> bytes:
+    def serialise(self, result: str, input_type: np.dtype[Any], probed: bool = False) -> bytes:
         """Return the model. Its input is "input". The extra outputs, or probes, follow its own."""
-        kind = TensorProto.INT64 if integers else TensorProto.FLOAT
+        kind = helper.np_dtype_to_tensor_dtype(input_type)
         outputs = [result, *(self.probes.values() if probed else self.extra_outputs)]
         graph = helper.make_graph(
             self._nodes,

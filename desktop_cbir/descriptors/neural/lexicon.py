@@ -41,9 +41,9 @@ def everyday_words() -> list[str]:
     return list(dict.fromkeys(w for line in lines if (w := line.strip()) and w[0] != "["))
 
 
-def as_phrase(word: str, has_parts: bool) -> str:
-    """Return what to encode for a tag: parts answer best to a bare word, wholes to a sentence."""
-    return ("" if has_parts else "a photo of ") + re.sub("[-_/]", " ", word)
+def as_phrase(word: str, prompt: str) -> str:
+    """Return what to encode for a tag, given a model's prompt."""
+    return prompt.format(re.sub("[-_/]", " ", word))
 
 
 def save_phrases(folder: Path, phrases: Sequence[str], vectors: Floats) -> None:

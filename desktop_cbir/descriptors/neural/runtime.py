@@ -1,6 +1,6 @@
 """Running a built model. This belongs in worker processes, which keep their sessions open."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from PIL import Image
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.processes import cores
-from desktop_cbir.descriptors.neural import inputs
-from desktop_cbir.descriptors.neural.models import CPU, Installed
+from desktop_cbir.descriptors.profile import CPU, Runtime
 from desktop_cbir.errors import ModelError, reason
 
 onnxruntime.disable_telemetry_events()
@@ -54,19 +52,13 @@ def _session(path: Path, provider: str, threads: int) -> Any:
         ) from error
 
 
-def describe_image(model: Installed, image: Image.Image, threads: int) -> tuple[Floats, Floats]:
-    """Return a picture's vector and any patches' as (1 + n, d), and their (n, n) attention."""
-    session = _session(model.folder / "image.onnx", model.provider, threads)
-    vectors, *attention = session.run(None, {"input": inputs.patches(model.name, image)})
-    return unit(vectors[0]), np.mean(attention, 0) if attention else np.empty((0, 0))
+def run_image_tower(runtime: Runtime, picture: Floats) -> list[Floats]:
+    """Return a prepared picture's (k, d) unit vectors, and then its tower's extra outputs."""
+    session = _session(runtime.folder / "image.onnx", runtime.provider, runtime.threads)
+    vectors, *extras = session.run(None, {"input": picture})
+    return [unit(vectors[0]), *extras]
 
 
-def describe_phrases(model: Installed, phrases: Sequence[str]) -> Floats:
-    """Return the phrases' vectors, which compare with pictures' vectors by the dot product."""
-    session = _session(model.folder / "text.onnx", CPU, 1)
-    return run(session, list(map(_phrase_reader(model), phrases)))
-
-
-@lru_cache(maxsize=1)
-def _phrase_reader(model: Installed) -> Callable[[str], Floats | Ints]:
-    return inputs.PHRASE_READERS[model.name](model.folder)
+def run_text_tower(folder: Path, phrases: Sequence[Floats | Ints]) -> Floats:
+    """Return a unit vector for each prepared phrase."""
+    return run(_session(folder / "text.onnx", CPU, 1), phrases)

@@ -25,8 +25,8 @@ from desktop_cbir.gui.dialogs.prompts import Dialog, confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, column, label, named, panel, row
+from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.copies import Group
-from desktop_cbir.library.values import PhotoRow
 from desktop_cbir.records import Progress
 
 _MOST_SIDE_BY_SIDE, _MOST_LISTED = 12, 2000

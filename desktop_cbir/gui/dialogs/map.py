@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.gui.dialogs.prompts import Dialog
+from desktop_cbir.gui.drawing.scatter import Scatter
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.scatter import Scatter
 from desktop_cbir.gui.widgets import label
 
 

@@ -11,8 +11,8 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.dialogs.prompts import Dialog
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import button, column, label, named, panel, row
 from desktop_cbir.records import MissingPhoto
 

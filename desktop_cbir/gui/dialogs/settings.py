@@ -8,7 +8,7 @@ from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
 from desktop_cbir.gui.widgets import button, choice, label, row
-from desktop_cbir.library.values import MODELS, on_disk
+from desktop_cbir.records import DESCRIPTORS
 
 METHOD_NAMES = {
     "plfsvm": "Pseudo-label fuzzy SVM (recommended)",
@@ -16,23 +16,18 @@ METHOD_NAMES = {
     "svm": "Active SVM",
     "rocchio": "Rocchio",
 }
-_DESCRIPTORS = {
-    "siglip2": "SigLIP 2: subjects, words and small things (recommended)",
-    "siglip": "SigLIP: subjects and words",
-    "dinov2": "DINOv2: subjects, faster, no words",
-    "classic": "Classic: colour and texture",
-}
+RECOMMENDED = DESCRIPTORS[0]
 _TAGGERS = {"auto": "Automatic (recommended)", "regions": "Regions (Tian’s Bayesian model)"}
 
 
 def ask_for_model(parent: QWidget, session: Session, name: str) -> None:
     """Switch to a descriptor. One that must be downloaded is fetched only on a yes."""
-    if on_disk(name):
+    profile = session.library.descriptors.profiles()[name]
+    if (model := profile.download) is None or session.library.descriptors.is_on_disk(name):
         session.indexing.switch(name)
         return
-    model = MODELS[name]
-    gains = "search by words, suggested tags from the start, and " * model.has_text
-    finds = " It also finds small things in busy scenes, and shows where." * model.has_parts
+    gains = "search by words, suggested tags from the start, and " * bool(profile.text)
+    finds = " It also finds small things in busy scenes, and shows where." * profile.has_parts
 
     def use_folder(source: Path) -> None:
         session.indexing.switch(name, source)
@@ -59,7 +54,9 @@ class SettingsDialog(Dialog):
         super().__init__(parent, "Settings")
         self._session, preferences = session, session.preferences
         self.theme = choice("Theme", THEMES, preferences["theme"])
-        self.descriptor = choice("Descriptor", _DESCRIPTORS, session.indexing.chosen.name)
+        titles = {name: each.title for name, each in session.library.descriptors.profiles().items()}
+        titles[RECOMMENDED] += " (recommended)"
+        self.descriptor = choice("Descriptor", titles, session.indexing.chosen.name)
         self.method = choice("Feedback method", METHOD_NAMES, session.finder.query.method)
         self.tagger = choice("Tagger", _TAGGERS, preferences["tagger"])
         self.largest = QCheckBox("One word for each of the five largest regions")

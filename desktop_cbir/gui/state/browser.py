@@ -17,7 +17,7 @@ from desktop_cbir.records import Filter
 _FIRST_SCREEN = 300
 
 
-class Browser(QObject):
+class BrowserState(QObject):
     """Keeps `listing` up to date, off the window's thread."""
 
     changed = Signal()
@@ -33,6 +33,7 @@ class Browser(QObject):
         self._from_top = False
         self.room: Callable[[], tuple[int, int]] = lambda: (0, QUESTIONS)
         finder.round_changed.connect(self._refresh_from_top)
+        finder.round_refreshed.connect(self.refresh)
         finder.query_changed.connect(self._follow_line)
         finder.filter_opened.connect(self._take_filter)
         folder.photos_changed.connect(self._follow_photos)
@@ -56,7 +57,7 @@ class Browser(QObject):
             self.how = replace(self.how, where=where)
             self._finder.narrow(None if where == Filter() else where)
             if self._finder.query.cut is not None:  # It counted results that are no longer listed.
-                self._finder.move_line(None)
+                self._finder.search.move_line(None)
             self.narrowed.emit()
             self._refresh_from_top()
 
@@ -76,7 +77,7 @@ class Browser(QObject):
     def end_matches_at(self, place: int) -> None:
         """Put the line before the photo at this place in the listing."""
         if self.how.sort == "relevance":
-            self._finder.move_line(int(self.listing.ranks[:place].max(initial=-1)) + 1)
+            self._finder.search.move_line(int(self.listing.ranks[:place].max(initial=-1)) + 1)
         else:
             self._folder.noticed.emit("Order the photos by relevance to move the line.")
 
@@ -92,9 +93,7 @@ class Browser(QObject):
         library, self._cut = self._folder.library, query.cut
 
         def work(_: Task) -> Listing:
-            by_tags = how.where.tags or how.where.untagged
-            current = library.ranker.filtered(result, how.where) if result and by_tags else result
-            return arrange(library.browser, how, current, query)
+            return arrange(library.browser, how, result, query)
 
         self._folder.editor.submit(work, self._show, "listing")
 
@@ -116,7 +115,7 @@ class Browser(QObject):
         self.changed.emit()
 
     def _follow_line(self) -> None:
-        if self._finder.query.cut != self._cut and not self._finder.searching:
+        if self._finder.query.cut != self._cut and not self._finder.is_ranking:
             self.refresh()
 
     def _follow_photos(self) -> None:
@@ -130,6 +129,7 @@ class Browser(QObject):
 
     def _follow_tags(self) -> None:
         if self.how.where.tags or self.how.where.untagged:
+            self._finder.rank_again()
             self.refresh()
 
     def _find_duplicates(self) -> None:

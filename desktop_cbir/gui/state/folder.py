@@ -9,7 +9,7 @@ from desktop_cbir.gui.state.history import History
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.library import Library
-from desktop_cbir.library.values import Revisions
+from desktop_cbir.library.browser import Revisions
 
 _POLL_MILLISECONDS = 1000
 

@@ -7,13 +7,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.descriptors import Coverage
-from desktop_cbir.library.values import Attention
 from desktop_cbir.records import IndexReport
 
 _POLL_MILLISECONDS = 1000
 
 
-class Indexing(QObject):
+class IndexingState(QObject):
     """`chosen` is the user's descriptor, and `coverage` says how far it has come."""
 
     changed = Signal()
@@ -25,8 +24,9 @@ class Indexing(QObject):
         self.chosen = folder.library.descriptors.chosen
         self.report: IndexReport | None = None
         self.coverage = Coverage()
+        self.has_text = folder.library.descriptors.has_text
         self.paused = False
-        self.attention = Attention()
+        self.priority = folder.library.indexing.priority
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._scan_if_due)
         folder.photos_changed.connect(self._measure_coverage)
@@ -41,7 +41,7 @@ class Indexing(QObject):
         self.paused, regions = False, self._folder.preferences["tagger"] == "regions"
 
         def index(task: Task) -> IndexReport:
-            report = self._library.indexing.index(task, self.attention)
+            report = self._library.indexing.index(task, thumbnails_first=True)
             if regions:
                 self._library.suggestions.find_regions(task)
             task.check()
@@ -64,7 +64,7 @@ class Indexing(QObject):
         if not self._folder.preferences["writing"]:
             reader.cancel("writing")
         elif not (self.paused or reader.is_busy()):
-            reader.submit(self._library.indexing.read_writing, None, "writing", 0, self._failed)
+            reader.submit(self._library.indexing.run_ocr, None, "writing", 0, self._failed)
 
     def switch(self, name: str, source: Path | None = None) -> None:
         """Choose a descriptor, downloading it if need be: the caller has the user's consent."""
@@ -77,7 +77,7 @@ class Indexing(QObject):
         chosen, coverage = self.chosen, self._library.descriptors.coverage
         if not self._folder.editor.is_busy("coverage"):
             self._folder.editor.submit(
-                lambda _: coverage(chosen) if chosen.model else Coverage(),
+                lambda _: coverage(chosen) if chosen.build else Coverage(),
                 *(self._measured, "coverage", -1),
             )
 
@@ -104,6 +104,7 @@ class Indexing(QObject):
         self._measure_coverage()
 
     def _follow_descriptor(self) -> None:
+        self.has_text = self._library.descriptors.has_text
         if (chosen := self._library.descriptors.chosen) != self.chosen:
             self.chosen = chosen
             self.descriptor_changed.emit()

@@ -35,7 +35,7 @@ class News(QObject):
             with suppress(InputError):  # It was deleted just now, or needs another descriptor.
                 basis = photos, (query := library.searches.named(name).query)
                 if name not in self._known or self._known[name][0] != basis:
-                    self._known[name] = basis, library.ranker.count_new_matches(query, task)
+                    self._known[name] = basis, library.searching.count_new_matches(query, task)
                 known[name] = self._known[name][1]
         return {name: count for name, count in known.items() if count}
 

@@ -12,9 +12,9 @@ from PySide6.QtGui import QImage, QPixmap
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.library.browser import Browser
-from desktop_cbir.library.values import Moment, PhotoRow
+from desktop_cbir.library.browser import Browser, PhotoRow
 from desktop_cbir.records import Box
+from desktop_cbir.search.rounds import Moment
 
 _CACHE_BYTES = 96_000_000
 _BATCH = 16

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject, QStringListModel
 
 from desktop_cbir.base.text import ancestors, folded, tidy_tag
-from desktop_cbir.gui.state.browser import Browser
+from desktop_cbir.gui.state.browser import BrowserState
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder
-from desktop_cbir.gui.state.indexing import Indexing
+from desktop_cbir.gui.state.indexing import IndexingState
 from desktop_cbir.gui.state.pictures import Pictures
 from desktop_cbir.gui.state.preferences import Preferences
 from desktop_cbir.gui.state.sidecars import Sidecars
@@ -19,9 +19,9 @@ class Session(OpenFolder):
 
     def __init__(self, library: Library, preferences: Preferences, parent: QObject) -> None:
         super().__init__(library, preferences, parent)
-        self.indexing = Indexing(self)
+        self.indexing = IndexingState(self)
         self.finder = Finder(self, self.indexing)
-        self.browser = Browser(self, self.finder)
+        self.browser = BrowserState(self, self.finder)
         self.tagging = Tagging(self, self.indexing)
         self.pictures = Pictures(self)
         self.sidecars = Sidecars(self)

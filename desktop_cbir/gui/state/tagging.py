@@ -11,10 +11,10 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
 from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
-from desktop_cbir.gui.state.indexing import Indexing
+from desktop_cbir.gui.state.indexing import IndexingState
 from desktop_cbir.library.editor import with_tag
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.library.values import Round
+from desktop_cbir.search.rounds import Round
 
 T = TypeVar("T")
 
@@ -25,7 +25,7 @@ class Tagging(QObject):
     tagger_changed = Signal()
     imported = Signal(object)
 
-    def __init__(self, folder: OpenFolder, indexing: Indexing) -> None:
+    def __init__(self, folder: OpenFolder, indexing: IndexingState) -> None:
         super().__init__(folder)
         self._folder, self._indexing, self._library = folder, indexing, folder.library
         self._editor = folder.library.editor

@@ -10,8 +10,8 @@ from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
 from desktop_cbir.gui.widgets import button, label, line_edit, row
 from desktop_cbir.library.listing import months_of
-from desktop_cbir.library.values import period
 from desktop_cbir.records import Filter
+from desktop_cbir.search.periods import period
 
 
 def _days(name: str) -> tuple[date, date]:

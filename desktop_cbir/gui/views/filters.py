@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from desktop_cbir.gui import facts
-from desktop_cbir.gui.state.browser import Browser
+from desktop_cbir.gui.state.browser import BrowserState
 from desktop_cbir.gui.views.chips import ChipLook, Chips
 from desktop_cbir.gui.widgets import button, row
 from desktop_cbir.records import Filter
@@ -53,7 +53,7 @@ def _conditions(where: Filter) -> dict[str, str]:
 class ActiveFilters(QWidget):
     """It takes no room while every photo is shown."""
 
-    def __init__(self, browser: Browser) -> None:
+    def __init__(self, browser: BrowserState) -> None:
         super().__init__()
         self._browser, self.chips = browser, Chips()
         self.setLayout(row(self.chips, button("Clear filters", self.clear), None, margin=4))

@@ -21,10 +21,9 @@ from desktop_cbir.gui.dialogs.export import ExportDialog
 from desktop_cbir.gui.dialogs.identical import IdenticalDialog
 from desktop_cbir.gui.dialogs.missing import MissingDialog
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
-from desktop_cbir.gui.dialogs.settings import ask_for_model
-from desktop_cbir.gui.dialogs.viewer import Viewer
+from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.inspector import Inspector
 from desktop_cbir.gui.views.results import Results
 from desktop_cbir.gui.views.review import Review
@@ -32,8 +31,9 @@ from desktop_cbir.gui.views.searchbar import SearchBar
 from desktop_cbir.gui.views.sidebar import Sidebar
 from desktop_cbir.gui.views.status import ModelOffer, Status
 from desktop_cbir.gui.views.subjects import Subjects
+from desktop_cbir.gui.views.viewer import Viewer
 from desktop_cbir.gui.widgets import column, splitter
-from desktop_cbir.library.values import dump_filter, load_filter
+from desktop_cbir.query import dump_filter, load_filter
 from desktop_cbir.records import Backup, Box, Filter, ImportReport
 
 if TYPE_CHECKING:
@@ -103,7 +103,9 @@ class FolderView(QWidget):
     def _follow_round(self) -> None:
         wanted, result = self.session.preferences["plots"], self.session.finder.round
         wanted = self.height() >= _ROOM_FOR_PLOTS if wanted is None else wanted
-        is_learned = result is not None and bool(result.candidates.any() or result.query.marks)
+        is_learned = result is not None and bool(
+            result.constraints.undecided.any() or result.query.marks
+        )
         apt = is_learned and self.pages.currentWidget() is self.results
         self.results.plots.setVisible(apt)
         self.results.plots.setChecked(shown := wanted and apt)
@@ -126,8 +128,8 @@ class FolderView(QWidget):
 
     def show_subjects(self) -> None:
         """List the everyday words that the folder holds."""
-        if not self.session.indexing.chosen.has_text:
-            ask_for_model(self, self.session, "siglip2")
+        if not self.session.indexing.has_text:
+            ask_for_model(self, self.session, RECOMMENDED)
             return
         self.sidebar.reviews.tree.select([])
         self._turn_to(self.results)
@@ -188,7 +190,7 @@ class FolderView(QWidget):
         def count(_: Task) -> tuple[int, list[int]]:
             tagged, stacks = library.browser.tagged(), library.browser.stacks
             files = (len(stacks.with_companions(ids)) for ids in (shown, selected, tagged))
-            return len(stacks.folded(tagged)), list(files)
+            return len(stacks.shown(tagged, None)), list(files)
 
         def ask(counts: tuple[int, list[int]]) -> None:
             what = (

@@ -13,9 +13,9 @@ from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui import facts
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.preview import Preview
 from desktop_cbir.gui.widgets import (
     ShortLabel,
@@ -28,9 +28,10 @@ from desktop_cbir.gui.widgets import (
     tag_edit,
     tooltip,
 )
+from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.library.values import Moment, PhotoRow
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion
+from desktop_cbir.search.rounds import Moment
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 
@@ -206,8 +207,8 @@ class Inspector(QScrollArea):
         def read(_: Task) -> _Details:
             photo = browser.rows([current]).get(current)
             files = browser.stacks.with_companions(selected[:1])
-            alike = result.resembles(current) if result and photo else []
-            is_open = result and result.is_open(current)
+            alike = result.resembles(current, 3) if result and photo else []
+            is_open = result and result.is_undecided(current)
             chance = float(result.chances([current])[0]) if result and is_open else None
             return _Details(
                 *(photo, browser.stacks.tag_counts(selected), browser.full_paths(files), alike),

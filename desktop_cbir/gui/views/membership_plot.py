@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 
 from desktop_cbir.gui.dialogs.prompts import Dialog
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.charts import PERCENTS, new_plot, reset
-from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.widgets import column, label
-from desktop_cbir.library.values import Guess
+from desktop_cbir.search.rounds import PhotoPseudoLabel
 
 _BINS = 10
 
@@ -24,14 +24,14 @@ class MembershipPlot(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.guesses: list[Guess] = []
+        self.guesses: list[PhotoPseudoLabel] = []
         self.caption = label(style="quiet", wrap=True)
         self.plot = new_plot("Memberships", "Trust in the guess (membership)", "Photos")
         self.plot.getAxis("bottom").setTicks(PERCENTS)
         self.plot.scene().sigMouseClicked.connect(self._bar_clicked)
         self.setLayout(column(self.caption, self.plot, gap=2, grow=self.plot))
 
-    def draw(self, guesses: list[Guess]) -> None:
+    def draw(self, guesses: list[PhotoPseudoLabel]) -> None:
         """Show a round's guesses."""
         self.guesses, tallest = guesses, 10
         reset(self.plot)
@@ -50,7 +50,7 @@ class MembershipPlot(QWidget):
             else "After your first marks, its own guesses at other photos show here."
         )
 
-    def list_guesses(self, guesses: list[Guess]) -> None:
+    def list_guesses(self, guesses: list[PhotoPseudoLabel]) -> None:
         """List guessed photos, the yeses and the most trusted first, to confirm or correct."""
         guesses = sorted(guesses, key=lambda guess: (not guess.relevant, -guess.membership))
         finder, by_photo = self._session.finder, {guess.photo: guess for guess in guesses}
@@ -70,7 +70,7 @@ class MembershipPlot(QWidget):
         dialog.resize(860, 560)
         dialog.present(label(text, wrap=True), grid, factors, grow=grid)
 
-    def _in_bar(self, relevant: bool, bar: int) -> list[Guess]:
+    def _in_bar(self, relevant: bool, bar: int) -> list[PhotoPseudoLabel]:
         alike = (guess for guess in self.guesses if guess.relevant == relevant)
         return [guess for guess in alike if min(int(guess.membership * _BINS), _BINS - 1) == bar]
 
@@ -80,7 +80,7 @@ class MembershipPlot(QWidget):
             self.list_guesses(guesses)
 
 
-def _caption(guess: Guess, factors: bool) -> str:
+def _caption(guess: PhotoPseudoLabel, factors: bool) -> str:
     word = "Yes" if guess.relevant else "No"
     if factors:
         return f"{word} {guess.cluster_agreement:.2f} × {guess.svm_agreement:.2f}"

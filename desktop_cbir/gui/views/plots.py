@@ -16,8 +16,10 @@ from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.membership_plot import MembershipPlot
 from desktop_cbir.gui.views.recall_plot import RecallPlot
 from desktop_cbir.gui.widgets import button, column, label, named, row
-from desktop_cbir.library.values import Query, Round, Tally
+from desktop_cbir.query import Query
 from desktop_cbir.records import METHODS, Curve, Filter
+from desktop_cbir.search.curves import Tally, precision_recall
+from desktop_cbir.search.rounds import Round
 
 _MOST_ROUNDS = 5
 _NO_TRUTH = "Nothing"
@@ -46,7 +48,7 @@ class Plots(QWidget):
         self._rebuilt: dict[object, Round] = {}
         self._expected: dict[Round, Curve | None] = {}
         self.recall, self.memberships = RecallPlot(), MembershipPlot(session)
-        self.recall.cut_moved.connect(session.finder.move_line)
+        self.recall.cut_moved.connect(session.finder.search.move_line)
         self.truth = named(QComboBox(minimumContentsLength=9), "Truth")
         self.truth.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
@@ -64,6 +66,7 @@ class Plots(QWidget):
             both.addWidget(plot, 1)
         self.setLayout(column(header, both, gap=0))
         session.finder.round_changed.connect(self.refresh)
+        session.finder.round_refreshed.connect(self.refresh)
         session.finder.query_changed.connect(self._show_line)
         session.tags_changed.connect(self._list_truths)
 
@@ -88,9 +91,9 @@ class Plots(QWidget):
         if about != self._subject:
             self._subject, self._rounds = about, {}
         if finder.round:
-            earlier = range(finder.number - _MOST_ROUNDS + 1, finder.number)
+            earlier = range(finder.round_number - _MOST_ROUNDS + 1, finder.round_number)
             self._rounds = {n: r for n, r in self._rounds.items() if n in earlier}
-            self._rounds[finder.number] = finder.round
+            self._rounds[finder.round_number] = finder.round
         if self.isVisible() and self._rounds:
             self._draw_memberships()
             rounds, others = dict(self._rounds), self.others.isChecked()
@@ -130,7 +133,7 @@ class Plots(QWidget):
     def _measure(
         self, rounds: dict[int, Round], truth: Filter, others: bool, task: Task
     ) -> _Drawing:
-        ranker, latest = self._session.library.ranker, rounds[last := max(rounds)]
+        searching, latest = self._session.library.searching, rounds[last := max(rounds)]
         right = None if truth == Filter() else self._session.library.browser.files(truth)
         rebuilt = {}
 
@@ -138,7 +141,7 @@ class Plots(QWidget):
             """Return a round that the window has not shown: an earlier one, or another method's."""
             old = self._rebuilt.get(key)
             fits = old and old.query == query and old.snapshot is latest.snapshot
-            rebuilt[key] = old if old and fits else ranker.rerank(latest, query, task)
+            rebuilt[key] = old if old and fits else searching.rank(query, task, latest)
             return rebuilt[key]
 
         if others:
@@ -154,18 +157,19 @@ class Plots(QWidget):
         self._rebuilt = rebuilt
         before, shown = self._expected, named.pop(name := next(reversed(named)))
         expected = self._expected = {
-            each: before[each] if each in before else ranker.curve(each, None)
+            each: before[each] if each in before else precision_recall(each, None)
             for each in (shown, *(named.values() if right is None else ()))
         }
         rest = {
-            n: expected[r] if right is None else ranker.curve(r, right) for n, r in named.items()
+            n: expected[r] if right is None else precision_recall(r, right)
+            for n, r in named.items()
         }
         return _Drawing(
             shown,
             Tally.of(shown),
             {name: curve} if (curve := expected[shown]) else {},
             {name: curve for name, curve in rest.items() if curve},
-            None if right is None else ranker.curve(shown, right),
+            None if right is None else precision_recall(shown, right),
         )
 
     def _draw_curves(self, drawing: _Drawing | None) -> None:
@@ -177,7 +181,7 @@ class Plots(QWidget):
     def _show_line(self) -> None:
         finder = self._session.finder
         if self.drawing and self.drawing.round is finder.round:
-            self.recall.show_line(self.drawing.tally, finder.round.match_count(finder.query.cut))
+            self.recall.show_line(self.drawing.tally, finder.search.match_count())
 
     def _draw_memberships(self) -> None:
         result = self._session.finder.round

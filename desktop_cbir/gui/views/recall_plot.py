@@ -13,8 +13,8 @@ import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.gui.views.charts import PERCENTS, new_plot, reset
 from desktop_cbir.gui.widgets import column, label
-from desktop_cbir.library.values import Tally
 from desktop_cbir.records import Curve
+from desktop_cbir.search.curves import Tally
 
 _EARLIER = ["#e08a1e", "#9b6bd3", "#19a3a3", "#c4508f"]
 

@@ -11,29 +11,30 @@ from PySide6.QtWidgets import QCheckBox, QListView, QSlider, QWidget
 from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui import facts
 from desktop_cbir.gui.dialogs.prompts import ask_text
+from desktop_cbir.gui.drawing.grid import PhotoGrid
+from desktop_cbir.gui.drawing.layout import BAND, GAP
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.filters import ActiveFilters
-from desktop_cbir.gui.views.grid import PhotoGrid
-from desktop_cbir.gui.views.layout import BAND, GAP
 from desktop_cbir.gui.views.scrubber import Scrubber
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
+from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.listing import QUESTIONS, Listing, Month
-from desktop_cbir.library.values import PhotoRow, Wording
 from desktop_cbir.records import Filter
+from desktop_cbir.search.parsing import ParsedText
 
 SORTS = {"relevance": "By relevance", "date": "Newest first", "oldest": "Oldest first"}
 SORTS |= {"name": "By name"}
 CAPTIONS: dict[str, Callable[[PhotoRow], str]] = {
     "File Name": lambda photo: readable(os.path.basename(photo.path)),
-    "Date": lambda photo: facts.when(photo.facts.taken).partition(",")[0],
+    "Date": lambda photo: facts.when(photo).partition(",")[0],
     "Title": lambda photo: facts.shortened(photo.facts.title or photo.facts.caption or ""),
     "Place": lambda photo: leaf(photo.facts.place or ""),
 }
 _FIRST_ROWS, _READABLE_QUESTION, _FEWEST_QUESTIONS = 3, 96, 4
 
 
-def outlook(listing: Listing) -> str:
+def progress_note(listing: Listing) -> str:
     """Return how far a search has come, in a few words."""
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
     if (covered := listing.coverage).described < covered.photos:
@@ -57,9 +58,9 @@ def _advice(listing: Listing) -> str:
     return "Answer what you can, then press Next round."
 
 
-def _subject(wording: Wording) -> str:
+def _subject(parsed: ParsedText) -> str:
     """Return the likeliest tag for a search's matches."""
-    return wording.words or next((tags[0] for tags in wording.tags), "")
+    return parsed.words or next((tags[0] for tags in parsed.tags), "")
 
 
 class Results(QWidget):
@@ -143,7 +144,7 @@ class Results(QWidget):
         result = session.finder.round
         if len(matches):
             field = tag_edit(session.tag_names)
-            field.setText(query.tag or (_subject(result.standing.wording) if result else ""))
+            field.setText(query.tag or (_subject(result.text) if result else ""))
             text = f"The tag for {counted(len(matches), 'match', 'matches')} above the line:"
             ask_text(
                 self,
@@ -191,7 +192,7 @@ class Results(QWidget):
         return "?" if is_open else ""
 
     def _index_first(self, photos: list[int]) -> None:
-        self._session.indexing.attention.on_screen = photos
+        self._session.indexing.priority.on_screen = photos
 
     def _resize_cells(self, side: int) -> None:
         self._session.preferences["thumbnail_size"] = side
@@ -210,7 +211,7 @@ class Results(QWidget):
         cast(QListView, self.sort.view()).setRowHidden(0, result is None)
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
-        self.close_up.setVisible(bool(result and result.points))
+        self.close_up.setVisible(bool(result and result.matches_by_part))
         self._asking.setVisible(bool(len(listing.questions) or len(listing.asked_in_place)))
         self.questions.setVisible(bool(len(listing.questions)))
         self.hint.setText(_advice(listing))
@@ -224,7 +225,7 @@ class Results(QWidget):
         else:
             found = counted(listing.cut, "match", "matches") if listing.cut else "Nothing found"
             self.count.setText(found)
-            self.note.setText(outlook(listing))
+            self.note.setText(progress_note(listing))
         self._explain_emptiness()
 
     def _skip_marked(self, count: int) -> None:

@@ -8,9 +8,9 @@ from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
 from desktop_cbir.gui.dialogs.prompts import confirm
+from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.grid import PhotoGrid
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row
 from desktop_cbir.library.suggestions import Suggestions

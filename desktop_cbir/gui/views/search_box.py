@@ -10,8 +10,8 @@ from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.chips import ChipLook, Chips
 from desktop_cbir.gui.widgets import LineEdit, named, row
-from desktop_cbir.library.values import Wording
 from desktop_cbir.records import Chip
+from desktop_cbir.search.parsing import ParsedText
 
 _LABELS = {"rating": "{}★ or more", "text": "Says “{}”", "kind": "Only {}s"}
 
@@ -52,7 +52,7 @@ class SearchBox(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("box")
-        self._session, self._text, self.wording = session, "", Wording()
+        self._session, self._text, self.parsed = session, "", ParsedText()
         self.words, self.chips = named(_Words(maxLength=1000), "Search"), Chips()
         self.words.setAcceptDrops(False)
         self.words.setMinimumWidth(120)
@@ -65,13 +65,13 @@ class SearchBox(QFrame):
         self.completer.activated[str].connect(self.words.setText)  # type: ignore[index]
         self.words.entered.connect(self._prepare)
         self.words.textEdited.connect(self._complete)
-        self.words.backed_out.connect(lambda: [*map(self._remove, self.wording.chips[-1:])])
+        self.words.backed_out.connect(lambda: [*map(self._remove, self.parsed.chips[-1:])])
         self.setLayout(row(self.words, self.chips, margin=2, grow=self.words))
 
     def text(self) -> str:
         """Return the words together with what the chips were typed as."""
         words = self.words.text().strip()
-        return self._text if words == self.wording.typed else self._joined(words)
+        return self._text if words == self.parsed.typed else self._joined(words)
 
     def end_completion(self) -> None:
         """Take the list of completions away."""
@@ -82,16 +82,21 @@ class SearchBox(QFrame):
     def show_text(self, text: str, again: bool = False) -> None:
         """Show a search's text, once the library has said what it makes of it."""
 
-        def show(wording: Wording) -> None:
+        def show(parsed: ParsedText) -> None:
             if self.words.text() == before:  # Or the user has typed on.
-                self.words.setText(wording.typed)
-            self.wording = wording
-            self.chips.show_chips(list(map(self._look, wording.chips)))
+                self.words.setText(parsed.typed)
+            self.parsed = parsed
+            self.chips.show_chips(list(map(self._look, parsed.chips)))
 
         if text != self._text or (again and self.text() == text):
-            self._text, before, read = text, self.words.text(), self._session.library.ranker.wording
+            self._text, before, read = (
+                text,
+                self.words.text(),
+                self._session.library.searching.parse,
+            )
             self._session.editor.submit(
-                *(lambda _: read(text), show, "chips"), failed=lambda _: show(Wording(text, text))
+                *(lambda _: read(text), show, "chips"),
+                failed=lambda _: show(ParsedText(text, text)),
             )
 
     def _look(self, chip: Chip) -> ChipLook:
@@ -104,15 +109,15 @@ class SearchBox(QFrame):
         self.rewritten.emit(self._joined(self.words.text().strip() + quoted, chip))
 
     def _joined(self, words: str, but: Chip | None = None) -> str:
-        return " ".join([words, *(c.typed for c in self.wording.chips if c != but)]).strip()
+        return " ".join([words, *(c.typed for c in self.parsed.chips if c != but)]).strip()
 
     def _prepare(self) -> None:
         """Have the library's names gathered before the first letter is typed."""
-        complete = self._session.library.ranker.completions
+        complete = self._session.library.searching.completions
         self._session.editor.submit(lambda _: complete("a"), None, "names", priority=-1)
 
     def _complete(self, text: str) -> None:
-        complete = self._session.library.ranker.completions
+        complete = self._session.library.searching.completions
         self._session.editor.submit(lambda _: complete(text), self._offer, "completions")
 
     def _offer(self, texts: list[str]) -> None:

@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QApplication, QWidget
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import explained
 from desktop_cbir.gui.desktop import local_file
-from desktop_cbir.gui.dialogs.settings import ask_for_model
+from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.search_box import SearchBox
 from desktop_cbir.gui.widgets import button, label, row
-from desktop_cbir.library.values import Cutout, Wording
+from desktop_cbir.query import Cutout
 from desktop_cbir.records import Box
+from desktop_cbir.search.parsing import ParsedText
 
 
 class SearchBar(QWidget):
@@ -73,27 +74,27 @@ class SearchBar(QWidget):
 
     def search_file(self, path: str, box: Box | None = None, seconds: float | None = None) -> None:
         """Search for a file, or a part or a frame of it."""
-        self._search_picture(lambda: self._session.library.ranker.picture(path, box, seconds))
+        self._search_picture(lambda: self._session.library.searching.picture(path, box, seconds))
 
     def _search_words(self, text: str, keep_marks: bool = False) -> None:
-        session, ranker = self._session, self._session.library.ranker
+        session, searching = self._session, self._session.library.searching
         # Until the first index has ended, nobody knows which words are places or writing.
-        has_model = session.indexing.chosen.has_text or session.indexing.is_first
+        is_early = session.indexing.is_first  # The writing may not have been read yet.
 
-        def read(_: Task) -> tuple[Wording, bool]:
-            wording = ranker.wording(text)
-            return wording, has_model or not wording.words or ranker.is_written(wording)
+        def read(_: Task) -> tuple[ParsedText, bool]:
+            parsed = searching.parse(text)
+            return parsed, is_early or searching.can_read(parsed)
 
-        def search(found: tuple[Wording, bool]) -> None:
-            (wording, is_understood), old = found, self.box.wording.words
+        def search(found: tuple[ParsedText, bool]) -> None:
+            (parsed, is_understood), old = found, self.box.parsed.words
             if not is_understood:
-                session.noticed.emit(f"Searching for “{wording.words}” needs the SigLIP 2 model.")
-            if not (is_understood or wording.terms):
-                self.words.setText(self.box.wording.typed)
-                ask_for_model(self, session, "siglip2")
+                session.noticed.emit(f"Searching for “{parsed.words}” needs the SigLIP 2 model.")
+            if not (is_understood or parsed.terms):
+                self.words.setText(self.box.parsed.typed)
+                ask_for_model(self, session, RECOMMENDED)
                 return
             # New words replace an old search by words, but join example photos and first marks.
-            is_new = old and wording.words != old and not keep_marks
+            is_new = old and parsed.words != old and not keep_marks
             (self._finder.start if is_new else self._finder.refine)(text=text)
             self.searched.emit()
 
@@ -116,7 +117,7 @@ class SearchBar(QWidget):
     def _encode(self, image: QImage) -> Cutout:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
             image.save(str(path := Path(folder, "pasted.png")), quality=90)
-            return self._session.library.ranker.picture(path)
+            return self._session.library.searching.picture(path)
 
     def _show(self) -> None:
         finder, query = self._finder, self._finder.query
@@ -132,8 +133,11 @@ class SearchBar(QWidget):
         self.picture.setVisible(bool(pixmap))
         yes, no = len({*query.relevant, *query.examples}), len(query.irrelevant)
         doing = "waiting for the index…" if finder.is_waiting else "searching…"
-        parts = [finder.name or query.tag, f"Round {finder.number}" * bool(finder.number)]
-        parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), doing * finder.searching]
+        parts = [
+            finder.name or query.tag,
+            f"Round {finder.round_number}" * bool(finder.round_number),
+        ]
+        parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), doing * finder.is_ranking]
         self.state.setText("  ·  ".join(part[:40] for part in parts if part))
         self.next.setText("Next round" if finder.round else "Search")
         self.reset.setVisible(not query.is_blank)

@@ -6,23 +6,22 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
 from desktop_cbir.gui.dialogs.prompts import show_list
-from desktop_cbir.gui.dialogs.settings import ask_for_model
+from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
 from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
-from desktop_cbir.library.values import MODELS
 from desktop_cbir.records import Progress
 
 _NOTICE_MILLISECONDS = 8000
-# By the descriptor in use: the preference that a refusal clears, and what the change would bring.
+# By what the descriptor in use lacks: the preference that a refusal clears, and the offer.
 _OFFERS = {
-    "classic": (
+    "subjects": (
         "offer_model",
         "Search by words, find small things in busy scenes and get tags suggested from the start, "
         "with a model that runs on this computer ({:,} MB).",
     ),
-    "siglip": (
+    "parts": (
         "offer_parts",
         "A newer model ({:,} MB) also finds small things in busy scenes, and shows where. "
         "You can go on searching while it looks at your photos.",
@@ -59,13 +58,13 @@ class Banner(QFrame):
 
 
 class ModelOffer(QFrame):
-    """Offers the best model while `classic` or `siglip` is in use."""
+    """Offers the best model to a user whose descriptor lacks what it brings."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("banner")
         self._session, self._preference, self.text = session, "", label(wrap=True)
-        self.get = button("Get the model…", lambda: ask_for_model(self, session, "siglip2"))
+        self.get = button("Get the model…", lambda: ask_for_model(self, session, RECOMMENDED))
         decline = button("No thanks", self._decline)
         self.setLayout(row(self.text, self.get, decline, margin=6, grow=self.text))
         self.hide()
@@ -74,8 +73,11 @@ class ModelOffer(QFrame):
 
     def _follow(self) -> None:
         session = self._session
-        self._preference, text = _OFFERS.get(session.indexing.chosen.name, ("", ""))
-        self.text.setText(text.format(MODELS["siglip2"].megabytes))
+        own = session.indexing.chosen.profile
+        lacks = "parts" * bool(own.text and not own.has_parts) if own.knows_subjects else "subjects"
+        self._preference, text = _OFFERS.get(lacks, ("", ""))
+        if download := session.library.descriptors.profiles()[RECOMMENDED].download:
+            self.text.setText(text.format(download.megabytes))
         wanted = bool(text) and session.preferences[self._preference]
         self.setVisible(wanted and not session.installer.is_busy())
 

@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.text import counted, leaf
+from desktop_cbir.gui.drawing.canvas import Canvas
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.canvas import Canvas
 from desktop_cbir.gui.widgets import ShortLabel, button, column, label, panel, row, tooltip
 from desktop_cbir.library.suggestions import Suggestions
 

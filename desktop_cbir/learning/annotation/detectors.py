@@ -9,29 +9,44 @@ from scipy import sparse
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.annotation.words import trust
-from desktop_cbir.learning.feedback import places
-from desktop_cbir.learning.feedback.bags import agreed, densest, highest
-from desktop_cbir.learning.feedback.parts import Parts
+from desktop_cbir.learning.feedback.boxes import inside, matched_boxes
+from desktop_cbir.learning.feedback.witnesses import agree, densest, highest
 from desktop_cbir.records import Box
+from desktop_cbir.vectors.channel import Channel
 
 # A tag's examples, by row, each with the box where the user's search saw it, if any.
 Examples = Mapping[int, Box | None]
 
 MOST_EXAMPLES = 24
 _MOST_COMPARED, _LIBRARY_SAMPLE = 12, 256
-_BOXES_AT_ONCE = 512
+_BOXES_AT_ONCE, _ROWS_AT_ONCE = 512, 64
+
+
+def best_fits(parts: Channel, rows: Ints, directions: Floats) -> Floats:
+    """Return the product of each row's best raw part with each of (k, d) rotated directions."""
+    found = np.empty((len(rows), len(directions)), np.float32)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        some = rows[start : start + _ROWS_AT_ONCE]
+        products = parts.raw(parts.members(some)) @ directions.T
+        for at, bag in enumerate(np.split(products, np.cumsum(parts.sizes[some])[:-1]), start):
+            found[at] = bag.max(0)
+    return found
+
+
+def _spread(parts: Channel, count: int) -> Ints:
+    return np.linspace(0, len(parts) - 1, min(count, len(parts))).astype(np.int64)
 
 
 @dataclass(frozen=True)
 class Detectors:
     """`directions`, (tags, d), are rotated. A photo's fit to one is that of its best part."""
 
-    parts: Parts
+    parts: Channel
     directions: Floats
 
     def fits(self, rows: Ints) -> Floats:
         """Return (rows, tags) fits."""
-        return self.parts.best_fits(rows, self.directions)
+        return best_fits(self.parts, rows, self.directions)
 
     def boxes(self, rows: Ints, tags: Ints) -> list[Box | None]:
         """Return where each row shows the tag beside it. Rows may repeat."""
@@ -42,7 +57,9 @@ class Detectors:
             bags = self.parts.bags(distinct)
             pairs = zip(which.tolist(), tags[some].tolist(), strict=True)
             values = np.concatenate([bags[bag] @ self.directions[tag] for bag, tag in pairs])
-            found += places.matched(self.parts, rows[some], values)
+            found += matched_boxes(
+                self.parts, self.parts.starts[rows[some]], self.parts.sizes[rows[some]], values
+            )
         return found
 
 
@@ -56,12 +73,13 @@ class LearnedDetectors(Detectors):
 
     @classmethod
     def learn(
-        cls, parts: Parts, words: Floats, examples: Sequence[Examples], task: Task
+        cls, parts: Channel, words: Floats, examples: Sequence[Examples], task: Task
     ) -> "LearnedDetectors":
         """Learn from the tags' rotated (tags, d) `words`, and from each one's examples."""
-        sample, background = parts.some_rows(_LIBRARY_SAMPLE), parts.some_bags(_MOST_COMPARED)
+        sample, background = (_spread(parts, n) for n in (_LIBRARY_SAMPLE, _MOST_COMPARED))
+        usual_bags = list(map(parts.centre, parts.bags(background)))
         words = words / parts.spread(words)[:, None]
-        by_words = parts.best_fits(sample, words)
+        by_words = best_fits(parts, sample, words)
         usual, spread = by_words.mean(0), by_words.std(0).clip(1e-6)
         directions, held_out = np.empty_like(words), np.empty(len(words), np.float32)
         pulls = sparse.lil_array((len(parts), len(words)), dtype=np.float32)
@@ -72,11 +90,11 @@ class LearnedDetectors(Detectors):
                 tag
             ]
             text = words[tag] * np.float32(trust(standing))
-            directions[tag], without = _learn_one(parts, known, bags, text, background)
+            directions[tag], without = _learn_one(parts, known, bags, text, usual_bags)
             unseen = np.array([(bag @ to).max() for bag, to in zip(bags, without, strict=True)])
             pulls[rows, tag] = [(bag @ directions[tag]).max() for bag in bags] - unseen
             held_out[tag] = unseen.mean()
-        fits = parts.best_fits(sample, directions)
+        fits = best_fits(parts, sample, directions)
         mean, spread = fits.mean(0), fits.std(0).clip(1e-6)
         return cls(
             parts, directions, pulls.tocsr(), mean, trust((held_out - mean) / spread) / spread
@@ -92,23 +110,23 @@ class LearnedDetectors(Detectors):
 
 
 def _learn_one(
-    parts: Parts, known: Examples, bags: list[Floats], text: Floats, background: list[Floats]
+    parts: Channel, known: Examples, bags: list[Floats], text: Floats, background: list[Floats]
 ) -> tuple[Floats, Floats]:
     """Return a tag's direction, and for each example the one that the others alone would give."""
     bags = [
-        places.inside(parts, row, box)[None] if box else bag
+        inside(parts, parts.members(np.array([row])), box)[None] if box else bag
         for (row, box), bag in zip(known.items(), bags, strict=True)
     ]
-    placed, by_words = list(map(parts.place, bags)), [bag @ text for bag in bags]
+    placed, by_words = list(map(parts.centre, bags)), [bag @ text for bag in bags]
     if len(bags) == 1:  # With no other photo to compare, what stands out is the best guess.
-        prominence = parts.places(parts.of_bags(np.array(list(known)))).prominence
+        prominence = parts.locations(parts.members(np.array(list(known)))).prominence
         first = [by_words[0] + prominence[: len(bags[0])]]
     else:
         shared = densest(placed[:_MOST_COMPARED], background).mean(0)
         shared *= (1 - parts.spread(text[None])[0]) / parts.spread(shared[None])[0]
         first = [fit + bag @ shared for fit, bag in zip(by_words, placed, strict=True)]
     liked = np.ones(len(bags), bool)
-    witnesses, direction = agreed(parts, placed, liked, highest(placed, first), by_words)
+    witnesses, direction = agree(parts, placed, liked, highest(placed, first), by_words)
     others = witnesses.sum(0) - witnesses
     others *= parts.spread(direction[None]) / parts.spread(others)[:, None]
     return text + direction, text + others

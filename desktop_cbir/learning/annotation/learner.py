@@ -99,7 +99,7 @@ class Learner:
         chances, few = self._words.read(views.raw)[0], np.flatnonzero(text_share > _LEAST_SHARE)
         if views.by_words and len(few):
             fits = blended(views.raw @ self._words.directions[few].T, views.by_words(few))
-            chances[:, few] = sigmoid(text_logits(fits, with_parts=True))
+            chances[:, few] = sigmoid(text_logits(fits, self._words.curve))
         return learned + text_share * (chances - learned)
 
     def _survey(self, fetch: Callable[[Ints], Views], task: Task) -> Floats:

@@ -6,21 +6,19 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats, sigmoid
 
-# SigLIP's own temperature, which turns a cosine into a logit.
-_TEMPERATURE = 117.3
-# The slope of the log-odds, and the fit of even odds: by the whole photo, and with its best part.
-_BY_WHOLE, _WITH_PARTS = (0.5, 12.8), (0.7, 11.9)
+# The slope of the log-odds, and the fit of even odds, for a word's fit to a whole photo.
+_BY_WHOLE = 0.5, 12.8
 _PART_SHARE = 0.35
 _LEAST_SPREAD = 1.5
 _LEAD = 1.3
 
 
-def directions(words: Floats, ordinary: Floats) -> Floats:
+def directions(words: Floats, ordinary: Floats, temperature: float) -> Floats:
     """Return (words, d) directions along which a photo shows how well each word fits it.
 
     Some photos suit every phrase, so a fit is counted from that of the `ordinary` words, (k, d).
     """
-    scaled: Floats = _TEMPERATURE * (words - ordinary.mean(0))
+    scaled: Floats = temperature * (words - ordinary.mean(0))
     return scaled
 
 
@@ -31,9 +29,9 @@ def blended(fits: Floats, of_best_parts: Floats | None) -> Floats:
     return fits + np.float32(_PART_SHARE) * (of_best_parts - fits)
 
 
-def text_logits(fits: Floats, with_parts: bool = False) -> Floats:
+def text_logits(fits: Floats, curve: tuple[float, float] = _BY_WHOLE) -> Floats:
     """Return the log-odds that words are right, from their fits alone."""
-    slope, even_odds = _WITH_PARTS if with_parts else _BY_WHOLE
+    slope, even_odds = curve
     return slope * (fits - even_odds)
 
 
@@ -56,17 +54,23 @@ def trust(standing: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Words:
-    """The words' directions, (tags, d), and the mean and spread of their fits over the library."""
+    """The words' directions, (tags, d), and the mean and spread of their fits over the library.
+
+    `curve` is the model's own for `text_logits`, which counts its parts if it has any.
+    """
 
     directions: Floats
     mean: Floats
     spread: Floats
+    curve: tuple[float, float]
 
     @classmethod
-    def among(cls, directions: Floats, sample: Floats) -> "Words":
+    def among(
+        cls, directions: Floats, sample: Floats, curve: tuple[float, float] = _BY_WHOLE
+    ) -> "Words":
         """Measure the directions on (n, d) raw vectors that stand for the library."""
         fits = sample @ directions.T
-        return cls(directions, fits.mean(0), fits.std(0).clip(_LEAST_SPREAD))
+        return cls(directions, fits.mean(0), fits.std(0).clip(_LEAST_SPREAD), curve)
 
     def read(self, raw: Floats) -> tuple[Floats, Floats]:
         """Return each word's chance in (n, d) photos, and their standing in the library for it."""

@@ -1,1 +1,1 @@
-"""Relevance feedback on arrays alone: rows in, scores out."""
+"""Relevance feedback on arrays: Yap and Wu's method, its baselines, and the default method."""

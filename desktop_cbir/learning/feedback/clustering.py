@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, squared_distances
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Floats, Ints, k_means, squared_distances
 
 # Chiu's values.
 _SQUASH, _ACCEPT, _REJECT = 1.5, 0.5, 0.15
-_MOST_STEPS = 20
 
 
 def potentials(distances: Floats, radius: float) -> Floats:
@@ -30,17 +30,6 @@ def subtractive_clustering(points: Floats, radius: float) -> Ints:
     return np.array(centres)
 
 
-def k_means(points: Floats, centres: Floats, steps: int = _MOST_STEPS) -> Floats:
-    """Return the centres after Lloyd's iterations. A centre that loses all its points goes."""
-    for _ in range(steps):
-        nearest = squared_distances(points, centres).argmin(1)
-        members = (np.unique(nearest)[:, None] == nearest).astype(points.dtype)
-        before, centres = centres, members @ points / members.sum(1, keepdims=True)
-        if np.array_equal(before, centres):
-            break
-    return centres
-
-
-def cluster_centres(points: Floats, radius: float) -> Floats:
+def cluster_centres(points: Floats) -> Floats:
     """Return the centres that K-means reaches from those of subtractive clustering."""
-    return k_means(points, points[subtractive_clustering(points, radius)])
+    return k_means(points, points[subtractive_clustering(points, tuning.RADIUS)])

@@ -1,40 +1,40 @@
-"""Spreading marks along the links between near neighbours of a shortlist."""
+"""Spreading marks along the links between near neighbours (Zhou and others, 2004)."""
 
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import cg
 
+from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.base.threads import in_chunks
 
 Graph = Any  # A SciPy sparse array, which has no type stubs.
 
-_ONE_WAY = 0.1
-_STEPS = 20
+_CHUNK = 128
 
 
 def neighbour_graph(vectors: Floats, neighbours: int) -> Graph:
     """Return the symmetrically normalised links of (n, d) unit vectors. It costs n * n * d.
 
-    A link that only one end asks for counts a tenth, which keeps hubs from joining everything.
+    A link that only one end asks for counts less, which keeps hubs from joining everything.
     """
-    count = len(vectors)
-    cosines = vectors @ vectors.T
+    count, cosines = len(vectors), vectors @ vectors.T
     np.fill_diagonal(cosines, -2)
-    nearest = in_chunks(lambda some: some.argpartition(-neighbours)[:, -neighbours:], cosines, 128)
-    strengths = np.take_along_axis(cosines, nearest, 1).clip(0.01) ** 3
+    nearest = in_chunks(
+        lambda some: some.argpartition(-neighbours)[:, -neighbours:], cosines, _CHUNK
+    )
+    strengths = np.take_along_axis(cosines, nearest, 1).clip(1e-3)
     starts = np.arange(count + 1) * neighbours
     asked = sparse.csr_array((strengths.ravel(), nearest.ravel(), starts), (count, count))
-    links = ((1 - _ONE_WAY) * asked.minimum(asked.T) + _ONE_WAY * asked.maximum(asked.T)).tocsr()
+    mutual = asked.minimum(asked.T)
+    links = (mutual + tuning.ONE_WAY * (asked.maximum(asked.T) - mutual)).tocsr()
     scales = links.sum(1) ** -0.5
     links.data *= scales[links.indices] * np.repeat(scales, np.diff(links.indptr))
     return links
 
 
 def diffuse(graph: Graph, seeds: Floats, kept: float) -> Floats:
-    """Return how much of the seeds reaches each node when `kept` survives each step."""
-    reached = seeds
-    for _ in range(_STEPS):
-        reached = kept * (graph @ reached) + seeds
-    return reached
+    """Return how much of the seeds reaches each node, when the share `kept` survives each step."""
+    return np.asarray(cg(sparse.eye_array(len(seeds)) - kept * graph, seeds)[0])

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, sigmoid, squared_distances
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Bools, Floats, Ints, sigmoid, squared_distances
+from desktop_cbir.learning.feedback.training import PseudoLabels
 
 
 def cluster_agreement(same: Floats, opposite: Floats, scale: float) -> Floats:
@@ -19,18 +21,16 @@ def svm_agreement(distance: Floats, relevant: Bools, scale: float) -> Floats:
     return sigmoid(scale * np.where(relevant, distance, -distance))
 
 
-def membership(by_clusters: Floats, by_svm: Floats) -> Floats:
-    """Return the soft relevance of each pseudo-label (eq. 9)."""
-    return by_clusters * by_svm
+def pseudo_labels(
+    rows: Ints, relevant: Bools, vectors: Floats, centres: tuple[Floats, Floats], distances: Floats
+) -> PseudoLabels:
+    """Return pseudo-labels with their memberships, the product of both agreements (eq. 9).
 
-
-def nearest_centres(
-    vectors: Floats, relevant: Bools, relevant_centres: Floats, irrelevant_centres: Floats
-) -> tuple[Floats, Floats]:
-    """Return the squared distances that equation 7 calls same and opposite."""
-    to_relevant = squared_distances(vectors, relevant_centres).min(1)
-    to_irrelevant = squared_distances(vectors, irrelevant_centres).min(1)
-    return (
-        np.where(relevant, to_relevant, to_irrelevant),
-        np.where(relevant, to_irrelevant, to_relevant),
-    )
+    `centres` are those of the relevant clusters and of the irrelevant ones. `distances` are the
+    directed distances that an SVM gives the `vectors`.
+    """
+    to_relevant, to_irrelevant = (squared_distances(vectors, each).min(1) for each in centres)
+    same = np.where(relevant, to_relevant, to_irrelevant)
+    by_clusters = cluster_agreement(same, np.where(relevant, to_irrelevant, to_relevant), tuning.A1)
+    by_svm = svm_agreement(distances, relevant, tuning.A2)
+    return PseudoLabels(rows, relevant, by_clusters * by_svm, by_clusters, by_svm)

@@ -3,110 +3,107 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import nnls
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from desktop_cbir.base.arrays import Bools, Floats, best, rbf
-from desktop_cbir.learning.feedback.marks import Marks
-from desktop_cbir.learning.feedback.space import DENSE_ROWS, View
-from desktop_cbir.learning.feedback.words import with_words
-
-_SHORTLIST = 1500
-# In a large library it has this many rows, or one in so many if that is more.
-_LARGE_SHORTLIST, _ROWS_FOR_A_SHORTLISTED = 700, 700
-_USUAL_SAMPLE = 48
-_KERNEL_VALUES = 700_000
-_TYPICAL_COSINE = 0.3
-_BIAS_ROOM = 100.0
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Bools, Floats, rbf, without
+from desktop_cbir.learning.feedback.candidates import Candidates
 
 
-@dataclass(frozen=True)
-class Machine:
-    """A trained SVM on unit vectors. `weights` are the products of alpha and y in equation 4.
+@dataclass(frozen=True, eq=False)
+class Svm:
+    """An SVM that was trained on (m, d) unit `vectors`, whose (m, m) `kernel` it keeps.
 
-    `linear_term`, shape (d,), is a linear score that is added to its own.
+    `weights` are the products of alpha and y in equation 4, and `bounds` their limits, mu C.
     """
 
-    support: Floats
+    vectors: Floats
+    kernel: Floats
+    gamma: float
+    bounds: Floats
     weights: Floats
     bias: float
-    gamma: float
-    linear_term: Floats | None = None
+
+    @classmethod
+    def train(
+        cls,
+        vectors: Floats,
+        relevant: Bools,
+        bounds: Floats,
+        gamma: float,
+        kernel: Floats | None = None,
+    ) -> "Svm":
+        """Solve equation 6, with `bounds` as mu times C. Equal bounds give an ordinary SVM.
+
+        Both classes must have a sample whose bound is above zero.
+        """
+        kernel = rbf(vectors, vectors, gamma) if kernel is None else kernel
+        used = np.flatnonzero(bounds > 0)
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            solved = SVC(C=1, kernel="precomputed").fit(
+                kernel[np.ix_(used, used)], relevant[used], sample_weight=bounds[used]
+            )
+        weights = np.zeros(len(bounds), np.float32)
+        weights[used[solved.support_]] = solved.dual_coef_[0]
+        return cls(vectors, kernel, gamma, bounds, weights, float(solved.intercept_[0]))
 
     def decision(self, vectors: Floats) -> Floats:
-        """Return the directed distance of (n, d) vectors to the boundary (Yap and Wu, eq. 4)."""
-        distances: Floats = rbf(vectors, self.support, self.gamma) @ self.weights + self.bias
-        return distances if self.linear_term is None else distances + vectors @ self.linear_term
+        """Return the decision values of (n, d) vectors: Yap and Wu's directed distance, eq. 4."""
+        support = self.weights != 0
+        kernel = rbf(vectors, self.vectors[support], self.gamma)
+        return np.asarray(kernel @ self.weights[support] + self.bias)
 
-    def score_all(self, space: View, marks: Marks, shortlist: int | None = None) -> Floats:
-        """Return every row's directed distance, moved by any words. The best rows' are exact.
+    def own_decisions(self) -> Floats:
+        """Return the decision values of the vectors that it was trained on."""
+        return self.kernel @ self.weights + self.bias
 
-        One pass with the kernel's linear term picks the shortlist, so the cost hardly depends on
-        the number of support vectors.
+    def held_out(self, count: int) -> Floats:
+        """Return the distance that each of the first `count` samples would have, if left out.
+
+        This is Vapnik and Chapelle's span rule, which needs no second training. It is exact if
+        leaving a sample out would move no other sample onto or off the margin.
         """
-        is_large = len(space) > DENSE_ROWS
-        large = max(_LARGE_SHORTLIST, len(space) // _ROWS_FOR_A_SHORTLISTED)
-        shortlist = shortlist or (large if is_large else _SHORTLIST)
-        affordable = max(shortlist, _KERNEL_VALUES // max(1, len(self.support)))
-        if space.dense is not None and len(space) <= affordable:
-            return with_words(self.decision(space.dense), marks)
-        scores = space.project(self._tangent())
-        promise = with_words(scores, marks) if is_large else scores
-        rows = best(promise, shortlist if space.dense is None else affordable)
-        linear, exact = scores[rows], self.decision(space.take(rows))
-        # The rest continue from the foot of the shortlist, at its slope.
-        foot = slice(-len(rows) // 8, None)
-        slope = exact.std() / max(linear.std(), 1e-9)
-        if is_large:  # The kernel flattens on the way down to the usual photo. Meet it halfway.
-            usual = np.arange(0, len(space), len(space) // _USUAL_SAMPLE)
-            rise = exact[foot].mean() - self.decision(space.take(usual)).mean()
-            run = linear[foot].mean() - scores[usual].mean()
-            slope = (slope + rise / run) / 2 if min(rise, run) > scores[usual].std() else slope
-        scores *= slope
-        scores += exact[foot].mean() - slope * linear[foot].mean()
-        scores[rows] = exact
-        return with_words(scores, marks)
+        free = np.flatnonzero((self.weights != 0) & ~np.isclose(np.abs(self.weights), self.bounds))
+        # The kernel between the free support vectors, with one more row and column for the bias.
+        bordered = np.pad(self.kernel[np.ix_(free, free)].astype(float), (0, 1), constant_values=1)
+        bordered[-1, -1] = 0
+        inverse = np.linalg.inv(bordered + 1e-3 * np.eye(len(bordered)))  # Copies need the jitter.
+        links = np.pad(self.kernel[:count, free], [(0, 0), (0, 1)], constant_values=1)
+        spans = 1 - ((links @ inverse) * links).sum(1)
+        spans[free[free < count]] = 1 / np.diag(inverse)[:-1][free < count].clip(1e-9)
+        # No two points lie further apart than this in the kernel's space.
+        return np.asarray(self.own_decisions()[:count] - self.weights[:count] * spans.clip(0, 2))
 
-    def _tangent(self) -> Floats:
-        """Return the direction in which the score grows among photos unlike any support vector."""
-        slope = np.float32(2 * self.gamma * np.exp(2 * self.gamma * (_TYPICAL_COSINE - 1)))
-        direction: Floats = slope * self.weights @ self.support
-        return direction if self.linear_term is None else direction + self.linear_term
+    def gradient(self) -> Floats:
+        """Return the direction in which the distance grows, where the kernel is at its average."""
+        return np.asarray(2 * self.gamma * self.kernel.mean() * self.weights @ self.vectors)
 
 
-def fuzzy_dual(kernel: Floats, relevant: Bools, bounds: Floats) -> tuple[Floats, float]:
-    """Solve Yap and Wu's equation 6, with `bounds` as mu times C. Return alpha times y, and b.
+def score_all(svm: Svm, candidates: Candidates, linear_term: Floats | None = None) -> Floats:
+    """Return every row's directed distance, plus its product with any `linear_term`, plus words.
 
-    Both classes must have a sample whose bound is above zero.
+    A linear scan picks a shortlist, which gets the exact kernel. The other rows' distances are
+    predicted from the scan, so the cost hardly depends on the number of support vectors.
     """
-    used = np.flatnonzero(bounds > 0)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        solved = SVC(C=1, kernel="precomputed").fit(
-            kernel[np.ix_(used, used)], relevant[used], sample_weight=bounds[used]
-        )
-    weights = np.zeros(len(bounds), np.float32)
-    weights[used[solved.support_]] = solved.dual_coef_[0]
-    return weights, float(solved.intercept_[0])
+    linear_term = np.zeros_like(svm.vectors[0]) if linear_term is None else linear_term
+    linear = candidates.scan(svm.gradient() + linear_term)
+    random_rows, random_vectors = candidates.background
+    # With fewer support vectors, the same work scores more photos.
+    spare = max(1, tuning.CLASS_SIZE // int(np.count_nonzero(svm.weights)))
+    shortlist = without(candidates.shortlist(linear, spare * tuning.SHORTLIST), random_rows)
+    rows = np.concatenate([shortlist, random_rows])
+    blocks = candidates.features.take(shortlist), random_vectors
+    exact = np.concatenate([svm.decision(block) + block @ linear_term for block in blocks])
+    scores = _regression(linear, linear[rows], exact) if len(rows) else linear
+    scores[rows] = exact
+    return scores + candidates.added_by_words
 
 
-def left_out_shift(kernel: Floats, weights: Floats, bounds: Floats, count: int) -> Floats:
-    """Return how far each of the first `count` samples pulls its own directed distance.
-
-    This is Vapnik and Chapelle's span rule. It is exact if leaving the sample out would move no
-    other sample onto or off the margin, and it needs no second training.
-    """
-    free = np.flatnonzero((weights != 0) & (np.abs(weights) < 0.999 * bounds))
-    # A large constant in the kernel stands in for the bias, and the jitter allows for copies.
-    lifted = kernel[np.ix_(free, free)].astype(np.float64) + _BIAS_ROOM
-    inverse = np.linalg.inv(lifted + 1e-3 * np.eye(len(free)))
-    links = kernel[:count, free].astype(np.float64) + _BIAS_ROOM
-    spans = 1 + _BIAS_ROOM * bool(len(free)) - ((links @ inverse) * links).sum(1)
-    spans[free[free < count]] = 1 / np.diag(inverse)[free < count]
-    shifts: Floats = weights[:count] * spans.clip(0, 2)
-    return shifts
-
-
-def train(vectors: Floats, relevant: Bools, bounds: Floats, gamma: float) -> Machine:
-    """Return the fuzzy SVM of (m, d) samples. Equal bounds make it an ordinary SVM."""
-    weights, bias = fuzzy_dual(rbf(vectors, vectors, gamma), relevant, bounds)
-    return Machine(vectors[weights != 0], weights[weights != 0], bias, gamma)
+def _regression(linear: Floats, known: Floats, exact: Floats) -> Floats:
+    """Predict exact scores from linear ones, by a curve that rises and bends upwards as RBFs do."""
+    terms = np.stack([known, np.square(known.clip(0))], 1)
+    slope, bend = nnls(terms - terms.mean(0), exact - exact.mean())[0].clip(1e-3).tolist()
+    offset = float(exact.mean() - terms.mean(0) @ [slope, bend])
+    return np.asarray(linear * (slope + bend * linear.clip(0)) + offset)

@@ -15,11 +15,13 @@ from filelock import FileLock
 from desktop_cbir import Cancelled, CbirError, Library, ModelError
 from desktop_cbir.base.locations import models_folder
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.descriptors.descriptor import on_disk
+from desktop_cbir.descriptors.install import install
 from desktop_cbir.descriptors.neural import download
-from desktop_cbir.descriptors.neural.install import install
-from desktop_cbir.descriptors.neural.models import MODELS, installed
+from desktop_cbir.descriptors.neural.builds import folder_of
+from desktop_cbir.descriptors.profile import profile_of
 
-MODEL = MODELS["dinov2"]
+MODEL = profile_of("dinov2").download
 CONTENT = bytes(range(256)) * 16
 # Run by each worker at its start, so that a download retries without its pauses.
 NO_PAUSES = "import time; time.sleep = lambda seconds: None"
@@ -66,7 +68,7 @@ def hub(monkeypatch, tmp_path):
 
 
 def assert_nothing_is_installed():
-    assert installed("dinov2") is None
+    assert on_disk("dinov2") is None
     assert [path for path in models_folder().iterdir() if path.suffix != ".lock"] == []
 
 
@@ -104,7 +106,7 @@ def test_a_stalled_download_reports_progress_and_can_be_cancelled(hub):
 def test_waiting_for_another_download_can_be_cancelled():
     models_folder().mkdir(parents=True)
     seen = []
-    with FileLock(f"{MODEL.folder}.lock"), pytest.raises(Cancelled):
+    with FileLock(f"{folder_of(profile_of('dinov2'))}.lock"), pytest.raises(Cancelled):
         install("dinov2", task=Task(seen.append, lambda: True))
     assert seen[0].stage.startswith("Waiting")
 
@@ -174,7 +176,9 @@ def test_a_socks_proxy_carries_the_download(hub, monkeypatch, tmp_path, scheme):
 
 
 def test_a_chosen_folder_without_the_files_is_refused_and_an_old_attempt_cleared(hub, tmp_path):
-    (models_folder() / f"{MODEL.folder.name}.partial" / "built").mkdir(parents=True)
+    (models_folder() / f"{folder_of(profile_of('dinov2')).name}.partial" / "built").mkdir(
+        parents=True
+    )
     with pytest.raises(CbirError, match=r"Cannot read .*model\.safetensors"):
         install("dinov2", source=tmp_path)
     assert not hub.asked.is_set()

@@ -62,7 +62,9 @@ def test_a_vector_is_the_same_alone_as_among_other_photos(dinov2, photos, tmp_pa
         with Library.open(fill(tmp_path / place, photos, names), descriptor="dinov2") as library:
             library.index()
             snapshot = library.snapshots.current()
-            vectors.append(snapshot.space.raw(snapshot.rows(library.names.require("coffee.jpg"))))
+            vectors.append(
+                snapshot.channels[0].vectors.raw(snapshot.rows(library.names.require("coffee.jpg")))
+            )
     assert vectors[0].any()
     np.testing.assert_array_equal(*vectors)
 

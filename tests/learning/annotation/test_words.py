@@ -5,7 +5,7 @@ from desktop_cbir.learning.annotation.words import Words, directions, lead, text
 
 def test_a_photo_that_suits_every_phrase_fits_none():
     phrases = np.array([[0.6, 0.8, 0], [0.6, 0, 0.8]])
-    fits = np.array([[1.0, 0, 0], [0, 0.25, 0]]) @ directions(phrases, phrases).T
+    fits = np.array([[1.0, 0, 0], [0, 0.25, 0]]) @ directions(phrases, phrases, 117.3).T
     np.testing.assert_allclose(fits, [[0, 0], [11.73, -11.73]])
 
 

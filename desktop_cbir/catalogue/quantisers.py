@@ -1,0 +1,59 @@
+"""Keeping the cell of every stored part, as parts are added.
+
+A file of parts only grows, so new rows are sorted into the cells that there are. The cells are
+found again when the file has doubled, or has been replaced.
+"""
+
+import io
+import os
+
+import numpy as np
+
+from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.catalogue.cache import Cache
+from desktop_cbir.descriptors.descriptor import Descriptor
+from desktop_cbir.vectors.codecs import Packed
+from desktop_cbir.vectors.index import CellNumbers, Quantiser, is_large
+
+# The quantiser's key. Each whole chunk of rows has its number for a key, and bears its token.
+_QUANTISER, _CHUNK, _TOKEN = -1, 65_536, 8
+
+
+def load_cells(
+    cache: Cache, channel: str, file: str, store: Packed, task: Task = UNWATCHED
+) -> tuple[Quantiser, CellNumbers]:
+    """Return the quantiser for a file's `store`, and the cell of each row. What is new is kept."""
+    kind = f"quantiser {channel}"
+    quantiser, token = _quantiser(cache, kind, file, store, task)
+    whole = range(len(store) // _CHUNK)
+    stored = {key: kept for key, kept in cache.items(kind, whole).items() if kept[:_TOKEN] == token}
+    missing = [key for key in whole if key not in stored]
+    for key in task.track("Sorting the parts", missing, len(missing)):
+        cells = quantiser.cells_of(store[key * _CHUNK :][:_CHUNK])
+        stored[key] = token + cells.astype("<u2").tobytes()
+        cache.add_items(kind, {key: stored[key]})
+    numbers = (np.frombuffer(stored[key], "<u2", offset=_TOKEN) for key in whole)
+    return quantiser, np.concatenate([*numbers, quantiser.cells_of(store[len(whole) * _CHUNK :])])
+
+
+def update_cells(cache: Cache, descriptor: Descriptor, photos: int, task: Task) -> None:
+    """If so many photos need the index, sort a model's new parts before a search must wait."""
+    for key, channel in descriptor.channels.items():
+        if channel.has_parts and is_large(photos):
+            bags = cache.vectors.open_bags(key, cache.vectors.described(key)[:1])
+            if len(bags.store):
+                load_cells(cache, key, bags.file, bags.store, task)
+
+
+def _quantiser(
+    cache: Cache, kind: str, file: str, store: Packed, task: Task
+) -> tuple[Quantiser, bytes]:
+    if kept := cache.items(kind, [_QUANTISER]).get(_QUANTISER):
+        saved = np.load(io.BytesIO(kept[_TOKEN:]))
+        if saved["name"] == file and len(store) < 2 * saved["rows"]:
+            return Quantiser(saved["centres"], saved["ends"]), kept[:_TOKEN]
+    task.report("Sorting the parts")
+    quantiser, token, content = Quantiser.train(store, task), os.urandom(_TOKEN), io.BytesIO()
+    np.savez(content, name=file, rows=len(store), centres=quantiser.centres, ends=quantiser.ends)
+    cache.add_items(kind, {_QUANTISER: token + content.getvalue()})
+    return quantiser, token

@@ -1,0 +1,44 @@
+"""The command for the models that work beside a folder's descriptor."""
+
+import click
+
+from desktop_cbir.cli import options
+from desktop_cbir.cli.common import Source, note, print_json, print_row, terminal_task
+
+
+@click.command()
+@options.folder_or_all
+@click.option("--add", metavar="NAME", help="Add a model. Its first use downloads it.")
+@click.option(
+    "--model-from",
+    metavar="FOLDER",
+    help="Build it from its publisher's files in this folder, with no download.",
+)
+@click.option("--remove", metavar="NAME", help="Delete what a model computed. Tags and marks stay.")
+@options.json_option
+def models(
+    folder: Source, add: str | None, model_from: str | None, remove: str | None, as_json: bool
+) -> None:
+    """List the models that work beside the descriptor in FOLDER.
+
+    The next command that reads FOLDER lets a new model see its photos.
+    """
+    if add is not None and remove is not None:
+        raise click.UsageError("Give either --add or --remove.")
+    if model_from is not None and add is None:
+        raise click.UsageError("--model-from needs --add NAME.")
+    with folder.open() as library:
+        if add is not None:
+            with terminal_task() as task:
+                library.add_model(add, model_from=model_from, progress=task.progress)
+        elif remove is not None:
+            library.remove_model(remove)
+        for name in (added := library.models()):
+            print_json({"name": name}) if as_json else print_row(name)
+        if not added and remove is None:
+            others = [
+                name + (f" ({profile.download.megabytes:,} MB)" if profile.download else "")
+                for name, profile in library.descriptors.profiles().items()
+                if name != library.descriptor
+            ]
+            note(f"No model works beside {library.descriptor}. You can --add {', '.join(others)}.")

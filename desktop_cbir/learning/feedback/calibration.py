@@ -1,0 +1,172 @@
+"""From scores to chances: where the matches end, and how many lie beyond.
+
+Scores are first standardised: 0 is the median photo's, and 1 that of the best few. So nothing here
+depends on the method or the model that made them. The chance of a match is a probit curve over the
+standard score. Its middle and slope are unknown, so each curve on a grid has a posterior weight.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, softmax
+
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_values
+from desktop_cbir.learning.feedback.precision import precision_along
+from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
+from desktop_cbir.records import Remaining
+
+# Photos are counted in bins of the standard score, the best first, so that the library's size costs
+# nothing. The bins and the curves reach further, and are finer, than any result can show.
+_BINS = np.linspace(3, -1, 321)
+_MIDDLES, _SLOPES = map(np.ravel, np.meshgrid(np.linspace(-1, 4, 201), np.geomspace(0.5, 32, 13)))
+# Each curve's chance in each bin. A logistic curve has such heavy tails that a large library would
+# always seem to hide more matches.
+_CURVES = ndtr(_SLOPES[:, None] * (_BINS - _MIDDLES[:, None])).astype(np.float32)
+_CURVES[_CURVES < 1e-12] = 0  # Products with subnormal numbers are very slow.
+_LOG_YES, _LOG_NO = np.log(_CURVES + 1e-4), np.log(1 - _CURVES + 1e-4)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The standard `scores` of all rows and the `held_out` ones of the marks, and what they mean.
+
+    `weights` has each curve's posterior probability. `found` matches are known already.
+    """
+
+    scores: Floats
+    held_out: Floats
+    weights: Floats
+    unmarked: Bools
+    found: int
+
+    @property
+    def even_odds(self) -> float:
+        """Return the standard score at which a photo is as likely to match as not."""
+        return float(self.weights @ _MIDDLES)
+
+    def chances(self, rows: Ints) -> Floats:
+        """Return the chance that each of some rows matches."""
+        return np.asarray(np.interp(self.scores[rows], _BINS[::-1], self._chances[::-1]))
+
+    @cached_property
+    def likely(self) -> Bools:
+        """Return which rows count as matches: as many as give the highest expected F1."""
+        cut = best_f1_cut(_histogram(self.scores[self.unmarked]), self._chances, self.found)
+        return _bins(self.scores) < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
+
+    def matches_among(self, rows: Bools) -> Remaining:
+        """Return how many of some rows match. The range also allows for Poisson noise."""
+        counts = _histogram(self.scores[rows])
+        expected, (low, high) = float(self._chances @ counts), self._interval(_CURVES @ counts)
+        low, high = min(low, expected), max(high, expected)
+        return Remaining(
+            expected=round(expected),
+            low=max(0, math.floor(low - math.sqrt(low))),
+            high=min(int(counts.sum()), round(high + math.sqrt(high))),
+        )
+
+    def band(self, rows: Bools, found: int, recall: Floats) -> Floats:
+        """Return the (2, k) low and high precision at each recall, for `found` and some rows."""
+        counts, precisions = _histogram(self.scores[rows]), np.zeros((len(_CURVES), len(recall)))
+        for curve in np.flatnonzero(self.weights > 1e-4):
+            taken, right = (
+                np.cumsum([0, found, *each]) for each in (counts, counts * _CURVES[curve])
+            )
+            precisions[curve] = precision_along(taken, right, recall)
+        return self._interval(precisions)
+
+    def doubted(self, relevant: Bools) -> Ints:
+        """Return the marks that the others confidently contradict, the oddest first."""
+        chances = self._chances[_bins(self.held_out)]
+        agreement = np.where(relevant, chances, 1 - chances)
+        return best(-agreement, int(np.count_nonzero(agreement < 1 - tuning.CONFIDENCE)))
+
+    @cached_property
+    def _chances(self) -> Floats:
+        """Each bin's chance. The few curves that make most photos match would swamp the mean."""
+        totals = _CURVES @ _histogram(self.scores[self.unmarked])
+        weights = (self.weights * (totals <= self._interval(totals)[1])).astype(np.float32)
+        return np.asarray(weights @ _CURVES / weights.sum(), float)
+
+    def _interval(self, by_curve: Floats) -> Floats:
+        ends = (1 - tuning.CONFIDENCE) / 2, (1 + tuning.CONFIDENCE) / 2
+        return np.asarray(
+            np.quantile(by_curve, ends, 0, weights=self.weights, method="inverted_cdf")
+        )
+
+
+def calibrate(
+    ranking: Ranking, marks: TrainingSet, unmarked: Bools, by_words: Floats | None
+) -> Calibration | None:
+    """Weigh the curves, or return None if nothing says what a match is like.
+
+    `by_words` has each row's chance by the user's words alone.
+    """
+    if not (unmarked.any() and (marks.relevant.any() or by_words is not None)):
+        return None
+    zero = np.median(others := ranking.scores[unmarked])
+    leaders = best_values(np.concatenate([others, ranking.held_out]), tuning.NEIGHBOURS)
+    unit = np.float32(max(leaders.mean() - zero, others.std(), 1e-6))
+    scores, held_out = (ranking.scores - zero) / unit, (ranking.held_out - zero) / unit
+    others = scores[unmarked]
+    log_weights = _log_prior(others, None if by_words is None else by_words[unmarked])
+    # Beside words, yeses without a no say nothing about where the matches end.
+    if by_words is None or not marks.relevant.all():
+        log_weights += _log_likelihood(held_out, marks, others)
+    weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
+    return Calibration(scores, held_out, weights, unmarked, int(marks.relevant.sum()))
+
+
+def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:
+    """Expect a curve that rises over one standard deviation of the library's scores.
+
+    Its middle is expected where the words' chances would put it. Without words it lies part of the
+    way to the best photos, and further up the more photos could score well by chance. Student's
+    tails let the marks move it far, as a very large target needs.
+    """
+    # Many matches would inflate the deviation, so it is also taken from the lower half alone.
+    lower, whole = np.sqrt(np.mean(scores[scores <= 0] ** 2)), scores.std()
+    widths = np.clip([min(lower, whole), whole], 1 / _SLOPES[-1], None)
+    middle = tuning.MIDDLE + tuning.MIDDLE_DEVIATIONS * widths.prod() ** 0.5 * math.log(len(scores))
+    beyond = np.log(_SLOPES * (1 / _SLOPES).clip(*widths))
+    log_prior = -0.5 * (beyond / tuning.SLOPE_SPREAD) ** 2
+    if by_words is None:
+        apart = ((_MIDDLES - middle) / (tuning.MIDDLE_SPREAD * widths[1])) ** 2
+        return np.asarray(log_prior - tuning.TAILS * np.log1p(apart))
+    yes, no = _histogram(scores, by_words), _histogram(scores, 1 - by_words)
+    credit = tuning.WORD_CREDIT / (yes.sum() + 1)
+    return np.asarray(log_prior + credit * (_LOG_YES @ yes + _LOG_NO @ no))
+
+
+def _log_likelihood(held_out: Floats, marks: TrainingSet, scores: Floats) -> Floats:
+    """Return how well each curve explains the marks, of which a few may be slips of the hand."""
+    says_yes = tuning.SLIPS + (1 - 2 * tuning.SLIPS) * _CURVES[:, _bins(held_out)]
+    logs = np.log(np.where(marks.relevant, says_yes, 1 - says_yes))
+    drawn = marks.volunteered & marks.relevant
+    answers: Floats = logs[:, ~drawn].sum(1)
+    if (count := int(drawn.sum())) < 2:  # A lone example has no other to be scored by.
+        return answers
+    # Examples are drawn from the matches, so each is likelier the fewer matches there are. They
+    # are no fair sample, so however many they are, they count as a few.
+    matches = _CURVES @ _histogram(scores) + marks.relevant.sum()
+    examples = logs[:, drawn].sum(1) - count * np.log(matches)
+    return np.asarray(answers + examples / (1 + count / tuning.FEW_MARKS))
+
+
+def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
+    """Return how many groups of photos, best first, to take for the highest expected F1."""
+    right = found + np.cumsum(np.append(0, counts * chances))
+    taken = found + np.cumsum(np.append(0, counts))
+    return int((right / np.maximum(taken + right[-1], 1e-9)).argmax())
+
+
+def _bins(scores: Floats) -> Ints:
+    places = np.rint((scores - np.float32(_BINS[0])) / np.float32(_BINS[1] - _BINS[0]))
+    return np.asarray(places.clip(0, len(_BINS) - 1), np.intp)
+
+
+def _histogram(scores: Floats, weights: Floats | None = None) -> Floats:
+    return np.bincount(_bins(scores), weights, len(_BINS)).astype(np.float32)

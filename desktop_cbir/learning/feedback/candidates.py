@@ -1,0 +1,91 @@
+"""Picking the photos that are worth reading. Only this step depends on the library's size."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best_where, sampled
+from desktop_cbir.learning.feedback.features import Features
+from desktop_cbir.vectors.index import Estimator, Index, refined_count
+
+
+def worth_reading(
+    among: Sequence[Bools], count: int, estimate: Callable[[], Floats]
+) -> tuple[Ints, Floats]:
+    """Return the rows that a scan must read, and an estimate of every row's score.
+
+    In a small library they are all the rows, and nothing is estimated. In a large one they are the
+    `count` with the best estimates within each of the masks `among`.
+    """
+    if count >= (size := len(among[0])):
+        return np.arange(size), np.zeros(size, np.float32)
+    return best_among(among, estimates := estimate(), count), estimates
+
+
+def best_among(masks: Sequence[Bools], scores: Floats, count: int) -> Ints:
+    """Return the `count` best rows within each of some masks, all together and in order of row."""
+    return np.unique(np.concatenate([best_where(scores, mask, count) for mask in masks]))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The photos that a method ranks, and the way to find the best of them.
+
+    `unmarked` are the rows that it may label itself. The best of the `listed` ones, which pass the
+    user's filters, are always read too. `word_scores` is what any words add to each row's score.
+    """
+
+    features: Features
+    indexes: Sequence[Index]
+    unmarked: Bools
+    listed: Bools
+    word_scores: Floats | None = None
+
+    def scan(self, direction: Floats, with_words: bool = True) -> Floats:
+        """Return every row's dot product with a direction. A poor one may be an estimate."""
+        words = self.added_by_words if with_words else np.float32(0)
+
+        def estimate() -> Floats:
+            pairs = zip(self._estimators, self.features.split(direction), strict=True)
+            return np.asarray(sum((estimator(block) for estimator, block in pairs), words))
+
+        rows, scores = worth_reading(self._masks, self._read_count, estimate)
+        scores -= words
+        scores[rows] = self.features.products(direction, rows)
+        return scores
+
+    def shortlist(self, scores: Floats, count: int) -> Ints:
+        """Return the best unmarked rows by these scores and the words, as far as they are read."""
+        return best_among(self._masks, scores + self.added_by_words, min(count, self._read_count))
+
+    @cached_property
+    def added_by_words(self) -> Floats:
+        """Return `word_scores`, or zeros if there are no words."""
+        words = self.word_scores
+        return np.zeros(len(self.features), np.float32) if words is None else words
+
+    def word_scores_of(self, rows: Ints) -> Floats:
+        """Return what the words add for the marks' rows. A picture from outside gets none."""
+        return np.where(rows >= 0, self.added_by_words[rows], 0)
+
+    @cached_property
+    def background(self) -> tuple[Ints, Floats]:
+        """Return some random unmarked rows, which stand for the library, and their vectors."""
+        rows = sampled(len(self.features), tuning.CLASS_SIZE)
+        return (rows := rows[self.unmarked[rows]]), self.features.take(rows)
+
+    @property
+    def _read_count(self) -> int:
+        return refined_count(len(self.features))
+
+    @cached_property
+    def _masks(self) -> list[Bools]:
+        return [self.unmarked, self.listed][: 1 + bool((self.listed != self.unmarked).any())]
+
+    @cached_property
+    def _estimators(self) -> list[Estimator]:
+        pairs = zip(self.indexes, self.features.witnesses, strict=True)
+        return [index.estimator(each.direction, self._read_count) for index, each in pairs]

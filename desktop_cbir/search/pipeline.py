@@ -1,0 +1,65 @@
+"""A search's round, step by step. It is the same for every size of library and for any channels."""
+
+from dataclasses import dataclass
+
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.catalogue import Catalogue
+from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.catalogue.stacks import Stacks
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.learning.feedback.calibration import calibrate
+from desktop_cbir.learning.feedback.candidates import Candidates
+from desktop_cbir.learning.feedback.methods import LEARNERS
+from desktop_cbir.query import Query
+from desktop_cbir.search.constraints import find_constraints
+from desktop_cbir.search.features import choose_features
+from desktop_cbir.search.parsing import ParsedText
+from desktop_cbir.search.rounds import Learned, Round
+from desktop_cbir.search.samples import SampleReader
+from desktop_cbir.search.words import choose_phrase, score_words
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """Runs rounds on one library. It keeps nothing between them."""
+
+    catalogue: Catalogue
+    scope: Scope
+    stacks: Stacks
+    encoder: Encoder
+
+    def run(
+        self, snapshot: Snapshot, query: Query, text: ParsedText, task: Task, last: Round | None
+    ) -> Round:
+        """Return a query's round, given its parsed `text`.
+
+        The same query on the same photos gives the same round. The `last` one only spares work.
+        """
+        constraints = find_constraints(
+            self.catalogue, self.scope, self.stacks, snapshot, query, text
+        )
+        if len(snapshot.ids) == 0:
+            return Round(query, text, snapshot, constraints, None)
+        samples = SampleReader(self.catalogue, self.encoder, snapshot, task).read(
+            query, constraints
+        )
+        phrase = choose_phrase(self.encoder, snapshot, samples, constraints, task)
+        earlier = (
+            last.learned.words if last and last.learned and last.snapshot is snapshot else None
+        )
+        words = phrase and score_words(snapshot, phrase, constraints, len(samples), earlier)
+        features, marks = choose_features(snapshot, samples, phrase)
+        candidates = Candidates(
+            features=features,
+            indexes=[channel.index for channel in snapshot.channels],
+            unmarked=constraints.unmarked,
+            listed=constraints.undecided,
+            word_scores=words and words.scores,
+        )
+        task.check()
+        ranking = LEARNERS[query.method](marks, candidates)
+        task.check()
+        calibration = calibrate(ranking, marks, constraints.unmarked, words and words.chances)
+        learned = Learned(words, features, marks, ranking, calibration)
+        return Round(query, text, snapshot, constraints, learned)

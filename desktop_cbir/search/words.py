@@ -1,0 +1,95 @@
+"""The phrase that a search goes by, and what it adds to each photo's score."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Floats, best_values
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import leaf
+from desktop_cbir.catalogue.snapshots import Snapshot
+from desktop_cbir.descriptors.descriptor import Descriptor
+from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.learning.feedback.words import TextChannel, describes, fit_words, implied_phrase
+from desktop_cbir.search.constraints import Constraints
+from desktop_cbir.search.samples import Sample
+
+
+class Phrase(NamedTuple):
+    """Words as a `model` reads them.
+
+    They are `implied` if they were guessed from a box. They `define` the search if they were typed,
+    or name a tag that has no photos yet to say what it means.
+    """
+
+    model: Descriptor
+    vector: Floats
+    define: bool = False
+    implied: bool = False
+
+
+class WordScores(NamedTuple):
+    """Each row's raw fit to a phrase, what that adds to its score, and its chance by that alone."""
+
+    phrase: Phrase
+    fits: Floats
+    scores: Floats
+    chances: Floats | None
+
+
+def choose_phrase(
+    encoder: Encoder,
+    snapshot: Snapshot,
+    samples: Sequence[Sample],
+    constraints: Constraints,
+    task: Task,
+) -> Phrase | None:
+    """Return the typed words, or else the tag's name, or else the words that fit the boxes."""
+    if (model := snapshot.text_model) is None:
+        return None
+    liked, phrase = [sample for sample in samples if sample.relevant], None
+    # Some parts suit every word, so their fit is counted from that of the average word.
+    average = model.lexicon.ordinary if model.has_parts else np.float32(0)
+    if text := constraints.phrase.strip() or leaf(constraints.tag):
+        vector = encoder.phrases(model, [text], task)[0] - average
+        phrase = Phrase(model, vector, define=bool(constraints.phrase or not liked))
+    channels = enumerate(snapshot.channels)
+    at = next((at for at, c in channels if c.model == model and c.profile.has_parts), None)
+    if at is None or (phrase and phrase.define):
+        return phrase
+    parts, liked = snapshot.channels[at].vectors, [s for s in liked if len(s.bags[at])]
+    if phrase and describes(parts, phrase.vector, [sample.bags[at] for sample in liked]):
+        return phrase
+    if not (things := [sample.bags[at] for sample in liked if sample.boxed]):
+        return None
+    words = model.lexicon.vectors - average
+    blend = implied_phrase(parts, np.vstack(things), words, model.text.temperature)
+    return Phrase(model, blend, implied=True)
+
+
+def score_words(
+    snapshot: Snapshot,
+    phrase: Phrase,
+    constraints: Constraints,
+    sample_count: int,
+    earlier: WordScores | None,
+) -> WordScores:
+    """Score every photo by a phrase. The fits of an `earlier` round are reused if they can be."""
+    if earlier and np.array_equal(earlier.phrase.vector, phrase.vector):
+        fits = earlier.fits
+    else:
+        own = (c for c in snapshot.channels if c.model == phrase.model and c.profile.text_weight)
+        channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
+        fits = fit_words(channels, phrase.vector)
+    slope, middle = phrase.model.text.search_chance
+    probits = slope * (fits - middle) + tuning.WRITTEN_WEIGHT * constraints.written
+    # On this scale the average photo has -0.5, and the best few have 0.5.
+    leading = best_values(probits, min(tuning.NEIGHBOURS, len(probits) // 2 + 1))
+    scores = (probits - probits.mean()) / max(leading.mean() - probits.mean(), 1e-3) - 0.5
+    weight = tuning.WORD_WEIGHT
+    if phrase.implied:  # The user never said these words, so they fade as marks come in.
+        weight /= 1 + sample_count / tuning.FEW_MARKS
+    return WordScores(phrase, fits, weight * scores, ndtr(probits) if phrase.define else None)
