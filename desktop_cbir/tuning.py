@@ -54,8 +54,8 @@ QUESTION_WEIGHT = 2.5  # What a question's nearness to even odds counts against 
 # Calibration, on standard scores. Fitted.
 MIDDLE = 0.35  # Without words, even odds are expected at this score,
 MIDDLE_DEVIATIONS = 0.21  # plus this many deviations for each e-fold of the library's size.
-MIDDLE_SPREAD = 0.4  # The scale of that prior, in deviations,
-TAILS = 5.0  # and the power with which it falls off.
+MIDDLE_SPREAD = 0.27  # The scale of that prior, in deviations.
+NARROW_TARGET = 0.1  # The prior's density for any higher middle, which fewer photos reach.
 SLOPE_SPREAD = 0.33  # The prior's deviation for the logarithm of the slope.
 WORD_CREDIT = 1.5  # The words' chances count as much as this many marks on matches.
 SLIPS = 0.04  # The share of the marks that are slips of the hand.

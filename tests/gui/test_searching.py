@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QCheckBox
 from desktop_cbir import Library
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.drawing.grid import PhotoGrid
-from desktop_cbir.gui.state.indexing import Indexing
+from desktop_cbir.gui.state.indexing import IndexingState
 from desktop_cbir.media.samples import shipped_photos
 from tests.gui.user import LEFT, NONE, wait_until
 from tests.indexing.test_order import index_some
@@ -216,7 +216,7 @@ def test_a_search_during_indexing_says_how_many_photos_it_saw(launch, folder, mo
         read = index_some(library, 10)
     user = launch()
     with monkeypatch.context() as held:
-        held.setattr(Indexing, "start", Indexing.pause)
+        held.setattr(IndexingState, "start", IndexingState.pause)
         user.window.open_folder(folder)
         user.settle()
     user.toggle(min(read), True)

@@ -49,7 +49,7 @@ def old(home):
 def said_by(library):
     def listed(search):
         calls = search.results(None), search.matches(), search.new_matches()
-        return [[match.path for match in matches] for matches in calls]
+        return [sorted(match.path for match in matches) for matches in calls]
 
     return {
         "photos": [[p.path, p.width, p.height, p.tags, p.problem] for p in library.photos()],
@@ -59,7 +59,9 @@ def said_by(library):
 
 
 def expected(old, name):
-    return json.loads((old / "expected.json").read_bytes())[name]
+    """Return what release 1 said. The order of a search's results is the learner's to improve."""
+    said = json.loads((old / "expected.json").read_bytes())[name]
+    return said | {"searches": {n: list(map(sorted, each)) for n, each in said["searches"].items()}}
 
 
 @pytest.mark.parametrize("name", ["photos", "drive"])

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, softmax
+from scipy.stats import norm
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_values
@@ -124,8 +125,8 @@ def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:
     """Expect a curve that rises over one standard deviation of the library's scores.
 
     Its middle is expected where the words' chances would put it. Without words it lies part of the
-    way to the best photos, and further up the more photos could score well by chance. Student's
-    tails let the marks move it far, as a very large target needs.
+    way to the best photos, and further up the more photos could score well by chance. It may also
+    lie anywhere above that, because the user may want this one dog rather than any dog.
     """
     # Many matches would inflate the deviation, so it is also taken from the lower half alone.
     lower, whole = np.sqrt(np.mean(scores[scores <= 0] ** 2)), scores.std()
@@ -134,8 +135,9 @@ def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:
     beyond = np.log(_SLOPES * (1 / _SLOPES).clip(*widths))
     log_prior = -0.5 * (beyond / tuning.SLOPE_SPREAD) ** 2
     if by_words is None:
-        apart = ((_MIDDLES - middle) / (tuning.MIDDLE_SPREAD * widths[1])) ** 2
-        return np.asarray(log_prior - tuning.TAILS * np.log1p(apart))
+        broad = norm.logpdf(_MIDDLES, middle, tuning.MIDDLE_SPREAD * widths[1])
+        narrow = np.where(_MIDDLES > middle, math.log(tuning.NARROW_TARGET), -np.inf)
+        return np.asarray(log_prior + np.logaddexp(broad, narrow))
     yes, no = _histogram(scores, by_words), _histogram(scores, 1 - by_words)
     credit = tuning.WORD_CREDIT / (yes.sum() + 1)
     return np.asarray(log_prior + credit * (_LOG_YES @ yes + _LOG_NO @ no))
