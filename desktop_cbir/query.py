@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -34,6 +34,13 @@ class Answer(NamedTuple):
     seconds: float | None = None
 
 
+class Look(NamedTuple):
+    """The window of a photo, and the moment of a video, at which a search has looked closer."""
+
+    box: Box
+    seconds: float | None = None
+
+
 @dataclass(frozen=True)
 class Query:
     """Photos are named by id.
@@ -54,6 +61,7 @@ class Query:
     round: int = 0
     seen_up_to: int = 0
     words_alone: bool = False
+    looks: Mapping[int, Look] = field(default_factory=dict)
 
     @cached_property
     def relevant(self) -> frozenset[int]:
@@ -116,6 +124,7 @@ class Query:
             self,
             examples=tuple(dict.fromkeys(heirs.get(photo, photo) for photo in self.examples)),
             marks=inherited | {p: mark for p, mark in self.marks.items() if p not in heirs},
+            looks={heirs.get(photo, photo): look for photo, look in self.looks.items()},
         )
 
 
@@ -143,3 +152,14 @@ def load_filter(text: str | None) -> Filter | None:
     fields["area"] = fields.get("area") and Area(**fields["area"])
     tags = fields.pop("tags")
     return Filter(tags=(tags,) if isinstance(tags, str) else tuple(tags), **fields)
+
+
+def dump_looks(looks: Mapping[int, Look]) -> str | None:
+    """Return closer looks as text to store."""
+    rows = [(int(photo), astuple(box), seconds) for photo, (box, seconds) in sorted(looks.items())]
+    return json.dumps(rows) if rows else None
+
+
+def load_looks(text: str | None) -> dict[int, Look]:
+    """Return closer looks that were stored."""
+    return {photo: Look(Box(*box), seconds) for photo, box, seconds in json.loads(text or "[]")}

@@ -8,6 +8,8 @@ from datetime import date, datetime
 # The models. Each has a module of its name in descriptors/models. A folder whose user has chosen
 # none gets the first that is on disk.
 DESCRIPTORS = ("siglip2", "siglip", "dinov2", "classic")
+# The best descriptor, and the model that is best added beside it.
+RECOMMENDED = "siglip2", "dinov2"
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
@@ -194,7 +196,7 @@ class Backup:
 
 @dataclass(frozen=True, slots=True)
 class Remaining:
-    """How many matches probably lie below the cut-off, and a range that should hold the truth."""
+    """An estimated number of photos, and a range that should hold the truth."""
 
     expected: int
     low: int

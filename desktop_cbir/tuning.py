@@ -24,12 +24,11 @@ PENALTY = 7.5  # The SVM's C, which is also the most that a mark can weigh.
 NEIGHBOURS = 10  # The links that a node of the graph makes, and how many "the best few" are.
 DIFFUSION = 0.9  # The share of relevance that each step passes along the links.
 ONE_WAY = 0.1  # What a link counts if only one of its ends asks for it.
-REPULSION = 0.25  # An irrelevant mark's push, against a relevant one's pull.
-PSEUDO_RELEVANT = 80  # The most photos that are given a relevant pseudo-label.
+REPULSION = 0.4  # An irrelevant mark's push, against a relevant one's pull.
 PSEUDO_WEIGHT = 0.075  # What a pseudo-label of full membership weighs against a mark.
 ROCCHIO_WEIGHT = 2.5  # What Rocchio's score counts beside the SVM's, at first.
 FEW_MARKS = 12  # This many marks halve whatever serves only while marks are few.
-SMOOTHING = 0.4  # The share of a score that comes from its neighbours in the graph.
+SMOOTHING = 0.3  # The share of a score that comes from its neighbours in the graph.
 
 # What Yap and Wu leave open. Fitted.
 RADIUS = 1.0  # The radius of subtractive clustering.
@@ -40,16 +39,19 @@ PLAIN_GAMMA = 2.0  # The kernel's gamma for their method and the active SVM, wit
 # Words and parts. Fitted.
 WORD_WEIGHT = 1.5  # What the words count beside the method's score.
 PROMINENCE_WEIGHT = 0.022  # What a part's prominence adds to its fit to words.
-MARK_WEIGHT = 1.6  # What many relevant marks count, against the words, in choosing witnesses.
-PART_SHARE_OF_THINGS = 0.7  # The parts' share of a cosine, given words or a box.
-PART_SHARE_OF_SCENES = 0.1  # The same given whole photos, before the marks have moved it.
+PART_SHARE_OF_THINGS = 0.4  # The parts' share of a cosine, given words or a box.
+PART_SHARE_OF_SCENES = 0.05  # The same given whole photos, before the marks have moved it.
 
 # Words and parts. By trial (small_things, matches and writing).
-EVIDENCE_GAIN = 2.0  # How far the marks move the log-odds of that share, for each z-score.
+EVIDENCE_GAIN = 3.0  # How far the marks move the log-odds of that share, for each z-score.
 SMALL_THING_BONUS = 1.8  # How much less of a fit a word needs if it suits parts better than wholes.
 WRITTEN_WEIGHT = 2.4  # The probits that a photo gains by having all the words in its writing.
 VOTE_REACH = 0.06  # Parts within about this share of a picture's side vote for the same spot.
 QUESTION_WEIGHT = 2.5  # What a question's nearness to even odds counts against its novelty.
+
+# The closer look. By trial (small_things and teaching).
+WINDOW = 0.5  # The share of a picture's sides that a window on a small thing has.
+WINDOW_GRID = 8  # Its edges lie on a grid of this many cells across the picture.
 
 # Calibration, on standard scores. Fitted.
 MIDDLE = 0.35  # Without words, even odds are expected at this score,

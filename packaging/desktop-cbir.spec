@@ -27,7 +27,7 @@ analysis = Analysis(
         *collect_data_files("rapidocr"),
     ],
     # These are imported by name, on first use.
-    hiddenimports=["desktop_cbir.library", "desktop_cbir.library.search", *collect_submodules("desktop_cbir.descriptors.models"), *collect_submodules("exiv2"), *collect_submodules("rapidocr.inference_engine.onnxruntime")],
+    hiddenimports=["desktop_cbir.library", "desktop_cbir.library.search", *collect_submodules("desktop_cbir.cli"), *collect_submodules("desktop_cbir.descriptors.models"), *collect_submodules("exiv2"), *collect_submodules("rapidocr.inference_engine.onnxruntime")],
     excludes=["matplotlib", "mypy", "pytest", "tkinter", "torch", "transformers"],
 )
 icon = Path(workpath, "icon.png")

@@ -21,6 +21,11 @@ def frame_keys(picture: int, count: int) -> list[int]:
     return [picture, *(content_key(b"%d frame %d" % (picture, n)) for n in range(1, count))]
 
 
+def window_kind(channel: str, window: object = "") -> str:
+    """Return the kind of item that holds a channel's vectors of one window of a picture."""
+    return f"{channel} in {window}"
+
+
 def _is_sound(content: object, checksum: int | None) -> bool:
     """Format 1 stored no checksum."""
     return isinstance(content, bytes) and checksum in (None, zlib.crc32(content))
@@ -111,9 +116,10 @@ class Cache:
     def drop_vectors(self, channels: Iterable[str], but: Ints) -> None:
         """Forget some channels' vectors of all pictures `but` these, and give the space back."""
         for key in channels:
-            self.vectors.drop(
-                np.setdiff1d(self.vectors.described(key), self._with_frames(but)), [key]
-            )
+            unused = np.setdiff1d(self.vectors.described(key), self._with_frames(but))
+            self.vectors.drop(unused, [key])
+            sql = f"DELETE FROM items WHERE instr(kind, ?) = 1 AND key {AMONG}"
+            self.file.db.rows(sql, window_kind(key), listed(unused))
         self.vectors.delete_unused_files()
 
     def _with_frames(self, pictures: Ints) -> Ints:

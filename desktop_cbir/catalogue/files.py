@@ -2,13 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
 from desktop_cbir.catalogue.folders import Folders, folder_of
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, PRESENT, Scope, between, span
-from desktop_cbir.media import shots
+from desktop_cbir.media import formats, shots
 
 # What is known of a file's content. It goes wherever the file goes.
 _CONTENT = """fingerprint, digest, extras, picture, width, height, taken, subsecond, camera,
@@ -81,6 +83,17 @@ class KnownFile(NamedTuple):
     extras: int | None
     turn: int
     size: tuple[int, int]
+
+
+def is_as_scanned(file: KnownFile) -> bool:
+    """Return whether a photo's file is within reach, and has the bytes that were indexed."""
+    with suppress(OSError):
+        if not is_only_in_cloud(status := os.stat(file.path)):
+            if file.stamp.is_of(stamp_of(status)):
+                return True
+            is_possible = status.st_size == file.stamp.size
+            return is_possible and formats.hash_file(file.path).digest == file.digest
+    return False
 
 
 def _scanned(scope: Scope) -> str:

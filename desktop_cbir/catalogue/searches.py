@@ -7,13 +7,22 @@ from typing import Any, NamedTuple
 
 from desktop_cbir.catalogue.database import Database
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.query import Answer, Cutout, Query, StoredSearch, dump_filter, load_filter
+from desktop_cbir.query import (
+    Answer,
+    Cutout,
+    Query,
+    StoredSearch,
+    dump_filter,
+    dump_looks,
+    load_filter,
+    load_looks,
+)
 from desktop_cbir.records import Box
 
 _BOX = "box_left, box_top, box_right, box_bottom"
 _MARK = f"relevant, round, {_BOX}, seconds"
 _CUTOUT = f"jpeg, scene, picture, {_BOX}"
-_COLUMNS = "name", "text", "tag", "method", "filter", "cut", "round"
+_COLUMNS = "name", "text", "tag", "method", "filter", "cut", "round", "looks"
 
 
 class SearchEdit(NamedTuple):
@@ -47,7 +56,7 @@ class Searches:
     def load(self, search: int) -> StoredSearch | None:
         """Return a search, unless it had no name and has been cleared away."""
         sql = f"SELECT {', '.join(_COLUMNS)}, seen_up_to FROM searches WHERE id = ?"
-        for name, text, tag, method, where, cut, round, seen in self._db.rows(sql, search):
+        for name, text, tag, method, where, cut, round, looks, seen in self._db.rows(sql, search):
             sql = f"SELECT photo, {_CUTOUT} FROM examples WHERE search = ? ORDER BY rowid"
             examples = self._db.rows(sql, search)
             marks = self._db.rows(f"SELECT photo, {_MARK} FROM marks WHERE search = ?", search)
@@ -62,6 +71,7 @@ class Searches:
                 cut=cut,
                 round=round,
                 seen_up_to=seen,
+                looks=load_looks(looks),
             )
             return StoredSearch(search, name, query)
         return None
@@ -189,6 +199,7 @@ def _parts(query: Query) -> dict[str | int, Any]:
         "filter": query.where and dump_filter(query.where),
         "cut": query.cut,
         "round": query.round,
+        "looks": dump_looks(query.looks),
     }
     for photo, (relevant, round, box, seconds) in query.marks.items():
         parts[int(photo)] = [int(relevant), round, *_edges(box), seconds]

@@ -41,10 +41,11 @@ class Frames(NamedTuple):
 class ModelChannel:
     """One of a model's channels, with a library's `vectors` in it and their approximate `index`.
 
-    A video's bag holds the vectors of all its frames. Frame f has those from the number
-    `frame_starts[f]` to `frame_starts[f + 1]`.
+    They are stored under `key`. A video's bag holds the vectors of all its frames. Frame f has
+    those from the number `frame_starts[f]` to `frame_starts[f + 1]`.
     """
 
+    key: str
     model: Descriptor
     profile: ChannelProfile
     vectors: Channel
@@ -104,6 +105,11 @@ class Snapshot:
     def text_model(self) -> Descriptor | None:
         """Return the first model that reads words and has vectors here."""
         return next((each.model for each in self.channels if each.model.has_text), None)
+
+    @property
+    def parts_channel(self) -> int | None:
+        """Return the place of the first channel of parts, which says where things are."""
+        return next((at for at, each in enumerate(self.channels) if each.profile.has_parts), None)
 
     def frame_at(self, row: int, seconds: float) -> int:
         """Return the frame of a photo that is nearest to a moment."""
@@ -174,4 +180,4 @@ def _channel(
     )
     cells = partial(load_cells, cache, key, bags.file, bags.store)
     index = InvertedFile(vectors, cells) if profile.has_parts else ShortCodes(vectors)
-    return ModelChannel(model, profile, vectors, index, frame_starts)
+    return ModelChannel(key, model, profile, vectors, index, frame_starts)

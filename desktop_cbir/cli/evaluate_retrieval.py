@@ -12,7 +12,7 @@ import click
 from desktop_cbir.base.files import require_writable_file
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
-from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
+from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option, truth_option
 from desktop_cbir.errors import explained
 from desktop_cbir.records import METHODS
 
@@ -26,12 +26,7 @@ _PAPERS_FIRST_MARKS = 5, 10
 
 @click.command()
 @folder_argument
-@click.option(
-    "--truth",
-    metavar="FILE.csv",
-    help="Columns path and labels, with ; between labels. "
-    "Default: truth.csv in the folder, else one subfolder for each category.",
-)
+@truth_option
 @click.option(
     "--queries",
     metavar="FILE",

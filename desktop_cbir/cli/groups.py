@@ -1,6 +1,7 @@
 """The tree of commands, and the window as the default one."""
 
 import os
+from importlib import import_module
 
 import click
 
@@ -41,22 +42,14 @@ class _Evaluations(click.Group):
     """Loads its commands on use, because they need the numerical libraries."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return ["retrieval", "annotation", "small-things"]
+        return ["retrieval", "annotation", "small-things", "teaching"]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name == "retrieval":
-            from desktop_cbir.cli.evaluate_retrieval import retrieval
-
-            return retrieval
-        if cmd_name == "annotation":
-            from desktop_cbir.cli.evaluate_annotation import annotation
-
-            return annotation
-        if cmd_name == "small-things":
-            from desktop_cbir.cli.evaluate_small_things import small_things
-
-            return small_things
-        return None
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(import_module(f"desktop_cbir.cli.evaluate_{name}"), name)
+        return command
 
 
 @click.command()

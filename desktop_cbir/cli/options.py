@@ -99,3 +99,11 @@ def located(library: "Library", names: Iterable[str]) -> list[str]:
         os.path.abspath(name) if os.path.exists(name) and not library.names.find(name) else name
         for name in names
     ]
+
+
+truth_option = click.option(
+    "--truth",
+    metavar="FILE.csv",
+    help="Columns path and labels, with ; between labels. "
+    "Default: truth.csv in the folder, else one subfolder for each category.",
+)

@@ -8,7 +8,7 @@ import click
 
 from desktop_cbir.base.text import counted
 from desktop_cbir.cli import options
-from desktop_cbir.cli.common import Source, note, opened, print_json, print_row
+from desktop_cbir.cli.common import Source, note, opened, print_json, print_row, terminal_task
 from desktop_cbir.errors import InputError
 from desktop_cbir.records import METHODS, SORTS, Box, Crop, Filter, Match
 
@@ -43,6 +43,7 @@ _DEFAULT_TOP = 20
 )
 @click.option("--irrelevant", multiple=True, metavar="PHOTO", help="A result that you do not want.")
 @click.option("--unmark", multiple=True, metavar="PHOTO", help="Clear a mark of a saved search.")
+@click.option("--look-closer", is_flag=True, help="Read the best photos again, zoomed in.")
 @click.option("--cut", type=click.IntRange(0), metavar="N", help="End the matches after N results.")
 @click.option(
     "--method", type=click.Choice(METHODS), help="How marks are learned. Default: plfsvm."
@@ -76,6 +77,7 @@ def search(
     relevant_crops: tuple[tuple[str, str], ...],
     irrelevant: tuple[str, ...],
     unmark: tuple[str, ...],
+    look_closer: bool,
     cut: int | None,
     method: str | None,
     top: int | None,
@@ -123,6 +125,9 @@ def search(
             found = library.search(examples, text, tag, method or METHODS[0], where)
         found.unmark(options.located(library, unmark))
         found.mark(_located(library, relevant, pointed), options.located(library, irrelevant))
+        if look_closer:
+            with terminal_task() as task:
+                found.look_closer(progress=task.progress, cancel=task.cancel)
         if cut is not None:
             found.cut(cut)
         if save is not None:
@@ -136,10 +141,14 @@ def search(
             _print_matches(library, (chosen := found.matches())[:top], sort, as_json)
             if not chosen:
                 note("Nothing found. Without --matches, the closest photos are listed.")
+            elif (wrong := found.mistaken()).high:
+                note(f"{wrong.low:,} to {wrong.high:,} of the {len(chosen):,} may be wrong.")
         else:
             count = _DEFAULT_TOP if top is None else top
             results = found.questions(count) if questions else found.results(count)
             _print_matches(library, results, sort, as_json)
+            if questions and found.done():
+                note("No photo is left in doubt, so more marks would change little.")
         if tag_matches is not None:
             note(f"Tagged {counted(found.tag_matches(tag_matches), 'match', 'matches')}.")
 

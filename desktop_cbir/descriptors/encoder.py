@@ -4,11 +4,13 @@ import io
 import math
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats
+from desktop_cbir.base.parts import Bag
 from desktop_cbir.base.processes import Pool, cores
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import readable
@@ -93,6 +95,10 @@ class Encoder:
         key = content_key(f"{picture} {box}".encode())
         return self._described(descriptor, key, lambda: self.cutout(file, box))
 
+    def window(self, models: Sequence[Descriptor], file: Original, box: Box) -> dict[str, Bag]:
+        """Return what models see in a window of a file, as if it were a photo, by channel."""
+        return self._call(_describe_window, (models, file, box))
+
     def _described(
         self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]
     ) -> list[Floats]:
@@ -112,11 +118,7 @@ def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:
     from desktop_cbir.media import decode  # Only workers load the decoders.
 
     file, box = job
-    if isinstance(file, bytes):
-        image = decode.from_thumbnail(file)
-    else:
-        side = decode.INDEX_SIDE / min(box.right - box.left, box.bottom - box.top)
-        image = decode.decode(file, round(min(side, _LARGEST_SIDE))).image
+    image = decode.from_thumbnail(file) if isinstance(file, bytes) else _decoded_for(file, box)
     jpeg = _jpeg(image, box, 8 * decode.INDEX_SIDE)
     if box == WHOLE:
         return Cutout(jpeg, box=box)
@@ -126,11 +128,30 @@ def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:
     return Cutout(jpeg, _jpeg(image, scene, _SCENE_SIDE), box=inner)
 
 
-def _jpeg(image: "Image.Image", box: Box, side: int) -> bytes:
+def _describe_window(job: tuple[Sequence[Descriptor], Original, Box]) -> dict[str, Bag]:
+    models, file, box = job
+    image = _cropped(_decoded_for(file, box), box)
+    pairs = (zip(model.channels, model.describe(image, cores()), strict=True) for model in models)
+    return dict(chain.from_iterable(pairs))
+
+
+def _decoded_for(file: Original, box: Box) -> "Image.Image":
+    """Return a picture at such a size that a box of it has as many pixels as a model needs."""
+    from desktop_cbir.media import decode
+
+    side = decode.INDEX_SIDE / min(box.right - box.left, box.bottom - box.top)
+    return decode.decode(file, round(min(side, _LARGEST_SIDE))).image
+
+
+def _cropped(image: "Image.Image", box: Box) -> "Image.Image":
     width, height = image.size
     corner = math.floor(box.left * width), math.floor(box.top * height)
     far = min(math.ceil(box.right * width), width), min(math.ceil(box.bottom * height), height)
-    part = image.crop((*corner, *far))
+    return image.crop((*corner, *far))
+
+
+def _jpeg(image: "Image.Image", box: Box, side: int) -> bytes:
+    part = _cropped(image, box)
     part.thumbnail((side, side))
     buffer = io.BytesIO()
     part.save(buffer, "JPEG", quality=97, subsampling=0)

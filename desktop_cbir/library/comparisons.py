@@ -1,33 +1,19 @@
 """Comparing two photos' files in a worker. What is found is cached by the files' digests."""
 
 import json
-import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Self, TypeVar
 
-from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.base.processes import Failure, Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.files import KnownFile, stamp_of
+from desktop_cbir.catalogue.files import KnownFile, is_as_scanned
 from desktop_cbir.media import formats
 from desktop_cbir.media.formats import Match
 from desktop_cbir.media.holdings import read_holdings
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-
-def is_as_scanned(file: KnownFile) -> bool:
-    """Return whether a photo's file is within reach, and has the bytes that were indexed."""
-    with suppress(OSError):
-        if not is_only_in_cloud(status := os.stat(file.path)):
-            if file.stamp.is_of(stamp_of(status)):
-                return True
-            is_possible = status.st_size == file.stamp.size
-            return is_possible and formats.hash_file(file.path).digest == file.digest
-    return False
 
 
 class Comparisons:

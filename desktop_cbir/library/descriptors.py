@@ -13,7 +13,7 @@ from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
 from desktop_cbir.descriptors.profile import Profile, profile_of
 from desktop_cbir.errors import InputError, require_choice
-from desktop_cbir.records import DESCRIPTORS
+from desktop_cbir.records import DESCRIPTORS, RECOMMENDED
 
 # A model takes part in searches once it has seen this share of the photos.
 _ENOUGH_COVERAGE = 0.95
@@ -67,6 +67,16 @@ class Descriptors:
             # Otherwise the new model, as the best on disk, could become the descriptor itself.
             self._remembered = self._remembered or self.chosen.name
             self._catalogue.folders.set_descriptor(self._scope, self._remembered)
+
+    def complete_recommended(self) -> None:
+        """Add the second recommended model beside the first, if that needs no download.
+
+        A folder whose user has chosen its models keeps them.
+        """
+        first, second = RECOMMENDED
+        is_untouched = self._catalogue.folders.models(self._scope) is None
+        if is_untouched and self.chosen.name == first and on_disk(second):
+            self.add(second)
 
     def remove(self, name: str) -> None:
         """Stop using an added model, and delete those of its vectors that no folder needs."""

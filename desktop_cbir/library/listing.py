@@ -17,8 +17,6 @@ from desktop_cbir.search.rounds import Round
 
 QUESTIONS = 10
 _MOST_DOUBTED = 2
-# More marks would change little once this few photos, for each match, are expected to be misplaced.
-_SETTLED = 0.1
 
 
 @dataclass(frozen=True)
@@ -79,9 +77,10 @@ class Listing:
     questions: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the strip above the grid.
     asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the grid's first rows.
     doubted: Ints = field(default_factory=lambda: NO_ROWS)  # The marks that are asked about again.
-    is_settled: bool = False  # More marks would change little.
+    is_done: bool = False  # No photo is left in doubt, so nothing is asked.
     is_exact: bool = False  # Facts alone decide the matches.
     remaining: Remaining | None = None
+    mistaken: Remaining | None = None
     coverage: Coverage = field(default_factory=Coverage)
     new_matches: int = 0
     learned: frozenset[int] = frozenset()  # The yeses that the round was trained on.
@@ -116,8 +115,6 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         leading = leading[np.argsort(locate(ranked[leading], covers))]
     ranks = np.concatenate([leading, rest])
     strip, in_place, doubted = _questions(result, ranked[ranks], covers, how)
-    left = result.remaining(cut)
-    misplaced = (1 - result.chances(ranked[:cut])).sum() + (left.expected if left else np.inf)
     return Listing(
         ids=ranked[ranks],
         cut=len(leading),
@@ -127,10 +124,11 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         questions=strip,
         asked_in_place=in_place,
         doubted=doubted,
-        is_settled=bool(result.query.marks and misplaced < _SETTLED * cut),
+        is_done=result.is_done,
         is_exact=not (result.constraints.undecided.any() or query.marks),
         months=divided(ranked[leading]),
-        remaining=left,
+        remaining=result.remaining(cut),
+        mistaken=result.mistaken(cut),
         coverage=browser.covered_by(result.snapshot),
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
@@ -142,7 +140,8 @@ def _questions(
     """Return the round's questions for the strip, those in sight anyway, and its doubts."""
     settled = result.constraints
     in_sight = without(shown[: len(settled.confirmed) + how.first_rows], settled.rejected)
-    asked = result.questions(min(QUESTIONS + len(in_sight), int(settled.undecided.sum())))
+    askable = 0 if result.is_done else int(settled.undecided.sum())
+    asked = result.questions(min(QUESTIONS + len(in_sight), askable))
     asked = asked[np.isin(asked, listed)]
     in_place = asked[:QUESTIONS][np.isin(asked[:QUESTIONS], in_sight)]
     further = without(asked, in_sight)[: max(QUESTIONS - len(in_place), QUESTIONS // 2)]
@@ -150,7 +149,8 @@ def _questions(
         [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
     )
     doubted = doubted[np.isin(doubted, listed)][:_MOST_DOUBTED]
-    return np.concatenate([without(doubted, in_sight), further])[: how.questions], in_place, doubted
+    strip = np.concatenate([without(doubted, in_sight), further])
+    return strip[: 0 if result.is_done else how.questions], in_place, doubted
 
 
 def _is_newly_doubted(result: Round, photo: int) -> bool:

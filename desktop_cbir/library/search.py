@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints
-from desktop_cbir.base.tasks import Cancel, Task
+from desktop_cbir.base.tasks import Cancel, OnProgress, Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.errors import (
     InputError,
@@ -34,7 +34,7 @@ from desktop_cbir.records import (
 )
 from desktop_cbir.search.curves import precision_recall
 from desktop_cbir.search.rounds import Round
-from desktop_cbir.search.session import SearchSession
+from desktop_cbir.search.session import CLOSER_LOOKS, SearchSession
 
 
 class Search:
@@ -92,6 +92,20 @@ class Search:
             require_choice("method", method, METHODS)
         self._session.refine(text, method)
 
+    def look_closer(
+        self, count: int = CLOSER_LOOKS, *, progress: OnProgress = None, cancel: Cancel = None
+    ) -> None:
+        """Read the `count` most promising unmarked photos again, zoomed in, and rank by both views.
+
+        Up to half as many marks are read with them. It holds for later rounds, and can be undone.
+        """
+        count, task = checked_count("The number of photos", count), Task(progress, cancel)
+        self._session.add_looks(self._searching.look_closer(self._current(), count, task))
+
+    def done(self) -> bool:
+        """Return whether no question is worth asking, since no photo is left in doubt."""
+        return self._current().is_done
+
     def questions(self, count: int | None = 10) -> list[Match]:
         """Return the unmarked photos that are most worth marking next. None gives them all."""
         count, current = checked_limit("The number of questions", count), self._current()
@@ -121,6 +135,10 @@ class Search:
     def remaining(self) -> Remaining | None:
         """Return how many matches `matches` probably misses, or None with nothing to go by."""
         return self._current().remaining(self._session.match_count())
+
+    def mistaken(self) -> Remaining:
+        """Return how many of `matches` are probably wrong."""
+        return self._current().mistaken(self._session.match_count())
 
     def coverage(self) -> float:
         """Return the share of the photos that were searched. It is 1 once all are indexed."""

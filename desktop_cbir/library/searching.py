@@ -16,7 +16,7 @@ from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
 from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.media.formats import Original
-from desktop_cbir.query import WHOLE, Cutout, Query
+from desktop_cbir.query import WHOLE, Cutout, Look, Query
 from desktop_cbir.records import METHODS, AnyPath, Box, Crop, Filter
 from desktop_cbir.search.constraints import best_written, fitting_facts, holding_words
 from desktop_cbir.search.names import KnownNames
@@ -59,6 +59,15 @@ class Searching:
         if is_unread and replace(query, text="").is_blank:
             raise self._no_words()
         return found
+
+    def look_closer(self, round: "Round", count: int, task: Task) -> dict[int, Look]:
+        """Describe windows of a round's most promising photos, and return them for its query."""
+        from desktop_cbir.search.closer import LookReader
+
+        reader = LookReader(self._catalogue, self._encoder, round.snapshot, task)
+        looks = reader.take(round.promising_windows(count))
+        task.check()
+        return looks
 
     def state(self, query: Query) -> object:
         """Return a value that changes whenever a query's round would. It loads the vectors."""

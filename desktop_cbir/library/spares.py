@@ -12,10 +12,10 @@ import numpy as np
 from desktop_cbir.base.text import readable
 from desktop_cbir.base.trash import require_trash
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.files import KnownFile
+from desktop_cbir.catalogue.files import KnownFile, is_as_scanned
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.library.comparisons import Comparisons, is_as_scanned
+from desktop_cbir.library.comparisons import Comparisons
 from desktop_cbir.library.neighbourhood import Neighbourhood
 from desktop_cbir.media import formats, sidecars
 from desktop_cbir.media.dates import TIME

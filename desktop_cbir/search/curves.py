@@ -1,12 +1,13 @@
 """Precision against recall for one round: measured against a truth, or expected from chances."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.learning.feedback.precision import precision_along, precision_at_recall
-from desktop_cbir.records import Curve
+from desktop_cbir.records import Curve, Remaining
 from desktop_cbir.search.rounds import Round
 
 _MOST_POINTS, _EXPECTED_POINTS = 100, 50
@@ -18,13 +19,15 @@ class Tally(NamedTuple):
 
     examples: int
     right: Floats
+    mistaken: Callable[[int], Remaining]
 
     @classmethod
     def of(cls, round: Round) -> "Tally":
         """Return a round's tally."""
         ids = round.results()[0]
         listed = ids[~np.isin(ids, round.query.examples)]
-        return cls(len(ids) - len(listed), np.cumsum(np.append(0, round.chances(listed))))
+        right = np.cumsum(np.append(0, round.chances(listed)))
+        return cls(len(ids) - len(listed), right, round.mistaken)
 
     def at(self, cut: int) -> tuple[float, float] | None:
         """Return the expected recall and precision of the first `cut` results, if any matches."""
@@ -33,6 +36,11 @@ class Tally(NamedTuple):
         taken = min(max(cut - self.examples, 0), len(self.right) - 1)
         precision = self.right[max(taken, 1)] / max(taken, 1)
         return float(self.right[taken] / self.right[-1]), float(precision)
+
+    def precision_range(self, cut: int) -> tuple[float, float]:
+        """Return the lowest and the highest likely precision of the first `cut` results."""
+        wrong, taken = self.mistaken(cut), max(cut - self.examples, 1)
+        return 1 - wrong.high / taken, 1 - wrong.low / taken
 
     def cut_for(self, recall: float) -> int:
         """Return how many results to take for an expected recall."""

@@ -1,42 +1,53 @@
 """How a round sees photos: which vector stands for each in a channel, and what a channel counts."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Bools, Floats
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot
-from desktop_cbir.learning.feedback.features import Features, Witnesses
+from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
-from desktop_cbir.learning.feedback.witnesses import choose_witnesses, part_share
+from desktop_cbir.learning.feedback.weights import Chosen, weigh
+from desktop_cbir.learning.feedback.witnesses import choose_witnesses
+from desktop_cbir.search.closer import Closer
 from desktop_cbir.search.samples import Sample
-from desktop_cbir.search.words import Phrase
+from desktop_cbir.search.words import Phrase, WordScores
 
-# A channel's witnesses in the library, and those of the marks.
-Chosen = tuple[Witnesses, Floats]
+
+class Seen(NamedTuple):
+    """The library and the marks as one vector each, and how far the marks bear out the words."""
+
+    features: Features
+    marks: TrainingSet
+    word_trust: float
 
 
 def choose_features(
-    snapshot: Snapshot, samples: Sequence[Sample], phrase: Phrase | None
-) -> tuple[Features, TrainingSet]:
-    """Return the library and the marks as one vector each."""
-    relevant = np.array([sample.relevant for sample in samples], bool)
+    snapshot: Snapshot, samples: Sequence[Sample], words: WordScores | None, closer: Closer | None
+) -> Seen:
+    """Choose the witnesses in each channel, blend in those of any windows, and weigh them."""
+    relevant, phrase = np.array([each.relevant for each in samples], bool), words and words.phrase
+    rows = np.array([sample.row for sample in samples], np.int64)
     chosen: list[Chosen] = []
     for at, channel in enumerate(snapshot.channels):
         whole = next(n for n, each in enumerate(snapshot.channels) if each.model == channel.model)
-        bags = [sample.bags[at] for sample in samples]
-        chosen.append(
-            _witnesses(channel, bags, relevant, phrase, chosen[whole][1] if whole < at else None)
-        )
+        bags, wholes = [each.bags[at] for each in samples], chosen[whole][1] if whole < at else None
+        witnesses, marked = _witnesses(channel, bags, relevant, phrase, wholes)
+        if closer:
+            witnesses.look_through(closer.channels[at])
+        chosen.append((witnesses, witnesses.with_windows(rows, marked)))
     is_about_things = phrase is not None or any(sample.boxed for sample in samples)
-    features = Features([each for each, _ in chosen], _shares(chosen, relevant, is_about_things))
-    return features, TrainingSet(
+    weights = weigh(chosen, relevant, words and words.z_scores(rows), is_about_things)
+    features = Features([witnesses for witnesses, _ in chosen], weights.shares)
+    marks = TrainingSet(
         vectors=features.join([marked for _, marked in chosen]),
         relevant=relevant,
-        rows=np.array([sample.row for sample in samples], np.int64),
+        rows=rows,
         volunteered=np.array([sample.volunteered for sample in samples], bool),
     )
+    return Seen(features, marks, weights.word_trust)
 
 
 def _witnesses(
@@ -53,15 +64,3 @@ def _witnesses(
     reads = phrase and phrase.model == channel.model and channel.profile.text_weight
     direction = rotate(phrase.vector) if phrase and reads else None
     return choose_witnesses(channel.vectors, bags, relevant, direction, hint)
-
-
-def _shares(chosen: Sequence[Chosen], relevant: Bools, is_about_things: bool) -> list[float]:
-    """The channels of parts divide one share evenly, and those of whole pictures the rest."""
-    is_parts = [witnesses.channel.has_parts for witnesses, _ in chosen]
-    # Words or a box found the marked photos by their parts, so those marks cannot tell us whether
-    # parts beat whole pictures.
-    share = tuning.PART_SHARE_OF_THINGS * any(is_parts)
-    if share and not is_about_things:
-        at = is_parts.index(True)  # A model's whole pictures come just before its parts.
-        share = part_share(chosen[at - 1 : at + 1], relevant)
-    return [(share if each else 1 - share) / is_parts.count(each) for each in is_parts]

@@ -12,6 +12,7 @@ from desktop_cbir.learning.feedback.calibration import calibrate
 from desktop_cbir.learning.feedback.candidates import Candidates
 from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.query import Query
+from desktop_cbir.search.closer import LookReader
 from desktop_cbir.search.constraints import find_constraints
 from desktop_cbir.search.features import choose_features
 from desktop_cbir.search.parsing import ParsedText
@@ -44,22 +45,26 @@ class Pipeline:
         samples = SampleReader(self.catalogue, self.encoder, snapshot, task).read(
             query, constraints
         )
+        closer = LookReader(self.catalogue, self.encoder, snapshot, task).read(query)
         phrase = choose_phrase(self.encoder, snapshot, samples, constraints, task)
         earlier = (
             last.learned.words if last and last.learned and last.snapshot is snapshot else None
         )
-        words = phrase and score_words(snapshot, phrase, constraints, len(samples), earlier)
-        features, marks = choose_features(snapshot, samples, phrase)
+        words = phrase and score_words(snapshot, phrase, constraints, closer, earlier)
+        features, marks, word_trust = choose_features(snapshot, samples, words, closer)
         candidates = Candidates(
             features=features,
             indexes=[channel.index for channel in snapshot.channels],
             unmarked=constraints.unmarked,
             listed=constraints.undecided,
-            word_scores=words and words.scores,
+            word_scores=words and word_trust * words.scores,
+            word_trust=word_trust,
+            # Words that the marks have overruled cannot say where the matches end.
+            word_chances=words.chances if words and word_trust > 0.5 else None,
         )
         task.check()
         ranking = LEARNERS[query.method](marks, candidates)
         task.check()
-        calibration = calibrate(ranking, marks, constraints.unmarked, words and words.chances)
-        learned = Learned(words, features, marks, ranking, calibration)
+        calibration = calibrate(ranking, marks, constraints.unmarked, candidates.word_chances)
+        learned = Learned(words, features, marks, ranking, calibration, closer)
         return Round(query, text, snapshot, constraints, learned)

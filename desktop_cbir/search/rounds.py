@@ -1,21 +1,24 @@
 """One round of a search: the answer to a query, which never changes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, runs, without
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, without
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.learning.feedback.boxes import matched_boxes
+from desktop_cbir.learning.feedback.boxes import Spots
 from desktop_cbir.learning.feedback.calibration import Calibration
+from desktop_cbir.learning.feedback.closer import window_at
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.questions import varied
 from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
-from desktop_cbir.query import Query
+from desktop_cbir.query import Look, Query
 from desktop_cbir.records import Box, Remaining
+from desktop_cbir.search.closer import Closer, find_spots
 from desktop_cbir.search.constraints import Constraints
 from desktop_cbir.search.parsing import ParsedText
 from desktop_cbir.search.words import WordScores
@@ -48,6 +51,7 @@ class Learned(NamedTuple):
     marks: TrainingSet
     ranking: Ranking
     calibration: Calibration | None
+    closer: Closer | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,23 @@ class Round:
         below = self.constraints.undecided.copy()
         below[self._best_rows(max(0, cut - len(self.leading)))] = False
         return self._calibration.matches_among(below) if self._calibration else None
+
+    def mistaken(self, cut: int) -> Remaining:
+        """Return how many of the first `cut` results are probably wrong. Marks count as right."""
+        rows = self._best_rows(max(0, cut - len(self.leading)))
+        unranked = max(0, cut - len(self.leading) - len(rows))
+        if self._calibration is None:
+            return Remaining(len(rows) + unranked, 0, len(rows) + unranked)
+        expected, low, high = astuple(
+            self._calibration.mistakes_among(self.snapshot.mask(self.snapshot.ids[rows]))
+        )
+        return Remaining(expected + unranked, low, high + unranked)
+
+    @cached_property
+    def is_done(self) -> bool:
+        """Return whether no photo is left of which the program is unsure."""
+        undecided, calibration = self.constraints.undecided, self._calibration
+        return calibration.is_sure_of(undecided) if calibration else not undecided.any()
 
     def band(self, found: int, recall: Floats) -> Floats | None:
         """Return the lowest and highest likely precision at each recall, after `found` matches."""
@@ -192,18 +213,35 @@ class Round:
 
     def matched_boxes(self, photos: Photos) -> list[Box | None]:
         """Return where each photo matched, or None where it did as a whole."""
-        if not (self.learned and self.matches_by_part):
-            return [None] * len(photos)
-        channel, rows = (
-            self.snapshot.channels[self._leading_channel],
-            self.snapshot.known_rows(photos),
-        )
-        starts, sizes = channel.runs_of(self._frames(rows))
-        rows, starts, sizes = (each[sizes > 0] for each in (rows, starts, sizes))
-        values = self.learned.features.witnesses[self._leading_channel].values(runs(starts, sizes))
-        boxes = matched_boxes(channel.vectors, starts, sizes, values)
-        found = dict(zip(self.snapshot.ids[rows].tolist(), boxes, strict=True))
+        ids, spots = self._spots(photos if self.matches_by_part else ())
+        found = dict(zip(ids, spots.boxes(), strict=True))
         return [found.get(photo) for photo in np.asarray(photos).tolist()]
+
+    def promising_windows(self, count: int) -> dict[int, Look]:
+        """Return new windows on the best unmarked photos, and on the marks to compare them with."""
+        if self.learned is None:
+            return {}
+        marks = self.learned.marks
+        marked = marks.rows[np.argsort(~marks.relevant, kind="stable")]
+        rows = np.r_[self._best_rows(count), marked[marked >= 0][: count // 2]]
+        ids, spots = self._spots(without(self.snapshot.ids[rows], np.array([*self.query.looks])))
+        seconds = {photo: moment.seconds for photo, moment in self.moments(ids).items()}
+        # A subject that matches as a whole would not fit into the usual window.
+        side = tuning.WINDOW if self.matches_by_part else (1 + tuning.WINDOW) / 2
+        windows = (window_at(point, side) for point in spots.points)
+        return {p: Look(box, seconds.get(p)) for p, box in zip(ids, windows, strict=True)}
+
+    def _spots(self, photos: Photos) -> tuple[list[int], Spots]:
+        """Return those of some photos that have parts, and where each matched."""
+        if self.learned is None or (at := self.snapshot.parts_channel) is None:
+            return [], Spots(*np.empty((3, 0, 2)))
+        rows, direction = (
+            self.snapshot.known_rows(photos),
+            self.learned.features.witnesses[at].direction,
+        )
+        return find_spots(
+            self.snapshot, self.learned.closer, at, rows, self._frames(rows), direction
+        )
 
     def boxes(self, photos: Photos) -> list[Box | None]:
         """Return the box that the user drew on each photo, or else where it matched."""
@@ -211,11 +249,12 @@ class Round:
         return list(map(drawn.get, np.asarray(photos).tolist(), self.matched_boxes(photos)))
 
     def _frames(self, rows: Ints) -> Ints:
-        """Return each row's frame: that of its mark, or else the one that its witness is from."""
+        """Return each row's frame: that of its mark or its window, or else its witness's."""
         snapshot, at = self.snapshot, self._leading_channel
         frames = snapshot.frames.starts[rows]
         for video in np.flatnonzero(snapshot.frames.starts[rows + 1] - frames > 1):
-            mark = self.query.marks.get(int(snapshot.ids[rows[video]]))
+            photo = int(snapshot.ids[rows[video]])
+            mark = self.query.marks.get(photo) or self.query.looks.get(photo)
             if mark and mark.seconds is not None:
                 frames[video] = snapshot.frame_at(rows[video], mark.seconds)
             elif self.learned:
@@ -225,8 +264,14 @@ class Round:
 
     @cached_property
     def _leading_channel(self) -> int:
-        """The channel that counts most says where and when photos match."""
-        return int(np.argmax(self.learned.features.shares)) if self.learned else 0
+        """The channel that says where and when photos match: parts, if they count for much."""
+        shares, parts = (
+            self.learned.features.shares if self.learned else [1],
+            self.snapshot.parts_channel,
+        )
+        if self.learned and parts is not None and shares[parts] > tuning.PART_SHARE_OF_THINGS / 2:
+            return parts
+        return int(np.argmax(shares))
 
     @property
     def _calibration(self) -> Calibration | None:

@@ -2,13 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, runs, unit, without
+from desktop_cbir.base.arrays import Floats, Ints, runs, without
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot, take_snapshot
@@ -47,13 +46,13 @@ class SampleReader:
         """Return the example pictures and the judged photos, also those of other folders."""
         samples, tag = [self._cutout(picture) for picture in query.pictures], constraints.tag
         tag_boxes = self.catalogue.sightings.by_tag(tag)[tag] if tag else {}
-        by_hand, has_words = [*query.examples, *query.marks], bool(constraints.phrase)
+        by_hand = [*query.examples, *query.marks]
         for photos, relevant in (constraints.relevant, True), (constraints.irrelevant, False):
             for source in self.snapshot, *self._elsewhere(photos, by_hand):
                 rows = source.known_rows(photos)
                 for row in rows[_chosen(source.ids[rows], by_hand)].tolist():
                     mark = query.marks.get(photo := int(source.ids[row]))
-                    bags, boxed = self._photo(source, row, mark, tag_boxes.get(photo), has_words)
+                    bags, boxed = self._photo(source, row, mark, tag_boxes.get(photo))
                     own_row = row if source is self.snapshot else -1
                     samples.append(Sample(bags, relevant, own_row, mark is None, boxed))
         return samples
@@ -71,12 +70,11 @@ class SampleReader:
         return take_snapshot(self.catalogue.cache, self.snapshot.models, ids, pictures)
 
     def _photo(
-        self, source: Snapshot, row: int, mark: Answer | None, tag_box: Box | None, has_words: bool
+        self, source: Snapshot, row: int, mark: Answer | None, tag_box: Box | None
     ) -> tuple[list[Floats], bool]:
         """Return a photo's bags, narrowed to its mark's moment and box, and whether it is boxed.
 
-        A box that the user drew is described afresh from the file. One that was kept with a tag is
-        read from the stored parts, and so is a drawn one if the file is out of reach.
+        A box is read from the stored parts. Where there are none, a drawn one is described afresh.
         """
         drawn = mark.box if mark and mark.box != WHOLE else None
         box, seconds = drawn or tag_box, mark.seconds if mark else None
@@ -88,35 +86,29 @@ class SampleReader:
             if (own := _same_channel(source, channel)) is None:
                 return np.empty((0, channel.profile.width), np.float32)
             bag = own.vectors.raw(numbers := runs(*own.runs_of(frames)))
-            afresh = partial(self._look, source, channel, row, frames[0], drawn)
-            if not channel.model.has_parts:
-                return bag if (seen := afresh()) is None else seen
-            if not (box and channel.profile.has_parts and len(bag)):
-                return bag
-            thing = inside(own.vectors, numbers, box)
-            if has_words:  # Words often find a better sign of the thing, so the box only hints.
-                return unit(bag + thing)
-            return thing[None] if (seen := afresh()) is None else unit(thing + seen)
+            if drawn and self.snapshot.parts_channel is None:
+                seen = self._describe(source, channel, row, frames[0], drawn)
+                return bag if seen is None else seen
+            is_narrowed = channel.profile.has_parts and len(bag)
+            return inside(own.vectors, numbers, box)[None] if box and is_narrowed else bag
 
-        return list(map(bag_in, self.snapshot.channels)), bool(box and not has_words)
+        return list(map(bag_in, self.snapshot.channels)), bool(box)
 
     def _cutout(self, cutout: Cutout) -> Sample:
         """Return a crop or an outside picture. A crop of an unreadable file uses stored parts."""
         if cutout.picture is not None and cutout.box and self.snapshot.models[0].has_parts:
             stored = self._snapshot_of(np.array([0]), np.array([cutout.picture]))
             if len(stored.ids):
-                bags, boxed = self._photo(stored, 0, None, cutout.box, has_words=False)
+                bags, boxed = self._photo(stored, 0, None, cutout.box)
                 return Sample(bags, relevant=True, boxed=boxed)
         channels = self.snapshot.channels
         bags = [_in_channel(self.encoder.picture(c.model, cutout), c) for c in channels]
         return Sample(bags, relevant=True, boxed=cutout.scene is not None)
 
-    def _look(
-        self, source: Snapshot, channel: ModelChannel, row: int, frame: int, box: Box | None
+    def _describe(
+        self, source: Snapshot, channel: ModelChannel, row: int, frame: int, box: Box
     ) -> Floats | None:
-        """Return what a channel's model sees in any box of the original file, if it is there."""
-        if box is None:
-            return None
+        """Return what a channel's model sees in a box of the original file, if it is there."""
         self.task.check()
         [photo] = self.catalogue.photos.rows(source.ids[row : row + 1]).values()
         file = photo.original(float(source.frames.seconds[frame]) if photo.is_video else None)

@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
-from desktop_cbir.query import Answer, Query
+from desktop_cbir.query import Answer, Look, Query
 from desktop_cbir.records import Box
 
 if TYPE_CHECKING:  # The learners are slow to import, and listing or tagging needs none.
     from desktop_cbir.search.rounds import Round
 
 Rule = Callable[[Query], Query]
+CLOSER_LOOKS = 40  # The unmarked photos that a closer look reads, unless it is told a number.
 
 
 class QueryStore(Protocol):
@@ -63,6 +64,15 @@ class SearchSession:
         """Clear the marks on photos. An example among them is one no longer."""
         cleared = list(photos)
         self._change_marks(lambda query: query.unmarked(cleared), learn)
+
+    def add_looks(self, looks: Mapping[int, Look], as_step: bool = True) -> None:
+        """Let windows count from now on. The ranking changes, so the user's cut-off is reset."""
+
+        def rule(query: Query) -> Query:
+            return replace(query, looks={**looks, **query.looks}, cut=None)
+
+        if looks:
+            self._store.change("Look Closer" if as_step else None, rule)
 
     def next_round(self) -> None:
         """Commit the marks so far to the next round. New marks reset the user's cut-off."""

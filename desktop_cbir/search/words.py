@@ -7,13 +7,20 @@ import numpy as np
 from scipy.special import ndtr
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, best_values
+from desktop_cbir.base.arrays import Floats, Ints, best_values
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import leaf
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.encoder import Encoder
-from desktop_cbir.learning.feedback.words import TextChannel, describes, fit_words, implied_phrase
+from desktop_cbir.learning.feedback.words import (
+    TextChannel,
+    best_fits,
+    describes,
+    fit_words,
+    implied_phrase,
+)
+from desktop_cbir.search.closer import Closer
 from desktop_cbir.search.constraints import Constraints
 from desktop_cbir.search.samples import Sample
 
@@ -21,14 +28,13 @@ from desktop_cbir.search.samples import Sample
 class Phrase(NamedTuple):
     """Words as a `model` reads them.
 
-    They are `implied` if they were guessed from a box. They `define` the search if they were typed,
-    or name a tag that has no photos yet to say what it means.
+    They `define` the search if they were typed, or name a tag that has no photos yet to say what
+    it means.
     """
 
     model: Descriptor
     vector: Floats
     define: bool = False
-    implied: bool = False
 
 
 class WordScores(NamedTuple):
@@ -38,6 +44,11 @@ class WordScores(NamedTuple):
     fits: Floats
     scores: Floats
     chances: Floats | None
+
+    def z_scores(self, rows: Ints) -> Floats:
+        """Return how far some rows stand out. An outside picture counts as one of the best few."""
+        scores = np.where(rows >= 0, self.scores[rows], tuning.WORD_WEIGHT / 2)
+        return np.asarray((scores - self.scores.mean()) / max(self.scores.std(), 1e-6))
 
 
 def choose_phrase(
@@ -66,15 +77,14 @@ def choose_phrase(
     if not (things := [sample.bags[at] for sample in liked if sample.boxed]):
         return None
     words = model.lexicon.vectors - average
-    blend = implied_phrase(parts, np.vstack(things), words, model.text.temperature)
-    return Phrase(model, blend, implied=True)
+    return Phrase(model, implied_phrase(parts, np.vstack(things), words, model.text.temperature))
 
 
 def score_words(
     snapshot: Snapshot,
     phrase: Phrase,
     constraints: Constraints,
-    sample_count: int,
+    closer: Closer | None,
     earlier: WordScores | None,
 ) -> WordScores:
     """Score every photo by a phrase. The fits of an `earlier` round are reused if they can be."""
@@ -85,11 +95,21 @@ def score_words(
         channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
         fits = fit_words(channels, phrase.vector)
     slope, middle = phrase.model.text.search_chance
-    probits = slope * (fits - middle) + tuning.WRITTEN_WEIGHT * constraints.written
+    seen = _with_windows(fits, snapshot, phrase, closer) if closer else fits
+    probits = slope * (seen - middle) + tuning.WRITTEN_WEIGHT * constraints.written
     # On this scale the average photo has -0.5, and the best few have 0.5.
     leading = best_values(probits, min(tuning.NEIGHBOURS, len(probits) // 2 + 1))
     scores = (probits - probits.mean()) / max(leading.mean() - probits.mean(), 1e-3) - 0.5
-    weight = tuning.WORD_WEIGHT
-    if phrase.implied:  # The user never said these words, so they fade as marks come in.
-        weight /= 1 + sample_count / tuning.FEW_MARKS
-    return WordScores(phrase, fits, weight * scores, ndtr(probits) if phrase.define else None)
+    chances = ndtr(probits) if phrase.define else None
+    return WordScores(phrase, fits, tuning.WORD_WEIGHT * scores, chances)
+
+
+def _with_windows(fits: Floats, snapshot: Snapshot, phrase: Phrase, closer: Closer) -> Floats:
+    """Return the photos' fits, each averaged with that of any window on it."""
+    fits = fits.copy()
+    for channel, windows in zip(snapshot.channels, closer.channels, strict=True):
+        if channel.model == phrase.model and channel.profile.text_weight:
+            own = best_fits(channel.vectors, phrase.vector, windows.rows)
+            near = best_fits(windows.vectors, phrase.vector, np.arange(len(own)))
+            fits[windows.rows] += channel.profile.text_weight * (near - own) / 2
+    return fits

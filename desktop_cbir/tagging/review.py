@@ -36,10 +36,10 @@ def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> t
     confidences = model.first_opinion(tag, rows, task)
     wrong = mislabelled(confidences)
     # Colour and texture would set too many right photos apart.
-    if model.vectors.descriptor.profile.knows_subjects and len(rows) in COMPARED:
+    if model.vectors.knows_subjects and len(rows) in COMPARED:
         raw, tagger = model.vectors.raw(rows), model.tagger
         fits = tagger.text_fits(tag, raw) if isinstance(tagger, LearnedTagger) else None
-        wrong |= strangers(raw, confidences, fits)
+        wrong |= strangers(model.vectors.plain(rows), confidences, fits)
     odd = np.flatnonzero(model.vectors.inside[rows] & wrong)
     odd = odd[~np.isin(model.vectors.ids[rows[odd]], known.vouched)]
     odd = odd[best(-confidences[odd])]

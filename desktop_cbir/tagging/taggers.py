@@ -175,7 +175,7 @@ class LearnedTagger:
         # A neural model already sees all that a photo's other tags could tell.
         self._labels, self._cooccurrence = (
             labels,
-            None if vectors.descriptor.profile.knows_subjects else Cooccurrence(labels),
+            None if vectors.knows_subjects else Cooccurrence(labels),
         )
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
         self._shifts = None
@@ -203,7 +203,7 @@ class LearnedTagger:
         return fits
 
     def _prevalence(self, tagged: Ints, task: Task) -> Floats:
-        vectors, is_neural = self._vectors, self._vectors.descriptor.profile.knows_subjects
+        vectors, is_neural = self._vectors, self._vectors.knows_subjects
         most = min(
             _LIBRARY_SAMPLE if is_neural else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags)
         )

@@ -9,6 +9,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import CLASSIC
 from desktop_cbir.descriptors.encoder import Encoder
+from desktop_cbir.learning.feedback.features import Features, Witnesses
 from desktop_cbir.vectors.channel import Channel
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
@@ -29,7 +30,7 @@ class TaggerVectors:
         if elsewhere.any():
             self._snapshot = take_snapshot(
                 catalogue.cache,
-                [self.descriptor],
+                own.models,
                 np.concatenate([own.ids, ids[elsewhere]]),
                 np.concatenate([own.pictures, pictures[elsewhere]]),
             )
@@ -39,6 +40,18 @@ class TaggerVectors:
         self._wholes, *others = map(self._snapshot.first_frames, own_channels)
         self.parts = next((each for each in others if each.has_parts and len(each)), None)
         self.inside = own.rows(self.ids) >= 0
+        # Tags in another folder could teach nothing through a model that has not seen it.
+        added = [
+            channel
+            for channel in self._snapshot.channels[len(own_channels) :]
+            if not channel.profile.has_parts and channel.vectors.sizes[~self.inside].all()
+        ]
+        self.models = [self.descriptor, *(channel.model for channel in added)]
+        self.knows_subjects = any(model.profile.knows_subjects for model in self.models)
+        wholes = [self._wholes, *map(self._snapshot.first_frames, added)]
+        self._features = Features(
+            [Witnesses(each, each.mean) for each in wholes], [1 / len(wholes)] * len(wholes)
+        )
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -57,12 +70,12 @@ class TaggerVectors:
         return self._wholes.raw(rows)
 
     def plain(self, rows: Ints) -> Floats:
-        """Return rows as centred unit vectors of the descriptor alone."""
-        return self._wholes.centred(rows)
+        """Return rows as unit vectors of whole pictures, with an equal share for each model."""
+        return self._features.take(rows)
 
     def projections(self) -> Floats:
         """Return every row's place along one arbitrary direction."""
-        return self._wholes.products(self.plain(np.arange(1))[0], np.arange(len(self)))
+        return self._features.products(self.plain(np.arange(1))[0], np.arange(len(self)))
 
     def joined(self, rows: Ints) -> Floats:
         """Return rows as unit vectors, with colour and texture joined to a neural model's."""
@@ -74,7 +87,7 @@ class TaggerVectors:
 
     @cached_property
     def _classic(self) -> Channel | None:
-        if self.descriptor == CLASSIC:
+        if CLASSIC in self.models:
             return None
         classic = take_snapshot(self.catalogue.cache, [CLASSIC], self.ids, self._snapshot.pictures)
         return None if len(classic.without_vectors) else classic.first_frames(classic.channels[0])

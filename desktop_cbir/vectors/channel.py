@@ -37,6 +37,12 @@ class Channel:
     def __len__(self) -> int:
         return len(self.sizes)
 
+    def holding(self, store: Packed, sizes: Ints) -> "Channel":
+        """Return a channel of other bags, which are centred as this library's are."""
+        other = Channel(self.codec, store, np.arange(len(store)), sizes, self.groups)
+        other.mean, other._scales = self.mean, self._scales
+        return other
+
     def members(self, rows: Ints) -> Ints:
         """Return the numbers of all the vectors in some rows' bags."""
         return runs(self.starts[rows], self.sizes[rows])

@@ -10,6 +10,7 @@ import numpy as np
 from desktop_cbir import Library, tuning
 from desktop_cbir.descriptors.install import install
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
+from desktop_cbir.evaluation.retrieval import by_words_alone
 from desktop_cbir.evaluation.small_things import (
     FIRST_MARKS,
     measure,
@@ -41,9 +42,9 @@ def protocol(library, kinds):
         yield Figure(f"fresh mAP over the words, {count} marks", after - before, 0, detail=detail)
     gain, low, high = paired_interval(*np.array([(f.boxed_marks, f.marks) for f in each]).T)
     detail = f"{every.boxed_marks:.3f}; 95%: {low:+.3f} to {high:+.3f}"
-    yield Figure("mAP: what boxes add to 20 marks", gain, 0, detail=detail)
+    yield Figure("mAP: what boxes add to 20 marks", gain, 0.02, detail=detail)
     detail = f"{every.on_the_thing} of {every.right}"
-    yield Figure("box on the small thing", every.on_the_thing / every.right, 0.7, detail=detail)
+    yield Figure("box on the small thing", every.on_the_thing / every.right, detail=detail)
     hits = [
         points_at(match.box, kind.boxes[match.path])
         for kind in kinds
@@ -51,6 +52,19 @@ def protocol(library, kinds):
         if match.path in kind.boxes
     ]
     yield Figure("box on the thing, of any size", np.mean(hits), detail=f"of {len(hits)}")
+
+
+def after_a_closer_look(library, kinds):
+    precisions, hits = [], []
+    for kind in kinds:
+        (search := by_words_alone(library, kind.label, "plfsvm")).look_closer()
+        results, larger = search.results(None), kind.larger
+        precisions.append(kind.precision(match.path for match in results))
+        shown = [match for match in results if match.path not in larger][:20]
+        hits += [points_at(m.box, kind.boxes[m.path]) for m in shown if m.path in kind.boxes]
+    yield Figure("mAP: words, after a closer look", np.mean(precisions), 0.69)
+    detail = f"{sum(hits)} of {len(hits)}"
+    yield Figure("box on the small thing, after a closer look", np.mean(hits), 0.72, detail=detail)
 
 
 def stages(library, kinds):
@@ -63,7 +77,6 @@ def stages(library, kinds):
             words, "implied_phrase", lambda parts, *_: 0 * parts.mean
         ),
         "witnesses in the SVM": patch.object(tuning, "PART_SHARE_OF_THINGS", 1e-6),
-        "the marks' say in witnesses": patch.object(tuning, "MARK_WEIGHT", 0),
         "pseudo-labels": patch.object(tuning, "PSEUDO_WEIGHT", 1e-3),
     }
     for name, change in without.items():

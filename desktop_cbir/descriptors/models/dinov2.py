@@ -71,7 +71,7 @@ def _describe(runtime: Runtime, image: "Image") -> list[Bag]:
 
 PROFILE = Profile(
     name="dinov2",
-    title="DINOv2: subjects, faster, no words",
+    title="DINOv2: subjects and look-alikes, no words",
     channels=(ChannelProfile("whole", 384),),
     describe=_describe,
     download=Download(

@@ -1,14 +1,15 @@
 """Settings: the look, the models, the methods and the disk."""
 
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
+from desktop_cbir.gui.dialogs.models import ask_for_model, ask_for_recommended
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
 from desktop_cbir.gui.widgets import button, choice, label, row
-from desktop_cbir.records import DESCRIPTORS
+from desktop_cbir.records import RECOMMENDED
 
 METHOD_NAMES = {
     "plfsvm": "Pseudo-label fuzzy SVM (recommended)",
@@ -16,35 +17,7 @@ METHOD_NAMES = {
     "svm": "Active SVM",
     "rocchio": "Rocchio",
 }
-RECOMMENDED = DESCRIPTORS[0]
 _TAGGERS = {"auto": "Automatic (recommended)", "regions": "Regions (Tian’s Bayesian model)"}
-
-
-def ask_for_model(parent: QWidget, session: Session, name: str) -> None:
-    """Switch to a descriptor. One that must be downloaded is fetched only on a yes."""
-    profile = session.library.descriptors.profiles()[name]
-    if (model := profile.download) is None or session.library.descriptors.is_on_disk(name):
-        session.indexing.switch(name)
-        return
-    gains = "search by words, suggested tags from the start, and " * bool(profile.text)
-    finds = " It also finds small things in busy scenes, and shows where." * profile.has_parts
-
-    def use_folder(source: Path) -> None:
-        session.indexing.switch(name, source)
-        dialog.reject()
-
-    dialog = Dialog(parent, "Download a Model", f"Download {model.megabytes:,} MB")
-    dialog.accepted.connect(lambda: session.indexing.switch(name))
-    title = f"The folder with {' and '.join(model.files)}"
-    own = button("I have the files…", lambda: choose_path(dialog, title, "folder", use_folder))
-    dialog.buttons.addButton(own, dialog.buttons.ButtonRole.ActionRole)
-    text = (
-        f"This model recognises what is in a photo. It brings {gains}much better matches."
-        f"{finds}\n\n"
-        f"It is fetched once from huggingface.co ({model.repository}) and then runs on this "
-        "computer. Your photos are never sent anywhere, and you can keep working meanwhile."
-    )
-    dialog.present(label(text, wrap=True))
 
 
 class SettingsDialog(Dialog):
@@ -55,7 +28,7 @@ class SettingsDialog(Dialog):
         self._session, preferences = session, session.preferences
         self.theme = choice("Theme", THEMES, preferences["theme"])
         titles = {name: each.title for name, each in session.library.descriptors.profiles().items()}
-        titles[RECOMMENDED] += " (recommended)"
+        titles[RECOMMENDED[0]] += " (recommended)"
         self.descriptor = choice("Descriptor", titles, session.indexing.chosen.name)
         self.method = choice("Feedback method", METHOD_NAMES, session.finder.query.method)
         self.tagger = choice("Tagger", _TAGGERS, preferences["tagger"])
@@ -66,6 +39,9 @@ class SettingsDialog(Dialog):
         self.writing = QCheckBox("Read signs, receipts and screenshots, after indexing")
         self.writing.setChecked(preferences["writing"])
         self.writing.toggled.connect(self._change_writing)
+        self.closer = QCheckBox("Read the best results again, zoomed in, while I am idle")
+        self.closer.setChecked(preferences["look_closer"])
+        self.closer.toggled.connect(partial(preferences.__setitem__, "look_closer"))
         self.sidecars = QCheckBox("Write them after each change to the tags")
         self.sidecars.setChecked(session.sidecars.automatic)
         self.sidecars.toggled.connect(session.sidecars.automate)
@@ -91,6 +67,7 @@ class SettingsDialog(Dialog):
         form.addRow("Suggest from", words)
         form.addRow("Sidecars", self.sidecars)
         form.addRow("Writing", self.writing)
+        form.addRow("Closer look", self.closer)
         form.addRow(label("Advanced", "heading"))
         form.addRow("Descriptor", self.descriptor)
         form.addRow("Feedback method", self.method)
@@ -115,7 +92,10 @@ class SettingsDialog(Dialog):
     def _change_descriptor(self) -> None:
         name = self.descriptor.currentData()
         self._show_descriptor()
-        ask_for_model(self, self._session, name)
+        if name == RECOMMENDED[0]:
+            ask_for_recommended(self, self._session)
+        else:
+            ask_for_model(self, self._session, name)
 
     def _show_descriptor(self) -> None:
         self.descriptor.setCurrentIndex(

@@ -20,7 +20,7 @@ from desktop_cbir.search.session import Rule, SearchSession
 def _ranking_key(stored: StoredSearch) -> object:
     """Return the fields whose change starts a round at once. Marks wait for the user."""
     query = stored.query
-    return stored.id, query.pictures, query.text, query.tag, query.method, query.round
+    return stored.id, query.pictures, query.text, query.tag, query.method, query.round, query.looks
 
 
 class Finder(QObject):
@@ -32,6 +32,7 @@ class Finder(QObject):
     """
 
     query_changed = Signal()
+    round_wanted = Signal()
     round_changed = Signal()
     round_refreshed = Signal()
     saved_changed = Signal()
@@ -130,6 +131,7 @@ class Finder(QObject):
     def next_round(self) -> None:
         """Learn from the marks so far. Ranking starts in `_adopt`, once they are stored."""
         self._wants_round = True
+        self.round_wanted.emit()
         self.search.next_round()
 
     def save(self, name: str) -> None:

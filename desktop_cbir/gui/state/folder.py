@@ -42,10 +42,11 @@ class OpenFolder(QObject):
     def __init__(self, library: Library, preferences: Preferences, parent: QObject) -> None:
         super().__init__(parent)
         self.library, self.preferences = library, preferences
-        self.workers = [Worker(self) for _ in range(9)]
+        self.workers = [Worker(self) for _ in range(10)]
         (
             self.learner,  # Feedback and annotation
             self.editor,  # Edits and lists, in the order in which they were asked for
+            self.looker,  # Closer looks
             self.indexer,
             self.reader,  # The writing in photos
             self.installer,

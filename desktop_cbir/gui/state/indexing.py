@@ -1,5 +1,6 @@
 """Keeping an open folder indexed: the first scan, later changes, pausing, and better models."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -7,13 +8,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.descriptors import Coverage
-from desktop_cbir.records import IndexReport
+from desktop_cbir.records import RECOMMENDED, IndexReport
 
 _POLL_MILLISECONDS = 1000
 
 
 class IndexingState(QObject):
-    """`chosen` is the user's descriptor, and `coverage` says how far it has come."""
+    """`chosen` is the user's descriptor, and `coverage` says how far each model has come."""
 
     changed = Signal()
     descriptor_changed = Signal()
@@ -23,7 +24,7 @@ class IndexingState(QObject):
         self._folder, self._library = folder, folder.library
         self.chosen = folder.library.descriptors.chosen
         self.report: IndexReport | None = None
-        self.coverage = Coverage()
+        self.coverage: dict[str, Coverage] = {}
         self.has_text = folder.library.descriptors.has_text
         self.paused = False
         self.priority = folder.library.indexing.priority
@@ -40,7 +41,11 @@ class IndexingState(QObject):
         """Scan the folder, and index whatever needs it."""
         self.paused, regions = False, self._folder.preferences["tagger"] == "regions"
 
+        has_agreed = self._folder.preferences["second_model"]
+
         def index(task: Task) -> IndexReport:
+            if has_agreed:
+                self._library.descriptors.complete_recommended()
             report = self._library.indexing.index(task, thumbnails_first=True)
             if regions:
                 self._library.suggestions.find_regions(task)
@@ -73,15 +78,33 @@ class IndexingState(QObject):
             lambda task: use(name, source, task), self._switched, "install"
         )
 
-    def _measure_coverage(self) -> None:
-        chosen, coverage = self.chosen, self._library.descriptors.coverage
-        if not self._folder.editor.is_busy("coverage"):
-            self._folder.editor.submit(
-                lambda _: coverage(chosen) if chosen.build else Coverage(),
-                *(self._measured, "coverage", -1),
-            )
+    def get_recommended(self) -> None:
+        """Use the recommended models, downloading them if need be: the user has consented.
 
-    def _measured(self, coverage: Coverage) -> None:
+        The first starts on the photos while the second is fetched.
+        """
+        (first, second), descriptors = RECOMMENDED, self._library.descriptors
+
+        def add_second(_: None) -> None:
+            self._switched(None)
+            self._folder.installer.submit(partial(descriptors.add, second, None), agreed, "install")
+
+        def agreed(_: None) -> None:
+            self._folder.preferences["second_model"] = True
+            self._switched(None)
+
+        self._folder.installer.submit(partial(descriptors.use, first, None), add_second, "install")
+
+    def _measure_coverage(self) -> None:
+        descriptors = self._library.descriptors
+
+        def measure(_: Task) -> dict[str, Coverage]:
+            return {m.name: descriptors.coverage(m) for m in descriptors.in_use() if m.build}
+
+        if not self._folder.editor.is_busy("coverage"):
+            self._folder.editor.submit(measure, self._measured, "coverage", -1)
+
+    def _measured(self, coverage: dict[str, Coverage]) -> None:
         self.coverage = coverage
         self.changed.emit()
 

@@ -25,7 +25,10 @@ _DEFAULTS: dict[str, Any] = {
     "largest_regions": False,
     "offer_model": True,
     "offer_parts": True,
+    "offer_second_model": True,
+    "second_model": False,  # The user has agreed to it, so every folder gets it.
     "writing": True,
+    "look_closer": True,
     "zoom_to_boxes": False,
 }
 

@@ -20,8 +20,8 @@ from desktop_cbir.gui.dialogs.duplicates import DuplicatesDialog
 from desktop_cbir.gui.dialogs.export import ExportDialog
 from desktop_cbir.gui.dialogs.identical import IdenticalDialog
 from desktop_cbir.gui.dialogs.missing import MissingDialog
+from desktop_cbir.gui.dialogs.models import ask_for_recommended
 from desktop_cbir.gui.dialogs.prompts import choose_path, show_list
-from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
 from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.inspector import Inspector
@@ -129,7 +129,7 @@ class FolderView(QWidget):
     def show_subjects(self) -> None:
         """List the everyday words that the folder holds."""
         if not self.session.indexing.has_text:
-            ask_for_model(self, self.session, RECOMMENDED)
+            ask_for_recommended(self, self.session)
             return
         self.sidebar.reviews.tree.select([])
         self._turn_to(self.results)

@@ -71,14 +71,15 @@ class RecallPlot(QWidget):
         self._tally, self._cut = tally, cut
         place = tally and tally.at(cut)
         self.point.setVisible(bool(place))
-        if not place:
+        if not (tally and place):
             self.caption.setText("Mark a photo yes, and this shows what to expect of the rest.")
             return
         self.point.blockSignals(True)
         self.point.setPos(*place)
         self.point.blockSignals(False)
+        right = " to ".join(dict.fromkeys(f"{end:.0%}" for end in tally.precision_range(cut)))
         self.caption.setText(
-            f"At the dot, about {min(place[1], 0.99):.0%} of the matches are right and "
+            f"At the dot, {right} of the matches are right and about "
             f"{min(place[0], 0.99):.0%} of what you want is found. Drag it to move the line."
         )
 

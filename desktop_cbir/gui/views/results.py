@@ -6,7 +6,7 @@ from typing import cast
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QListView, QSlider, QWidget
+from PySide6.QtWidgets import QApplication, QCheckBox, QListView, QSlider, QWidget
 
 from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui import facts
@@ -32,6 +32,12 @@ CAPTIONS: dict[str, Callable[[PhotoRow], str]] = {
     "Place": lambda photo: leaf(photo.facts.place or ""),
 }
 _FIRST_ROWS, _READABLE_QUESTION, _FEWEST_QUESTIONS = 3, 96, 4
+_CLOSER_LOOK_TIP = "The best photos were read again, zoomed in. Order them by what that showed"
+
+
+def span(low: int, high: int) -> str:
+    """Return a range of whole numbers in words."""
+    return f"{low:,} to {high:,}" if low < high else f"{high:,}"
 
 
 def progress_note(listing: Listing) -> str:
@@ -39,10 +45,11 @@ def progress_note(listing: Listing) -> str:
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
     if (covered := listing.coverage).described < covered.photos:
         return f"Only {covered.described:,} of {covered.photos:,} photos were searched so far."
+    if (wrong := listing.mistaken) and wrong.high:
+        parts.append(f"{span(wrong.low, wrong.high)} may be wrong")
     if (left := listing.remaining) and not listing.is_exact:
         verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
-        span = f" ({left.low:,} to {left.high:,} below the line)" if left.high else ""
-        parts.append(verdict + span)
+        parts.append(verdict + f" ({span(left.low, left.high)} below the line)" * bool(left.high))
     if listing.cut == 0:
         return "These are the closest photos. Say yes to any that is right after all."
     return "  ·  ".join(parts)
@@ -51,8 +58,8 @@ def progress_note(listing: Listing) -> str:
 def _advice(listing: Listing) -> str:
     if len(listing.doubted):
         return "A mark with “Sure?” disagrees with your others. Please look at it again."
-    if listing.is_settled:
-        return "More marks would change little now."
+    if listing.is_done:
+        return "No photo is left in doubt. You can still mark any that is wrong."
     if len(listing.asked_in_place):
         return "Answer these and any with a ? below, then press Next round."
     return "Answer what you can, then press Next round."
@@ -72,7 +79,7 @@ class Results(QWidget):
         super().__init__()
         self._session, finder = session, session.finder
         self._guesses: dict[int, bool] = {}
-        self._show_guesses = False
+        self._show_guesses, self._first_scroll = False, 0
         self.questions = PhotoGrid(session.pictures, "Questions", strip=QUESTIONS)
         self.grid = PhotoGrid(session.pictures, "Photos")
         for grid in self.questions, self.grid:
@@ -106,8 +113,9 @@ class Results(QWidget):
         self.export = button("Export…", self.export_wanted.emit)
         self.hint = ShortLabel(style="quiet")
         self.close_up = ZoomSwitch(session.pictures)
+        self.heading = label(style="heading")
         asking = row(
-            label("Is this what you want?", "heading"),
+            self.heading,
             self.hint,
             self.close_up,
             margin=6,
@@ -115,7 +123,10 @@ class Results(QWidget):
         )
         self._asking = panel(column(asking, self.questions, gap=0))
         self._asking.hide()
-        header = row(self.count, self.note, self.tag_all, self.export, margin=6, grow=self.note)
+        self.closer = button("Show closer look", self._use_closer_look, _CLOSER_LOOK_TIP)
+        self.closer.hide()
+        actions = self.closer, self.tag_all, self.export
+        header = row(self.count, self.note, *actions, margin=6, grow=self.note)
         self.plots = QCheckBox("Plots")
         self.plots.hide()
         self.view_controls = panel(row(self.plots, self.sort, self.zoom))
@@ -125,6 +136,7 @@ class Results(QWidget):
         session.browser.room = lambda: (_FIRST_ROWS * self.grid.cells.columns, self._strip_cells)
         session.browser.changed.connect(self._show)
         session.indexing.changed.connect(self._explain_emptiness)
+        session.closer.changed.connect(self._offer_closer_look)
 
     def show_guesses(self, shown: bool) -> None:
         """Label the photos that the program marked by itself."""
@@ -161,6 +173,24 @@ class Results(QWidget):
     @property
     def _strip_cells(self) -> int:
         return min(max(self.width() // _READABLE_QUESTION, _FEWEST_QUESTIONS), QUESTIONS)
+
+    def _offer_closer_look(self) -> None:
+        """Show a closer look at once only if the user is neither at the photos nor judging them."""
+        closer, finder = self._session.closer, self._session.finder
+        if closer.waiting and finder.round:
+            is_judging = (
+                finder.query.cut is not None or finder.query.marks != finder.round.query.marks
+            )
+            is_pointing = self.underMouse() or QApplication.activeModalWidget()
+            is_reading = self.grid.verticalScrollBar().value() != self._first_scroll
+            is_choosing = self.grid.place >= 0 or self.questions.place >= 0
+            if not (is_judging or is_pointing or is_reading or is_choosing):
+                closer.use()
+        self.closer.setVisible(bool(closer.waiting))
+
+    def _use_closer_look(self) -> None:
+        self._session.closer.use(as_step=True)
+        self._session.finder.next_round()
 
     def _offer_marks(self) -> None:
         self.grid.toggles = () if self._session.finder.query.is_blank else (True, False)
@@ -211,8 +241,12 @@ class Results(QWidget):
         cast(QListView, self.sort.view()).setRowHidden(0, result is None)
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
+        if listing.from_top:
+            self._first_scroll = self.grid.verticalScrollBar().value()
         self.close_up.setVisible(bool(result and result.matches_by_part))
-        self._asking.setVisible(bool(len(listing.questions) or len(listing.asked_in_place)))
+        is_asking = bool(len(listing.questions) or len(listing.asked_in_place))
+        self._asking.setVisible(is_asking or (listing.is_done and not listing.is_exact))
+        self.heading.setText("Is this what you want?" if is_asking else "No more questions")
         self.questions.setVisible(bool(len(listing.questions)))
         self.hint.setText(_advice(listing))
         self.tag_all.setVisible(bool(listing.cut))

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import explained
 from desktop_cbir.gui.desktop import local_file
-from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
+from desktop_cbir.gui.dialogs.models import ask_for_recommended
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.search_box import SearchBox
@@ -91,7 +91,7 @@ class SearchBar(QWidget):
                 session.noticed.emit(f"Searching for “{parsed.words}” needs the SigLIP 2 model.")
             if not (is_understood or parsed.terms):
                 self.words.setText(self.box.parsed.typed)
-                ask_for_model(self, session, RECOMMENDED)
+                ask_for_recommended(self, session)
                 return
             # New words replace an old search by words, but join example photos and first marks.
             is_new = old and parsed.words != old and not keep_marks

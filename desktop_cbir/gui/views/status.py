@@ -5,13 +5,13 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
+from desktop_cbir.gui.dialogs.models import ask_for_recommended, megabytes_to_fetch
 from desktop_cbir.gui.dialogs.prompts import show_list
-from desktop_cbir.gui.dialogs.settings import RECOMMENDED, ask_for_model
 from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
-from desktop_cbir.records import Progress
+from desktop_cbir.records import RECOMMENDED, Progress
 
 _NOTICE_MILLISECONDS = 8000
 # By what the descriptor in use lacks: the preference that a refusal clears, and the offer.
@@ -19,11 +19,16 @@ _OFFERS = {
     "subjects": (
         "offer_model",
         "Search by words, find small things in busy scenes and get tags suggested from the start, "
-        "with a model that runs on this computer ({:,} MB).",
+        "with models that run on this computer ({}).",
     ),
     "parts": (
         "offer_parts",
-        "A newer model ({:,} MB) also finds small things in busy scenes, and shows where. "
+        "Newer models ({}) also find small things in busy scenes, and show where. "
+        "You can go on searching while they look at your photos.",
+    ),
+    "second": (
+        "offer_second_model",
+        "A second model ({}) tells look-alikes apart better: this species, this dog. "
         "You can go on searching while it looks at your photos.",
     ),
 }
@@ -64,7 +69,7 @@ class ModelOffer(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self._session, self._preference, self.text = session, "", label(wrap=True)
-        self.get = button("Get the model…", lambda: ask_for_model(self, session, RECOMMENDED))
+        self.get = button("Get the model…", lambda: ask_for_recommended(self, session))
         decline = button("No thanks", self._decline)
         self.setLayout(row(self.text, self.get, decline, margin=6, grow=self.text))
         self.hide()
@@ -75,9 +80,11 @@ class ModelOffer(QFrame):
         session = self._session
         own = session.indexing.chosen.profile
         lacks = "parts" * bool(own.text and not own.has_parts) if own.knows_subjects else "subjects"
+        if [*session.indexing.coverage] == [own.name] == [RECOMMENDED[0]]:
+            lacks = "second"
         self._preference, text = _OFFERS.get(lacks, ("", ""))
-        if download := session.library.descriptors.profiles()[RECOMMENDED].download:
-            self.text.setText(text.format(download.megabytes))
+        size = megabytes_to_fetch(session, RECOMMENDED) if text else 0
+        self.text.setText(text.format(f"{size:,} MB" if size else "no download"))
         wanted = bool(text) and session.preferences[self._preference]
         self.setVisible(wanted and not session.installer.is_busy())
 
@@ -138,9 +145,19 @@ class Status(QWidget):
         items = self.indexing, self.reading, self.pause, self.download
         exporting = _Activity(session.exporter, "export", "trash")
         rest = _Activity(session.learner), self.notice, self.coverage, self.unclear, self.problems
+        looking = _Activity(session.looker, "look")
         keeping = _Activity(session.keeper), self.conflicts, self.sidecars
         self.setLayout(
-            row(*items, exporting, *rest, *keeping, view_controls, margin=5, grow=self.notice)
+            row(
+                *items,
+                exporting,
+                looking,
+                *rest,
+                *keeping,
+                view_controls,
+                margin=5,
+                grow=self.notice,
+            )
         )
         session.noticed.connect(self._tell)
         indexing.changed.connect(self._show)
@@ -162,10 +179,12 @@ class Status(QWidget):
         self.pause.setVisible(
             indexing.paused or not (self.indexing.isHidden() and self.reading.isHidden())
         )
-        covered = indexing.coverage
-        share = 100 * covered.described // max(covered.photos, 1)
-        self.coverage.setText(f"The model has seen {share}% of the photos")
-        self.coverage.setVisible(covered.described < covered.photos)
+        behind = {name: c for name, c in indexing.coverage.items() if c.described < c.photos}
+        for name, covered in [*behind.items()][:1]:
+            which = "model" if name == indexing.chosen.name else "second model"
+            share = 100 * covered.described // covered.photos
+            self.coverage.setText(f"The {which} has seen {share}% of the photos")
+        self.coverage.setVisible(bool(behind))
         unclear = report.unclear if report else 0
         self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")
         self.unclear.setVisible(bool(unclear))

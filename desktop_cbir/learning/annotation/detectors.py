@@ -9,7 +9,7 @@ from scipy import sparse
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.annotation.words import trust
-from desktop_cbir.learning.feedback.boxes import inside, matched_boxes
+from desktop_cbir.learning.feedback.boxes import inside, matched_spots
 from desktop_cbir.learning.feedback.witnesses import agree, densest, highest
 from desktop_cbir.records import Box
 from desktop_cbir.vectors.channel import Channel
@@ -57,9 +57,9 @@ class Detectors:
             bags = self.parts.bags(distinct)
             pairs = zip(which.tolist(), tags[some].tolist(), strict=True)
             values = np.concatenate([bags[bag] @ self.directions[tag] for bag, tag in pairs])
-            found += matched_boxes(
+            found += matched_spots(
                 self.parts, self.parts.starts[rows[some]], self.parts.sizes[rows[some]], values
-            )
+            ).boxes()
         return found
 
 

@@ -1,6 +1,7 @@
 """From parts to boxes and back: where a photo matched, and what it holds in a box."""
 
 from dataclasses import astuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,14 +11,31 @@ from desktop_cbir.records import Box
 from desktop_cbir.vectors.channel import Channel
 
 
-def matched_boxes(channel: Channel, starts: Ints, sizes: Ints, values: Floats) -> list[Box | None]:
-    """Return a box in each picture, around the spot for which its best parts vote.
+class Spots(NamedTuple):
+    """Where n pictures matched: (n, 2) `points`, and the corners of the best parts around them."""
+
+    points: Floats
+    near: Floats
+    far: Floats
+
+    def boxes(self) -> list[Box | None]:
+        """Return a box for each, or None where it would cover most of the picture."""
+        points, near, far = self
+        covered = (far - near).prod(1)
+        # The point says where a small thing is. The larger a part, the better its own box says it.
+        middles = points + (covered / tuning.LARGEST_BOX)[:, None] * ((near + far) / 2 - points)
+        room = np.minimum(middles, 1 - middles)
+        reach = np.minimum(((far - near) / 2).clip(tuning.VOTE_REACH), room)
+        edges = np.hstack([middles - reach, middles + reach]).clip(0, 1).round(4).tolist()
+        small = covered <= tuning.LARGEST_BOX
+        return [Box(*box) if is_small else None for box, is_small in zip(edges, small, strict=True)]
+
+
+def matched_spots(channel: Channel, starts: Ints, sizes: Ints, values: Floats) -> Spots:
+    """Return the spot in each picture for which its best parts vote.
 
     Picture i has `sizes[i]` parts from the number `starts[i]`, and `values` has one for each part.
-    There is no box where it would cover most of the picture.
     """
-    if len(starts) == 0:
-        return []
     firsts = np.cumsum(sizes) - sizes
     boxes, foci, prominence = channel.locations(runs(starts, sizes))
 
@@ -32,19 +50,14 @@ def matched_boxes(channel: Channel, starts: Ints, sizes: Ints, values: Floats) -
     chosen = leading[np.searchsorted(leading, firsts)]
     # One step of mean shift: the votes near the chosen part's focus move the spot to their middle.
     votes *= np.exp(-0.5 * np.square((foci - each(foci[chosen])) / tuning.VOTE_REACH).sum(1))
-    spots = np.add.reduceat(foci * votes[:, None], firsts) / np.add.reduceat(votes, firsts)[:, None]
+    points = np.add.reduceat(foci * votes[:, None], firsts)
+    points /= np.add.reduceat(votes, firsts)[:, None]
 
     own = each(boxes[chosen])
     touching = ((boxes[:, :2] <= own[:, 2:]) & (boxes[:, 2:] >= own[:, :2])).all(1)
     boxes = np.where((touching & (merit >= each(merit[chosen])))[:, None], boxes, own)
     near, far = np.minimum.reduceat(boxes[:, :2], firsts), np.maximum.reduceat(boxes[:, 2:], firsts)
-    covered = (far - near).prod(1)
-    # The spot says where a small thing is. The larger a part, the better its own box says it.
-    middles = spots + (covered / tuning.LARGEST_BOX)[:, None] * ((near + far) / 2 - spots)
-    reach = np.minimum(((far - near) / 2).clip(tuning.VOTE_REACH), np.minimum(middles, 1 - middles))
-    edges = np.hstack([middles - reach, middles + reach]).clip(0, 1).round(4).tolist()
-    small = covered <= tuning.LARGEST_BOX
-    return [Box(*box) if is_small else None for box, is_small in zip(edges, small, strict=True)]
+    return Spots(points, near, far)
 
 
 def inside(channel: Channel, numbers: Ints, box: Box) -> Floats:

@@ -46,7 +46,7 @@ class Calibration:
     @property
     def even_odds(self) -> float:
         """Return the standard score at which a photo is as likely to match as not."""
-        return float(self.weights @ _MIDDLES)
+        return float(np.quantile(_MIDDLES, 0.5, weights=self.weights, method="inverted_cdf"))
 
     def chances(self, rows: Ints) -> Floats:
         """Return the chance that each of some rows matches."""
@@ -59,15 +59,17 @@ class Calibration:
         return _bins(self.scores) < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
 
     def matches_among(self, rows: Bools) -> Remaining:
-        """Return how many of some rows match. The range also allows for Poisson noise."""
-        counts = _histogram(self.scores[rows])
-        expected, (low, high) = float(self._chances @ counts), self._interval(_CURVES @ counts)
-        low, high = min(low, expected), max(high, expected)
-        return Remaining(
-            expected=round(expected),
-            low=max(0, math.floor(low - math.sqrt(low))),
-            high=min(int(counts.sum()), round(high + math.sqrt(high))),
-        )
+        """Return how many of some rows match."""
+        return self._count(rows, self._chances, _CURVES)
+
+    def mistakes_among(self, rows: Bools) -> Remaining:
+        """Return how many of some rows do not match."""
+        return self._count(rows, 1 - self._chances, 1 - _CURVES)
+
+    def is_sure_of(self, rows: Bools) -> bool:
+        """Return whether each of some rows is either very likely or very unlikely to match."""
+        chances = self._chances[_histogram(self.scores[rows]) > 0]
+        return bool((np.maximum(chances, 1 - chances) >= tuning.CONFIDENCE).all())
 
     def band(self, rows: Bools, found: int, recall: Floats) -> Floats:
         """Return the (2, k) low and high precision at each recall, for `found` and some rows."""
@@ -91,6 +93,17 @@ class Calibration:
         totals = _CURVES @ _histogram(self.scores[self.unmarked])
         weights = (self.weights * (totals <= self._interval(totals)[1])).astype(np.float32)
         return np.asarray(weights @ _CURVES / weights.sum(), float)
+
+    def _count(self, rows: Bools, chances: Floats, by_curve: Floats) -> Remaining:
+        """Add up some rows' chances. The range spans the likely curves, and Poisson noise."""
+        counts = _histogram(self.scores[rows])
+        expected, (low, high) = float(chances @ counts), self._interval(by_curve @ counts)
+        low, high = max(0, min(low, expected)), max(0, high, expected)
+        return Remaining(
+            expected=round(expected),
+            low=max(0, math.floor(low - math.sqrt(low))),
+            high=min(int(counts.sum()), round(high + math.sqrt(high))),
+        )
 
     def _interval(self, by_curve: Floats) -> Floats:
         ends = (1 - tuning.CONFIDENCE) / 2, (1 + tuning.CONFIDENCE) / 2
@@ -136,7 +149,7 @@ def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:
     log_prior = -0.5 * (beyond / tuning.SLOPE_SPREAD) ** 2
     if by_words is None:
         broad = norm.logpdf(_MIDDLES, middle, tuning.MIDDLE_SPREAD * widths[1])
-        narrow = np.where(_MIDDLES > middle, math.log(tuning.NARROW_TARGET), -np.inf)
+        narrow = np.where(middle < _MIDDLES, math.log(tuning.NARROW_TARGET), -np.inf)
         return np.asarray(log_prior + np.logaddexp(broad, narrow))
     yes, no = _histogram(scores, by_words), _histogram(scores, 1 - by_words)
     credit = tuning.WORD_CREDIT / (yes.sum() + 1)

@@ -7,6 +7,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.threads import in_chunks
+from desktop_cbir.learning.feedback.closer import CloserChannel
 from desktop_cbir.vectors.channel import Channel
 
 _CHUNK = 64
@@ -21,6 +22,7 @@ class Witnesses:
     def __init__(self, channel: Channel, direction: Floats) -> None:
         self.channel, self.direction = channel, direction
         self.values = partial(channel.products, direction)
+        self._closer: CloserChannel | None = None
         self._chosen = (
             channel.only_members.copy() if channel.largest_bag > 1 else channel.only_members
         )
@@ -35,12 +37,28 @@ class Witnesses:
         """Return the rows' witnesses as centred vectors. An empty bag gives zeros."""
         vectors = self.channel.centred(numbers := self.of(rows))
         vectors[numbers < 0] = 0
+        return self.with_windows(rows, vectors)
+
+    def look_through(self, closer: CloserChannel) -> None:
+        """From now on, let each window's own witness count beside its photo's."""
+        windows = Witnesses(closer.vectors, self.direction)
+        self._closer, self._windows = closer, windows.centred(np.arange(len(closer.rows)))
+
+    def with_windows(self, rows: Ints, vectors: Floats) -> Floats:
+        """Blend the witnesses of any windows into those of their rows, in place."""
+        if self._closer:
+            found, bags = self._closer.places(rows)
+            vectors[found] = unit(vectors[found] + self._windows[bags])
         return vectors
 
     def products(self, direction: Floats, rows: Ints) -> Floats:
         """Return the rows' witnesses' dot products with a direction."""
         numbers = self.of(rows)
-        return self.channel.products(direction, numbers) * (numbers >= 0)
+        products = self.channel.products(direction, numbers) * (numbers >= 0)
+        if self._closer:
+            found = self._closer.places(rows)[0]
+            products[found] = self.centred(rows[found]) @ direction
+        return products
 
 
 class Features:

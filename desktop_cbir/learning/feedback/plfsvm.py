@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, Ints, best, unit
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best
+from desktop_cbir.learning.feedback.calibration import calibrate
 from desktop_cbir.learning.feedback.candidates import Candidates, best_among
 from desktop_cbir.learning.feedback.clustering import cluster_centres
 from desktop_cbir.learning.feedback.graph import Graph, diffuse, neighbour_graph
@@ -23,13 +24,15 @@ from desktop_cbir.learning.feedback.training import PseudoLabels, Ranking, Train
 class Neighbourhood(NamedTuple):
     """The best unmarked `rows` by Rocchio's score. The graph's nodes are the marks, then these.
 
-    `reached` says how much relevance spreads from the marks to each of them.
+    `reached` says how much relevance spreads from the marks to each of them, and `wanted` how many
+    unmarked photos match by Rocchio's score.
     """
 
     rows: Ints
     vectors: Floats
     graph: Graph
     reached: Floats
+    wanted: int
 
 
 def plfsvm(marks: TrainingSet, candidates: Candidates) -> Ranking:
@@ -50,18 +53,19 @@ def plfsvm(marks: TrainingSet, candidates: Candidates) -> Ranking:
 
 def find_neighbourhood(marks: TrainingSet, candidates: Candidates) -> Neighbourhood:
     """Link the marks and the likeliest photos to their nearest neighbours, and spread the marks."""
-    linear = candidates.scan(unit(rocchio_weights(marks.relevant) @ marks.vectors))
-    rows = best_among([candidates.unmarked], linear + candidates.added_by_words, tuning.SHORTLIST)
+    first, unmarked = rocchio(marks, candidates), candidates.unmarked
+    rows = best_among([unmarked], first.scores, tuning.SHORTLIST)
     vectors, nodes = candidates.features.take(rows), len(marks) + len(rows)
     neighbours = min(tuning.NEIGHBOURS, math.isqrt(nodes))
     graph = neighbour_graph(np.vstack([marks.vectors, vectors]), neighbours)
     seeds = np.zeros(nodes, np.float32)
     seeds[: len(marks)] = np.where(marks.relevant, 1, -tuning.REPULSION)
     if candidates.word_scores is not None:  # The photos that fit the words best count as marks.
-        seeds[len(marks) + best(candidates.word_scores[rows], neighbours)] = 1
-    return Neighbourhood(
-        rows, vectors, graph, diffuse(graph, seeds, tuning.DIFFUSION)[len(marks) :]
-    )
+        seeds[len(marks) + best(candidates.word_scores[rows], neighbours)] = candidates.word_trust
+    reached = diffuse(graph, seeds, tuning.DIFFUSION)[len(marks) :]
+    calibration = calibrate(first, marks, unmarked, candidates.word_chances)
+    wanted = np.count_nonzero(calibration.likely & unmarked) if calibration else 0
+    return Neighbourhood(rows, vectors, graph, reached, int(wanted))
 
 
 def train_with_pseudo_labels(
@@ -114,8 +118,7 @@ def _choose_pseudo_labels(
 ) -> tuple[Ints, Floats, Bools, Floats]:
     """Return their rows, vectors and labels, and the most that each may weigh against a mark."""
     order = best(near.reached)
-    above_average = np.count_nonzero(near.reached > near.reached.mean())
-    liked = order[: np.clip(above_average, 1, min(tuning.PSEUDO_RELEVANT, len(order) - 1))]
+    liked = order[: np.clip(near.wanted, 1, min(tuning.NEIGHBOURS**2, len(order) - 1))]
     # Where few photos match, the marks reach few of them strongly, and the others weigh little.
     reach = near.reached[liked].clip(1e-6)
     rows, vectors = candidates.background

@@ -11,7 +11,7 @@ from itertools import compress
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, best, sampled, sigmoid
+from desktop_cbir.base.arrays import Bools, Floats, best, sampled
 from desktop_cbir.learning.feedback.features import Witnesses
 from desktop_cbir.learning.feedback.rocchio import rocchio_weights
 from desktop_cbir.vectors.channel import Channel
@@ -59,7 +59,7 @@ def agree(
     Return the new witnesses, and what they add to the direction that chooses in any other photo.
     """
     liked, weights = int(relevant.sum()), rocchio_weights(relevant)
-    strength = np.float32(tuning.MARK_WEIGHT * liked / (liked + tuning.FEW_MARKS))
+    strength = np.float32(liked / (liked + tuning.FEW_MARKS))
     others = weights @ witnesses - weights[:, None] * witnesses
     others *= strength / channel.spread(others)[:, None]
     values = [bag @ to + fit for bag, to, fit in zip(bags, others, by_words, strict=True)]
@@ -80,28 +80,6 @@ def densest(liked: Sequence[Floats], others: Sequence[Floats]) -> Floats:
     within[np.arange(len(owners)), owners] = 0
     density = within.sum(1) / (len(liked) - 1) - _nearest(candidates, others).mean(1)
     return candidates[best(density, max(2, len(liked) // 2))]
-
-
-def part_share(pairs: Sequence[tuple[Witnesses, Floats]], relevant: Bools) -> float:
-    """Return the share that a model's parts get beside its whole pictures, from the marks alone.
-
-    `pairs` is what `choose_witnesses` returned for the wholes, then for the parts. The share moves
-    towards the channel in which the relevant marks stand out more from the library.
-    """
-    odds, liked = np.log(1 / (1 / tuning.PART_SHARE_OF_SCENES - 1)), int(relevant.sum())
-    if liked > 1:
-        wholes, parts = (_separation(*pair, relevant) for pair in pairs)
-        odds += tuning.EVIDENCE_GAIN * (parts - wholes) * liked / (liked + tuning.FEW_MARKS)
-    return min(float(sigmoid(odds)), tuning.PART_SHARE_OF_THINGS)
-
-
-def _separation(witnesses: Witnesses, marked: Floats, relevant: Bools) -> float:
-    """Return the relevant marks' mean z-score among random photos, each scored by the others."""
-    weights, liked = rocchio_weights(relevant), marked[relevant]
-    others = weights @ marked - weights[relevant, None] * liked
-    usual = witnesses.centred(sampled(len(witnesses.channel), tuning.CLASS_SIZE)) @ others.T
-    own = np.einsum("ij,ij->i", others, liked)
-    return float(np.mean((own - usual.mean(0)) / usual.std(0).clip(1e-6)))
 
 
 def _shared(channel: Channel, bags: Sequence[Floats], relevant: Bools) -> Floats:

@@ -5,7 +5,8 @@ import numpy as np
 from desktop_cbir.learning.feedback.candidates import Candidates
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
-from desktop_cbir.learning.feedback.witnesses import choose_witnesses, part_share
+from desktop_cbir.learning.feedback.witnesses import choose_witnesses
+from desktop_cbir.learning.feedback.weights import weigh
 from desktop_cbir.vectors import codecs
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import ShortCodes
@@ -26,8 +27,7 @@ def taught(channels, liked=(), disliked=(), words=None, indexes=None, listed=Tru
         choose_witnesses(each, each.bags(rows), relevant, None, np.ones_like(each.mean))
         for each in channels
     ]
-    share = part_share(chosen, relevant) if len(chosen) > 1 else 0
-    features = Features([each for each, _ in chosen], [1 - share, share][: len(chosen)])
+    features = Features([each for each, _ in chosen], weigh(chosen, relevant, None, False).shares)
     vectors = features.join([marked for _, marked in chosen])
     unmarked = ~np.isin(np.arange(len(features)), rows)
     indexes = indexes or list(map(ShortCodes, channels))

@@ -5,7 +5,7 @@ import pytest
 
 from desktop_cbir.base.arrays import unit
 from desktop_cbir.base.parts import PartLocations
-from desktop_cbir.learning.feedback.boxes import inside, matched_boxes
+from desktop_cbir.learning.feedback.boxes import inside, matched_spots
 from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.records import METHODS, Box
 from tests.learning.feedback.arrays import channel_of, taught
@@ -53,7 +53,7 @@ def test_the_shared_part_is_the_witness_and_gives_the_box(count):
     assert found(marks, candidates) == set(rows)
     assert list(witnesses.of(rows) - parts.starts[rows]) == list(rows % 9)
     values = witnesses.values(parts.members(rows))
-    boxes = matched_boxes(parts, parts.starts[rows], parts.sizes[rows], values)
+    boxes = matched_spots(parts, parts.starts[rows], parts.sizes[rows], values).boxes()
     for row, box in zip(rows, boxes, strict=True):
         x, y = GRID.foci[row % 9]
         assert box.left < x < box.right
@@ -83,6 +83,6 @@ def test_packed_parts_keep_their_products_and_every_box_lies_in_its_photo(seed):
     fits = parts.raw_products(parts.codec.rotate(direction), parts.members(np.arange(12)))
     np.testing.assert_allclose(fits, np.vstack(bags) @ direction, atol=0.05)
     for values in fits, np.zeros_like(fits):
-        for box in filter(None, matched_boxes(parts, parts.starts, parts.sizes, values)):
+        for box in filter(None, matched_spots(parts, parts.starts, parts.sizes, values).boxes()):
             assert 0 <= box.left < box.right <= 1
             assert 0 <= box.top < box.bottom <= 1

@@ -1,0 +1,60 @@
+"""Asking before any model is downloaded."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path
+from desktop_cbir.gui.state.session import Session
+from desktop_cbir.gui.widgets import button, label
+from desktop_cbir.records import RECOMMENDED
+
+
+def ask_for_recommended(parent: QWidget, session: Session) -> None:
+    """Switch to the recommended models, under one consent for all that must be downloaded."""
+    _ask(parent, session, RECOMMENDED, session.indexing.get_recommended)
+
+
+def ask_for_model(parent: QWidget, session: Session, name: str) -> None:
+    """Switch to one descriptor. If it must be downloaded, it is fetched only on a yes."""
+    _ask(parent, session, [name], partial(session.indexing.switch, name))
+
+
+def megabytes_to_fetch(session: Session, names: Sequence[str]) -> int:
+    """Return the size of the download for those of some models that are not on disk."""
+    descriptors = session.library.descriptors
+    missing = (descriptors.profiles()[name] for name in names if not descriptors.is_on_disk(name))
+    return sum(profile.download.megabytes for profile in missing if profile.download)
+
+
+def _ask(parent: QWidget, session: Session, names: Sequence[str], get: Callable[[], None]) -> None:
+    descriptors = session.library.descriptors
+    if not (missing := [descriptors.profiles()[n] for n in names if not descriptors.is_on_disk(n)]):
+        get()
+        return
+
+    def use_folder(source: Path) -> None:
+        session.indexing.switch(names[0], source)
+        dialog.reject()
+
+    size = megabytes_to_fetch(session, names)
+    dialog = Dialog(parent, "Download a Model", f"Download {size:,} MB")
+    dialog.accepted.connect(get)
+    if (first := missing[0]).name == names[0] and first.download:
+        title = f"The folder with {' and '.join(first.download.files)}"
+        own = button("I have the files…", lambda: choose_path(dialog, title, "folder", use_folder))
+        dialog.buttons.addButton(own, dialog.buttons.ButtonRole.ActionRole)
+    listed = (
+        f"{each.title}\n({each.download.repository}, {each.download.megabytes:,} MB)"
+        for each in missing
+        if each.download
+    )
+    text = (
+        "Models recognise what is in a photo, which gives much better matches and suggested tags.",
+        *listed,
+        "Each is fetched once from huggingface.co and then runs on this computer. Your photos are "
+        "never sent anywhere, and you can keep working meanwhile.",
+    )
+    dialog.present(label("\n\n".join(text), wrap=True))
