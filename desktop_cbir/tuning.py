@@ -56,11 +56,11 @@ WINDOW_GRID = 8  # Its edges lie on a grid of this many cells across the picture
 # Calibration, on standard scores. Fitted.
 MIDDLE = 0.35  # Without words, even odds are expected at this score,
 MIDDLE_DEVIATIONS = 0.21  # plus this many deviations for each e-fold of the library's size.
-MIDDLE_SPREAD = 0.27  # The scale of that prior, in deviations.
+MIDDLE_SPREAD = 0.35  # The scale of that prior, in deviations.
 NARROW_TARGET = 0.1  # The prior's density for any higher middle, which fewer photos reach.
 SLOPE_SPREAD = 0.33  # The prior's deviation for the logarithm of the slope.
 WORD_CREDIT = 1.5  # The words' chances count as much as this many marks on matches.
-SLIPS = 0.04  # The share of the marks that are slips of the hand.
+SLIPS = 0.033  # The share of the marks that are slips of the hand.
 
 # Chosen.
 CONFIDENCE = 0.9  # How often a range is to hold the truth, and how sure a doubt must be.

@@ -77,7 +77,7 @@ class Listing:
     questions: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the strip above the grid.
     asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the grid's first rows.
     doubted: Ints = field(default_factory=lambda: NO_ROWS)  # The marks that are asked about again.
-    is_done: bool = False  # No photo is left in doubt, so nothing is asked.
+    is_done: bool = False  # No photo is left in doubt, so none is asked about.
     is_exact: bool = False  # Facts alone decide the matches.
     remaining: Remaining | None = None
     mistaken: Remaining | None = None
@@ -149,8 +149,7 @@ def _questions(
         [p for p in result.doubted_marks() if _is_newly_doubted(result, p)], np.int64
     )
     doubted = doubted[np.isin(doubted, listed)][:_MOST_DOUBTED]
-    strip = np.concatenate([without(doubted, in_sight), further])
-    return strip[: 0 if result.is_done else how.questions], in_place, doubted
+    return np.concatenate([without(doubted, in_sight), further])[: how.questions], in_place, doubted
 
 
 def _is_newly_doubted(result: Round, photo: int) -> bool:

@@ -9,7 +9,7 @@ from desktop_cbir.base.arrays import Bools, Floats
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
-from desktop_cbir.learning.feedback.weights import Chosen, weigh
+from desktop_cbir.learning.feedback.weights import Chosen, Weights, weigh
 from desktop_cbir.learning.feedback.witnesses import choose_witnesses
 from desktop_cbir.search.closer import Closer
 from desktop_cbir.search.samples import Sample
@@ -17,29 +17,38 @@ from desktop_cbir.search.words import Phrase, WordScores
 
 
 class Seen(NamedTuple):
-    """The library and the marks as one vector each, and how far the marks bear out the words."""
+    """The library and the marks as one vector each, and how they were weighed."""
 
     features: Features
     marks: TrainingSet
-    word_trust: float
+    weights: Weights
 
 
 def choose_features(
     snapshot: Snapshot, samples: Sequence[Sample], words: WordScores | None, closer: Closer | None
 ) -> Seen:
     """Choose the witnesses in each channel, blend in those of any windows, and weigh them."""
-    relevant, phrase = np.array([each.relevant for each in samples], bool), words and words.phrase
+    relevant = np.array([sample.relevant for sample in samples], bool)
     rows = np.array([sample.row for sample in samples], np.int64)
-    chosen: list[Chosen] = []
-    for at, channel in enumerate(snapshot.channels):
-        whole = next(n for n, each in enumerate(snapshot.channels) if each.model == channel.model)
-        bags, wholes = [each.bags[at] for each in samples], chosen[whole][1] if whole < at else None
-        witnesses, marked = _witnesses(channel, bags, relevant, phrase, wholes)
-        if closer:
-            witnesses.look_through(closer.channels[at])
-        chosen.append((witnesses, witnesses.with_windows(rows, marked)))
-    is_about_things = phrase is not None or any(sample.boxed for sample in samples)
-    weights = weigh(chosen, relevant, words and words.z_scores(rows), is_about_things)
+    is_about_things = words is not None or any(sample.boxed for sample in samples)
+
+    def choose(phrase: Phrase | None) -> list[Chosen]:
+        chosen: list[Chosen] = []
+        for at, channel in enumerate(snapshot.channels):
+            whole = next(n for n, c in enumerate(snapshot.channels) if c.model == channel.model)
+            bags, wholes = [s.bags[at] for s in samples], chosen[whole][1] if whole < at else None
+            witnesses, marked = _witnesses(channel, bags, relevant, phrase, wholes)
+            if closer:
+                witnesses.look_through(closer.channels[at])
+            chosen.append((witnesses, witnesses.with_windows(rows, marked)))
+        return chosen
+
+    by_words = words and words.z_scores(rows)
+    weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, is_about_things)
+    if weights.overrule_words:  # They would go on pointing at the wrong part of each photo.
+        weights = weights._replace(
+            shares=weigh(chosen := choose(None), relevant, None, True).shares
+        )
     features = Features([witnesses for witnesses, _ in chosen], weights.shares)
     marks = TrainingSet(
         vectors=features.join([marked for _, marked in chosen]),
@@ -47,7 +56,7 @@ def choose_features(
         rows=rows,
         volunteered=np.array([sample.volunteered for sample in samples], bool),
     )
-    return Seen(features, marks, weights.word_trust)
+    return Seen(features, marks, weights)
 
 
 def _witnesses(

@@ -51,16 +51,15 @@ class Pipeline:
             last.learned.words if last and last.learned and last.snapshot is snapshot else None
         )
         words = phrase and score_words(snapshot, phrase, constraints, closer, earlier)
-        features, marks, word_trust = choose_features(snapshot, samples, words, closer)
+        features, marks, weights = choose_features(snapshot, samples, words, closer)
         candidates = Candidates(
             features=features,
             indexes=[channel.index for channel in snapshot.channels],
             unmarked=constraints.unmarked,
             listed=constraints.undecided,
-            word_scores=words and word_trust * words.scores,
-            word_trust=word_trust,
-            # Words that the marks have overruled cannot say where the matches end.
-            word_chances=words.chances if words and word_trust > 0.5 else None,
+            word_scores=words and weights.word_trust * words.scores,
+            word_trust=weights.word_trust,
+            word_chances=None if weights.overrule_words else words and words.chances,
         )
         task.check()
         ranking = LEARNERS[query.method](marks, candidates)

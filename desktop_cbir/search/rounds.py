@@ -10,7 +10,7 @@ import numpy as np
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, without
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.learning.feedback.boxes import Spots
+from desktop_cbir.learning.feedback.boxes import NO_SPOTS, Spots
 from desktop_cbir.learning.feedback.calibration import Calibration
 from desktop_cbir.learning.feedback.closer import window_at
 from desktop_cbir.learning.feedback.features import Features
@@ -234,7 +234,7 @@ class Round:
     def _spots(self, photos: Photos) -> tuple[list[int], Spots]:
         """Return those of some photos that have parts, and where each matched."""
         if self.learned is None or (at := self.snapshot.parts_channel) is None:
-            return [], Spots(*np.empty((3, 0, 2)))
+            return [], NO_SPOTS
         rows, direction = (
             self.snapshot.known_rows(photos),
             self.learned.features.witnesses[at].direction,

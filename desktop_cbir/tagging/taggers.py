@@ -149,6 +149,7 @@ class LearnedTagger:
         self._standing = np.arange(len(vectors))
         self._standing[tagged] = tagged[originals]
         distinct = np.unique(tagged[originals])
+        self._tagged = len(distinct)
         self._examples = np.union1d(
             distinct, _background(vectors, tagged, distinct, len(self.tags))
         )
@@ -217,7 +218,7 @@ class LearnedTagger:
         return prevalence.shifts(_all_confidences(self, untagged, task), held_out, purity)
 
     def _views(self, rows: Ints) -> Views:
-        views = Views(self._vectors.joined(rows), self._vectors.raw(rows))
+        views = Views(self._vectors.joined(rows, self._tagged), self._vectors.raw(rows))
         if (detectors := self._detectors) is None or (words := self._words) is None:
             return views
         return views._replace(

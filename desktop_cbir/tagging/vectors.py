@@ -13,7 +13,8 @@ from desktop_cbir.learning.feedback.features import Features, Witnesses
 from desktop_cbir.vectors.channel import Channel
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
-_CLASSIC_SHARE = 0.15
+# That helps only once many shoots have tagged photos, so this many of those give it half its share.
+_CLASSIC_SHARE, _HALFWAY = 0.15, 400
 
 
 class TaggerVectors:
@@ -77,13 +78,13 @@ class TaggerVectors:
         """Return every row's place along one arbitrary direction."""
         return self._features.products(self.plain(np.arange(1))[0], np.arange(len(self)))
 
-    def joined(self, rows: Ints) -> Floats:
-        """Return rows as unit vectors, with colour and texture joined to a neural model's."""
+    def joined(self, rows: Ints, tagged: int) -> Floats:
+        """Return `plain` rows with colour and texture, for a tagger of so many tagged photos."""
         plain = self.plain(rows)
         if self._classic is None:
             return plain
-        plain *= (1 - _CLASSIC_SHARE) ** 0.5
-        return np.hstack([plain, self._classic.centred(rows) * _CLASSIC_SHARE**0.5])
+        share = _CLASSIC_SHARE * tagged / (tagged + _HALFWAY)
+        return np.hstack([plain * (1 - share) ** 0.5, self._classic.centred(rows) * share**0.5])
 
     @cached_property
     def _classic(self) -> Channel | None:

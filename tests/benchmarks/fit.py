@@ -1,6 +1,6 @@
 """Fit the constants in `desktop_cbir.tuning`, and print them: python -m tests.benchmarks.fit
 
-A simulated user searches for every second label of each set, from other examples than the scored
+A simulated user searches for some of the labels of each set, from other examples than the scored
 ones. Each constant in turn is then moved up and down. A move stays only if its mean gain over those
 searches is more than twice its standard error, so noise alone changes nothing.
 """
@@ -27,12 +27,13 @@ from desktop_cbir.learning.feedback.calibration import calibrate
 from desktop_cbir.query import Answer, Query
 from tests.benchmarks.measuring import DATA, use_home
 
-RANKING = """GAMMA PENALTY NEIGHBOURS DIFFUSION ONE_WAY REPULSION PSEUDO_RELEVANT PSEUDO_WEIGHT
-    RADIUS A1 A2 ROCCHIO_WEIGHT FEW_MARKS SMOOTHING WORD_WEIGHT PROMINENCE_WEIGHT MARK_WEIGHT
+RANKING = """GAMMA PENALTY NEIGHBOURS DIFFUSION ONE_WAY REPULSION PSEUDO_WEIGHT RADIUS A1 A2
+    ROCCHIO_WEIGHT FEW_MARKS SMOOTHING WORD_WEIGHT PROMINENCE_WEIGHT EVIDENCE_GAIN
     PART_SHARE_OF_THINGS PART_SHARE_OF_SCENES"""
 CALIBRATION = "MIDDLE MIDDLE_DEVIATIONS MIDDLE_SPREAD NARROW_TARGET SLOPE_SPREAD SLIPS WORD_CREDIT"
 # These lie between 0 and 1, so their odds are moved.
 SHARES = "DIFFUSION", "SMOOTHING", "PART_SHARE_OF_THINGS", "PART_SHARE_OF_SCENES"
+LOOK_ALIKES = "birds", "pets"
 ABSENT = ["windmill", "camel", "submarine", "waterfall", "telescope", "cactus", "harp", "gorilla"]
 
 
@@ -46,8 +47,11 @@ class Case(NamedTuple):
 
 @cache
 def opened(name, descriptor):
-    use_home("objects" if name == "objects" else "corel")
-    (library := Library.open(DATA / name, descriptor)).index()
+    use_home("teaching" if name in LOOK_ALIKES else "objects" if name == "objects" else "corel")
+    library = Library.open(DATA / name, descriptor)
+    if name in LOOK_ALIKES:
+        library.add_model("dinov2")
+    library.index()
     return library
 
 
@@ -71,15 +75,16 @@ def cases():
         ("corel10k", "classic", 2, (10, 20)),
         ("corel10k", "siglip2", 4, (10, 10)),
         ("corel5k", "siglip2", 8, (10,)),
+        ("birds", "siglip2", 2, (10, 10)),
+        ("pets", "siglip2", 4, (10,)),
     ]:
         library = opened(name, descriptor)
-        labels = [
-            pair for pair in read_truth(library).photos_by_label().items() if len(pair[1]) > 9
-        ]
+        fewest = 4 if name == "pets" else 10
+        labels = [p for p in read_truth(library).photos_by_label().items() if len(p[1]) >= fewest]
         for label, photos in labels[::every]:
             example = int(random.choice(sorted(photos)))
             yield from played(library, Query(examples=(example,)), [*photos], counts)
-            if name == "corel5k":
+            if name in ("corel5k", "birds"):
                 yield from played(
                     library, Query(text=leaf(label), words_alone=True), [*photos], counts
                 )
@@ -103,7 +108,7 @@ def fresh_precision(case):
 
 def set_quality(found, wanted):
     """Return the F1 of a round's matches, less penalties for its chances and its range."""
-    words, _, marks, ranking, _ = found.learned
+    words, _, marks, ranking, *_ = found.learned
     unmarked, truth = found.constraints.unmarked, found.snapshot.mask(wanted)
     told = calibrate(ranking, marks, unmarked, words and words.chances)
     taken, known = unmarked & told.likely, told.found

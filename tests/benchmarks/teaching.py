@@ -67,11 +67,11 @@ def protocol(name, by_words):
     first, last = TARGETS[name, by_words]
     for marks, value, target in zip(teaching.MARKS, ours.mean(0), (first, None, last), strict=True):
         yield Figure(f"{title}: mAP, {marks} marks", value, target, detail=f"{len(ours)} searches")
+    unlooked = taught(name, by_words, look=False)
+    yield retrieval.gain(f"{title}: what the closer look adds", ours[:, 2], unlooked[:, 2])
     for method in "svm", "rocchio":
         theirs = taught(name, by_words, method)
         yield retrieval.gain(f"{title}: 20 marks, over {method}", ours[:, 2], theirs[:, 2], 0)
-    unlooked = taught(name, by_words, look=False)
-    yield retrieval.gain(f"{title}: what the closer look adds", ours[:, 2], unlooked[:, 2])
 
 
 def stages(name, by_words):

@@ -46,7 +46,9 @@ def test_it_says_when_marks_are_enough_and_asks_again_about_a_slip(user, library
     search = library.current_search()
     others = [f"{colour}/{number}.jpg" for colour in ("blue", "green") for number in range(6)]
     search.mark([f"red/{number}.jpg" for number in range(8)], others)
-    wait_until(lambda: "change little" in user.view.results.hint.text(), 30)
+    wait_until(lambda: user.view.results.heading.text() == "No more questions", 30)
+    listing = user.session.browser.listing
+    assert search.done() and len(listing.questions) == len(listing.asked_in_place) == 0
     search.mark(irrelevant="red/9.jpg")
     wait_until(lambda: "Sure?" in user.view.results.hint.text(), 30)
     first = int(user.view.results.questions.ids[0])

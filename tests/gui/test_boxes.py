@@ -105,7 +105,7 @@ def test_a_user_of_siglip_is_offered_the_change(siglip, launch, tmp_path):
     assert person.session.indexing.chosen.name == "siglip"
     assert "small things" in person.view.offer.text.text()
     person.press("Get the model…")
-    assert person.button("Download 1,505 MB")
+    assert person.button("Download 1,593 MB")
     person.press("Cancel")
     person.press("No thanks")
     assert not person.view.offer.isVisible()

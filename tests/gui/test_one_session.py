@@ -87,7 +87,8 @@ class Twins:
         assert listing.remaining == search.remaining()
         strip = [photo for photo in listing.questions.tolist() if photo not in listing.doubted]
         asked = set(user.names([*strip, *listing.asked_in_place.tolist()]))
-        assert {match.path for match in search.questions(4)} <= asked
+        assert (listing.mistaken, listing.is_done) == (search.mistaken(), search.done())
+        assert not asked if search.done() else {m.path for m in search.questions(4)} <= asked
         assert asked <= {match.path for match in search.questions(None)}
 
 

@@ -76,12 +76,16 @@ def test_dragging_the_line_changes_the_matches(user):
 
 def test_what_is_left_to_find_follows_the_line(user):
     search_for_red(user)
-    assert user.view.results.note.text().startswith("probably complete")
+    for colour in "blue", "green":
+        for number in range(1, 7):
+            user.toggle(f"{colour}/{number}.jpg", False)
+    user.press("Next round")
+    assert "probably complete" in user.view.results.note.text()
     user.select(3)
     user.keys(Qt.Key.Key_L)
     left = user.session.browser.listing.remaining
     assert 0 < left.low <= 8 <= left.high
-    assert user.view.results.note.text().startswith(f"about {left.expected} more to find")
+    assert f"about {left.expected} more to find" in user.view.results.note.text()
 
 
 def test_tag_all_honours_late_marks_and_one_undo_takes_it_back(user):
@@ -161,7 +165,7 @@ def test_a_dropped_file_is_searched_for_or_refused(user, folder, tmp_path, sound
 def test_words_without_the_model_offer_it_and_download_nothing(user):
     user.view.bar.words.setText("a heron")
     user.press("Search")
-    assert user.button("Download 1,505 MB")
+    assert user.button("Download 1,593 MB")
     user.press("Cancel")
     assert user.session.indexing.chosen.name == "classic"
 
@@ -179,7 +183,14 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
     user.view.bar.go()
     user.settle()
     assert (user.shown()[0], user.shown()[-1]) == ("chelsea.jpg", "coffee.jpg")
-    assert not user.view.offer.isVisible()
+    assert "A second model (88 MB)" in user.view.offer.text.text()
+    request.getfixturevalue("dinov2")
+    user.press("Get the model…")
+    assert user.session.library.models() == ["dinov2"] and not user.view.offer.isVisible()
+    assert user.session.indexing.coverage["dinov2"].described == 4
+    (other := tmp_path / "other").mkdir()
+    user.open(other)
+    assert user.session.library.models() == ["dinov2"]
 
 
 def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path):

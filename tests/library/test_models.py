@@ -94,6 +94,17 @@ def test_a_search_mends_an_added_models_lost_vectors_even_after_a_cancel(joined,
     assert joined.search(like="red 0.png").results(None) == before
 
 
+def test_the_tagger_and_its_review_see_through_an_added_model(dots, indexed):
+    library = indexed("classic")
+    library.add_tags({path: ["zq"] for path in ("red 0.png", "red 6.png", "red 12.png")})
+    alone = [(c.path, c.confidence) for c in library.review("zq")]
+    library.add_model("tiny")
+    library.index()
+    assert [(c.path, c.confidence) for c in library.review("zq")] != alone
+    library.remove_model("tiny")
+    assert [(c.path, c.confidence) for c in library.review("zq")] == alone
+
+
 def test_removing_a_model_deletes_its_vectors_and_no_tag_or_mark(joined, home):
     search = joined.search(like="red 0.png")
     search.mark([Crop("red 6.png", Box(0.5, 0.25, 0.75, 0.5))], "blue 1.png")

@@ -14,7 +14,12 @@ from desktop_cbir.records import RECOMMENDED
 
 def ask_for_recommended(parent: QWidget, session: Session) -> None:
     """Switch to the recommended models, under one consent for all that must be downloaded."""
-    _ask(parent, session, RECOMMENDED, session.indexing.get_recommended)
+    first, indexing = RECOMMENDED[0], session.indexing
+    missing = [name for name in RECOMMENDED if not session.library.descriptors.is_on_disk(name)]
+    if missing and first not in missing and indexing.chosen.name != first:
+        indexing.switch(first)  # It needs no consent, and the second is offered afterwards.
+    else:
+        _ask(parent, session, RECOMMENDED, indexing.get_recommended)
 
 
 def ask_for_model(parent: QWidget, session: Session, name: str) -> None:

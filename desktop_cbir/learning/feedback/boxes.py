@@ -31,6 +31,9 @@ class Spots(NamedTuple):
         return [Box(*box) if is_small else None for box, is_small in zip(edges, small, strict=True)]
 
 
+NO_SPOTS = Spots(np.empty((0, 2)), np.empty((0, 2)), np.empty((0, 2)))
+
+
 def matched_spots(channel: Channel, starts: Ints, sizes: Ints, values: Floats) -> Spots:
     """Return the spot in each picture for which its best parts vote.
 

@@ -25,6 +25,11 @@ class Weights(NamedTuple):
     shares: list[float]
     word_trust: float = 1.0
 
+    @property
+    def overrule_words(self) -> bool:
+        """Return whether the words are too little trusted to say where things or matches are."""
+        return self.word_trust < 0.5
+
 
 def weigh(
     chosen: Sequence[Chosen], relevant: Bools, by_words: Floats | None, is_about_things: bool

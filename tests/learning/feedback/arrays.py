@@ -5,8 +5,8 @@ import numpy as np
 from desktop_cbir.learning.feedback.candidates import Candidates
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
-from desktop_cbir.learning.feedback.witnesses import choose_witnesses
 from desktop_cbir.learning.feedback.weights import weigh
+from desktop_cbir.learning.feedback.witnesses import choose_witnesses
 from desktop_cbir.vectors import codecs
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import ShortCodes
