@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -35,10 +35,11 @@ class Answer(NamedTuple):
 
 
 class Look(NamedTuple):
-    """The window of a photo, and the moment of a video, at which a search has looked closer."""
+    """The box of a photo, and the moment of a video, at which a search looked closer in a round."""
 
     box: Box
     seconds: float | None = None
+    round: int = 0
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ class Query:
         """Return whether there is nothing to rank the photos by."""
         return not (self.examples or self.pictures or self.text or self.tag or self.marks)
 
+    @property
+    def photos(self) -> list[int]:
+        """Return every photo that it names."""
+        return [*self.examples, *self.marks, *self.looks]
+
     def mark_of(self, photo: int) -> bool | None:
         """Return True for relevant or an example, False for irrelevant, and None for unmarked."""
         if mark := self.marks.get(photo):
@@ -113,7 +119,8 @@ class Query:
     def as_of(self, round: int) -> Self:
         """Return the query of an earlier round, as far as its marks still stand."""
         marks = {photo: mark for photo, mark in self.marks.items() if mark.round <= round}
-        return replace(self, marks=marks, round=round, cut=None)
+        looks = {photo: look for photo, look in self.looks.items() if look.round <= round}
+        return replace(self, marks=marks, looks=looks, round=round, cut=None)
 
     def following(self, heirs: Mapping[int, int]) -> Self:
         """Return the query with photos replaced by their heirs. An heir's own mark stands."""
@@ -152,14 +159,3 @@ def load_filter(text: str | None) -> Filter | None:
     fields["area"] = fields.get("area") and Area(**fields["area"])
     tags = fields.pop("tags")
     return Filter(tags=(tags,) if isinstance(tags, str) else tuple(tags), **fields)
-
-
-def dump_looks(looks: Mapping[int, Look]) -> str | None:
-    """Return closer looks as text to store."""
-    rows = [(int(photo), astuple(box), seconds) for photo, (box, seconds) in sorted(looks.items())]
-    return json.dumps(rows) if rows else None
-
-
-def load_looks(text: str | None) -> dict[int, Look]:
-    """Return closer looks that were stored."""
-    return {photo: Look(Box(*box), seconds) for photo, box, seconds in json.loads(text or "[]")}

@@ -1,6 +1,7 @@
 """Every tuned constant of the search, and how it was set.
 
 - Fitted: by `python -m tests.benchmarks.fit`, which moves a value only for more than the noise.
+  So many stand where a trial on the benchmarks first put them.
 - By trial: against the benchmark that is named, where the values around it do as well.
 - Chosen: a limit or a meaning, which no benchmark can judge.
 
@@ -31,27 +32,27 @@ FEW_MARKS = 12  # This many marks halve whatever serves only while marks are few
 SMOOTHING = 0.3  # The share of a score that comes from its neighbours in the graph.
 
 # What Yap and Wu leave open. Fitted.
-RADIUS = 1.0  # The radius of subtractive clustering.
-A1 = 1.0  # The scale in equation 7.
+RADIUS = 0.67  # The radius of subtractive clustering.
+A1 = 0.67  # The scale in equation 7.
 A2 = 3.0  # The scale in equation 8.
 PLAIN_GAMMA = 2.0  # The kernel's gamma for their method and the active SVM, with few samples.
 
 # Words and parts. Fitted.
 WORD_WEIGHT = 1.5  # What the words count beside the method's score.
 PROMINENCE_WEIGHT = 0.022  # What a part's prominence adds to its fit to words.
-PART_SHARE_OF_THINGS = 0.4  # The parts' share of a cosine, given words or a box.
-PART_SHARE_OF_SCENES = 0.05  # The same given whole photos, before the marks have moved it.
+EVIDENCE_GAIN = 3.0  # How far many marks move the logarithm of a weight, for each z-score.
+PART_SHARE_OF_THINGS = 0.4  # The parts' first share of a cosine, given words or a box.
+PART_SHARE_OF_SCENES = 0.05  # The same given whole photos.
 
 # Words and parts. By trial (small_things, matches and writing).
-EVIDENCE_GAIN = 3.0  # How far the marks move the log-odds of that share, for each z-score.
 SMALL_THING_BONUS = 1.8  # How much less of a fit a word needs if it suits parts better than wholes.
 WRITTEN_WEIGHT = 2.4  # The probits that a photo gains by having all the words in its writing.
 VOTE_REACH = 0.06  # Parts within about this share of a picture's side vote for the same spot.
 QUESTION_WEIGHT = 2.5  # What a question's nearness to even odds counts against its novelty.
 
 # The closer look. By trial (small_things and teaching).
-WINDOW = 0.5  # The share of a picture's sides that a window on a small thing has.
-WINDOW_GRID = 8  # Its edges lie on a grid of this many cells across the picture.
+CLOSE_UP_SIDE = 0.5  # The share of a picture's sides that a close-up of a small thing has.
+CLOSE_UP_GRID = 8  # Its edges lie on a grid of this many cells across the picture.
 
 # Calibration, on standard scores. Fitted.
 MIDDLE = 0.35  # Without words, even odds are expected at this score,

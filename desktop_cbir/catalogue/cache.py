@@ -21,9 +21,9 @@ def frame_keys(picture: int, count: int) -> list[int]:
     return [picture, *(content_key(b"%d frame %d" % (picture, n)) for n in range(1, count))]
 
 
-def window_kind(channel: str, window: object = "") -> str:
-    """Return the kind of item that holds a channel's vectors of one window of a picture."""
-    return f"{channel} in {window}"
+def close_up_kind(channel: str, box: object = "") -> str:
+    """Return the kind of item that holds a channel's vectors of one close-up of a picture."""
+    return f"{channel} in {box}"
 
 
 def _is_sound(content: object, checksum: int | None) -> bool:
@@ -119,7 +119,7 @@ class Cache:
             unused = np.setdiff1d(self.vectors.described(key), self._with_frames(but))
             self.vectors.drop(unused, [key])
             sql = f"DELETE FROM items WHERE instr(kind, ?) = 1 AND key {AMONG}"
-            self.file.db.rows(sql, window_kind(key), listed(unused))
+            self.file.db.rows(sql, close_up_kind(key), listed(unused))
         self.vectors.delete_unused_files()
 
     def _with_frames(self, pictures: Ints) -> Ints:

@@ -1,5 +1,6 @@
 """Searches as rows. Every write returns the edits that `revert` takes back."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import astuple
@@ -10,25 +11,26 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.query import (
     Answer,
     Cutout,
+    Look,
     Query,
     StoredSearch,
     dump_filter,
-    dump_looks,
     load_filter,
-    load_looks,
 )
 from desktop_cbir.records import Box
 
 _BOX = "box_left, box_top, box_right, box_bottom"
 _MARK = f"relevant, round, {_BOX}, seconds"
 _CUTOUT = f"jpeg, scene, picture, {_BOX}"
-_COLUMNS = "name", "text", "tag", "method", "filter", "cut", "round", "looks"
+_COLUMNS = "name", "text", "tag", "method", "filter", "cut", "round"
+_LOOK = "look "
 
 
 class SearchEdit(NamedTuple):
     """A change to one part of a search, in values that JSON can hold.
 
-    `part` is a column, "examples", "shown" (whether the window shows it) or a marked photo's id.
+    `part` is a column, "examples", "shown" (whether the window shows it), a marked photo's id, or
+    "look " and the id of a photo that was looked at closer.
     """
 
     search: int
@@ -55,7 +57,7 @@ class Searches:
 
     def load(self, search: int) -> StoredSearch | None:
         """Return a search, unless it had no name and has been cleared away."""
-        sql = f"SELECT {', '.join(_COLUMNS)}, seen_up_to FROM searches WHERE id = ?"
+        sql = f"SELECT {', '.join(_COLUMNS)}, looks, seen_up_to FROM searches WHERE id = ?"
         for name, text, tag, method, where, cut, round, looks, seen in self._db.rows(sql, search):
             sql = f"SELECT photo, {_CUTOUT} FROM examples WHERE search = ? ORDER BY rowid"
             examples = self._db.rows(sql, search)
@@ -71,7 +73,7 @@ class Searches:
                 cut=cut,
                 round=round,
                 seen_up_to=seen,
-                looks=load_looks(looks),
+                looks={int(p): Look(Box(*v[:4]), *v[4:]) for p, v in json.loads(looks).items()},
             )
             return StoredSearch(search, name, query)
         return None
@@ -161,6 +163,9 @@ class Searches:
         if isinstance(part, int):
             sql = f"SELECT {_MARK} FROM marks WHERE search = ? AND photo = ?"
             return next(map(list, self._db.rows(sql, search, part)), None)
+        if part.startswith(_LOOK):
+            looks = json.loads(self._db.value("SELECT looks FROM searches WHERE id = ?", search))
+            return looks.get(part.removeprefix(_LOOK))
         if part == "examples":
             sql = "SELECT photo FROM examples WHERE search = ? AND photo ORDER BY rowid"
             return [photo for (photo,) in self._db.rows(sql, search)]
@@ -173,6 +178,9 @@ class Searches:
             self._db.rows("DELETE FROM marks WHERE search = ? AND photo = ?", search, part)
         elif isinstance(part, int):
             self._db.rows(f"REPLACE INTO marks VALUES (?{', ?' * 8})", search, part, *value)
+        elif part.startswith(_LOOK):
+            sql = "UPDATE searches SET looks = json_patch(looks, ?) WHERE id = ?"
+            self._db.rows(sql, json.dumps({part.removeprefix(_LOOK): value}), search)
         elif part == "examples":
             self._db.rows("DELETE FROM examples WHERE search = ? AND photo", search)
             sql = "INSERT INTO examples (search, photo) VALUES (?, ?)"
@@ -199,10 +207,11 @@ def _parts(query: Query) -> dict[str | int, Any]:
         "filter": query.where and dump_filter(query.where),
         "cut": query.cut,
         "round": query.round,
-        "looks": dump_looks(query.looks),
     }
     for photo, (relevant, round, box, seconds) in query.marks.items():
         parts[int(photo)] = [int(relevant), round, *_edges(box), seconds]
+    for photo, look in query.looks.items():
+        parts[f"{_LOOK}{photo}"] = [*_edges(look.box), look.seconds, look.round]
     return parts
 
 

@@ -108,7 +108,7 @@ class Snapshot:
 
     @property
     def parts_channel(self) -> int | None:
-        """Return the place of the first channel of parts, which says where things are."""
+        """Return the index of the first channel of parts, which says where things are."""
         return next((at for at, each in enumerate(self.channels) if each.profile.has_parts), None)
 
     def frame_at(self, row: int, seconds: float) -> int:

@@ -11,12 +11,12 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.base.parts import Bag
-from desktop_cbir.base.processes import Pool, cores
+from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.parts import checked_size, scene_around
-from desktop_cbir.errors import InputError
+from desktop_cbir.errors import InputError, ModelError
 from desktop_cbir.media.formats import Original, content_key
 from desktop_cbir.query import WHOLE, Cutout
 from desktop_cbir.records import Box
@@ -95,9 +95,13 @@ class Encoder:
         key = content_key(f"{picture} {box}".encode())
         return self._described(descriptor, key, lambda: self.cutout(file, box))
 
-    def window(self, models: Sequence[Descriptor], file: Original, box: Box) -> dict[str, Bag]:
-        """Return what models see in a window of a file, as if it were a photo, by channel."""
-        return self._call(_describe_window, (models, file, box))
+    def close_up(self, models: Sequence[Descriptor], file: Original, box: Box) -> dict[str, Bag]:
+        """Return a box's bags by channel, as if it were a photo. A file that fails gives none."""
+        with self._lock:
+            [(_, bags)] = self._worker.map(_describe_close_up, [(models, file, box)])
+        if isinstance(bags, Failure) and isinstance(bags.error, ModelError):
+            raise bags.error
+        return {} if isinstance(bags, Failure) else bags
 
     def _described(
         self, descriptor: Descriptor, key: int, read: Callable[[], Cutout]
@@ -128,7 +132,7 @@ def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:
     return Cutout(jpeg, _jpeg(image, scene, _SCENE_SIDE), box=inner)
 
 
-def _describe_window(job: tuple[Sequence[Descriptor], Original, Box]) -> dict[str, Bag]:
+def _describe_close_up(job: tuple[Sequence[Descriptor], Original, Box]) -> dict[str, Bag]:
     models, file, box = job
     image = _cropped(_decoded_for(file, box), box)
     pairs = (zip(model.channels, model.describe(image, cores()), strict=True) for model in models)

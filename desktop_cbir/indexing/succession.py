@@ -55,7 +55,7 @@ def follow_absent_folders(catalogue: Catalogue, scope: Scope) -> None:
 
 def _copy(catalogue: Catalogue, old: OpenedFolder, new: Scope) -> None:
     def translated(query: Query) -> Query:
-        paths = catalogue.photos.paths([*query.examples, *query.marks])
+        paths = catalogue.photos.paths(query.photos)
         heirs = {}
         for photo, copies in catalogue.identities.copies_within(paths, new.root).items():
             place = new.root + paths[photo].removeprefix(old.path)

@@ -68,7 +68,7 @@ class Descriptors:
             self._remembered = self._remembered or self.chosen.name
             self._catalogue.folders.set_descriptor(self._scope, self._remembered)
 
-    def complete_recommended(self) -> None:
+    def add_second_recommended(self) -> None:
         """Add the second recommended model beside the first, if that needs no download.
 
         A folder whose user has chosen its models keeps them.

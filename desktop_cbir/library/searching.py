@@ -61,11 +61,11 @@ class Searching:
         return found
 
     def look_closer(self, round: "Round", count: int, task: Task) -> dict[int, Look]:
-        """Describe windows of a round's most promising photos, and return them for its query."""
-        from desktop_cbir.search.closer import LookReader
+        """Describe close-ups of a round's most promising photos, and return them for its query."""
+        from desktop_cbir.search.closer import CloseUpReader
 
-        reader = LookReader(self._catalogue, self._encoder, round.snapshot, task)
-        looks = reader.take(round.promising_windows(count))
+        reader = CloseUpReader(self._catalogue, self._encoder, round.snapshot, task)
+        looks = reader.take(round.promising_looks(count))
         task.check()
         return looks
 

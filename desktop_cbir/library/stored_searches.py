@@ -43,7 +43,7 @@ class StoredSearches:
 
     def following(self, query: Query) -> Query:
         """Return a query in which each photo has become the one that now stands for it."""
-        return query.following(self._stand_ins([*query.examples, *query.marks]))
+        return query.following(self._stand_ins(query.photos))
 
     def change_shown(self, label: str | None, rule: Rule) -> int | None:
         """Change the window's search. Return the step in the journal; without a `label`, none."""

@@ -11,12 +11,12 @@ from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
 from desktop_cbir.learning.feedback.weights import Chosen, Weights, weigh
 from desktop_cbir.learning.feedback.witnesses import choose_witnesses
-from desktop_cbir.search.closer import Closer
+from desktop_cbir.search.closer import CloseUps
 from desktop_cbir.search.samples import Sample
 from desktop_cbir.search.words import Phrase, WordScores
 
 
-class Seen(NamedTuple):
+class Weighed(NamedTuple):
     """The library and the marks as one vector each, and how they were weighed."""
 
     features: Features
@@ -25,9 +25,12 @@ class Seen(NamedTuple):
 
 
 def choose_features(
-    snapshot: Snapshot, samples: Sequence[Sample], words: WordScores | None, closer: Closer | None
-) -> Seen:
-    """Choose the witnesses in each channel, blend in those of any windows, and weigh them."""
+    snapshot: Snapshot,
+    samples: Sequence[Sample],
+    words: WordScores | None,
+    close_ups: CloseUps | None,
+) -> Weighed:
+    """Choose the witnesses in each channel, blend in those of any close-ups, and weigh them."""
     relevant = np.array([sample.relevant for sample in samples], bool)
     rows = np.array([sample.row for sample in samples], np.int64)
     is_about_things = words is not None or any(sample.boxed for sample in samples)
@@ -38,14 +41,14 @@ def choose_features(
             whole = next(n for n, c in enumerate(snapshot.channels) if c.model == channel.model)
             bags, wholes = [s.bags[at] for s in samples], chosen[whole][1] if whole < at else None
             witnesses, marked = _witnesses(channel, bags, relevant, phrase, wholes)
-            if closer:
-                witnesses.look_through(closer.channels[at])
-            chosen.append((witnesses, witnesses.with_windows(rows, marked)))
+            if close_ups:
+                witnesses.add_close_ups(close_ups.channels[at])
+            chosen.append((witnesses, witnesses.with_close_ups(rows, marked)))
         return chosen
 
     by_words = words and words.z_scores(rows)
     weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, is_about_things)
-    if weights.overrule_words:  # They would go on pointing at the wrong part of each photo.
+    if weights.are_words_overruled:  # They would go on pointing at the wrong part of each photo.
         weights = weights._replace(
             shares=weigh(chosen := choose(None), relevant, None, True).shares
         )
@@ -56,7 +59,7 @@ def choose_features(
         rows=rows,
         volunteered=np.array([sample.volunteered for sample in samples], bool),
     )
-    return Seen(features, marks, weights)
+    return Weighed(features, marks, weights)
 
 
 def _witnesses(

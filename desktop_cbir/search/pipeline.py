@@ -12,7 +12,7 @@ from desktop_cbir.learning.feedback.calibration import calibrate
 from desktop_cbir.learning.feedback.candidates import Candidates
 from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.query import Query
-from desktop_cbir.search.closer import LookReader
+from desktop_cbir.search.closer import CloseUpReader
 from desktop_cbir.search.constraints import find_constraints
 from desktop_cbir.search.features import choose_features
 from desktop_cbir.search.parsing import ParsedText
@@ -35,7 +35,7 @@ class Pipeline:
     ) -> Round:
         """Return a query's round, given its parsed `text`.
 
-        The same query on the same photos gives the same round. The `last` one only spares work.
+        The same query on the same files gives the same round. The `last` one only spares work.
         """
         constraints = find_constraints(
             self.catalogue, self.scope, self.stacks, snapshot, query, text
@@ -45,13 +45,13 @@ class Pipeline:
         samples = SampleReader(self.catalogue, self.encoder, snapshot, task).read(
             query, constraints
         )
-        closer = LookReader(self.catalogue, self.encoder, snapshot, task).read(query)
+        close_ups = CloseUpReader(self.catalogue, self.encoder, snapshot, task).read(query)
         phrase = choose_phrase(self.encoder, snapshot, samples, constraints, task)
         earlier = (
             last.learned.words if last and last.learned and last.snapshot is snapshot else None
         )
-        words = phrase and score_words(snapshot, phrase, constraints, closer, earlier)
-        features, marks, weights = choose_features(snapshot, samples, words, closer)
+        words = phrase and score_words(snapshot, phrase, constraints, close_ups, earlier)
+        features, marks, weights = choose_features(snapshot, samples, words, close_ups)
         candidates = Candidates(
             features=features,
             indexes=[channel.index for channel in snapshot.channels],
@@ -59,11 +59,11 @@ class Pipeline:
             listed=constraints.undecided,
             word_scores=words and weights.word_trust * words.scores,
             word_trust=weights.word_trust,
-            word_chances=None if weights.overrule_words else words and words.chances,
+            word_chances=None if weights.are_words_overruled else words and words.chances,
         )
         task.check()
         ranking = LEARNERS[query.method](marks, candidates)
         task.check()
         calibration = calibrate(ranking, marks, constraints.unmarked, candidates.word_chances)
-        learned = Learned(words, features, marks, ranking, calibration, closer)
+        learned = Learned(words, features, marks, ranking, calibration, close_ups)
         return Round(query, text, snapshot, constraints, learned)

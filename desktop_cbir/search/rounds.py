@@ -12,13 +12,13 @@ from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, wi
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.learning.feedback.boxes import NO_SPOTS, Spots
 from desktop_cbir.learning.feedback.calibration import Calibration
-from desktop_cbir.learning.feedback.closer import window_at
+from desktop_cbir.learning.feedback.closer import close_up_at, holds
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.questions import varied
 from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
 from desktop_cbir.query import Look, Query
 from desktop_cbir.records import Box, Remaining
-from desktop_cbir.search.closer import Closer, find_spots
+from desktop_cbir.search.closer import CloseUps, find_spots
 from desktop_cbir.search.constraints import Constraints
 from desktop_cbir.search.parsing import ParsedText
 from desktop_cbir.search.words import WordScores
@@ -51,7 +51,7 @@ class Learned(NamedTuple):
     marks: TrainingSet
     ranking: Ranking
     calibration: Calibration | None
-    closer: Closer | None
+    close_ups: CloseUps | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,11 @@ class Round:
     def is_done(self) -> bool:
         """Return whether no photo is left of which the program is unsure."""
         undecided, calibration = self.constraints.undecided, self._calibration
-        return calibration.is_sure_of(undecided) if calibration else not undecided.any()
+        if not (calibration and undecided.any()):
+            return not undecided.any()
+        # After a few noes an example can seem to stand alone, when the rest was only missed.
+        is_taught = len(calibration.held_out) >= min(tuning.NEIGHBOURS, undecided.sum())
+        return bool(is_taught and calibration.is_sure_of(undecided))
 
     def band(self, found: int, recall: Floats) -> Floats | None:
         """Return the lowest and highest likely precision at each recall, after `found` matches."""
@@ -213,35 +217,37 @@ class Round:
 
     def matched_boxes(self, photos: Photos) -> list[Box | None]:
         """Return where each photo matched, or None where it did as a whole."""
-        ids, spots = self._spots(photos if self.matches_by_part else ())
+        close_ups = self.learned and self.learned.close_ups
+        ids, spots = self._spots(photos if self.matches_by_part else (), close_ups)
         found = dict(zip(ids, spots.boxes(), strict=True))
         return [found.get(photo) for photo in np.asarray(photos).tolist()]
 
-    def promising_windows(self, count: int) -> dict[int, Look]:
-        """Return new windows on the best unmarked photos, and on the marks to compare them with."""
+    def promising_looks(self, count: int) -> dict[int, Look]:
+        """Return where to look closer at the best unmarked photos, and at the marks beside them.
+
+        A photo that was looked at already is passed over, unless it now matches somewhere else.
+        """
         if self.learned is None:
             return {}
-        marks = self.learned.marks
+        marks, old = self.learned.marks, self.query.looks
         marked = marks.rows[np.argsort(~marks.relevant, kind="stable")]
         rows = np.r_[self._best_rows(count), marked[marked >= 0][: count // 2]]
-        ids, spots = self._spots(without(self.snapshot.ids[rows], np.array([*self.query.looks])))
+        ids, spots = self._spots(self.snapshot.ids[rows], None)
         seconds = {photo: moment.seconds for photo, moment in self.moments(ids).items()}
-        # A subject that matches as a whole would not fit into the usual window.
-        side = tuning.WINDOW if self.matches_by_part else (1 + tuning.WINDOW) / 2
-        windows = (window_at(point, side) for point in spots.points)
-        return {p: Look(box, seconds.get(p)) for p, box in zip(ids, windows, strict=True)}
+        # A subject that matches as a whole would not fit into the usual close-up.
+        side = tuning.CLOSE_UP_SIDE if self.matches_by_part else (1 + tuning.CLOSE_UP_SIDE) / 2
+        return {
+            photo: Look(close_up_at(point, side), seconds.get(photo), self.query.round)
+            for photo, point in zip(ids, spots.points, strict=True)
+            if not (photo in old and holds(old[photo].box, point))
+        }
 
-    def _spots(self, photos: Photos) -> tuple[list[int], Spots]:
+    def _spots(self, photos: Photos, close_ups: CloseUps | None) -> tuple[list[int], Spots]:
         """Return those of some photos that have parts, and where each matched."""
         if self.learned is None or (at := self.snapshot.parts_channel) is None:
             return [], NO_SPOTS
-        rows, direction = (
-            self.snapshot.known_rows(photos),
-            self.learned.features.witnesses[at].direction,
-        )
-        return find_spots(
-            self.snapshot, self.learned.closer, at, rows, self._frames(rows), direction
-        )
+        rows, witnesses = self.snapshot.known_rows(photos), self.learned.features.witnesses[at]
+        return find_spots(self.snapshot, close_ups, rows, self._frames(rows), witnesses.direction)
 
     def boxes(self, photos: Photos) -> list[Box | None]:
         """Return the box that the user drew on each photo, or else where it matched."""
@@ -249,7 +255,7 @@ class Round:
         return list(map(drawn.get, np.asarray(photos).tolist(), self.matched_boxes(photos)))
 
     def _frames(self, rows: Ints) -> Ints:
-        """Return each row's frame: that of its mark or its window, or else its witness's."""
+        """Return each row's frame: that of its mark or its close-up, or else its witness's."""
         snapshot, at = self.snapshot, self._leading_channel
         frames = snapshot.frames.starts[rows]
         for video in np.flatnonzero(snapshot.frames.starts[rows + 1] - frames > 1):

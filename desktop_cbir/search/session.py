@@ -66,10 +66,10 @@ class SearchSession:
         self._change_marks(lambda query: query.unmarked(cleared), learn)
 
     def add_looks(self, looks: Mapping[int, Look], as_step: bool = True) -> None:
-        """Let windows count from now on. The ranking changes, so the user's cut-off is reset."""
+        """Let close-ups count from now on. The ranking changes, so the user's cut-off is reset."""
 
         def rule(query: Query) -> Query:
-            return replace(query, looks={**looks, **query.looks}, cut=None)
+            return replace(query, looks={**query.looks, **looks}, cut=None)
 
         if looks:
             self._store.change("Look Closer" if as_step else None, rule)
@@ -88,7 +88,9 @@ class SearchSession:
 
         def rule(query: Query) -> Query:
             words = query.text if text is None else text
-            return _commit_and_reset_cut(replace(query, text=words, method=method or query.method))
+            looks = query.looks if words == query.text else {}  # They show where the words matched.
+            changed = replace(query, text=words, method=method or query.method, looks=looks)
+            return _commit_and_reset_cut(changed)
 
         self._store.change("Change Search", rule)
 

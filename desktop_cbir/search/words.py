@@ -20,7 +20,7 @@ from desktop_cbir.learning.feedback.words import (
     fit_words,
     implied_phrase,
 )
-from desktop_cbir.search.closer import Closer
+from desktop_cbir.search.closer import CloseUps
 from desktop_cbir.search.constraints import Constraints
 from desktop_cbir.search.samples import Sample
 
@@ -46,7 +46,7 @@ class WordScores(NamedTuple):
     chances: Floats | None
 
     def z_scores(self, rows: Ints) -> Floats:
-        """Return how far some rows stand out. An outside picture counts as one of the best few."""
+        """Return some rows' z-scores. An outside picture has no row, and is taken to fit well."""
         scores = np.where(rows >= 0, self.scores[rows], tuning.WORD_WEIGHT / 2)
         return np.asarray((scores - self.scores.mean()) / max(self.scores.std(), 1e-6))
 
@@ -84,7 +84,7 @@ def score_words(
     snapshot: Snapshot,
     phrase: Phrase,
     constraints: Constraints,
-    closer: Closer | None,
+    close_ups: CloseUps | None,
     earlier: WordScores | None,
 ) -> WordScores:
     """Score every photo by a phrase. The fits of an `earlier` round are reused if they can be."""
@@ -95,7 +95,7 @@ def score_words(
         channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
         fits = fit_words(channels, phrase.vector)
     slope, middle = phrase.model.text.search_chance
-    seen = _with_windows(fits, snapshot, phrase, closer) if closer else fits
+    seen = _with_close_ups(fits, snapshot, phrase, close_ups) if close_ups else fits
     probits = slope * (seen - middle) + tuning.WRITTEN_WEIGHT * constraints.written
     # On this scale the average photo has -0.5, and the best few have 0.5.
     leading = best_values(probits, min(tuning.NEIGHBOURS, len(probits) // 2 + 1))
@@ -104,12 +104,14 @@ def score_words(
     return WordScores(phrase, fits, tuning.WORD_WEIGHT * scores, chances)
 
 
-def _with_windows(fits: Floats, snapshot: Snapshot, phrase: Phrase, closer: Closer) -> Floats:
-    """Return the photos' fits, each averaged with that of any window on it."""
+def _with_close_ups(
+    fits: Floats, snapshot: Snapshot, phrase: Phrase, close_ups: CloseUps
+) -> Floats:
+    """Return the photos' fits, each averaged with that of any close-up on it."""
     fits = fits.copy()
-    for channel, windows in zip(snapshot.channels, closer.channels, strict=True):
+    for channel, pieces in zip(snapshot.channels, close_ups.channels, strict=True):
         if channel.model == phrase.model and channel.profile.text_weight:
-            own = best_fits(channel.vectors, phrase.vector, windows.rows)
-            near = best_fits(windows.vectors, phrase.vector, np.arange(len(own)))
-            fits[windows.rows] += channel.profile.text_weight * (near - own) / 2
+            own = best_fits(channel.vectors, phrase.vector, pieces.rows)
+            near = best_fits(pieces.vectors, phrase.vector, np.arange(len(own)))
+            fits[pieces.rows] += channel.profile.text_weight * (near - own) / 2
     return fits

@@ -13,8 +13,8 @@ from desktop_cbir.learning.feedback.features import Features, Witnesses
 from desktop_cbir.vectors.channel import Channel
 
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
-# That helps only once many shoots have tagged photos, so this many of those give it half its share.
-_CLASSIC_SHARE, _HALFWAY = 0.15, 400
+# That helps only once many shoots have tagged photos, so its share grows with their number.
+_CLASSIC_SHARE, _MANY_TAGGED = 0.15, 400
 
 
 class TaggerVectors:
@@ -83,7 +83,7 @@ class TaggerVectors:
         plain = self.plain(rows)
         if self._classic is None:
             return plain
-        share = _CLASSIC_SHARE * tagged / (tagged + _HALFWAY)
+        share = _CLASSIC_SHARE * tagged / (tagged + _MANY_TAGGED)
         return np.hstack([plain * (1 - share) ** 0.5, self._classic.centred(rows) * share**0.5])
 
     @cached_property

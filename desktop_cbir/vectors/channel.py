@@ -37,8 +37,9 @@ class Channel:
     def __len__(self) -> int:
         return len(self.sizes)
 
-    def holding(self, store: Packed, sizes: Ints) -> "Channel":
+    def holding(self, bags: Sequence[Packed]) -> "Channel":
         """Return a channel of other bags, which are centred as this library's are."""
+        store, sizes = np.vstack([self.store[:0], *bags]), np.array(list(map(len, bags)), np.int64)
         other = Channel(self.codec, store, np.arange(len(store)), sizes, self.groups)
         other.mean, other._scales = self.mean, self._scales
         return other

@@ -154,8 +154,8 @@ CREATE TABLE searches (
     round INTEGER NOT NULL DEFAULT 0,
     seen_up_to INTEGER NOT NULL DEFAULT 0,
     touched REAL NOT NULL DEFAULT 0
-, looks TEXT);
-INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0,NULL);
+, looks TEXT NOT NULL DEFAULT '{}');
+INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0,'{}');
 CREATE TABLE settings (name BLOB PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "settings" VALUES(X'736B6574636865732077616E746564','true');
 CREATE TABLE sidecar_owners (            -- each state in which a sidecar was seen, oldest first

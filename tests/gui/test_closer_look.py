@@ -58,3 +58,33 @@ def test_a_scripts_look_reaches_the_window(person, specks):  # noqa: F811
     with specks:
         specks.current_search().look_closer()
     wait_until(lambda: person.shown()[0] == "speck.png")
+
+
+def test_a_waiting_look_spares_the_users_line_and_stays_out_of_another_search(person):
+    search(person, is_pointing=True)
+    finder, order = person.session.finder, person.shown()
+    wait_until(lambda: person.button("Show closer look"))
+    finder.search.move_line(7)
+    person.press("Next round")
+    assert (finder.query.cut, person.shown()) == (7, order)
+    wait_until(lambda: person.button("Show closer look"))
+    finder.start(text="blue")
+    finder.next_round()
+    wait_until(lambda: finder.round.query.text == "blue")
+    assert not finder.query.looks
+
+
+def test_undo_takes_back_one_look_among_later_ones_and_showing_it_learns_no_mark(person):
+    search(person, is_pointing=True)
+    finder = person.session.finder
+    wait_until(lambda: person.button("Show closer look"))
+    finder.mark([int(person.grid.ids[-1])], False)
+    person.press("Show closer look")
+    first = set(finder.query.looks)
+    assert finder.round_number == 0 and len(first) == 40
+    person.press("Next round")
+    wait_until(lambda: person.button("Show closer look"))
+    person.press("Next round")
+    later = set(finder.query.looks) - first
+    person.menu("Undo Look Closer")
+    assert later and later <= set(finder.query.looks) < first | later

@@ -106,14 +106,14 @@ def test_a_bad_count_is_refused(dots, count):
 
 
 def test_a_drawn_box_gets_the_same_look_once(dots, monkeypatch):
-    windows, window = [], Encoder.window
-    monkeypatch.setattr(Encoder, "window", lambda *all: windows.append(all[-1]) or window(*all))
+    boxes, describe = [], Encoder.close_up
+    monkeypatch.setattr(Encoder, "close_up", lambda *all: boxes.append(all[-1]) or describe(*all))
     search = dots.search(like="red 0.png")
     search.mark(Crop("red 6.png", Box(0.5, 0.25, 0.75, 0.5)))
     search.results()
     search.mark(irrelevant="blue 1.png")
     assert all(match.path.startswith("red") for match in search.results(8))
-    assert windows == [Box(0.375, 0.125, 0.875, 0.625)]
+    assert boxes == [Box(0.375, 0.125, 0.875, 0.625)]
 
 
 def test_a_video_is_looked_at_where_it_matched(dots, own, indexed):
@@ -136,7 +136,7 @@ def test_without_parts_there_is_nowhere_to_look(library):
     assert scores(search) == before and not search.undo()
 
 
-def test_a_removed_model_takes_its_windows_along(tiny_files, indexed, own, no_workers):
+def test_a_removed_model_takes_its_close_ups_along(tiny_files, indexed, own, no_workers):
     library = indexed()
     library.add_model("tiny", model_from=tiny_files)
     tiny_model.fill(own, 12)
@@ -146,3 +146,33 @@ def test_a_removed_model_takes_its_windows_along(tiny_files, indexed, own, no_wo
     assert library._catalogue.cache.file.db.value(count) == 24
     library.remove_model("tiny")
     assert library._catalogue.cache.file.db.value(count) == 0
+
+
+def test_new_words_start_their_own_looks_and_earlier_rounds_keep_theirs(specks):
+    (search := specks.search(text="red")).look_closer(50)
+    search.refine(text="yellow")
+    assert scores(search) == scores(specks.search(text="yellow"))
+    before = search.curve(["speck.png"])
+    search.mark(irrelevant="plain 2.png")
+    search.look_closer()
+    assert search.curve(["speck.png"], round=0) == before != search.curve(["speck.png"])
+
+
+def test_a_box_on_a_photo_that_is_away_uses_no_other_searchs_close_up(dots, own, tmp_path):
+    def boxed():
+        (search := dots.search(like="red 0.png")).mark(Crop("red 6.png", Box(0.5, 0.25, 0.75, 0.5)))
+        return scores(search)
+
+    away = (own / "red 6.png").rename(tmp_path / "away.png")
+    before = boxed()
+    away.rename(own / "red 6.png")
+    assert boxed() != before
+    (own / "red 6.png").rename(away)
+    assert boxed() == before
+
+
+def test_a_look_outlives_its_file_and_a_new_model(specks, own):
+    (search := specks.search(text="yellow")).look_closer()
+    (own / "speck.png").unlink()
+    specks.add_model("classic")
+    assert search.results(1)[0].path == "speck.png"

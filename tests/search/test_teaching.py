@@ -86,3 +86,8 @@ def test_it_is_done_once_nothing_is_in_doubt_and_still_gives_questions(library):
 def test_noes_alone_never_end_a_search(library):
     (search := library.search()).mark(irrelevant=["blue/0.jpg", "green/0.jpg"])
     assert not search.done() and search.mistaken() == Remaining(0, 0, 0)
+
+
+def test_a_few_noes_do_not_end_a_search(dots):
+    (search := dots.search(like="red 0.png")).mark(irrelevant=[f"plain {n}.png" for n in (2, 3, 4)])
+    assert not search.done()

@@ -40,7 +40,7 @@ CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 
 ALTER TABLE folders ADD COLUMN models TEXT;    -- those beside its descriptor, with spaces between
-ALTER TABLE searches ADD COLUMN looks TEXT;    -- JSON: the windows of its closer looks
+ALTER TABLE searches ADD COLUMN looks TEXT NOT NULL DEFAULT '{}';  -- JSON: its closer looks
 ALTER TABLE folders ADD COLUMN inode INTEGER;  -- of one that the user excluded or brought back
 CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
     folder INTEGER NOT NULL REFERENCES folders,

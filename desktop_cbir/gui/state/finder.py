@@ -20,7 +20,7 @@ from desktop_cbir.search.session import Rule, SearchSession
 def _ranking_key(stored: StoredSearch) -> object:
     """Return the fields whose change starts a round at once. Marks wait for the user."""
     query = stored.query
-    return stored.id, query.pictures, query.text, query.tag, query.method, query.round, query.looks
+    return stored.id, query.pictures, query.text, query.tag, query.method, query.round
 
 
 class Finder(QObject):
@@ -167,7 +167,7 @@ class Finder(QObject):
     def _rank_and_show(self, query: Query) -> None:
         self.is_ranking, self._is_early = True, self._indexing.is_first
         work = partial(self._rank, query, self.round)
-        self._folder.learner.submit(work, self._show, "round", Urgency.ROUND, self._failed)
+        self._folder.learner.submit(work, self.show_round, "round", Urgency.ROUND, self._failed)
         self.query_changed.emit()
 
     def rank_again(self) -> None:
@@ -211,7 +211,7 @@ class Finder(QObject):
     def let_go(self) -> None:
         """Drop the round, and with it the vectors' file. The search itself is kept."""
         self._folder.learner.cancel("round")
-        self._show(None)
+        self.show_round(None)
 
     def _adopt(self, stored: StoredSearch) -> None:
         """Show the stored search, and rank if a round was asked for or the search has changed."""
@@ -232,6 +232,14 @@ class Finder(QObject):
         if self._wants_round or (is_other and (is_asked or stored.name)):
             self._wants_round = False
             self.run()
+        elif (
+            self.round
+            and query.looks != before.query.looks
+            and query.looks != self.round.query.looks
+        ):
+            # Marks that were made since the round on show still wait for the next.
+            ranked = self.query if self.is_ranking else self.round.query
+            self._rank_and_show(replace(ranked, looks=query.looks))
 
     def _show_query(self, query: Query) -> None:
         self.query = query
@@ -252,7 +260,8 @@ class Finder(QObject):
             raise InputError("No photo has been indexed, so there is nothing to search.")
         return result
 
-    def _show(self, result: Round | None) -> None:
+    def show_round(self, result: Round | None) -> None:
+        """Put a finished round on show, or none."""
         self.search.round, self._matched_boxes = result, {}
         self.is_ranking = self.is_waiting = False
         self.query_changed.emit()

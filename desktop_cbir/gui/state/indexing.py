@@ -45,7 +45,7 @@ class IndexingState(QObject):
 
         def index(task: Task) -> IndexReport:
             if has_agreed:
-                self._library.descriptors.complete_recommended()
+                self._library.descriptors.add_second_recommended()
             report = self._library.indexing.index(task, thumbnails_first=True)
             if regions:
                 self._library.suggestions.find_regions(task)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, QStringListModel
 
 from desktop_cbir.base.text import ancestors, folded, tidy_tag
 from desktop_cbir.gui.state.browser import BrowserState
-from desktop_cbir.gui.state.closer import CloserLook
+from desktop_cbir.gui.state.closer import IdleLook
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.gui.state.indexing import IndexingState
@@ -22,7 +22,7 @@ class Session(OpenFolder):
         super().__init__(library, preferences, parent)
         self.indexing = IndexingState(self)
         self.finder = Finder(self, self.indexing)
-        self.closer = CloserLook(self, self.finder)
+        self.closer = IdleLook(self, self.finder)
         self.browser = BrowserState(self, self.finder)
         self.tagging = Tagging(self, self.indexing)
         self.pictures = Pictures(self)

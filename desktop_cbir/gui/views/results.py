@@ -123,7 +123,9 @@ class Results(QWidget):
         )
         self._asking = panel(column(asking, self.questions, gap=0))
         self._asking.hide()
-        self.closer = button("Show closer look", self._use_closer_look, _CLOSER_LOOK_TIP)
+        self.closer = button(
+            "Show closer look", lambda: session.closer.show(as_step=True), _CLOSER_LOOK_TIP
+        )
         self.closer.hide()
         actions = self.closer, self.tag_all, self.export
         header = row(self.count, self.note, *actions, margin=6, grow=self.note)
@@ -185,12 +187,8 @@ class Results(QWidget):
             is_reading = self.grid.verticalScrollBar().value() != self._first_scroll
             is_choosing = self.grid.place >= 0 or self.questions.place >= 0
             if not (is_judging or is_pointing or is_reading or is_choosing):
-                closer.use()
+                closer.show()
         self.closer.setVisible(bool(closer.waiting))
-
-    def _use_closer_look(self) -> None:
-        self._session.closer.use(as_step=True)
-        self._session.finder.next_round()
 
     def _offer_marks(self) -> None:
         self.grid.toggles = () if self._session.finder.query.is_blank else (True, False)

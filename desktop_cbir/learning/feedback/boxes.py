@@ -15,8 +15,8 @@ class Spots(NamedTuple):
     """Where n pictures matched: (n, 2) `points`, and the corners of the best parts around them."""
 
     points: Floats
-    near: Floats
-    far: Floats
+    top_left: Floats
+    bottom_right: Floats
 
     def boxes(self) -> list[Box | None]:
         """Return a box for each, or None where it would cover most of the picture."""

@@ -67,9 +67,11 @@ class Calibration:
         return self._count(rows, 1 - self._chances, 1 - _CURVES)
 
     def is_sure_of(self, rows: Bools) -> bool:
-        """Return whether each of some rows is either very likely or very unlikely to match."""
-        chances = self._chances[_histogram(self.scores[rows]) > 0]
-        return bool((np.maximum(chances, 1 - chances) >= tuning.CONFIDENCE).all())
+        """Return whether each of some rows is near certain, and few matches hide among them all."""
+        counts, doubt = _histogram(self.scores[rows]), 1 - tuning.CONFIDENCE
+        errors = np.minimum(self._chances, 1 - self._chances)
+        allowed = max(1, doubt * (self.found + float(self._chances @ counts)))
+        return bool((errors[counts > 0] <= doubt).all() and errors @ counts <= allowed)
 
     def band(self, rows: Bools, found: int, recall: Floats) -> Floats:
         """Return the (2, k) low and high precision at each recall, for `found` and some rows."""

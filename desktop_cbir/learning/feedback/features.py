@@ -7,7 +7,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, unit
 from desktop_cbir.base.threads import in_chunks
-from desktop_cbir.learning.feedback.closer import CloserChannel
+from desktop_cbir.learning.feedback.closer import CloseUpChannel
 from desktop_cbir.vectors.channel import Channel
 
 _CHUNK = 64
@@ -22,7 +22,7 @@ class Witnesses:
     def __init__(self, channel: Channel, direction: Floats) -> None:
         self.channel, self.direction = channel, direction
         self.values = partial(channel.products, direction)
-        self._closer: CloserChannel | None = None
+        self._close_ups: CloseUpChannel | None = None
         self._chosen = (
             channel.only_members.copy() if channel.largest_bag > 1 else channel.only_members
         )
@@ -37,26 +37,26 @@ class Witnesses:
         """Return the rows' witnesses as centred vectors. An empty bag gives zeros."""
         vectors = self.channel.centred(numbers := self.of(rows))
         vectors[numbers < 0] = 0
-        return self.with_windows(rows, vectors)
+        return self.with_close_ups(rows, vectors)
 
-    def look_through(self, closer: CloserChannel) -> None:
-        """From now on, let each window's own witness count beside its photo's."""
-        windows = Witnesses(closer.vectors, self.direction)
-        self._closer, self._windows = closer, windows.centred(np.arange(len(closer.rows)))
+    def add_close_ups(self, close_ups: CloseUpChannel) -> None:
+        """From now on, let each close-up's own witness count beside its photo's."""
+        own, bags = Witnesses(close_ups.vectors, self.direction), np.arange(len(close_ups.rows))
+        self._close_ups, self._close_up_witnesses = close_ups, own.centred(bags)
 
-    def with_windows(self, rows: Ints, vectors: Floats) -> Floats:
-        """Blend the witnesses of any windows into those of their rows, in place."""
-        if self._closer:
-            found, bags = self._closer.places(rows)
-            vectors[found] = unit(vectors[found] + self._windows[bags])
+    def with_close_ups(self, rows: Ints, vectors: Floats) -> Floats:
+        """Blend the witnesses of any close-ups into those of their rows, in place."""
+        if self._close_ups:
+            found, bags = self._close_ups.find(rows)
+            vectors[found] = unit(vectors[found] + self._close_up_witnesses[bags])
         return vectors
 
     def products(self, direction: Floats, rows: Ints) -> Floats:
         """Return the rows' witnesses' dot products with a direction."""
         numbers = self.of(rows)
         products = self.channel.products(direction, numbers) * (numbers >= 0)
-        if self._closer:
-            found = self._closer.places(rows)[0]
+        if self._close_ups:
+            found = self._close_ups.find(rows)[0]
             products[found] = self.centred(rows[found]) @ direction
         return products
 

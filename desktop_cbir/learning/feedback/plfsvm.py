@@ -24,15 +24,15 @@ from desktop_cbir.learning.feedback.training import PseudoLabels, Ranking, Train
 class Neighbourhood(NamedTuple):
     """The best unmarked `rows` by Rocchio's score. The graph's nodes are the marks, then these.
 
-    `reached` says how much relevance spreads from the marks to each of them, and `wanted` how many
-    unmarked photos match by Rocchio's score.
+    `reached` says how much relevance spreads from the marks to each of them, and `target_size` how
+    many unmarked photos match by Rocchio's score.
     """
 
     rows: Ints
     vectors: Floats
     graph: Graph
     reached: Floats
-    wanted: int
+    target_size: int
 
 
 def plfsvm(marks: TrainingSet, candidates: Candidates) -> Ranking:
@@ -64,8 +64,8 @@ def find_neighbourhood(marks: TrainingSet, candidates: Candidates) -> Neighbourh
         seeds[len(marks) + best(candidates.word_scores[rows], neighbours)] = candidates.word_trust
     reached = diffuse(graph, seeds, tuning.DIFFUSION)[len(marks) :]
     calibration = calibrate(first, marks, unmarked, candidates.word_chances)
-    wanted = np.count_nonzero(calibration.likely & unmarked) if calibration else 0
-    return Neighbourhood(rows, vectors, graph, reached, int(wanted))
+    size = np.count_nonzero(calibration.likely & unmarked) if calibration else 0
+    return Neighbourhood(rows, vectors, graph, reached, int(size))
 
 
 def train_with_pseudo_labels(
@@ -118,7 +118,8 @@ def _choose_pseudo_labels(
 ) -> tuple[Ints, Floats, Bools, Floats]:
     """Return their rows, vectors and labels, and the most that each may weigh against a mark."""
     order = best(near.reached)
-    liked = order[: np.clip(near.wanted, 1, min(tuning.NEIGHBOURS**2, len(order) - 1))]
+    # Their number is capped, because the time to train grows with it.
+    liked = order[: np.clip(near.target_size, 1, min(tuning.NEIGHBOURS**2, len(order) - 1))]
     # Where few photos match, the marks reach few of them strongly, and the others weigh little.
     reach = near.reached[liked].clip(1e-6)
     rows, vectors = candidates.background

@@ -26,7 +26,7 @@ class Weights(NamedTuple):
     word_trust: float = 1.0
 
     @property
-    def overrule_words(self) -> bool:
+    def are_words_overruled(self) -> bool:
         """Return whether the words are too little trusted to say where things or matches are."""
         return self.word_trust < 0.5
 
