@@ -15,7 +15,7 @@ EXEMPT = {"periods.py", "codecs.py"}
 # The other numbers that the code may hold, by file, besides 0, 1, 2, a half and guards under 0.002.
 ALLOWED = {
     "clustering.py": {4, 1.5, 0.15},  # Chiu's paper.
-    "calibration.py": {3, 4, 13, 32, 201, 321},  # The grid on which the posterior is summed.
+    "calibration.py": {3, 4, 13, 32, 161, 241},  # The grid on which the posterior is summed.
     "boxes.py": {4},  # The decimals of a box.
     "curves.py": {50, 100, 0.99},  # The points of a plotted curve.
     "session.py": {40},  # The default of `look_closer`'s argument.

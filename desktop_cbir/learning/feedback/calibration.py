@@ -21,8 +21,8 @@ from desktop_cbir.records import Remaining
 
 # Photos are counted in bins of the standard score, the best first, so that the library's size costs
 # nothing. The bins and the curves reach further, and are finer, than any result can show.
-_BINS = np.linspace(3, -1, 321)
-_MIDDLES, _SLOPES = map(np.ravel, np.meshgrid(np.linspace(-1, 4, 201), np.geomspace(0.5, 32, 13)))
+_BINS = np.linspace(3, -1, 241)
+_MIDDLES, _SLOPES = map(np.ravel, np.meshgrid(np.linspace(-1, 4, 161), np.geomspace(0.5, 32, 13)))
 # Each curve's chance in each bin. A logistic curve has such heavy tails that a large library would
 # always seem to hide more matches.
 _CURVES = ndtr(_SLOPES[:, None] * (_BINS - _MIDDLES[:, None])).astype(np.float32)

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, Ints, best_where, sampled
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best_where
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.vectors.index import Estimator, Index, refined_count
 
@@ -77,8 +76,9 @@ class Candidates:
     @cached_property
     def background(self) -> tuple[Ints, Floats]:
         """Return some random unmarked rows, which stand for the library, and their vectors."""
-        rows = sampled(len(self.features), tuning.CLASS_SIZE)
-        return (rows := rows[self.unmarked[rows]]), self.features.take(rows)
+        samples = [each.sample for each in self.features.witnesses]
+        kept = self.unmarked[rows := samples[0][0]]
+        return rows[kept], self.features.join([vectors[kept] for _, vectors in samples])
 
     @property
     def _read_count(self) -> int:

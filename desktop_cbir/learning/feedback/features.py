@@ -1,11 +1,12 @@
 """One unit vector for each photo, joined from its witness in every channel."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, unit
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Floats, Ints, locate, sampled, unit
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.closer import CloseUpChannel
 from desktop_cbir.vectors.channel import Channel
@@ -39,6 +40,11 @@ class Witnesses:
         vectors[numbers < 0] = 0
         return self.with_close_ups(rows, vectors)
 
+    @cached_property
+    def sample(self) -> tuple[Ints, Floats]:
+        """Return some random rows, which stand for the library, and their centred witnesses."""
+        return (rows := sampled(len(self.channel), tuning.CLASS_SIZE)), self.centred(rows)
+
     def add_close_ups(self, close_ups: CloseUpChannel) -> None:
         """From now on, let each close-up's own witness count beside its photo's."""
         own, bags = Witnesses(close_ups.vectors, self.direction), np.arange(len(close_ups.rows))
@@ -69,6 +75,7 @@ class Features:
         widths = [len(each.direction) for each in witnesses]
         self._weights = np.sqrt(shares).astype(np.float32).repeat(widths)
         self._ends = np.cumsum(widths)[:-1]
+        self._first: tuple[Ints, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.witnesses[0].channel)
@@ -83,6 +90,17 @@ class Features:
         """Return the (n, d) feature vectors of some rows."""
         for each in self.witnesses:  # This shares out work too, so it cannot be done in a chunk.
             each.of(rows)
+        # A round's shortlists are much alike, so the first one's vectors are kept for the others.
+        if self._first is None:
+            self._first = rows, self._unpack(rows)
+        known = locate(rows, self._first[0])
+        if (known < 0).all():
+            return self._unpack(rows)
+        vectors = self._first[1].take(known, 0)
+        vectors[known < 0] = self._unpack(rows[known < 0])
+        return vectors
+
+    def _unpack(self, rows: Ints) -> Floats:
         return in_chunks(
             lambda some: self.join([w.centred(some) for w in self.witnesses]), rows, _CHUNK
         )

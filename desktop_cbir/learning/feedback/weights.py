@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import softmax
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, sampled
+from desktop_cbir.base.arrays import Bools, Floats
 from desktop_cbir.learning.feedback.features import Witnesses
 from desktop_cbir.learning.feedback.rocchio import rocchio_weights
 
@@ -55,6 +55,6 @@ def weigh(
 def _held_out(witnesses: Witnesses, marked: Floats, weights: Floats) -> Floats:
     """Return each mark's z-score among random photos, by Rocchio's method on the other marks."""
     others = weights @ marked - weights[:, None] * marked
-    usual = witnesses.centred(sampled(len(witnesses.channel), tuning.CLASS_SIZE)) @ others.T
+    usual = witnesses.sample[1] @ others.T
     own = np.einsum("ij,ij->i", others, marked)
     return np.asarray((own - usual.mean(0)) / usual.std(0).clip(1e-6))

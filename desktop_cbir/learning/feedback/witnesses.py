@@ -84,7 +84,7 @@ def densest(liked: Sequence[Floats], others: Sequence[Floats]) -> Floats:
 
 def _shared(channel: Channel, bags: Sequence[Floats], relevant: Bools) -> Floats:
     """Return the direction of what the relevant bags share, and other bags lack."""
-    most = max(2, tuning.SHORTLIST // max(map(len, bags)))
+    most = max(2, tuning.CLASS_SIZE // max(map(len, bags)))
     usual = [channel.centre(bag) for bag in channel.bags(sampled(len(channel), most)) if len(bag)]
     others = [*compress(bags, ~relevant)][:most] + usual
     direction: Floats = densest([*compress(bags, relevant)][:most], others).mean(0)
