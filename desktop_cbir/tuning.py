@@ -41,8 +41,8 @@ PLAIN_GAMMA = 2.0  # The kernel's gamma for their method and the active SVM, wit
 WORD_WEIGHT = 1.5  # What the words count beside the method's score.
 PROMINENCE_WEIGHT = 0.022  # What a part's prominence adds to its fit to words.
 EVIDENCE_GAIN = 3.0  # How far many marks move the logarithm of a weight, for each z-score.
-PART_SHARE_OF_THINGS = 0.4  # The parts' first share of a cosine, given words or a box.
-PART_SHARE_OF_SCENES = 0.05  # The same given whole photos.
+PART_SHARE_OF_THINGS = 0.4  # The parts' first share given words; the wholes' given a box.
+PART_SHARE_OF_SCENES = 0.05  # The parts' first share given whole photos.
 
 # Words and parts. By trial (small_things, matches and writing).
 SMALL_THING_BONUS = 1.8  # How much less of a fit a word needs if it suits parts better than wholes.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Bools, Floats
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot
 from desktop_cbir.learning.feedback.features import Features
@@ -33,7 +34,9 @@ def choose_features(
     """Choose the witnesses in each channel, blend in those of any close-ups, and weigh them."""
     relevant = np.array([sample.relevant for sample in samples], bool)
     rows = np.array([sample.row for sample in samples], np.int64)
-    is_about_things = words is not None or any(sample.boxed for sample in samples)
+    parts = tuning.PART_SHARE_OF_THINGS if words else tuning.PART_SHARE_OF_SCENES
+    if any(sample.boxed for sample in samples):
+        parts = 1 - tuning.PART_SHARE_OF_THINGS
 
     def choose(phrase: Phrase | None) -> list[Chosen]:
         chosen: list[Chosen] = []
@@ -47,10 +50,10 @@ def choose_features(
         return chosen
 
     by_words = words and words.z_scores(rows)
-    weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, is_about_things)
+    weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, parts)
     if weights.are_words_overruled:  # They would go on pointing at the wrong part of each photo.
         weights = weights._replace(
-            shares=weigh(chosen := choose(None), relevant, None, True).shares
+            shares=weigh(chosen := choose(None), relevant, None, parts).shares
         )
     features = Features([witnesses for witnesses, _ in chosen], weights.shares)
     marks = TrainingSet(

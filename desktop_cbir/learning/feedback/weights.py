@@ -32,15 +32,14 @@ class Weights(NamedTuple):
 
 
 def weigh(
-    chosen: Sequence[Chosen], relevant: Bools, by_words: Floats | None, is_about_things: bool
+    chosen: Sequence[Chosen], relevant: Bools, by_words: Floats | None, parts: float
 ) -> Weights:
     """Weigh the channels, and the words against them. `by_words` has each mark's z-score by those.
 
-    Until there are two relevant marks, the channels of parts divide one share evenly, and those of
-    whole pictures the rest.
+    Until there are two relevant marks, the channels of parts divide the share `parts` evenly, and
+    those of whole pictures the rest.
     """
     is_parts = [witnesses.channel.has_parts for witnesses, _ in chosen]
-    parts = tuning.PART_SHARE_OF_THINGS if is_about_things else tuning.PART_SHARE_OF_SCENES
     prior = np.log([(parts if each else 1 - parts) / is_parts.count(each) for each in is_parts])
     if (liked := int(relevant.sum())) < 2 or (len(chosen) == 1 and by_words is None):
         return Weights(softmax(prior).tolist())

@@ -27,7 +27,7 @@ def taught(channels, liked=(), disliked=(), words=None, indexes=None, listed=Tru
         choose_witnesses(each, each.bags(rows), relevant, None, np.ones_like(each.mean))
         for each in channels
     ]
-    features = Features([each for each, _ in chosen], weigh(chosen, relevant, None, False).shares)
+    features = Features([each for each, _ in chosen], weigh(chosen, relevant, None, 0.05).shares)
     vectors = features.join([marked for _, marked in chosen])
     unmarked = ~np.isin(np.arange(len(features)), rows)
     indexes = indexes or list(map(ShortCodes, channels))
