@@ -16,7 +16,8 @@ class Cutout(NamedTuple):
     """A crop or an outside picture, kept as pixels so that it outlives a change of model.
 
     `box` is where the crop lies in `scene`, a JPEG with its surroundings. If the file could not be
-    read, it is where the crop lies in the stored `picture`. Without a box, parts play no role.
+    read, it is where the crop lies in the stored `picture`. So it is for a face, which has no
+    `jpeg` at all. Without a box, parts play no role.
     """
 
     jpeg: bytes

@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 
 # The models. Each has a module of its name in descriptors/models. A folder whose user has chosen
-# none gets the first that is on disk.
+# no descriptor gets the first that is on disk. The others work only beside one.
 DESCRIPTORS = ("siglip2", "siglip", "dinov2", "classic")
+MODELS = (*DESCRIPTORS, "faces")
 # The best descriptor, and the model that is best added beside it.
 RECOMMENDED = "siglip2", "dinov2"
+# A person is a tag below this one.
+PEOPLE = "People"
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
@@ -107,10 +110,26 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A photo under review for one tag, and the chance that it deserves the tag."""
+    """A photo under review for one tag, the chance that it deserves it, and where it was seen."""
 
     path: str
     confidence: float
+    box: Box | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    """A face in a photo, or at `seconds` in a video. One without a `name` may have a `suggested`.
+
+    `picture` is the key of the pixels in which it was found.
+    """
+
+    path: str
+    box: Box
+    name: str | None = None
+    seconds: float | None = None
+    suggested: str | None = field(default=None, compare=False)
+    picture: int | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

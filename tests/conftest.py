@@ -243,11 +243,12 @@ def tiny_files(monkeypatch, tmp_path):
     from desktop_cbir import Library, records  # noqa: F401  (it loads the modules that are patched)
     from tests import tiny_model
 
-    known = records.DESCRIPTORS
+    known = {"DESCRIPTORS": records.DESCRIPTORS, "MODELS": records.MODELS}
     monkeypatch.setitem(sys.modules, "desktop_cbir.descriptors.models.tiny", tiny_model)
     for name, module in list(sys.modules.items()):
-        if name.startswith("desktop_cbir") and vars(module).get("DESCRIPTORS") is known:
-            monkeypatch.setattr(module, "DESCRIPTORS", (*known, "tiny"))
+        for listing, names in known.items():
+            if name.startswith("desktop_cbir") and vars(module).get(listing) is names:
+                monkeypatch.setattr(module, listing, (*names, "tiny"))
     return tiny_model.write_files(tmp_path / "tiny-files")
 
 

@@ -17,7 +17,11 @@ class PartLocations(NamedTuple):
 
 
 class Bag(NamedTuple):
-    """A picture's (k, d) vectors in one channel, where k may be 0. Parts have `locations`."""
+    """A picture's (k, d) vectors in one channel, where k may be 0.
+
+    Parts have `locations`, and faces have (k, 4) `boxes`.
+    """
 
     vectors: Floats
     locations: PartLocations | None = None
+    boxes: Floats | None = None

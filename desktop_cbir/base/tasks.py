@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Event
+from threading import Event, Lock
 from typing import TypeVar
 
 from desktop_cbir.errors import Cancelled, InputError
@@ -37,6 +38,16 @@ class Task:
         if self.progress:
             self.progress(Progress(stage, done, total, left))
         self.check()
+
+    @contextmanager
+    def holding(self, lock: Lock) -> Iterator[None]:
+        """Hold a lock, but stop waiting for it if the caller asks."""
+        while not lock.acquire(timeout=0.05):
+            self.check()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def track(self, stage: str, items: Iterable[T], total: int) -> Iterator[T]:
         """Yield the items, and report after each with an estimate of the time left."""

@@ -10,6 +10,7 @@ from desktop_cbir.catalogue.aliases import Aliases
 from desktop_cbir.catalogue.apart import KeptApart
 from desktop_cbir.catalogue.cache import Cache
 from desktop_cbir.catalogue.conditions import Conditions
+from desktop_cbir.catalogue.face_notes import FaceNotes
 from desktop_cbir.catalogue.facts import StoredFacts
 from desktop_cbir.catalogue.files import Files
 from desktop_cbir.catalogue.folder_samples import FolderSamples
@@ -17,6 +18,7 @@ from desktop_cbir.catalogue.folders import Folders
 from desktop_cbir.catalogue.identities import Identities
 from desktop_cbir.catalogue.journal import Journal
 from desktop_cbir.catalogue.labels import Labels
+from desktop_cbir.catalogue.people import People
 from desktop_cbir.catalogue.photos import Photos
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.safekeeping import Safekeeping
@@ -42,9 +44,10 @@ class Catalogue:
         self.labels = Labels(self.database)
         self.scopes = Scopes(self.database)
         self.facts = StoredFacts(self.database, self.folders, self.scopes)
-        self.photos = Photos(
-            self.database, self.scopes, Conditions(self.facts, self.cache.ocr, self.labels)
-        )
+        self.sightings = Sightings(self.database)
+        self.people = People(self.database, self.labels, self.sightings)
+        conditions = Conditions(self.facts, self.cache.ocr, self.labels, self.people)
+        self.photos = Photos(self.database, self.scopes, conditions)
         self.files = Files(self.database, self.folders)
         self.readings = Readings(self.database, self.labels)
         self.drops = self.readings.drops
@@ -53,7 +56,7 @@ class Catalogue:
         self.aliases = Aliases(self.database, self.labels, self.folders)
         self.folder_samples = FolderSamples(self.database)
         self.searches = Searches(self.database)
-        self.sightings = Sightings(self.database)
+        self.face_notes = FaceNotes(self.database)
         self.kept_apart = KeptApart(self.database)
         self.journal = Journal(self.database, self.labels, self.searches)
         self.settings = Settings(self.database)

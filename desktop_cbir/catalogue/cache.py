@@ -113,14 +113,18 @@ class Cache:
         db.shrink()
 
     @healing
-    def drop_vectors(self, channels: Iterable[str], but: Ints) -> None:
-        """Forget some channels' vectors of all pictures `but` these, and give the space back."""
-        for key in channels:
-            unused = np.setdiff1d(self.vectors.described(key), self._with_frames(but))
-            self.vectors.drop(unused, [key])
-            sql = f"DELETE FROM items WHERE instr(kind, ?) = 1 AND key {AMONG}"
-            self.file.db.rows(sql, close_up_kind(key), listed(unused))
+    def drop_model(self, name: str, but: Ints) -> None:
+        """Forget what any build of a model made of all pictures `but` these, and free the space."""
+        db, kept = self.file.db, self._with_frames(but)
+        sql = "SELECT descriptor FROM vector_files WHERE descriptor GLOB ? || '-*'"
+        for (key,) in db.rows(sql, name):
+            self.vectors.drop(np.setdiff1d(self.vectors.described(key), kept), [key])
+        with db.connection():
+            db.rows("PRAGMA secure_delete = ON")  # Some of these items show faces.
+            sql = f"DELETE FROM items WHERE (kind GLOB ? OR kind GLOB ?) AND key NOT {AMONG}"
+            db.rows(sql, close_up_kind(f"{name}-*", "*"), f"bags {name}-*", listed(kept))
         self.vectors.delete_unused_files()
+        db.shrink()
 
     def _with_frames(self, pictures: Ints) -> Ints:
         frames = (frame_keys(key, len(at)) for key, at in self.moments(pictures).items())

@@ -10,6 +10,7 @@ from desktop_cbir.catalogue.database import AMONG, listed
 from desktop_cbir.catalogue.facts import StoredFacts, meant
 from desktop_cbir.catalogue.labels import Labels
 from desktop_cbir.catalogue.ocr import OcrTexts, sought
+from desktop_cbir.catalogue.people import People
 from desktop_cbir.catalogue.scopes import Scope, between
 from desktop_cbir.media.shots import VIDEO
 from desktop_cbir.records import Filter
@@ -27,7 +28,10 @@ _LAST_DAY = date(2200, 1, 1)
 class Conditions:
     """Tags, places, people and cameras are looked up first, so that SQL compares exactly."""
 
-    def __init__(self, facts: StoredFacts, writing: OcrTexts, labels: Labels) -> None:
+    def __init__(
+        self, facts: StoredFacts, writing: OcrTexts, labels: Labels, people: People
+    ) -> None:
+        self._people = people
         self._facts, self._writing, self._labels = facts, writing, labels
 
     def of(self, scope: Scope, where: Filter) -> Clause:
@@ -43,9 +47,9 @@ class Conditions:
         if where.camera:
             yield _among("camera", meant(where.camera, self._facts.census(scope).cameras))
         if where.person:
-            census = self._facts.census(scope)
-            people = set(meant(where.person, census.people))
-            yield _among("people", [c for c in census.companies if people & {*c.split("\n")}])
+            names = self._people.names()
+            people = set(meant(where.person, set[str]().union(*names.values())))
+            yield f"+id {AMONG}", [listed(p for p in names if not people.isdisjoint(names[p]))]
         if where.rating:
             yield _WITH_FACT.format("rating >= ?"), [where.rating]
         if area := where.area:

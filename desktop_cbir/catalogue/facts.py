@@ -19,20 +19,11 @@ from desktop_cbir.media.formats import content_key
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """How many of a scope's photos have each place (by id), camera and company of people."""
+    """How many of a scope's photos have each place (by id) and camera."""
 
     places: Counter[int]
     place_names: dict[int, str]
     cameras: Counter[str]
-    companies: Counter[str]
-
-    @cached_property
-    def people(self) -> Counter[str]:
-        """Return how many photos show each person."""
-        counts: Counter[str] = Counter()
-        for company, count in self.companies.items():
-            counts.update(dict.fromkeys(company.split("\n"), count))
-        return counts
 
     @cached_property
     def levels(self) -> Counter[str]:
@@ -79,7 +70,7 @@ class StoredFacts:
             self._folders.revise_photos([photo])
 
     def census(self, scope: Scope) -> Census:
-        """Return a scope's places, cameras and people. They are counted again after a change."""
+        """Return a scope's places and cameras. They are counted again after a change."""
         state, kept = (scope, self._folders.revisions(scope).photos), self._census
         if kept is None or kept[0] != state:
             kept = self._census = state, self.count(scope)
@@ -100,9 +91,9 @@ class StoredFacts:
         rows = self._db.rows(sql, listed(phrases))
         return {words for words, place in rows if place in census.places}
 
-    def any_of(self, fact: str) -> bool:
-        """Return whether any photo, anywhere, has a `place` or `people`."""
-        return bool(self._db.value(f"SELECT 1 FROM facts WHERE {fact} NOT NULL LIMIT 1"))
+    def any_place(self) -> bool:
+        """Return whether any photo, anywhere, has a place."""
+        return bool(self._db.value("SELECT 1 FROM facts WHERE place NOT NULL LIMIT 1"))
 
     def positions(self, scope: Scope, but: Ints) -> tuple[Floats, dict[str, tuple[float, float]]]:
         """Return the photos' (n, 2) positions, and the middle of each town, the busiest first."""
@@ -119,16 +110,16 @@ class StoredFacts:
 
     def count(self, scope: Scope, but: Ints = NO_ROWS) -> Census:
         """Return a census of all of a scope's photos but some."""
-        sql = f"""SELECT place, facts.camera, people, count(*) FROM photos CROSS JOIN facts
+        sql = f"""SELECT place, facts.camera, count(*) FROM photos CROSS JOIN facts
                   ON photo = id WHERE {self._scopes.inside(scope)} AND +id NOT {AMONG}
-                  GROUP BY 1, 2, 3"""
-        places, cameras, companies = Counter[int](), Counter[str](), Counter[str]()
+                  GROUP BY 1, 2"""
+        places, cameras = Counter[int](), Counter[str]()
         for *values, count in self._db.stream(sql, listed(but)):
-            for counts, value in zip((places, cameras, companies), values, strict=True):
+            for counts, value in zip((places, cameras), values, strict=True):
                 if value:
                     counts[value] += count  # type: ignore[index]
         names = self._db.rows(f"SELECT id, name FROM places WHERE id {AMONG}", listed(places))
-        return Census(places, dict(names), cameras, companies)
+        return Census(places, dict(names), cameras)
 
     def _place(self, facts: Facts) -> int | None:
         if facts.place is None:

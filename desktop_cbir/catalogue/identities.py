@@ -151,6 +151,7 @@ class Identities:
             self._db.rows("DELETE FROM unclear WHERE photo = ?", old)
             self._db.rows("DELETE FROM facts WHERE photo = ?", old)
             self._db.rows("UPDATE facts SET photo = ? WHERE photo = ?", old, new)
+            self._move_regions(new, old)
         self._db.rows(
             f"""UPDATE photos SET size = {_MERGED}, picture = NULL, fingerprint = NULL,
                 digest = NULL, sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
@@ -160,6 +161,14 @@ class Identities:
         self._move_labels(pairs)
         self.settle(pairs.values())
         self._readings.import_keywords(list(pairs.values()))
+
+    def _move_regions(self, new: int, old: int) -> None:
+        """A region that the older photo had already stays with the picture that it was made on."""
+        region = "name, box_left, box_top, box_right, box_bottom"
+        sql = f"""DELETE FROM face_regions WHERE photo = ?
+                  AND ({region}) NOT IN (SELECT {region} FROM face_regions WHERE photo = ?)"""
+        self._db.rows(sql, old, new)
+        self._db.rows("UPDATE OR IGNORE face_regions SET photo = ? WHERE photo = ?", old, new)
 
     def keep_sidecar_tags(self, photo: int, found_there: Callable[[], Keywords]) -> None:
         """Make a photo's imported tags the user's own, where its new path's sidecars lack them.

@@ -74,6 +74,9 @@ class Journal:
             heirs = [(photo, after, before) for photo, before, after in heirs]
             self._keep(step, "undone" if undo else "done", tags, searches, heirs)
             self._revise(step)
+            sql = """SELECT id FROM photos WHERE picture IN (SELECT picture FROM sightings
+                     WHERE step = ?1 UNION ALL SELECT picture FROM face_notes WHERE step = ?1)"""
+            self._labels.revise([photo for (photo,) in self._db.rows(sql, step)])
         return True
 
     def _add(self, scope: Scope, label: str) -> int:
@@ -109,7 +112,7 @@ class Journal:
         for last, then in self._db.rows(sql, newest - _STEPS_KEPT, time.time() - _SECONDS_KEPT):
             self._db.rows("DELETE FROM label_edits WHERE step <= ?", last)
             undone = "SELECT id FROM steps WHERE id <= ? AND state != 'done'"
-            for table in "kept_apart", "sightings":
+            for table in "kept_apart", "sightings", "face_notes":
                 self._db.rows(f"DELETE FROM {table} WHERE step IN ({undone})", last)
             self._db.rows("DELETE FROM steps WHERE id <= ?", last)
             self._searches.clear_unused(then)

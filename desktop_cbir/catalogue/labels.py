@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -221,12 +221,16 @@ class Labels:
         self._db.many("DELETE FROM labels WHERE photo = ? AND tag = ?", gone)
         kept = ((*pair, state) for pair, state in last.items() if state)
         self._db.many("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", kept)
-        if change:
+        self.revise({photo for photo, _ in last})
+        return change
+
+    def revise(self, photos: Collection[int]) -> None:
+        """Note that these photos' labels have changed, or their boxes."""
+        if photos:
             self._db.rows("UPDATE revisions SET value = value + 1 WHERE name = 'labels'")
             sql = f"""UPDATE folders SET tag_revision = tag_revision + 1
                       WHERE id IN (SELECT folder FROM photos WHERE id {AMONG})"""
-            self._db.rows(sql, listed({photo for photo, _ in last}))
-        return change
+            self._db.rows(sql, listed(photos))
 
     def _aliases(self, photos: Iterable[int]) -> defaultdict[int, list[int]]:
         """Return the photos at the other paths that lead to each photo's file."""

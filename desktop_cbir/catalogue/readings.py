@@ -139,6 +139,8 @@ class Readings:
                WHERE id = ?""",
             *(content.picture, content.width, content.height, content.problem, content.turn, photo),
         )
+        sql = "UPDATE face_regions SET picture = ? WHERE photo = ? AND picture IS NULL"
+        self._db.rows(sql, content.picture, photo)
         if content.sketch and content.picture is not None:
             self.record_sketches({content.picture: content.sketch})
 

@@ -64,7 +64,9 @@ class Searches:
             marks = self._db.rows(f"SELECT photo, {_MARK} FROM marks WHERE search = ?", search)
             query = Query(
                 tuple(photo for photo, *_ in examples if photo),
-                tuple(Cutout(row[1], row[2], row[3], _box(row[4:])) for row in examples if row[1]),
+                tuple(
+                    Cutout(row[1], row[2], row[3], _box(row[4:])) for row in examples if not row[0]
+                ),
                 text=text,
                 tag=tag,
                 marks={photo: _answer(values) for photo, *values in marks},

@@ -1,45 +1,68 @@
-"""Where searches saw the things that their matches were then tagged with."""
+"""The boxes of tags: where the user drew one or named a face, or where a search saw the thing."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 
-from desktop_cbir.catalogue.database import Database
+from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.boxes import Place
+from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.records import Box
+
+_EDGES = "box_left, box_top, box_right, box_bottom"
+_COUNTING = """FROM sightings JOIN photos USING (picture)
+               JOIN tags ON tags.photo = photos.id AND tags.tag = sightings.tag
+               LEFT JOIN steps ON steps.id = step WHERE coalesce(steps.state, 'done') = 'done'"""
 
 
 class Sightings:
     """A box belongs to a picture's pixels, so copies share it and a crop or a turn loses it.
 
-    It counts while its step is not undone, and only for a photo that has the tag.
+    It counts while its step is not undone, and only for a photo that has the tag. A tag has one box
+    in a picture: its newest.
     """
 
     def __init__(self, database: Database) -> None:
         self._db = database
 
-    def add(self, step: int, tag: str, boxes: Mapping[int, Box]) -> None:
-        """Keep boxes, given by photo id, within the transaction of the step that tags them."""
-        sql = """INSERT OR IGNORE INTO sightings
-                 SELECT ?, picture, ?, ?, ?, ?, ? FROM photos WHERE id = ? AND picture NOT NULL"""
-        self._db.many(sql, ((tag, step, *astuple(box), photo) for photo, box in boxes.items()))
+    def add(
+        self, step: int, tag: str, places: Mapping[int, Place | None], is_face: bool = False
+    ) -> None:
+        """Keep boxes by photo id, within the step's transaction. None takes an earlier one away."""
+        sql = """INSERT OR IGNORE INTO sightings SELECT ?, picture, ?, ?, ?, ?, ?, ?, ?
+                 FROM photos WHERE id = ? AND picture NOT NULL"""
+        rows = (
+            (
+                tag,
+                step,
+                *((*astuple(place.box), place.seconds) if place else [None] * 5),
+                is_face,
+                p,
+            )
+            for p, place in places.items()
+        )
+        self._db.many(sql, rows)
 
-    def copy(self, old: str, new: str) -> None:
-        """Give a tag's new name, and the names below it, the boxes of the old ones."""
-        sql = """INSERT OR IGNORE INTO sightings
-                 SELECT ?2 || substr(tag, length(?1) + 1), picture, step,
-                        box_left, box_top, box_right, box_bottom
-                 FROM sightings WHERE tag = ?1 OR (tag > ?1 || '|' AND tag < ?1 || '}')"""
-        self._db.rows(sql, old, new)
-
-    def by_tag(self, only: str | None = None) -> defaultdict[str, dict[int, Box]]:
-        """Return the newest box on each photo, by tag and photo id."""
-        sql = """SELECT sightings.tag, photos.id, box_left, box_top, box_right, box_bottom
-                 FROM sightings JOIN photos USING (picture)
-                 JOIN tags ON tags.photo = photos.id AND tags.tag = sightings.tag
-                 LEFT JOIN steps ON steps.id = step
-                 WHERE coalesce(steps.state, 'done') = 'done' AND coalesce(sightings.tag = ?, 1)
-                 ORDER BY step"""
-        found: defaultdict[str, dict[int, Box]] = defaultdict(dict)
-        for tag, photo, *edges in self._db.stream(sql, only):
-            found[tag][photo] = Box(*edges)
+    def by_tag(self, only: str | None = None) -> defaultdict[str, dict[int, Place]]:
+        """Return the box on each photo, by tag and photo id."""
+        sql = f"""SELECT sightings.tag, photos.id, seconds, {_EDGES} {_COUNTING}
+                  AND coalesce(sightings.tag = ?, 1) ORDER BY step"""
+        found: defaultdict[str, dict[int, Place]] = defaultdict(dict)
+        for tag, photo, seconds, *edges in self._db.stream(sql, only):
+            found[tag].pop(photo, None)
+            found[tag] |= {} if edges[0] is None else {photo: Place(Box(*edges), seconds)}
         return found
+
+    def faces(self, photos: Iterable[int] | Ints | None) -> list[tuple[int, str, Place | None]]:
+        """Return each (photo, tag, place) at which a face was named, the oldest first."""
+        only, ids = ("", []) if photos is None else (f"AND photos.id {AMONG}", [listed(photos)])
+        sql = f"""SELECT photos.id, sightings.tag, seconds, {_EDGES} {_COUNTING}
+                  AND is_face {only} ORDER BY step"""
+        return [
+            (photo, tag, None if edges[0] is None else Place(Box(*edges), seconds))
+            for photo, tag, seconds, *edges in self._db.rows(sql, *ids)
+        ]
+
+    def has_faces(self, tag: str) -> bool:
+        """Return whether a face was ever named with a tag."""
+        return bool(self._db.value("SELECT 1 FROM sightings WHERE tag = ? AND is_face", tag))

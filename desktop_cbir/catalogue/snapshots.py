@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.vectors import Bags
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.profile import ChannelProfile
 from desktop_cbir.vectors.channel import Channel
-from desktop_cbir.vectors.codecs import Bytes, HalfBytes
+from desktop_cbir.vectors.codecs import BoxedBytes, Bytes, HalfBytes
 from desktop_cbir.vectors.index import Index, InvertedFile, ShortCodes
 
 
@@ -111,6 +111,11 @@ class Snapshot:
         """Return the index of the first channel of parts, which says where things are."""
         return next((at for at, each in enumerate(self.channels) if each.profile.has_parts), None)
 
+    @property
+    def faces_channel(self) -> int | None:
+        """Return the index of the channel of faces."""
+        return next((at for at, each in enumerate(self.channels) if each.profile.has_faces), None)
+
     def frame_at(self, row: int, seconds: float) -> int:
         """Return the frame of a photo that is nearest to a moment."""
         first, end = self.frames.starts[row : row + 2]
@@ -172,7 +177,7 @@ def _channel(
     profile, sizes = model.channels[key], bags.sizes[kept]
     frame_starts = np.append(0, np.cumsum(sizes))
     vectors = Channel(
-        codec=HalfBytes if profile.has_parts else Bytes,
+        codec=HalfBytes if profile.has_parts else BoxedBytes if profile.has_faces else Bytes,
         store=bags.store,
         slots=runs(bags.starts[kept].astype(np.int32), sizes),
         sizes=np.diff(frame_starts[frames.starts]),

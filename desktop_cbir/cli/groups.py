@@ -8,6 +8,7 @@ import click
 from desktop_cbir import __version__
 from desktop_cbir.cli.browse import index, list_photos
 from desktop_cbir.cli.exporting import export
+from desktop_cbir.cli.faces import faces
 from desktop_cbir.cli.folders import folders
 from desktop_cbir.cli.models import models
 from desktop_cbir.cli.programs import conflicts, programs
@@ -91,7 +92,7 @@ def program(context: click.Context) -> None:
 evaluate = _Evaluations("evaluate", help="Measure searches or suggestions against known answers.")
 
 for command in (
-    *(index, list_photos, search, tag, suggest, review, attach, undo, export),
+    *(index, list_photos, search, tag, suggest, review, faces, attach, undo, export),
     *(spares, programs, conflicts, folders, models, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from desktop_cbir.base.arrays import Floats
@@ -40,7 +41,7 @@ class Descriptor:
     @property
     def key(self) -> str:
         """Return the name under which all that it computes is stored."""
-        return self.profile.key + (f"-{self.build.precision}" if self.build else "")
+        return self.profile.key + (f"-{self.build.variant}" if self.build else "")
 
     @property
     def channels(self) -> dict[str, ChannelProfile]:
@@ -52,6 +53,17 @@ class Descriptor:
     def has_parts(self) -> bool:
         """Return whether it describes the things in a picture as well as the whole."""
         return self.profile.has_parts
+
+    @property
+    def has_faces(self) -> bool:
+        """Return whether it describes the faces in a picture, and nothing else."""
+        return self.profile.same_person_above is not None
+
+    @cached_property
+    def same_person_above(self) -> float:
+        """Return the cosine above which two faces are probably one person's, if it `has_faces`."""
+        assert self.profile.same_person_above
+        return self.profile.same_person_above(self._runtime().folder)
 
     @property
     def has_text(self) -> bool:
@@ -91,7 +103,8 @@ class Descriptor:
         if box and self.profile.describe_box:
             return self.profile.describe_box(self._runtime(threads), image, box)
         bags = self.profile.describe(self._runtime(threads), image)
-        if [bag.vectors.shape[1] for bag in bags] != [each.width for each in self.profile.channels]:
+        widths = [each.width for each in self.profile.channels]
+        if all(widths) and [bag.vectors.shape[1] for bag in bags] != widths:
             raise ModelError(f"The model {self.name} does not give the channels in its profile.")
         return bags
 

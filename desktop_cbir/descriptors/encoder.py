@@ -28,7 +28,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _LARGEST_SIDE = 4096
-_SCENE_SIDE = 448
+_SCENE_SIDE, _PORTRAIT_SIDE, _AROUND_A_FACE = 448, 160, 0.65
 _PHRASES_FOR_A_CORE = 8
 
 
@@ -83,9 +83,13 @@ class Encoder:
             name = readable(file.path) if isinstance(file, Original) else "this picture"
             raise InputError(f"Cannot search by {name}. {error}") from error
 
+    def portrait(self, file: Original | bytes, face: Box) -> bytes:
+        """Return a small JPEG of a face and what is around it, from a file or a thumbnail."""
+        return self._call(_portrait, (file, face))
+
     def picture(self, descriptor: Descriptor, cutout: Cutout) -> list[Floats]:
         """Return a cutout's (k, d) vectors in each of a model's channels."""
-        if not descriptor.has_parts:
+        if descriptor.profile.describe_box is None:
             cutout = Cutout(cutout.jpeg)
         key = content_key(cutout.jpeg + (cutout.scene or b"") + repr(cutout.box).encode())
         return self._described(descriptor, key, lambda: cutout)
@@ -132,6 +136,23 @@ def _cut_out(job: tuple[Original | bytes, Box]) -> Cutout:
     return Cutout(jpeg, _jpeg(image, scene, _SCENE_SIDE), box=inner)
 
 
+def _portrait(job: tuple[Original | bytes, Box]) -> bytes:
+    from desktop_cbir.media import decode
+
+    file, face = job
+    image = (
+        decode.from_thumbnail(file)
+        if isinstance(file, bytes)
+        else _decoded_for(file, face, _PORTRAIT_SIDE)
+    )
+    side = max((face.right - face.left) * image.width, (face.bottom - face.top) * image.height)
+    across, down = (_AROUND_A_FACE * side / length for length in image.size)
+    x, y = (face.left + face.right) / 2, (face.top + face.bottom) / 2
+    return _jpeg(
+        image, Box(max(x - across, 0), max(y - down, 0), x + across, y + down), _PORTRAIT_SIDE
+    )
+
+
 def _describe_close_up(job: tuple[Sequence[Descriptor], Original, Box]) -> dict[str, Bag]:
     models, file, box = job
     image = _cropped(_decoded_for(file, box), box)
@@ -139,11 +160,11 @@ def _describe_close_up(job: tuple[Sequence[Descriptor], Original, Box]) -> dict[
     return dict(chain.from_iterable(pairs))
 
 
-def _decoded_for(file: Original, box: Box) -> "Image.Image":
-    """Return a picture at such a size that a box of it has as many pixels as a model needs."""
+def _decoded_for(file: Original, box: Box, pixels: int | None = None) -> "Image.Image":
+    """Return a picture at such a size that a box of it has these pixels, or those a model needs."""
     from desktop_cbir.media import decode
 
-    side = decode.INDEX_SIDE / min(box.right - box.left, box.bottom - box.top)
+    side = (pixels or decode.INDEX_SIDE) / min(box.right - box.left, box.bottom - box.top)
     return decode.decode(file, round(min(side, _LARGEST_SIDE))).image
 
 
@@ -166,7 +187,7 @@ def _describe(job: tuple[Descriptor, Cutout]) -> list[Floats]:
     from desktop_cbir.media import decode
 
     descriptor, (jpeg, scene, _, box) = job
-    scene = scene if descriptor.has_parts else None
+    scene = scene if descriptor.profile.describe_box else None
     try:
         image = decode.from_thumbnail(scene or jpeg)
     except OSError as error:

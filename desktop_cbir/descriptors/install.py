@@ -20,11 +20,13 @@ def install(name: str, source: Path | None = None, task: Task = UNWATCHED) -> De
     """Return a model, after building it from `source` or else from a download, if need be."""
     profile = profile_of(name)
     folder = folder_of(profile)
-    if profile.download and not on_disk(name):
+    # Other files may make another model of it, so such a one is built from each new source.
+    is_replaced = source and profile.download and profile.download.replaceable
+    if profile.download and (is_replaced or not on_disk(name)):
         with explained(f"install {name} in {folder.parent}"):
             folder.parent.mkdir(parents=True, exist_ok=True)
             with _wait_for(FileLock(f"{folder}.lock"), task):
-                if not on_disk(name):
+                if is_replaced or not on_disk(name):
                     _install(name, profile.download, folder, source, task)
     if ready := on_disk(name):
         return ready
@@ -89,8 +91,12 @@ def _download(job: tuple[Download, Path]) -> None:
 def _check_and_build(job: tuple[Download, Path, Path]) -> None:
     model, source, target = job
     for name, expected in model.files.items():
+        if name in model.replaceable and not (source / name).exists():
+            continue
         with explained(f"read {source / name}"), (source / name).open("rb") as file:
             if hashlib.file_digest(file, "sha256").hexdigest() != expected:
-                raise ModelError(f"{name} is corrupt, or is not that of {model.repository}.")
+                raise ModelError(
+                    f"{name} is corrupt, or is not that of {model.repository_of(name)}."
+                )
     with explained(f"write the model to {target.parent}"):
         write_manifest(Build(target, *model.build(source, target)))

@@ -22,7 +22,7 @@ from desktop_cbir.catalogue.folders import folder_of
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.errors import InputError, explained
 from desktop_cbir.export.checking import Confirmed, confirm
-from desktop_cbir.export.keywording import KeywordOptions, Wanted, embedded, wanted
+from desktop_cbir.export.keywording import KeywordOptions, Wanted, embedded, stored_faces, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import formats, sidecars
 from desktop_cbir.media.fact_fields import FactFields, missing_facts
@@ -121,6 +121,7 @@ def _prepare(job: _Job) -> _Copy:
         for name, values in facts.xmp.items():
             packet.replace(name, values)
         has_keywords = packet.merge(wishes.tags, (), wishes.fields)
+        has_keywords |= packet.merge_faces(stored_faces(wishes))
         copy = _Copy(source, Path(path), bytes(packet) if has_keywords or facts else None)
     source.check()
     return copy

@@ -9,7 +9,9 @@ from desktop_cbir.catalogue.files import KnownFile
 from desktop_cbir.catalogue.labels import TAKEN_OFF, is_tag
 from desktop_cbir.errors import InputError
 from desktop_cbir.media import formats
+from desktop_cbir.media.face_regions import FaceNames, read_regions
 from desktop_cbir.media.fact_fields import FactFields
+from desktop_cbir.media.facts import orientations
 from desktop_cbir.media.keyword_fields import Audience
 from desktop_cbir.media.keywords import Keywords
 
@@ -29,6 +31,7 @@ class Wanted:
     """The keywords that one photo's files should hold, and those that they should not.
 
     `fields` are those to write besides the usual. `lacking` are what another program took out.
+    `faces` lie on the picture as it is shown, which its sidecar has given a `turn`.
     """
 
     file: KnownFile
@@ -36,6 +39,8 @@ class Wanted:
     removed: frozenset[str]
     fields: frozenset[str]
     lacking: frozenset[str]
+    faces: FaceNames
+    turn: int
 
 
 def wanted(
@@ -47,11 +52,24 @@ def wanted(
         tags = frozenset(tag for tag, state in states.items() if is_tag(state))
         removed = frozenset(tag for tag, state in states.items() if state in TAKEN_OFF)
         lacking = frozenset(catalogue.drops.lacking(file.photo, source))
-        yield Wanted(file, tags, removed, audience.fields, lacking)
+        row = catalogue.photos.rows([file.photo])[file.photo]
+        size = row.width, row.height
+        faces = FaceNames() if row.is_video else catalogue.people.to_write(file.photo, size)
+        yield Wanted(file, tags, removed, audience.fields, lacking, faces, row.turn)
+
+
+def stored_faces(job: Wanted) -> FaceNames:
+    """Return a photo's faces as they lie on its stored picture. It is for workers only."""
+    from desktop_cbir.media.metadata import read_metadata
+
+    if not job.faces:
+        return job.faces
+    orientation = orientations(read_metadata(job.file.path).sources)[0]
+    return job.faces.before_turning(job.turn).before_turning(orientation)
 
 
 def embedded(job: Wanted, facts: FactFields) -> bytes | None:
-    """Return a photo's bytes with its keywords and `facts` inside, or None if it has them.
+    """Return a photo's bytes with its keywords, faces and `facts` inside, or None if it has them.
 
     It is for workers only, and writes nothing.
     """
@@ -59,10 +77,15 @@ def embedded(job: Wanted, facts: FactFields) -> bytes | None:
 
     if formats.is_video(path := job.file.path):
         raise InputError("A video's keywords can go only into a sidecar.")
-    inside = metadata.read_metadata(path).keywords or Keywords()
-    if inside.tags(known=job.tags) == job.tags and job.tags.isdisjoint(job.lacking) and not facts:
+    found = metadata.read_metadata(path)
+    inside, regions = (
+        found.keywords or Keywords(),
+        read_regions(found.sources, job.turn, path, found.size),
+    )
+    is_said = inside.tags(known=job.tags) == job.tags and job.tags.isdisjoint(job.lacking)
+    if is_said and job.faces.is_said_by(regions, (name for name, _ in regions)) and not facts:
         return None
     removed = job.removed | (job.lacking - job.tags)
     # New XMP would hide any IPTC keyword that arrived after the last scan.
     tags = job.tags | (inside | Keywords.of(paths=job.tags)).tags(removed, job.tags)
-    return embed.with_keywords(path, tags, removed, job.fields, facts)
+    return embed.with_keywords(path, tags, removed, job.fields, facts, stored_faces(job))

@@ -30,16 +30,17 @@ def photo_records(
 ) -> dict[int, Photo]:
     """Return the public records of photos, in the order given."""
     rows, tags = catalogue.photos.rows(ids), catalogue.labels.tags(ids)
-    return {r.id: _record(r, scope, tags[r.id]) for r in map(rows.get, ids) if r}
+    people = catalogue.people.names(ids)
+    return {r.id: _record(r, scope, tags[r.id], people[r.id]) for r in map(rows.get, ids) if r}
 
 
-def _record(row: PhotoRow, scope: Scope, tags: list[str]) -> Photo:
+def _record(row: PhotoRow, scope: Scope, tags: list[str], people: list[str]) -> Photo:
     facts = row.facts
     latitude, longitude = facts.position or (None, None)
     taken = facts.taken.start if facts.taken else None
     file = scope.relative(row.path), row.width, row.height, taken, tags, row.problem
     told = facts.place, facts.camera, facts.lens, facts.rating, facts.title, facts.caption
-    return Photo(*file, latitude, longitude, *told, list(facts.people), row.duration, row.offline)
+    return Photo(*file, latitude, longitude, *told, people, row.duration, row.offline)
 
 
 def photo_fields(photo: Photo) -> dict[str, Any]:

@@ -47,7 +47,7 @@ def embed_in_originals(
                 if os.stat(path).st_nlink > 1:
                     raise InputError(_LINKED)
                 if not how.dry_run:
-                    _write(catalogue, job.file.photo, result)
+                    _write(catalogue, job, result)
                 tally.written.append(scope.relative(path))
     return tally.report()
 
@@ -64,11 +64,11 @@ def _embed(job: Wanted) -> _Embedded | None:
     return _Embedded(source, content, written.keywords)
 
 
-def _write(catalogue: Catalogue, photo: int, result: _Embedded) -> None:
+def _write(catalogue: Catalogue, job: Wanted, result: _Embedded) -> None:
     def is_old(file: Path) -> bool:
         return formats.hash_file(os.fspath(file)).digest == source.digest
 
-    source, content, keywords = result
+    (source, content, keywords), photo = result, job.file.photo
     source.check()
     # The file's date is the only one that some photos have.
     is_undated = catalogue.photos.rows([photo])[photo].facts.taken is None
@@ -76,3 +76,5 @@ def _write(catalogue: Catalogue, photo: int, result: _Embedded) -> None:
     hashes = formats.hash_content(io.BytesIO(content))
     with catalogue.database.transaction():
         catalogue.readings.record_embedded(photo, keywords, len(content), modified, hashes)
+        if job.faces and not job.file.stamp.sidecars:
+            catalogue.people.record_written(photo, job.faces)

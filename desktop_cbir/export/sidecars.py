@@ -1,16 +1,16 @@
-"""Tags into XMP sidecars, keeping all that other programs wrote there."""
+"""Tags and named faces into XMP sidecars, keeping all that other programs wrote there."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.drops import SIDECAR
-from desktop_cbir.catalogue.files import KnownFile
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.sidecar_owners import FOREIGN_SIDECAR
 from desktop_cbir.errors import InputError
@@ -20,7 +20,7 @@ from desktop_cbir.export.checking import (
     confirm_by_stamp,
     require_outside_stores,
 )
-from desktop_cbir.export.keywording import KeywordOptions, Wanted, wanted
+from desktop_cbir.export.keywording import KeywordOptions, Wanted, stored_faces, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import sidecars
 from desktop_cbir.media.keyword_fields import DIGIKAM, SEPARATORS
@@ -38,26 +38,32 @@ def write_sidecars(
     neighbours = lru_cache(maxsize=1)(lambda folder: Neighbours(os.listdir(folder)))
     by_folder = sorted(paths, key=lambda photo: os.path.split(paths[photo]))
     with Pool(1) as pool:
+        in_worker = partial(_in_worker, pool, task)
         for file in task.track(
             "Writing sidecars", catalogue.files.known_files(by_folder), len(paths)
         ):
             with tally.skipping(file.path):
                 require_outside_stores(file.path)
-                confirmed = confirm_by_stamp(file, catalogue.files) or _confirm_in(pool, file, task)
+                confirmed = confirm_by_stamp(file, catalogue.files) or in_worker(confirm, file)
                 beside = neighbours(os.path.dirname(file.path))
-                changed = _write(catalogue, file.photo, confirmed, beside, how)
+                changed = _write(catalogue, file.photo, confirmed, beside, how, in_worker)
                 tally.written += map(scope.relative, changed)
                 tally.unchanged += not changed
     return tally.report()
 
 
-def _confirm_in(pool: Pool, file: KnownFile, task: Task) -> Confirmed:
-    [(_, outcome)] = pool.map(confirm, [file], task)
+def _in_worker(pool: Pool, task: Task, work: Callable[[Any], Any], job: object) -> Any:
+    [(_, outcome)] = pool.map(work, [job], task)
     return succeeded(outcome)
 
 
 def _write(
-    catalogue: Catalogue, photo: int, file: Confirmed, neighbours: Neighbours, how: KeywordOptions
+    catalogue: Catalogue,
+    photo: int,
+    file: Confirmed,
+    neighbours: Neighbours,
+    how: KeywordOptions,
+    in_worker: Callable[..., Any],
 ) -> list[str]:
     """Bring one photo's sidecars up to date, and return those that changed."""
     folder, name = os.path.split(file.path)
@@ -71,6 +77,7 @@ def _write(
     is_unread = how.audience.chosen and not set(targets) <= set(sources)
     views = [own | beside, own] if is_unread else [own | beside]
     is_said = all(view.tags(known=job.tags) == job.tags for view in views)
+    is_said &= not (job.faces and catalogue.people.unwritten([photo]))
     if is_said and job.tags.isdisjoint(job.lacking) and not problem:
         return []
     waiting = job.tags & catalogue.drops.undecided(photo) if how.unasked else frozenset()
@@ -82,11 +89,14 @@ def _write(
         fields=job.fields.union(DIGIKAM for f in own.lists if SEPARATORS.get(f) == "/"),
     )
     read = sidecars.identify(targets)
-    changed = _update(targets, read, job, file, how.dry_run)
+    stored = replace(job, faces=in_worker(stored_faces, job)) if job.faces else job
+    changed = _update(targets, read, stored, file, how.dry_run)
     if not how.dry_run:  # An undo must know what the files say now.
         with catalogue.database.transaction():
             catalogue.sidecar_owners.forget(each for each in read if each.path in changed)
             _catch_up(catalogue, photo, list(dict.fromkeys(sources + changed)), file, waiting)
+            if job.faces:
+                catalogue.people.record_written(photo, job.faces)
     return changed
 
 
@@ -130,7 +140,7 @@ def _update(
     changed = []
     for path in targets:
         packet = packets.get(path) or Packet()
-        if packet.merge(job.tags, job.removed, job.fields):
+        if packet.merge(job.tags, job.removed, job.fields) | packet.merge_faces(job.faces):
             if not dry_run:
                 try:
                     with written_aside(path, path in packets, check) as file:

@@ -285,6 +285,8 @@ class Indexer:
             readings.record_identity(photo.id, reading.identity)
         if reading.content:
             readings.record_content(photo.id, reading.content)
+        if reading.facts:
+            self._catalogue.people.record_regions(photo.id, reading.regions)
         return True
 
 

@@ -4,7 +4,8 @@ To read something new from every photo, add a step or raise one's version. It th
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.media import facts, formats, sidecars, takeout
 from desktop_cbir.media.dates import date_in_name
+from desktop_cbir.media.face_regions import Region, read_regions
 from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import SidecarFile
@@ -44,6 +46,7 @@ class Reading:
     sidecar_files: list[SidecarFile] = field(default_factory=list)
     header: Header | None = None
     facts: Facts | None = None
+    regions: list[Region] = field(default_factory=list)
     identity: Identity | None = None
     content: Content | None = None
     thumbnails: list[bytes] = field(default_factory=list)
@@ -104,6 +107,17 @@ class Source:
         """Return the picture, or a video's frames."""
         return list(self.picture.frames.values()) or [self.picture.image]
 
+    def larger_images(self, side: int | None) -> Iterator["Image"]:
+        """Yield the same with a shorter side of up to `side`, if that is given and can be had."""
+        from desktop_cbir.media import decode
+
+        for seconds, image in zip(self.picture.frames or [None], self.images, strict=True):
+            if side and (seconds is not None or image.width < self.picture.width):
+                with suppress(InputError):
+                    file = formats.Original(self.job.path, self.turn, seconds)
+                    image = decode.decode(file, side).image
+            yield image
+
     def beside(self, suffix: str) -> list[str]:
         """Return the paths of its sidecars of one kind."""
         return [path for path in self.job.sidecars if formats.suffix(path) == suffix]
@@ -149,6 +163,7 @@ def _read_facts(source: Source, reading: Reading) -> None:
         from desktop_cbir.media.decode import turn_between
 
         source.turn = turn_between(own, wanted)
+    reading.regions = read_regions(sources, source.turn, path, found.size)
     reading.header = Header(
         *(found.taken, found.subsecond, found.camera, found.document),
         *(found.keywords, problem, found.duration),
@@ -193,7 +208,7 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
 def _describe(source: Source, reading: Reading) -> None:
     descriptor = source.descriptor
     assert descriptor
-    for image in source.images:
+    for image in source.larger_images(descriptor.profile.shorter_side):
         bags = descriptor.describe(image, source.job.threads)
         for key, bag in zip(descriptor.channels, bags, strict=True):
             reading.bags.setdefault(key, []).append(codecs.pack(*bag))

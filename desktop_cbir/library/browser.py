@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from desktop_cbir.base.arrays import Floats, Ints
@@ -69,7 +70,12 @@ class Browser:
 
     def rows(self, ids: Iterable[int] | Ints) -> dict[int, PhotoRow]:
         """Return what is known of each file."""
-        return self._photos.rows(ids)
+        rows = self._photos.rows(ids)
+        people = self._catalogue.people.names(list(rows))
+        return {
+            p: replace(row, facts=replace(row.facts, people=tuple(people[p])))
+            for p, row in rows.items()
+        }
 
     def not_gone(self, ids: Iterable[int]) -> Ints:
         """Return those of the photos that are present or offline."""
@@ -100,13 +106,18 @@ class Browser:
         return self._photos.subfolders(self._scope, self.stacks.behind())
 
     def census(self) -> Census:
-        """Return how many photos have each place, person and camera."""
+        """Return how many photos have each place and camera."""
         facts, behind = self._catalogue.facts, self.stacks.behind()
         return facts.count(self._scope, behind) if len(behind) else facts.census(self._scope)
 
+    def people(self) -> dict[str, int]:
+        """Return how many photos show each person."""
+        ids = self._photos.ids(self._scope)
+        return dict(sorted(self._catalogue.people.counts(ids, self.stacks.covers(ids)).items()))
+
     def knows_of(self) -> tuple[bool, bool]:
         """Return whether there may be places, and people, to list."""
-        return self._catalogue.facts.any_of("place"), self._catalogue.facts.any_of("people")
+        return self._catalogue.facts.any_place(), self._catalogue.people.any()
 
     def atlas(self) -> Atlas:
         """Return what a map shows."""

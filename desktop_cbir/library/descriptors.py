@@ -12,8 +12,8 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor, on_disk
 from desktop_cbir.descriptors.profile import Profile, profile_of
-from desktop_cbir.errors import InputError, require_choice
-from desktop_cbir.records import DESCRIPTORS, RECOMMENDED
+from desktop_cbir.errors import InputError, explained, require_choice
+from desktop_cbir.records import DESCRIPTORS, MODELS, RECOMMENDED
 
 # A model takes part in searches once it has seen this share of the photos.
 _ENOUGH_COVERAGE = 0.95
@@ -43,7 +43,7 @@ class Descriptors:
     @staticmethod
     def profiles() -> dict[str, Profile]:
         """Return every model's profile by name, the best first."""
-        return {name: profile_of(name) for name in DESCRIPTORS}
+        return {name: profile_of(name) for name in MODELS}
 
     @staticmethod
     def is_on_disk(name: str) -> bool:
@@ -60,7 +60,11 @@ class Descriptors:
 
     def add(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
         """Have a model work beside the descriptor from now on, installing it if need be."""
-        require_choice("model", name, DESCRIPTORS)
+        require_choice("model", name, MODELS)
+        if source and (download := profile_of(name).download):
+            for file in download.files.keys() - download.replaceable:
+                with explained(f"read {source / file}"):
+                    (source / file).stat()
         _installed(name, source, task)
         with self._choosing, self._catalogue.database.transaction():
             self._catalogue.folders.set_models(self._scope, dict.fromkeys([*self.added(), name]))
@@ -80,19 +84,19 @@ class Descriptors:
 
     def remove(self, name: str) -> None:
         """Stop using an added model, and delete those of its vectors that no folder needs."""
-        require_choice("model", name, DESCRIPTORS)
+        require_choice("model", name, MODELS)
         catalogue, scope = self._catalogue, self._scope
         with catalogue.database.transaction():
             if name not in (added := self.added()):
                 has = ", ".join(added) or "none"
                 raise InputError(f"The model {name} was not added here. This folder has: {has}.")
             catalogue.folders.set_models(scope, (other for other in added if other != name))
-        if (model := on_disk(name)) and model != CLASSIC:
+        if name != CLASSIC.name:
             scopes = [Scope(f.id, f.path, True, True) for f in catalogue.folders.opened()]
             scopes.append(Scope(catalogue.folders.open(EVERYWHERE).id, EVERYWHERE, True, True))
-            users = (each for each in scopes if model in Descriptors(catalogue, each).in_use())
+            users = (each for each in scopes if Descriptors(catalogue, each).uses(name))
             needed = [catalogue.photos.pictures(each)[1] for each in users]
-            catalogue.cache.drop_vectors(model.channels, but=np.concatenate([NO_ROWS, *needed]))
+            catalogue.cache.drop_model(name, but=np.concatenate([NO_ROWS, *needed]))
 
     def added(self) -> list[str]:
         """Return the names of the added models. A library of all folders starts with theirs."""
@@ -100,7 +104,11 @@ class Descriptors:
         if (names := folders.models(self._scope)) is None:
             theirs = [folders.models(part) or [] for part in parts] or [[]]
             names = [name for name in theirs[0] if all(name in each for each in theirs)]
-        return [name for name in names if name in DESCRIPTORS]
+        return [name for name in names if name in MODELS]
+
+    def uses(self, name: str) -> bool:
+        """Return whether a model is the descriptor, or works beside it."""
+        return name == self.chosen.name or name in self.added()
 
     def in_use(self) -> list[Descriptor]:
         """Return the descriptor, and then the added models that are on disk."""
@@ -110,6 +118,11 @@ class Descriptors:
     def has_text(self) -> bool:
         """Return whether any of them reads words."""
         return any(model.has_text for model in self.in_use())
+
+    @property
+    def face_model(self) -> Descriptor | None:
+        """Return the model that finds faces, if the user has asked for it."""
+        return next((model for model in self.in_use() if model.has_faces), None)
 
     def after_scan(self) -> list[Descriptor]:
         """Return `in_use`. A renamed folder has only now got its own choices back."""
@@ -135,11 +148,12 @@ class Descriptors:
     def ready(self, needs_text: bool = False) -> list[Descriptor]:
         """Return the models that answer a search now. It covers the photos that the first has seen.
 
-        A model waits until it has seen most photos, unless damage is why it has not.
+        A model waits until it has seen most photos, unless damage is why it has not. Faces need
+        not wait, since many photos have none anyway.
         """
         wanted, is_damaged = self.in_use(), bool(self.damage)
         readers = [model for model in wanted if model.has_text] if needs_text else []
-        ready = [model for model in wanted if model == CLASSIC or is_damaged or self._covers(model)]
+        ready = [m for m in wanted if m == CLASSIC or m.has_faces or is_damaged or self._covers(m)]
         if wanted[0] not in ready:
             on_offer = (each for each in map(on_disk, DESCRIPTORS) if each and each not in wanted)
             suitable = (each for each in on_offer if each.has_text or not readers)

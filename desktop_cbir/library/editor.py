@@ -6,16 +6,28 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Ints
-from desktop_cbir.base.text import checked_tag, tidy_tag
+from desktop_cbir.base.arrays import NO_ROWS, Ints, without
+from desktop_cbir.base.boxes import Place
+from desktop_cbir.base.text import checked_tag, folded, leaf, tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.labels import ACCEPTED, DENIED, SEARCH, TABLE, TYPED, Change, is_tag
+from desktop_cbir.catalogue.face_notes import HIDDEN, LEFT, SHOWN, TAKEN_OUT
+from desktop_cbir.catalogue.labels import (
+    ACCEPTED,
+    DENIED,
+    REMOVED,
+    SEARCH,
+    TABLE,
+    TYPED,
+    Change,
+    is_tag,
+)
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
-from desktop_cbir.records import AnyPath, ImportReport, Step
+from desktop_cbir.library.recogniser import Recogniser
+from desktop_cbir.records import PEOPLE, AnyPath, ImportReport, Step
 
 if TYPE_CHECKING:
     from desktop_cbir.search.rounds import Round
@@ -33,6 +45,14 @@ class Edited(NamedTuple):
     photos: int
 
 
+class Boxes(NamedTuple):
+    """Where a tag is on some photos. None takes an earlier box away."""
+
+    tag: str
+    places: Mapping[int, Place | None]
+    is_face: bool = False
+
+
 def with_tag(ids: Ids, tag: str) -> list[tuple[int, str]]:
     """Return one tag for many photos, as pairs."""
     return [(photo, tag) for photo in np.asarray(ids).tolist()]
@@ -41,13 +61,72 @@ def with_tag(ids: Ids, tag: str) -> list[tuple[int, str]]:
 class Editor:
     """The other files of a stack get what their photo gets."""
 
-    def __init__(self, catalogue: Catalogue, scope: Scope, names: Names, stacks: Stacks) -> None:
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        scope: Scope,
+        names: Names,
+        stacks: Stacks,
+        recogniser: Recogniser,
+    ) -> None:
+        self._people, self._recogniser = catalogue.people, recogniser
         self._catalogue, self._scope, self._names, self._stacks = catalogue, scope, names, stacks
         self._labels, self._journal = catalogue.labels, catalogue.journal
 
-    def add(self, pairs: Pairs, label: str = "Add Tag") -> Edited:
-        """Put tags on photos."""
-        return self._step(label, lambda: self._labels.add(self._spread(pairs), TYPED))
+    def add(self, pairs: Pairs, label: str = "Add Tag", boxes: Sequence[Boxes] = ()) -> Edited:
+        """Put tags on photos, some of them perhaps at a box."""
+        return self._step(label, lambda: self._labels.add(self._spread(pairs), TYPED), boxes)
+
+    def add_at(self, photo: int, place: Place, tag: str) -> Edited:
+        """Put a tag on a photo at a box. A person's tag names the face there."""
+        if self._people.is_person(tag := checked_tag(tag)):
+            return self.name_faces([(photo, place)], tag)
+        return self.add([(photo, tag)], boxes=[Boxes(tag, {photo: place})])
+
+    def name_faces(self, faces: Sequence[tuple[int, Place]], tag: str | None) -> Edited:
+        """Give faces a person's tag in place of any other, or with None take their names off.
+
+        A person is in a photo once, so of several faces in one the first is named.
+        """
+        faces = [(p, face.place if (face := self._recogniser.at(p, at)) else at) for p, at in faces]
+        places = self._recogniser.with_companions(dict(reversed(faces))) if tag else {}
+        faces, old = [*places.items()] or faces, defaultdict[str, list[int]](list)
+        named = self._people.faces({photo for photo, _ in faces})
+        for photo, place in faces:
+            for other in (
+                t for t, there in named[photo].items() if t != tag and there.is_at(place)
+            ):
+                old[other].append(photo)
+
+        def write() -> Change:
+            change = [edit for other, photos in old.items() for edit in self._unname(other, photos)]
+            return change + self._labels.add(self._spread(with_tag([*places], tag or "")), TYPED)
+
+        boxes = [Boxes(other, dict.fromkeys(photos), True) for other, photos in old.items()]
+        boxes += [Boxes(tag, self._unless_named(tag, places), True)] if tag else []
+        return self._step("Name Faces" if tag else "Unname Faces", write, boxes)
+
+    def hide_faces(self, faces: Sequence[tuple[int, Place]], hidden: bool = True) -> Edited:
+        """Keep strangers' faces out of the groups and the suggestions, or show them again."""
+        return self._note(
+            "Hide Faces" if hidden else "Show Faces", {HIDDEN if hidden else SHOWN: faces}
+        )
+
+    def take_out(self, faces: Sequence[tuple[int, Place]]) -> Edited:
+        """Say that faces are not the person of their groups, whoever that proves to be."""
+        return self._note(
+            "Take Faces Out", {TAKEN_OUT: faces, LEFT: self._recogniser.left_by(faces)}
+        )
+
+    def _note(self, label: str, notes: Mapping[str, Sequence[tuple[int, Place]]]) -> Edited:
+        if not (photos := {photo for faces in notes.values() for photo, _ in faces}):
+            return Edited(None, 0)
+        with self._catalogue.database.transaction():
+            step = self._journal.begin(self._scope, label)
+            for note, faces in notes.items():
+                self._catalogue.face_notes.add(step, note, faces)
+            self._labels.revise(photos)
+        return Edited(step, len(photos))
 
     def remove(self, pairs: Pairs) -> Edited:
         """Take tags off photos."""
@@ -60,26 +139,42 @@ class Editor:
     def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids, round: "Round | None") -> Edited:
         """Tag a search's matches, and note that its irrelevant marks do not deserve the tag.
 
-        Where its `round` saw the best matches is kept too, for the tagger to learn from.
+        Where its `round` saw the best matches is kept too, for the tagger to learn from. If it
+        sought a face, a person's tag names that face in all of them.
         """
-        best = np.asarray(matches)[:_MOST_SIGHTINGS]
-        seen = zip(best.tolist(), round.boxes(best), strict=True) if round else ()
+        tag, boxes = checked_tag(tag), []
+        if round and round.matches_by_face and self._people.is_person(tag):
+            faces, named = round.matched_faces(matches), self._people.faces(np.asarray(matches))
+            free = {
+                p: at
+                for p, at in faces.items()
+                if tag not in named[p] and not any(map(at.is_at, named[p].values()))
+            }
+            boxes = [Boxes(tag, self._recogniser.with_companions(free), True)]
+        elif round and not (round.matches_by_face or self._catalogue.sightings.has_faces(tag)):
+            best = np.asarray(matches)[:_MOST_SIGHTINGS]
+            seen = zip(best.tolist(), round.boxes(best), strict=True)
+            boxes = [Boxes(tag, {photo: Place(box) for photo, box in seen if box})]
 
         def write() -> Change:
             right, wrong = self._sides(tag, matches, irrelevant)
             return self._labels.add(right, SEARCH) + self._labels.reject(wrong)
 
-        with self._catalogue.database.transaction():
-            edited = self._step("Tag All", write)
-            if edited.step:
-                boxes = {photo: box for photo, box in seen if box}
-                self._catalogue.sightings.add(edited.step, checked_tag(tag), boxes)
-        return edited
+        return self._step("Tag All", write, boxes)
 
     def settle(
         self, tag: str, right: Ids, wrong: Ids = NO_ROWS, label: str = "Review Batch"
     ) -> Edited:
-        """Give the right photos a tag, or vouch for it where they have it. Deny it the wrong."""
+        """Give the right photos a tag, or vouch for it where they have it. Deny it the wrong.
+
+        A person's tag names the face that was suggested, and a wrong photo's face loses it.
+        """
+        tag, named = checked_tag(tag), self._people.faces(np.asarray(wrong, np.int64))
+        unnamed = [photo for photo, places in named.items() if tag in places]
+        places = self._recogniser.suggested_places(
+            tag, without(np.asarray(right), np.asarray(wrong))
+        )
+        places = self._unless_named(tag, self._recogniser.with_companions(places))
 
         def write() -> Change:
             accepted, denied = self._sides(tag, right, wrong)
@@ -89,20 +184,34 @@ class Editor:
                 *self._labels.vouch(held),
                 *self._labels.add((pair for pair in accepted if pair[0] not in having), ACCEPTED),
                 *self._labels.remove(doubted),
+                *self._unname(tag, unnamed),
                 *self._labels.reject(denied),
             ]
 
-        return self._step(label, write)
+        return self._step(label, write, [Boxes(tag, {**places, **dict.fromkeys(unnamed)}, True)])
 
     def rename(self, old: str, new: str) -> Edited:
         """Rename, move or merge a tag with those below it, in every folder."""
-        old, new = self.existing(old), checked_tag(new)
+        old, new, people = checked_tag(old), checked_tag(new), self._people
+        # A name that only the files' regions hold becomes a tag, so that it too can be changed.
+        is_renamed = people.is_person(old) and people.is_person(new) and leaf(old) != leaf(new)
+        adopted = people.photos_by_tag()[old] if is_renamed else []
+        if old == new or not adopted:
+            old = self.existing(old)
+        places, faces = self._catalogue.sightings.by_tag(), defaultdict[str, dict[int, Place]](dict)
+        for photo, named in people.faces().items():
+            for tag, place in named.items():
+                faces[tag][photo] = place
+        boxes = [Boxes(old, dict.fromkeys(adopted), True)]
+        for tag in (t for t in {*places, *faces} if f"{t}|".startswith(f"{old}|") and old != new):
+            moved = checked_tag(new + tag[len(old) :])
+            boxes += [Boxes(moved, faces[tag], people.is_person(moved)), Boxes(moved, places[tag])]
 
         def write() -> Change:
-            self._catalogue.sightings.copy(old, new)
-            return self._labels.rename(old, new) if old != new else []
+            change = self._labels.add(with_tag(adopted, old), TYPED)
+            return change + self._labels.rename(old, new) if old != new else []
 
-        return self._step("Rename Tag", write)
+        return self._step("Rename Tag", write, boxes)
 
     def delete(self, tag: str) -> Edited:
         """Take a tag and those below it off the photos of every folder."""
@@ -177,12 +286,36 @@ class Editor:
         """Undo or redo one step. Return False if someone else has done so already."""
         return self._journal.turn(step, back)
 
-    def _step(self, label: str, write: Callable[[], Change]) -> Edited:
+    def _step(self, label: str, write: Callable[[], Change], boxes: Sequence[Boxes] = ()) -> Edited:
+        """A face's box goes with its name, so that the name cannot come back onto a wrong face."""
+        sightings = self._catalogue.sightings
         with self._catalogue.database.transaction():
-            change = write()
+            change, removed = write(), defaultdict[str, dict[int, None]](dict)
+            for edit in (edit for edit in change if edit.after == REMOVED):
+                removed[edit.tag][edit.photo] = None
+            boxes = [
+                *boxes,
+                *(Boxes(*each, True) for each in removed.items() if sightings.has_faces(each[0])),
+            ]
             step = self._journal.record(self._scope, label, change)
-            photos = self._catalogue.photos.count_distinct({edit.photo for edit in change})
-        return Edited(step, photos)
+            if boxed := {photo for each in boxes for photo in each.places}:
+                step = step or self._journal.begin(self._scope, label)
+                for each in boxes:
+                    sightings.add(step, *each)
+                self._labels.revise(boxed)
+            photos = boxed.union(edit.photo for edit in change)
+            return Edited(step, self._catalogue.photos.count_distinct(photos))
+
+    def _unname(self, tag: str, photos: Sequence[int]) -> Change:
+        """Take a person off photos, even where only a region in their files names them."""
+        return self._labels.decide(self._spread(with_tag(photos, tag)), lambda _: REMOVED)
+
+    def _unless_named(self, tag: str, places: Mapping[int, Place]) -> dict[int, Place]:
+        """Return those of some faces that do not have a name already."""
+        named = self._people.faces(places) if places else {}
+        return {
+            p: at for p, at in places.items() if not (tag in named[p] and named[p][tag].is_at(at))
+        }
 
     def _pass_on(self, heirs: Mapping[int, int]) -> Change:
         states = self._labels.states(heirs)
@@ -216,6 +349,13 @@ class Editor:
         """Return the tags by which these photos have each pair's tag: itself, or those below."""
         tags = self._labels.tags([photo for photo, _ in pairs])
         return [(p, t) for p, tag in pairs for t in tags[p] if f"{t}|".startswith(f"{tag}|")]
+
+    def person(self, name: str) -> str:
+        """Return the tag for a person's name, which may also be given as that tag."""
+        tag = checked_tag(name)
+        if folded(tag).startswith(folded(f"{PEOPLE}|")):
+            return tag
+        return checked_tag(f"{PEOPLE}|{tag}" if "|" in tag else self._people.tag_for(tag))
 
     def existing(self, tag: str) -> str:
         """Return a tag in its stored form, or refuse one that no photo has."""

@@ -7,7 +7,7 @@ from typing import TextIO
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import Ints, without
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
@@ -20,7 +20,7 @@ from desktop_cbir.export.listing import photo_fields
 from desktop_cbir.library.folders import LibraryFolders
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.media.keyword_fields import PROGRAMS, Audience
-from desktop_cbir.records import ExportReport
+from desktop_cbir.records import ExportReport, Filter
 
 __all__ = ["PROGRAMS", "Audience", "Export", "Exporter", "photo_fields"]
 
@@ -94,8 +94,15 @@ class Exporter:
         return self._stacks.with_companions(np.asarray(ids, np.int64))
 
     def stale_sidecars(self) -> Ints:
-        """Return the files within reach whose sidecars do not say their tags."""
-        return self._catalogue.readings.unwritten(self._catalogue.scopes.inside(self._scope))
+        """Return the files within reach whose sidecars do not say their tags and faces."""
+        catalogue, scope = self._catalogue, self._scope
+        stale = catalogue.readings.unwritten(catalogue.scopes.inside(scope))
+        if faces := list(catalogue.people.unwritten()):
+            there = without(
+                catalogue.photos.ids(scope, Filter(kind="photo")), catalogue.photos.offline(scope)
+            )
+            stale = np.union1d(stale, np.intersect1d(faces, there))
+        return stale
 
     def audience(self) -> Audience:
         """Return the programs that the user chose, or else those that the sidecars show."""

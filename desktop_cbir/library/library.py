@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TextIO, cast
 
@@ -30,6 +31,7 @@ from desktop_cbir.library.exporter import Export, Exporter
 from desktop_cbir.library.folders import LibraryFolders
 from desktop_cbir.library.indexing import Indexing
 from desktop_cbir.library.names import (
+    FacesOrCrops,
     Names,
     Parts,
     Paths,
@@ -40,6 +42,7 @@ from desktop_cbir.library.names import (
 )
 from desktop_cbir.library.open_searches import OpenSearches
 from desktop_cbir.library.own_steps import OwnSteps
+from desktop_cbir.library.recogniser import Recogniser
 from desktop_cbir.library.searching import Searching
 from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.library.stored_searches import StoredSearches
@@ -51,8 +54,10 @@ from desktop_cbir.records import (
     Backup,
     Candidate,
     Chip,
+    Crop,
     DuplicateGroup,
     ExportReport,
+    Face,
     Filter,
     Folder,
     IdenticalCopy,
@@ -68,6 +73,9 @@ from desktop_cbir.records import (
 
 if TYPE_CHECKING:
     from desktop_cbir.library.search import Search
+
+# Finding a thing's box reads all of a photo's parts, so only the first candidates get one.
+_MOST_BOXED = 500
 
 TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
 
@@ -89,14 +97,15 @@ class Library:
         self.snapshots = Snapshots(catalogue, scope, self.descriptors)
         self.indexing = Indexing(catalogue, scope, self.descriptors, self.snapshots)
         self.browser = Browser(catalogue, scope, stacks)
-        self.editor = Editor(catalogue, scope, self.names, stacks)
+        self.recogniser = Recogniser(catalogue, scope, stacks, self.descriptors, self._encoder)
+        self.editor = Editor(catalogue, scope, self.names, stacks, self.recogniser)
         self.copies = Copies(catalogue, scope, self.editor)
         self.searching = Searching(
-            catalogue, scope, self.names, stacks, self.snapshots, self._encoder
+            catalogue, scope, self.names, stacks, self.snapshots, self._encoder, self.recogniser
         )
         self.searches = StoredSearches(catalogue, scope, stacks)
         self.suggestions = Suggestions(
-            catalogue, scope, self.descriptors, self.snapshots, self._encoder
+            catalogue, scope, self.descriptors, self.snapshots, self._encoder, self.recogniser
         )
         self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.added_folders)
         self.open_searches = OpenSearches(
@@ -255,8 +264,41 @@ class Library:
         return dict(sorted(self.browser.census().levels.items()))
 
     def people(self) -> dict[str, int]:
-        """Return how many photos show each named face."""
-        return dict(sorted(self.browser.census().people.items()))
+        """Return how many photos show each person, by a tag under People or by a named region."""
+        return self.browser.people()
+
+    # Faces
+
+    def faces(self, photos: Paths | None = None) -> list[Face]:
+        """Return the faces in some photos, or in all. There are none without the `faces` model."""
+        ids = self.browser.listed() if photos is None else self.names.require(photos)
+        return self.names.faces(self.recogniser.faces(ids))
+
+    def face_groups(
+        self, *, progress: OnProgress = None, cancel: Cancel = None
+    ) -> list[list[Face]]:
+        """Return the faces that have no name, grouped by person, the largest group first."""
+        groups = self.recogniser.groups(Task(progress, cancel)).unnamed
+        faces = iter(self.names.faces([face for group in groups for face in group]))
+        return [list(islice(faces, len(group))) for group in groups]
+
+    def name_faces(self, faces: FacesOrCrops, name: str | None) -> int:
+        """Tag the faces' photos with a person, each at its box. None takes their names off."""
+        tag = None if name is None else self.editor.person(name)
+        return self._own(self.editor.name_faces(self.names.places(faces), tag))
+
+    def hide_faces(self, faces: FacesOrCrops, hidden: bool = True) -> int:
+        """Keep strangers' faces out of the groups and the suggestions. `False` shows them again."""
+        return self._own(self.editor.hide_faces(self.names.places(faces), bool(hidden)))
+
+    def take_out_faces(self, faces: FacesOrCrops) -> int:
+        """Say that faces are not the person of their group. They become a group of their own."""
+        return self._own(self.editor.take_out(self.names.places(faces)))
+
+    def tag_box(self, crop: Crop, tag: str) -> int:
+        """Put a tag on a photo at a box, such as around a pet. It is learned from that part."""
+        [(photo, place)] = self.names.places([crop])
+        return self._own(self.editor.add_at(photo, place, tag))
 
     # Duplicates and stacks
 
@@ -619,6 +661,7 @@ class Library:
         """Windows deletes no file while it is mapped."""
         self.open_searches.let_go()
         self.suggestions.forget()
+        self.recogniser.forget()
         self.snapshots.forget()
 
     def _own(self, edited: Edited) -> int:
@@ -637,11 +680,15 @@ class Library:
         self, tag: str, doubtful: bool, limit: int | None, tagger: str, task: Task
     ) -> list[Candidate]:
         limit = checked_limit("limit", limit)
-        if doubtful or not self.suggestions.is_listed(tag):
+        is_listed = not doubtful and self.suggestions.is_listed(tag)
+        is_person = tagger == "auto" and self.suggestions.is_person(tag, task)
+        if not (is_listed or is_person):
             tag = self.editor.existing(tag)
         ids, confidences = self.suggestions.for_tag(tag, doubtful, tagger, task)
-        paths = self.names.in_order(ids[:limit].tolist())
-        return list(map(Candidate, paths, confidences.tolist()))
+        ids, most = ids[:limit], None if is_person else _MOST_BOXED
+        boxes = self.suggestions.boxes(tag, ids[:most], tagger, task) if len(ids) else {}
+        paths = self.names.in_order(ids.tolist())
+        return list(map(Candidate, paths, confidences.tolist(), map(boxes.get, ids.tolist())))
 
     def _export(self, how: Export, photos: Paths | None, task: Task) -> ExportReport:
         return self.exporter.run(how, None if photos is None else self.names.require(photos), task)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.text import folded, from_readable, readable, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
@@ -23,10 +24,12 @@ from desktop_cbir.errors import (
     require_choice,
 )
 from desktop_cbir.export.listing import photo_records
+from desktop_cbir.library.recogniser import FoundFace
 from desktop_cbir.media.formats import is_video
-from desktop_cbir.records import KINDS, AnyPath, Area, Box, Crop, Filter, Photo
+from desktop_cbir.records import KINDS, AnyPath, Area, Box, Crop, Face, Filter, Photo
 
 Paths = Iterable[AnyPath] | AnyPath
+FacesOrCrops = Face | Crop | Iterable[Face | Crop]
 Parts = Iterable[AnyPath | Crop] | AnyPath | Crop
 
 
@@ -51,6 +54,28 @@ class Names:
     def photos(self, ids: Sequence[int] | Ints) -> dict[int, Photo]:
         """Return the public records of photos, in the order given."""
         return photo_records(self._catalogue, self._scope, ids)
+
+    def faces(self, faces: Sequence[FoundFace]) -> list[Face]:
+        """Return the public records of faces."""
+        paths = self.paths({face.photo for face in faces})
+        return [
+            Face(paths[photo], box, name, seconds, suggested, picture)
+            for photo, (box, seconds), picture, name, suggested in faces
+        ]
+
+    def places(self, faces: FacesOrCrops) -> list[tuple[int, Place]]:
+        """Return the photo and the place of each face or crop, or refuse an outdated one."""
+        given, places = as_list(faces), []
+        if not all(isinstance(each, Face | Crop) for each in given):
+            raise InputError("Give faces as faces() returned them, or as a Crop.")
+        ids = self.require(each.path for each in given)
+        rows = self._catalogue.photos.rows(ids)
+        for photo, each in zip(ids, given, strict=True):
+            face = each if isinstance(each, Face) else Face("", each.box)
+            if face.picture and face.seconds is None and face.picture != rows[photo].picture:
+                raise InputError(f"{readable(face.path)} has changed since its faces were listed.")
+            places.append((photo, Place(checked_box(face.box), face.seconds)))
+        return places
 
     def absolute(self, path: AnyPath) -> Path:
         """Return where an argument points. A relative path starts at the folder."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import checked_tag, readable
 from desktop_cbir.catalogue import Catalogue
@@ -14,6 +15,7 @@ from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
+from desktop_cbir.library.recogniser import Recogniser
 from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.media.formats import Original
 from desktop_cbir.query import WHOLE, Cutout, Look, Query
@@ -40,7 +42,9 @@ class Searching:
         stacks: Stacks,
         snapshots: Snapshots,
         encoder: Encoder,
+        recogniser: Recogniser,
     ) -> None:
+        self._recogniser = recogniser
         self._catalogue, self._scope, self._names = catalogue, scope, names
         self._stacks, self._snapshots, self._encoder = stacks, snapshots, encoder
         self._known: tuple[object, KnownNames] | None = None
@@ -73,7 +77,7 @@ class Searching:
         """Return a value that changes whenever a query's round would. It loads the vectors."""
         text = self._parsed(query)
         filters = [query.where, *(where for term in text.terms for where in term.filters)]
-        by_tags = any(where and (where.tags or where.untagged) for where in filters)
+        by_tags = any(where and (where.tags or where.untagged or where.person) for where in filters)
         return (
             self._snapshots.serving(self._needs_text(query, text)),
             text,
@@ -129,7 +133,7 @@ class Searching:
             seen_up_to=self._catalogue.photos.newest_id(),
         )
         taught = examples or pictures or query.text or self._snapshots.descriptors.has_text
-        if query.tag and not (taught or self._catalogue.labels.has(query.tag)):
+        if query.tag and not (taught or self._is_used(query.tag)):
             raise InputError(
                 f"No photo has the tag {query.tag!r} yet, so there is nothing to learn from."
             )
@@ -143,6 +147,8 @@ class Searching:
         if os.path.isfile(file) and not self._names.find(path):
             return self._encoder.cutout(Original(file), box)
         [photo] = self._catalogue.photos.rows(self._names.require(path)).values()
+        if box != WHOLE and (face := self._recogniser.at(photo.id, Place(box, seconds))):
+            return Cutout(b"", None, face.picture, face.place.box)  # A saved search holds no face.
         checked_size(box, photo.width, photo.height)
         try:
             return self._encoder.cutout(photo.original(seconds), box)
@@ -172,16 +178,27 @@ class Searching:
         )
 
     def _needs_text(self, query: Query, text: ParsedText) -> bool:
-        return bool(text.words or (query.tag and not self._catalogue.labels.has(query.tag)))
+        return bool(text.words or (query.tag and not self._is_used(query.tag)))
+
+    def _is_used(self, tag: str) -> bool:
+        people = self._catalogue.people
+        return self._catalogue.labels.has(tag) or (
+            people.is_person(tag) and tag in people.photos_by_tag()
+        )
 
     def _parsed(self, query: Query) -> ParsedText:
         return ParsedText(query.text, query.text) if query.words_alone else self.parse(query.text)
 
     def _known_names(self) -> KnownNames:
         catalogue, kept = self._catalogue, self._known
-        state = catalogue.folders.revisions(self._scope).photos, catalogue.labels.revision()
+        has_faces = self._snapshots.descriptors.face_model is not None
+        state = (
+            catalogue.folders.revisions(self._scope).photos,
+            catalogue.labels.revision(),
+            has_faces,
+        )
         if kept is None or kept[0] != state:
-            kept = self._known = state, KnownNames(catalogue, self._scope)
+            kept = self._known = state, KnownNames(catalogue, self._scope, has_faces)
         return kept[1]
 
     def _with_picture(self, photo: int) -> int:

@@ -14,6 +14,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
+from desktop_cbir.library.recogniser import Recogniser
 from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.records import TAGGERS, AnyPath, Box, Suggestion, TagSummary
 from desktop_cbir.tagging.vocabulary import current_keywords, load_keyword_list
@@ -35,10 +36,11 @@ class Suggestions:
         descriptors: Descriptors,
         snapshots: Snapshots,
         encoder: Encoder,
+        recogniser: Recogniser,
     ) -> None:
         self._catalogue, self._scope = catalogue, scope
         self._descriptors, self._encoder = descriptors, encoder
-        self._snapshots = snapshots
+        self._snapshots, self._recogniser = snapshots, recogniser
         self._suggester: Suggester | None = None
         self._lock = threading.Lock()
 
@@ -89,6 +91,11 @@ class Suggestions:
         listed = checked_tag(tag) in current_keywords(self._catalogue)
         return listed and self._descriptors.chosen.has_text
 
+    def is_person(self, tag: str, task: Task) -> bool:
+        """Return whether a tag is judged by faces. Regions alone may have taught it."""
+        people = self._recogniser.tagger(task)
+        return people is not None and checked_tag(tag) in people.columns
+
     def lacks_regions(self) -> bool:
         """Return whether a tagger of regions would first have to find some."""
         from desktop_cbir.indexing.regions import lacks_regions
@@ -119,14 +126,10 @@ class Suggestions:
         from desktop_cbir.tagging.suggester import Suggester
 
         require_choice("tagger", tagger, TAGGERS)
-        while not self._lock.acquire(timeout=0.05):
-            task.check()
-        try:
+        with task.holding(self._lock):
             needs_text = tagger == "auto" and (new_words or not self._catalogue.labels.any())
             snapshot = self._snapshots.serving(needs_text, task)
             suggester = self._suggester or Suggester(self._catalogue, self._encoder, snapshot)
             self._suggester = suggester
-            suggester.follow(snapshot)
+            suggester.follow(snapshot, self._recogniser.tagger(task) if tagger == "auto" else None)
             yield suggester
-        finally:
-            self._lock.release()

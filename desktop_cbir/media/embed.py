@@ -13,12 +13,13 @@ from PIL import Image, ImageSequence, IptcImagePlugin
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.media import formats, jpeg, metadata
+from desktop_cbir.media import formats, jpeg, metadata, xmp_faces
 from desktop_cbir.media.extras import chunks, trailer
+from desktop_cbir.media.face_regions import FaceNames
 from desktop_cbir.media.fact_fields import FactFields
 from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XMP_FIELDS, XP_KEYWORDS
 from desktop_cbir.media.keywords import Keywords, levels
-from desktop_cbir.media.xmp import EXTENSION, Packet
+from desktop_cbir.media.xmp import EXTENSION, PEOPLE_SHOWN, Packet
 
 _EXIV2_PREFIXES = {"Iptc4xmpExt": "iptcExt", "Iptc4xmpCore": "iptc"}
 
@@ -38,7 +39,8 @@ _IPTC_KEYWORDS_NUMBER = (2, 25)
 _METADATA_CHUNKS = b"eXIf", b"iCCP", b"VP8X", b"EXIF", b"XMP ", b"ICCP"
 _TEXT_CHUNKS, _METADATA_TEXTS = (b"tEXt", b"zTXt", b"iTXt"), (b"XML:com.adobe.xmp", b"Raw profile")
 _C2PA_CHUNKS, _C2PA_TIFF_TAG = (b"caBX", b"C2PA"), 0xCD41
-_NO_FACTS = FactFields()
+_NO_FACTS, _NO_FACES = FactFields(), FaceNames()
+_FACE_FIELDS = tuple(map(_exiv2_key, (xmp_faces.MWG, xmp_faces.MICROSOFT, PEOPLE_SHOWN)))
 
 
 def with_keywords(
@@ -47,8 +49,9 @@ def with_keywords(
     removed: Collection[str],
     fields: Collection[str] = (),
     facts: FactFields = _NO_FACTS,
+    faces: FaceNames = _NO_FACES,
 ) -> bytes | None:
-    """Return the file's bytes with the tags and `facts` embedded, or None if it already has them.
+    """Return the file's bytes with the tags, `facts` and `faces` inside, or None if it has them.
 
     Raises `InputError` if the format takes no keywords, or if anything else would change.
     """
@@ -63,9 +66,9 @@ def with_keywords(
     try:
         if _is_signed(before, kind, path):
             raise InputError("Embedding would make its Content Credentials invalid. Use a sidecar.")
-        after = _rewrite(before, kind, tags, removed, fields, facts)
+        after = _rewrite(before, kind, tags, removed, fields, facts, faces)
         if after is not None:
-            _verify(before, after, kind, tags, removed, facts)
+            _verify(before, after, kind, tags, removed, facts, faces)
     except InputError:
         raise
     except (*metadata.BROKEN, rawpy.LibRawError) as error:
@@ -81,6 +84,7 @@ def _rewrite(
     removed: Collection[str],
     fields: Collection[str],
     facts: FactFields,
+    faces: FaceNames,
 ) -> bytes | None:
     # exiv2 lets go of its buffer on writing, yet rewrites a TIFF in place if it can: hold it here.
     original, buffer = content, bytearray(content)
@@ -94,7 +98,7 @@ def _rewrite(
     if (found := metadata.extension_of(packet, content)) and packet.take_keywords(found[1]):
         content, digest = jpeg.with_extended_xmp(content, found[0], bytes(found[1]))
         packet.replace(EXTENSION, [digest])
-    changed = packet.merge(tags, removed, fields)
+    changed = packet.merge(tags, removed, fields) | packet.merge_faces(faces)
     # Other programs would read removed words back from IPTC and XPKeywords.
     words = {*removed, *levels(removed)} - levels(tags).keys()
     iptc, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
@@ -156,10 +160,12 @@ def _verify(
     tags: Collection[str],
     removed: Collection[str],
     facts: FactFields,
+    faces: FaceNames,
 ) -> None:
     old, new = (metadata.open_exiv2(bytearray(content)) for content in (before, after))
     replaced = {*facts.exif, *map(_exiv2_key, facts.xmp)}
-    if lost := {each for each in _fields(old) - _fields(new) if each[0] not in replaced}:
+    lost = {each for each in _fields(old) - _fields(new) if each[0] not in replaced}
+    if lost := {each for each in lost if not (faces and each[0].startswith(_FACE_FIELDS))}:
         raise InputError(f"Embedding would change its {min(lost)[0]}.")
     is_turned = "tiff:Orientation" in facts.xmp
     if _payload(before, kind, is_turned) != _payload(after, kind, is_turned):

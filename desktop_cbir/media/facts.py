@@ -18,6 +18,8 @@ Fields = Mapping[str, list[str]]
 SIDECAR, XMP, EXIF, IPTC, OWN, TAKEOUT, NAME = SOURCES = (
     *("sidecar", "XMP", "Exif", "IPTC", "own", "Takeout", "name"),
 )
+# No property of its own: an XMP packet answers it with the boxes of its named faces.
+REGIONS = "regions"
 _APPLE = "com.apple.quicktime"
 
 # For each fact, its fields in each source, the best first. A sidecar has those of XMP.
@@ -77,6 +79,7 @@ TABLE: dict[str, dict[str, str]] = {
         TAKEOUT: "description",
     },
     "people": {XMP: "mwg-rs:Regions+MP:RegionInfo+Iptc4xmpExt:PersonInImage", TAKEOUT: "people"},
+    "regions": {XMP: REGIONS},
     "orientation": {XMP: "tiff:Orientation", EXIF: "Image.Orientation"},
 }
 MAX_FACT_LENGTH = 10_000
@@ -157,6 +160,11 @@ def orientations(sources: Mapping[str, Fields]) -> tuple[int, int]:
     }
     own = codes.get(EXIF) or codes.get(XMP) or 1
     return own, codes.get(SIDECAR, own)
+
+
+def source_of(sources: Mapping[str, Fields], fact: str) -> str | None:
+    """Return the first source that says anything of a fact."""
+    return next((source for source, _ in _entries(sources, fact)), None)
 
 
 def _entries(sources: Mapping[str, Fields], fact: str) -> Iterator[tuple[str, list[list[str]]]]:

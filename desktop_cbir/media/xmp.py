@@ -3,14 +3,15 @@
 The packet is edited as XML, so whatever this program does not understand stays as it was.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import cast
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lxml import etree
 
-from desktop_cbir.base.text import tidy_tag
+from desktop_cbir.base.text import folded, tidy_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.media import keyword_trees
+from desktop_cbir.media import keyword_trees, xmp_faces
+from desktop_cbir.media.face_regions import FaceNames
+from desktop_cbir.media.facts import REGIONS
 from desktop_cbir.media.keyword_fields import (
     CATEGORIES,
     DIGIKAM,
@@ -45,28 +46,15 @@ _NAMESPACES = {
     "exifEX": "http://cipa.jp/exif/1.0/",
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
     "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
-    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
-    "MP": "http://ns.microsoft.com/photo/1.2/",
-    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    **xmp_faces.NAMESPACES,
     "xml": "http://www.w3.org/XML/1998/namespace",
 }
 _PREFIXES = {space: prefix for prefix, space in _NAMESPACES.items()}
 _SYNTAX = f"{{{keyword_trees.RDF}}}parseType", f"{{{_NAMESPACES['xml']}}}lang"
 EXTENSION = "xmpNote:HasExtendedXMP"
 _TRANSLATED = "dc:title", "dc:description"
-_LISTS = *XMP_FIELDS, "Iptc4xmpExt:PersonInImage"
-# A region's members may be attributes or elements. Pets and points of focus are regions too.
-_FACES = {
-    "mwg-rs:Regions": etree.XPath(
-        """.//mwg-rs:RegionList/*/rdf:li[not((.//@mwg-rs:Type | .//mwg-rs:Type)[. != 'Face'])]
-           /descendant-or-self::*[@mwg-rs:Name or mwg-rs:Name]""",
-        namespaces=_NAMESPACES,
-    ),
-    "MP:RegionInfo": etree.XPath(
-        ".//*[@MPReg:PersonDisplayName or MPReg:PersonDisplayName]", namespaces=_NAMESPACES
-    ),
-}
-_FACE_NAMES = {"mwg-rs:Regions": "mwg-rs:Name", "MP:RegionInfo": "MPReg:PersonDisplayName"}
+PEOPLE_SHOWN = "Iptc4xmpExt:PersonInImage"
+_LISTS = *XMP_FIELDS, PEOPLE_SHOWN
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/">
  <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}">
@@ -131,7 +119,7 @@ class Packet:
 
     def fields(self, names: Iterable[str]) -> dict[str, list[str]]:
         """Return some properties' values. Those of a list of regions are its faces' names."""
-        return {name: self._faces(name) if name in _FACES else self.values(name) for name in names}
+        return {name: self._field(name) for name in names}
 
     def properties(self) -> dict[str, str]:
         """Return every property but the keywords, by its prefixed name, with its values as text.
@@ -184,6 +172,20 @@ class Packet:
         unwanted = {*unwanted, *levels(unwanted)} - levels(self.keywords().paths).keys()
         return self._update(FLAT, levels(ordered), unwanted) or changed
 
+    def merge_faces(self, faces: FaceNames) -> bool:
+        """Add and remove faces' names, and keep all else. Return whether anything changed."""
+        if not faces:
+            return False
+        changed = xmp_faces.merge(self._rdf, self._home(), faces)
+        # Regions hide the people that other sources name, so those are named here too.
+        said = {n for f in (xmp_faces.MWG, xmp_faces.MICROSOFT) for n in self._field(f)}
+        before = self.values(PEOPLE_SHOWN)
+        after = [name for name in before if folded(name) not in faces.removed]
+        after += [name for name in faces.others if name not in (*said, *after)]
+        if after != before:
+            self.replace(PEOPLE_SHOWN, after)
+        return changed or after != before
+
     def take_keywords(self, other: "Packet") -> bool:
         """Move another packet's keywords into this one. Return whether it had any."""
         fields = list(filter(other._descriptions_with, XMP_FIELDS))
@@ -199,10 +201,16 @@ class Packet:
             return [p for text in self.values(field) for p in keyword_trees.read_categories(text)]
         return self.values(field)
 
-    def _faces(self, field: str) -> list[str]:
-        name = _name(_FACE_NAMES[field])
-        regions = cast(list[etree._Element], _FACES[field](self._rdf))
-        return [region.get(name) or region.findtext(name) or "" for region in regions]
+    def _field(self, name: str) -> list[str]:
+        if name in (xmp_faces.MWG, xmp_faces.MICROSOFT):
+            return xmp_faces.names(self._rdf, name)
+        return xmp_faces.regions(self._rdf) if name == REGIONS else self.values(name)
+
+    def _home(self, holders: Sequence[etree._Element] = ()) -> etree._Element:
+        """Return the description that is to take a new property."""
+        if homes := holders or self._descriptions():
+            return homes[0]
+        return etree.SubElement(self._rdf, _name("rdf:Description"), {_name("rdf:about"): ""})
 
     def _descriptions(self) -> list[etree._Element]:
         return self._rdf.findall(_name("rdf:Description"))
@@ -234,9 +242,7 @@ class Packet:
                 description.remove(old)
         if not values:  # Some programs read an empty list as one empty keyword.
             return
-        home = next(iter(holders or self._descriptions()), None)
-        if home is None:
-            home = etree.SubElement(self._rdf, _name("rdf:Description"), {_name("rdf:about"): ""})
+        home = self._home(holders)
         # Adobe's toolkit refuses a packet in which a namespace has two prefixes.
         space = _NAMESPACES[field.partition(":")[0]]
         nsmap = {} if space in home.nsmap.values() else {prefix: space}

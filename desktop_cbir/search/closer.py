@@ -71,7 +71,12 @@ class CloseUpReader:
         picture = int(snapshot.frames.pictures[frame])
         kinds = {c.key: close_up_kind(c.key, astuple(look.box)) for c in snapshot.channels}
         stored = {key: cache.items(kind, [picture]).get(picture) for key, kind in kinds.items()}
-        models = list(dict.fromkeys(c.model for c in snapshot.channels if not stored[c.key]))
+        # Faces were described at their full size already.
+        models = list(
+            dict.fromkeys(
+                c.model for c in snapshot.channels if not (stored[c.key] or c.model.has_faces)
+            )
+        )
         if models and self._within_reach([photo]):
             [found] = self.catalogue.photos.rows([photo]).values()
             file = found.original(snapshot.frames.seconds[frame].item() if found.is_video else None)

@@ -149,10 +149,14 @@ def _judged(
     denied: set[int] = set()
     for tags in [*named, [tidy_tag(query.tag)]] if query.tag else named:
         labels = [row for tag in tags for row in catalogue.labels.branch(tag)]
-        carriers.append(covers([photo for photo, _, state in labels if is_tag(state)]))
+        having = [photo for photo, _, state in labels if is_tag(state)]
+        if people := list(filter(catalogue.people.is_person, tags)):
+            named_in = catalogue.people.photos_by_tag()
+            having += [photo for tag in people for photo in named_in[tag]]
+        carriers.append(covers(having))
         denied |= covers([p for p, name, state in labels if name in tags and state in DENIED])
-    having = (set.intersection(*carriers) or set.union(*carriers)) if carriers else set()
-    liked = dict.fromkeys([*query.examples, *sorted(query.relevant | having)])
+    meant = (set.intersection(*carriers) or set.union(*carriers)) if carriers else set()
+    liked = dict.fromkeys([*query.examples, *sorted(query.relevant | meant)])
     return (
         np.array([photo for photo in liked if photo not in query.irrelevant], np.int64),
         np.array(sorted(query.irrelevant | (denied - liked.keys())), np.int64),

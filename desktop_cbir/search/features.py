@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats
+from desktop_cbir.base.arrays import Bools, Floats, unit
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.training import TrainingSet
 from desktop_cbir.learning.feedback.weights import Chosen, Weights, weigh
-from desktop_cbir.learning.feedback.witnesses import choose_witnesses
+from desktop_cbir.learning.feedback.witnesses import choose_witnesses, highest
 from desktop_cbir.search.closer import CloseUps
 from desktop_cbir.search.samples import Sample
 from desktop_cbir.search.words import Phrase, WordScores
@@ -25,13 +25,46 @@ class Weighed(NamedTuple):
     weights: Weights
 
 
+def share_of_faces(snapshot: Snapshot, samples: Sequence[Sample], is_person: bool) -> float:
+    """Return what faces count at first. Above a half, the search is for a person.
+
+    That it is for a box on a face, or for a person's tag. Otherwise they count as far as the
+    relevant photos are portraits.
+    """
+    if (at := snapshot.faces_channel) is None or not (liked := [s for s in samples if s.relevant]):
+        return 0
+    if any(s.portrait == 1 or (is_person and len(s.bags[at])) for s in liked):
+        return 1 - tuning.PART_SHARE_OF_SCENES
+    return float(np.mean([sample.portrait for sample in liked]))
+
+
+def chances_by_faces(
+    snapshot: Snapshot, samples: Sequence[Sample], weighed: Weighed
+) -> Floats | None:
+    """Return 1 for each row that the recogniser takes for the person sought, if one is."""
+    if (at := snapshot.faces_channel) is None or weighed.weights.shares[at] <= 0.5:
+        return None
+    channel, witnesses = snapshot.channels[at], weighed.features.witnesses[at]
+    # The recogniser's threshold is for raw vectors, and the learner's are centred.
+    bags = [s.bags[at] for s in samples if s.relevant and len(s.bags[at])]
+    marked = weighed.features.split(weighed.marks.vectors[weighed.marks.relevant].sum(0))[at]
+    liked = highest(bags, [channel.vectors.centre(bag) @ marked for bag in bags])
+    numbers = witnesses.of(np.arange(len(snapshot.ids)))
+    cosines = channel.vectors.raw_products(unit(liked.sum(0)), numbers) * (numbers >= 0)
+    return np.asarray(cosines > channel.model.same_person_above, np.float32)
+
+
 def choose_features(
     snapshot: Snapshot,
     samples: Sequence[Sample],
     words: WordScores | None,
     close_ups: CloseUps | None,
+    faces: float,
 ) -> Weighed:
-    """Choose the witnesses in each channel, blend in those of any close-ups, and weigh them."""
+    """Choose the witnesses in each channel, blend in those of any close-ups, and weigh them.
+
+    `faces` is the share that faces have at first.
+    """
     relevant = np.array([sample.relevant for sample in samples], bool)
     rows = np.array([sample.row for sample in samples], np.int64)
     parts = tuning.PART_SHARE_OF_THINGS if words else tuning.PART_SHARE_OF_SCENES
@@ -50,10 +83,10 @@ def choose_features(
         return chosen
 
     by_words = words and words.z_scores(rows)
-    weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, parts)
+    weights = weigh(chosen := choose(words and words.phrase), relevant, by_words, parts, faces)
     if weights.are_words_overruled:  # They would go on pointing at the wrong part of each photo.
         weights = weights._replace(
-            shares=weigh(chosen := choose(None), relevant, None, parts).shares
+            shares=weigh(chosen := choose(None), relevant, None, parts, faces).shares
         )
     features = Features([witnesses for witnesses, _ in chosen], weights.shares)
     marks = TrainingSet(
@@ -73,7 +106,7 @@ def _witnesses(
     wholes: Floats | None,
 ) -> Chosen:
     """With nothing else to go by, the witness is the part that is most like the whole example."""
-    rotate, hint = channel.vectors.codec.rotate, np.zeros(channel.profile.width, np.float32)
+    rotate, hint = channel.vectors.codec.rotate, np.zeros_like(channel.vectors.mean)
     if wholes is not None and wholes.shape[1] == len(hint):
         hint = rotate(wholes[relevant].sum(0))
     reads = phrase and phrase.model == channel.model and channel.profile.text_weight

@@ -1,9 +1,10 @@
 """The names that a library knows: its tags, folders, places, people and cameras."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
 
+from desktop_cbir.base.arrays import NO_ROWS
 from desktop_cbir.base.text import ancestors, folded, leaf, plain_words, readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.facts import Census
@@ -39,12 +40,12 @@ def _index(names: Iterable[str], keys: Callable[[str], Iterable[str]]) -> dict[s
 class KnownNames:
     """Each index, by `key_of`, is made on first use and kept. Make a new one after a change."""
 
-    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
-        self._catalogue, self._scope = catalogue, scope
+    def __init__(self, catalogue: Catalogue, scope: Scope, recognises_faces: bool) -> None:
+        self._catalogue, self._scope, self.recognises_faces = catalogue, scope, recognises_faces
 
     @cached_property
     def census(self) -> Census:
-        """Return the places, people and cameras with their counts."""
+        """Return the places and cameras with their counts."""
         return self._catalogue.facts.census(self._scope)
 
     @cached_property
@@ -68,7 +69,24 @@ class KnownNames:
     @cached_property
     def people(self) -> dict[str, list[str]]:
         """Return the people, by their whole name and by their first."""
-        return _index(self.census.people, lambda name: [name, name.split()[0]])
+        return _index(self._people_counts, lambda name: [name, name.split()[0]])
+
+    def tag_for(self, person: str) -> str:
+        """Return a person's tag."""
+        return self._catalogue.people.tag_for(person)
+
+    def is_in_files(self, person: str) -> bool:
+        """Return whether a region names a person, rather than tags alone."""
+        return folded(person) in self._named_in_files
+
+    @cached_property
+    def _named_in_files(self) -> set[str]:
+        return self._catalogue.people.named_in_files()
+
+    @cached_property
+    def _people_counts(self) -> Counter[str]:
+        ids = self._catalogue.photos.ids(self._scope) if self._catalogue.people.any() else NO_ROWS
+        return self._catalogue.people.counts(ids, ids)
 
     @cached_property
     def cameras(self) -> dict[str, list[str]]:
@@ -89,7 +107,7 @@ class KnownNames:
         """Return each name to complete to: its key, its prefix or none, and how it is written."""
         tags = dict.fromkeys(tag for some in self.tags.values() for tag in some)
         folders = dict.fromkeys(name for some in self.folders.values() for name in some)
-        counted = {"person": self.census.people, "camera": self.census.cameras}
+        counted = {"person": self._people_counts, "camera": self.census.cameras}
         offers = [(leaf(tag), "", leaf(tag)) for tag in tags]
         offers += [(leaf(p), "place", leaf(p)) for p, _ in self.census.levels.most_common()]
         offers += [(n, kind, n) for kind, some in counted.items() for n, _ in some.most_common()]

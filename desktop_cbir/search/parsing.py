@@ -1,7 +1,7 @@
 """Reading the search box: which words name a fact, and which describe the picture."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -146,8 +146,11 @@ def _known(name: str, typed: str, prefix: str, names: KnownNames) -> Term | None
         return Term(Chip("date", name, typed), (Filter(since=days[0], until=days[1]), *tagged))
     if prefix or key not in everyday() or (name[:1].isupper() and key not in FILLERS):
         if prefix in ("", "person") and (people := names.people.get(key)):
-            filters = tuple(Filter(person=person) for person in people)
-            return Term(Chip("person", _label(name, people), typed), filters + tagged)
+            chip = Chip("person", _label(name, people), typed)
+            if names.recognises_faces and not prefix:  # Their face finds them in other photos too.
+                return Term(replace(chip, restricts=False), tags=tuple(map(names.tag_for, people)))
+            if prefix or not tags or any(map(names.is_in_files, people)):
+                return Term(chip, tuple(Filter(person=person) for person in people) + tagged)
         if prefix in ("", "place") and not key.isdigit() and names.places([key]):
             return Term(Chip("place", name, typed), (Filter(place=name), *tagged))
         if prefix in ("", "camera") and (cameras := names.cameras.get(key)):

@@ -14,7 +14,7 @@ from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.query import Query
 from desktop_cbir.search.closer import CloseUpReader
 from desktop_cbir.search.constraints import find_constraints
-from desktop_cbir.search.features import choose_features
+from desktop_cbir.search.features import chances_by_faces, choose_features, share_of_faces
 from desktop_cbir.search.parsing import ParsedText
 from desktop_cbir.search.rounds import Learned, Round
 from desktop_cbir.search.samples import SampleReader
@@ -46,12 +46,22 @@ class Pipeline:
             query, constraints
         )
         close_ups = CloseUpReader(self.catalogue, self.encoder, snapshot, task).read(query)
-        phrase = choose_phrase(self.encoder, snapshot, samples, constraints, task)
+        faces = share_of_faces(snapshot, samples, self.catalogue.people.is_person(constraints.tag))
+        # Only typed words count beside a person, since a name says nothing of a picture.
+        is_wordless = faces > 0.5 and not constraints.phrase
+        phrase = (
+            None
+            if is_wordless
+            else choose_phrase(self.encoder, snapshot, samples, constraints, task)
+        )
         earlier = (
             last.learned.words if last and last.learned and last.snapshot is snapshot else None
         )
         words = phrase and score_words(snapshot, phrase, constraints, close_ups, earlier)
-        features, marks, weights = choose_features(snapshot, samples, words, close_ups)
+        features, marks, weights = weighed = choose_features(
+            snapshot, samples, words, close_ups, faces
+        )
+        chances = None if weights.are_words_overruled else words and words.chances
         candidates = Candidates(
             features=features,
             indexes=[channel.index for channel in snapshot.channels],
@@ -59,11 +69,13 @@ class Pipeline:
             listed=constraints.undecided,
             word_scores=words and weights.word_trust * words.scores,
             word_trust=weights.word_trust,
-            word_chances=None if weights.are_words_overruled else words and words.chances,
+            prior_chances=chances_by_faces(snapshot, samples, weighed)
+            if chances is None
+            else chances,
         )
         task.check()
         ranking = LEARNERS[query.method](marks, candidates)
         task.check()
-        calibration = calibrate(ranking, marks, constraints.unmarked, candidates.word_chances)
+        calibration = calibrate(ranking, marks, constraints.unmarked, candidates.prior_chances)
         learned = Learned(words, features, marks, ranking, calibration, close_ups)
         return Round(query, text, snapshot, constraints, learned)

@@ -9,6 +9,7 @@ import numpy as np
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, without
+from desktop_cbir.base.boxes import Place, as_boxes
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.learning.feedback.boxes import NO_SPOTS, Spots
 from desktop_cbir.learning.feedback.calibration import Calibration
@@ -16,7 +17,7 @@ from desktop_cbir.learning.feedback.closer import close_up_at, holds
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.questions import varied
 from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
-from desktop_cbir.query import Look, Query
+from desktop_cbir.query import WHOLE, Look, Query
 from desktop_cbir.records import Box, Remaining
 from desktop_cbir.search.closer import CloseUps, find_spots
 from desktop_cbir.search.constraints import Constraints
@@ -207,6 +208,29 @@ class Round:
             self.learned and self.snapshot.channels[self._leading_channel].profile.has_parts
         )
 
+    @property
+    def matches_by_face(self) -> bool:
+        """Return whether photos match by a face in them."""
+        return bool(self.learned and self._leading_channel == self.snapshot.faces_channel)
+
+    def matched_faces(self, photos: Photos) -> dict[int, Place]:
+        """Return the face by which each photo matched, if it `matches_by_face` and has one."""
+        if self.learned is None or not self.matches_by_face:
+            return {}
+        channel, rows = (
+            self.snapshot.channels[self._leading_channel],
+            self.snapshot.known_rows(photos),
+        )
+        faces = self.learned.features.witnesses[self._leading_channel].of(rows)
+        ids, faces = self.snapshot.ids[rows[faces >= 0]].tolist(), faces[faces >= 0]
+        moments = self.snapshot.frames.seconds[channel.frames_of(faces)].tolist()
+        seconds = (None if np.isnan(at) else at for at in moments)
+        found = dict(
+            zip(ids, map(Place, as_boxes(channel.vectors.boxes(faces)), seconds), strict=True)
+        )
+        marks = ((photo, mark) for photo, mark in self.query.marks.items() if photo in found)
+        return found | {p: Place(m.box, m.seconds) for p, m in marks if m.box and m.box != WHOLE}
+
     def moments(self, photos: Photos) -> dict[int, Moment]:
         """Return the frame that stands for each video among some photos."""
         frames, rows = self.snapshot.frames, self.snapshot.known_rows(photos)
@@ -220,14 +244,16 @@ class Round:
         close_ups = self.learned and self.learned.close_ups
         ids, spots = self._spots(photos if self.matches_by_part else (), close_ups)
         found = dict(zip(ids, spots.boxes(), strict=True))
+        found |= {photo: place.box for photo, place in self.matched_faces(photos).items()}
         return [found.get(photo) for photo in np.asarray(photos).tolist()]
 
     def promising_looks(self, count: int) -> dict[int, Look]:
         """Return where to look closer at the best unmarked photos, and at the marks beside them.
 
         A photo that was looked at already is passed over, unless it now matches somewhere else.
+        A close-up says nothing more of a face.
         """
-        if self.learned is None:
+        if self.learned is None or self.matches_by_face:
             return {}
         marks, old = self.learned.marks, self.query.looks
         marked = marks.rows[np.argsort(~marks.relevant, kind="stable")]

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, runs, without
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, runs, without
+from desktop_cbir.base.boxes import Place, as_boxes, same_thing
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import ModelChannel, Snapshot, take_snapshot
@@ -23,7 +24,8 @@ class Sample(NamedTuple):
     """A photo to learn from. `bags` has its (k, d) raw vectors in each of a snapshot's channels.
 
     `row` is -1 for a picture from outside the library. An example, or a photo that has the tag, is
-    `volunteered`. One that is `boxed` has only one part: what is in its box.
+    `volunteered`. One that is `boxed` has only one part: what is in its box. `portrait` says
+    how much it is a picture of a face: 1 for a box on one, and at most a half for a whole photo.
     """
 
     bags: list[Floats]
@@ -31,6 +33,7 @@ class Sample(NamedTuple):
     row: int = -1
     volunteered: bool = True
     boxed: bool = False
+    portrait: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -44,17 +47,20 @@ class SampleReader:
 
     def read(self, query: Query, constraints: Constraints) -> list[Sample]:
         """Return the example pictures and the judged photos, also those of other folders."""
-        samples, tag = [self._cutout(picture) for picture in query.pictures], constraints.tag
-        tag_boxes = self.catalogue.sightings.by_tag(tag)[tag] if tag else {}
+        samples, tag = [*filter(None, map(self._cutout, query.pictures))], constraints.tag
+        places = self.catalogue.sightings.by_tag(tag)[tag] if tag else {}
+        if tag and self.snapshot.faces_channel is not None:
+            named = self.catalogue.people.faces(constraints.relevant).items()
+            places |= {photo: faces[tag] for photo, faces in named if tag in faces}
         by_hand = [*query.examples, *query.marks]
         for photos, relevant in (constraints.relevant, True), (constraints.irrelevant, False):
             for source in self.snapshot, *self._elsewhere(photos, by_hand):
                 rows = source.known_rows(photos)
                 for row in rows[_chosen(source.ids[rows], by_hand)].tolist():
                     mark = query.marks.get(photo := int(source.ids[row]))
-                    bags, boxed = self._photo(source, row, mark, tag_boxes.get(photo))
+                    sample = self._photo(source, row, mark, places.get(photo))
                     own_row = row if source is self.snapshot else -1
-                    samples.append(Sample(bags, relevant, own_row, mark is None, boxed))
+                    samples.append(sample._replace(relevant=relevant, row=own_row))
         return samples
 
     def _elsewhere(self, photos: Ints, by_hand: list[int]) -> list[Snapshot]:
@@ -70,21 +76,25 @@ class SampleReader:
         return take_snapshot(self.catalogue.cache, self.snapshot.models, ids, pictures)
 
     def _photo(
-        self, source: Snapshot, row: int, mark: Answer | None, tag_box: Box | None
-    ) -> tuple[list[Floats], bool]:
-        """Return a photo's bags, narrowed to its mark's moment and box, and whether it is boxed.
+        self, source: Snapshot, row: int, mark: Answer | None, place: Place | None
+    ) -> Sample:
+        """Return a photo, narrowed to the moment and box of its mark or else to its tag's `place`.
 
         A box is read from the stored parts. Where there are none, a drawn one is described afresh.
         """
         drawn = mark.box if mark and mark.box != WHOLE else None
-        box, seconds = drawn or tag_box, mark.seconds if mark else None
+        box, seconds = drawn or (place and place.box), mark.seconds if mark else None
+        seconds = place.seconds if place and not drawn else seconds
         frames = np.arange(*source.frames.starts[row : row + 2])
         if box or seconds is not None:
             frames = np.array([source.frame_at(row, seconds or 0)])
+        faces, portrait = _faces_in(source, frames, box)
 
         def bag_in(channel: ModelChannel) -> Floats:
             if (own := _same_channel(source, channel)) is None:
-                return np.empty((0, channel.profile.width), np.float32)
+                return np.empty((0, len(channel.vectors.mean)), np.float32)
+            if channel.profile.has_faces:
+                return own.vectors.raw(faces)
             bag = own.vectors.raw(numbers := runs(*own.runs_of(frames)))
             if drawn and self.snapshot.parts_channel is None:
                 seen = self._describe(source, channel, row, frames[0], drawn)
@@ -92,18 +102,25 @@ class SampleReader:
             is_narrowed = channel.profile.has_parts and len(bag)
             return inside(own.vectors, numbers, box)[None] if box and is_narrowed else bag
 
-        return list(map(bag_in, self.snapshot.channels)), bool(box)
+        bags = list(map(bag_in, self.snapshot.channels))
+        return Sample(bags, True, -1, mark is None, bool(box) and not portrait, portrait)
 
-    def _cutout(self, cutout: Cutout) -> Sample:
-        """Return a crop or an outside picture. A crop of an unreadable file uses stored parts."""
-        if cutout.picture is not None and cutout.box and self.snapshot.models[0].has_parts:
+    def _cutout(self, cutout: Cutout) -> Sample | None:
+        """Return a crop or an outside picture. Some crops are only a box on a stored picture."""
+        channels, is_stored = (
+            self.snapshot.channels,
+            self.snapshot.models[0].has_parts or not cutout.jpeg,
+        )
+        if cutout.picture is not None and cutout.box and is_stored:
             stored = self._snapshot_of(np.array([0]), np.array([cutout.picture]))
             if len(stored.ids):
-                bags, boxed = self._photo(stored, 0, None, cutout.box)
-                return Sample(bags, relevant=True, boxed=boxed)
-        channels = self.snapshot.channels
+                return self._photo(stored, 0, None, Place(cutout.box))
+        if not cutout.jpeg:
+            return None
         bags = [_in_channel(self.encoder.picture(c.model, cutout), c) for c in channels]
-        return Sample(bags, relevant=True, boxed=cutout.scene is not None)
+        at, is_crop = self.snapshot.faces_channel, cutout.scene is not None
+        portrait = (at is not None and len(bags[at]) == 1) * (1 if is_crop else 0.5)
+        return Sample(bags, relevant=True, boxed=is_crop and not portrait, portrait=portrait)
 
     def _describe(
         self, source: Snapshot, channel: ModelChannel, row: int, frame: int, box: Box
@@ -116,6 +133,19 @@ class SampleReader:
             picture = int(source.frames.pictures[frame])
             return _in_channel(self.encoder.part(channel.model, file, picture, box), channel)
         return None
+
+
+def _faces_in(snapshot: Snapshot, frames: Ints, box: Box | None) -> tuple[Ints, float]:
+    """Return the faces of some frames, or the one that a box is on, and the `portrait` of them."""
+    if snapshot.faces_channel is None:
+        return NO_ROWS, 0
+    channel = snapshot.channels[snapshot.faces_channel]
+    edges = channel.vectors.boxes(faces := runs(*channel.runs_of(frames)))
+    if box:
+        at = same_thing(box, as_boxes(edges))
+        return (NO_ROWS, 0) if at is None else (faces[[at]], 1)
+    largest = np.prod(edges[:, 2:] - edges[:, :2], 1).max(initial=0)
+    return faces, min(float(np.sqrt(largest)), 0.5)
 
 
 def _chosen(photos: Ints, by_hand: list[int]) -> Ints:

@@ -10,10 +10,12 @@ from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import checked_tag, folded, leaf
 from desktop_cbir.catalogue.labels import Evidence
-from desktop_cbir.learning.annotation.ranking import in_tiers
-from desktop_cbir.records import Suggestion
+from desktop_cbir.learning.annotation.ranking import in_tiers, priorities
+from desktop_cbir.records import Box, Suggestion
 from desktop_cbir.tagging.corrected import CorrectedTagger
 from desktop_cbir.tagging.examples import NOTHING, table
+from desktop_cbir.tagging.people import PeopleTagger
+from desktop_cbir.tagging.vectors import TaggerVectors
 
 
 def meanings(vocabulary: Iterable[str], evidence: Mapping[str, Evidence]) -> dict[str, str]:
@@ -32,13 +34,39 @@ def meanings(vocabulary: Iterable[str], evidence: Mapping[str, Evidence]) -> dic
 
 
 @dataclass(frozen=True)
+class ByFaces:
+    """Puts the people's tagger to the rows of `vectors`, as if it were a `CorrectedTagger`."""
+
+    vectors: TaggerVectors
+    people: PeopleTagger
+
+    @property
+    def columns(self) -> Mapping[str, int]:
+        """Return each person's column by tag."""
+        return self.people.columns
+
+    def scores(self, rows: Ints, *_: object) -> tuple[Floats, Floats]:
+        """Return the (rows, people) order and confidences. Without a face, nobody is suggested."""
+        chances = self.people.confidences(self.vectors.ids[rows], sorted({*self.columns.values()}))
+        return np.where(chances > 0, priorities(chances, 0), -np.inf), chances
+
+    def boxes(self, rows: Ints, columns: Ints) -> list[Box | None]:
+        """Return the face in each row that may be the person beside it."""
+        photos, tags = self.vectors.ids[rows], {at: tag for tag, at in self.columns.items()}
+        found = {
+            at: self.people.boxes(tags[at], photos[columns == at]) for at in np.unique(columns)
+        }
+        return [found[at].get(photo) for photo, at in zip(photos.tolist(), columns, strict=True)]
+
+
+@dataclass(frozen=True)
 class Offer:
     """Some of a model's tags, by the name under which each is suggested.
 
     A tag comes before all those that reach fewer of their confidence `levels`.
     """
 
-    model: CorrectedTagger
+    model: CorrectedTagger | ByFaces
     tags: Mapping[str, str]
     levels: Sequence[float]
 
@@ -70,9 +98,8 @@ class CandidateTags:
         boxes, first = np.full(chosen.shape, None), 0
         for offer, columns in zip(self._offers, self._columns, strict=True):
             cells = np.nonzero((chosen >= first) & (chosen < first + len(columns)))
-            if detectors := offer.model.tagger.detectors:
-                tags = np.array(columns, np.int64)[chosen[cells] - first]
-                boxes[cells] = detectors.boxes(rows[cells[0]], tags)
+            tags = np.array(columns, np.int64)[chosen[cells] - first]
+            boxes[cells] = offer.model.boxes(rows[cells[0]], tags)
             first += len(columns)
         return boxes
 

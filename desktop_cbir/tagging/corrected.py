@@ -8,6 +8,7 @@ from desktop_cbir.base.arrays import Floats, Ints, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.learning.annotation.correction import Correction, logit, most_surprising
+from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import NOTHING
 from desktop_cbir.tagging.taggers import Tagger, chunks
 from desktop_cbir.tagging.vectors import TaggerVectors
@@ -70,6 +71,11 @@ class CorrectedTagger:
             order[:, column] += np.log(after / before)
             confidences[:, column] = after
         return order, confidences
+
+    def boxes(self, rows: Ints, columns: Ints) -> list[Box | None]:
+        """Return where each row seems to show the tag beside it."""
+        detectors = self.tagger.detectors
+        return detectors.boxes(rows, columns) if detectors else [None] * len(rows)
 
     def _all_corrections(
         self, evidence: Mapping[str, Evidence], task: Task

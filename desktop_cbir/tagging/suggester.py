@@ -1,6 +1,7 @@
 """Suggested tags for photos, and suggested photos for tags."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,9 +17,10 @@ from desktop_cbir.errors import InputError
 from desktop_cbir.learning.annotation.ranking import KEYWORD_BONUS, rarity_bonus
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion, TagSummary
 from desktop_cbir.tagging import review
-from desktop_cbir.tagging.candidates import CandidateTags, Offer, meanings
+from desktop_cbir.tagging.candidates import ByFaces, CandidateTags, Offer, meanings
 from desktop_cbir.tagging.corrected import CorrectedTagger, same
 from desktop_cbir.tagging.examples import NOTHING
+from desktop_cbir.tagging.people import PeopleTagger
 from desktop_cbir.tagging.taggers import WordTagger, chunks, word_vectors
 from desktop_cbir.tagging.training import RegionOptions, Trainer
 from desktop_cbir.tagging.vectors import TaggerVectors
@@ -53,10 +55,14 @@ class Suggester:
         self._keywords: tuple[object, list[str]] | None = None
         self._summaries: dict[str, tuple[Evidence, TagSummary]] = {}
         self._summarised: object = None
+        self._people: PeopleTagger | None = None
 
-    def follow(self, snapshot: Snapshot) -> None:
-        """Work on these photos from now on. If they differ, all is learned again."""
-        self._trainer.snapshot = snapshot
+    def follow(self, snapshot: Snapshot, people: PeopleTagger | None) -> None:
+        """Work on these photos from now on. If they differ, all is learned again.
+
+        The tags that `people` knows are left to it.
+        """
+        self._trainer.snapshot, self._people = snapshot, people
 
     def suggest(
         self,
@@ -79,7 +85,11 @@ class Suggester:
             offers = self._usual_offers(model, tagger, task)
         else:
             offers = self._named_offers(model, vocabulary, tagger, task)
-        candidates = CandidateTags(offers, self._trainer.evidence)
+        evidence = self._trainer.evidence
+        if people := self._people:
+            offers = self._with_people(offers, model.vectors, people, vocabulary)
+            evidence = evidence | {tag: people.said.evidence[tag] for tag in people.columns}
+        candidates = CandidateTags(offers, evidence)
         pieces = chunks(len(rows), len(candidates.names))
         for piece in task.track("Suggesting tags", pieces, len(pieces)):
             photos = model.vectors.ids[rows[piece]].tolist()
@@ -91,8 +101,9 @@ class Suggester:
         model = self._trainer.model(tagger, task)
         if self._summarised is not model.examples:
             self._summaries, self._summarised = {}, model.examples
-        summaries = []
-        for tag in self._trainer.used:
+        people = self._people.columns if self._people else {}
+        summaries = list(map(self._people.summary, people)) if self._people else []
+        for tag in (tag for tag in self._trainer.used if tag not in people):
             task.check()
             known = self._trainer.evidence[tag]
             if tag not in self._summaries or not same(self._summaries[tag][0], known):
@@ -119,7 +130,9 @@ class Suggester:
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
     ) -> tuple[Ints, Floats]:
         """Return the folder's photos that lack a tag and were not denied it, best first."""
-        model, known = self._model_of(tag := tidy_tag(tag), tagger, task)
+        if people := self._knowing(tag := tidy_tag(tag)):
+            return people.candidates(tag)
+        model, known = self._model_of(tag, tagger, task)
         if tag not in model.columns:
             return NO_ROWS, np.empty(0, np.float32)
         ids, confidences = review.undecided(model, tag, known, task)
@@ -130,18 +143,22 @@ class Suggester:
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
     ) -> tuple[Ints, Floats]:
         """Return the photos where a tag is probably wrong, least confident first."""
-        model, known = self._trainer.model_for(tag := tidy_tag(tag), tagger, task)
+        if people := self._knowing(tag := tidy_tag(tag)):
+            return people.doubtful(tag)
+        model, known = self._trainer.model_for(tag, tagger, task)
         if tag not in model.columns:
             return NO_ROWS, np.empty(0, np.float32)
         return review.doubtful(model, tag, known, task)
 
     def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
         """Return where some photos seem to show a tag."""
-        model, _ = self._model_of(tag := tidy_tag(tag), tagger, task)
-        if tag not in model.columns or model.tagger.detectors is None:
+        if people := self._knowing(tag := tidy_tag(tag)):
+            return people.boxes(tag, photos)
+        model, _ = self._model_of(tag, tagger, task)
+        if tag not in model.columns:
             return {}
         rows = model.vectors.known_rows(photos)
-        found = model.tagger.detectors.boxes(rows, np.full(len(rows), model.columns[tag]))
+        found = model.boxes(rows, np.full(len(rows), model.columns[tag]))
         return dict(zip(model.vectors.ids[rows].tolist(), found, strict=True))
 
     def regions(self, photo: int, name: str = "regions", task: Task = UNWATCHED) -> "RegionMap":
@@ -151,6 +168,32 @@ class Suggester:
         tagger = self._trainer.model(name, task).tagger
         assert isinstance(tagger, RegionTagger)
         return tagger.explain(photo, task)
+
+    def _knowing(self, tag: str) -> PeopleTagger | None:
+        return self._people if self._people and tag in self._people.columns else None
+
+    def _with_people(
+        self,
+        offers: list[Offer],
+        vectors: TaggerVectors,
+        people: PeopleTagger,
+        vocabulary: Sequence[str] | None,
+    ) -> list[Offer]:
+        """Offer each person by their face alone, under a tag that is in use if they have one."""
+        if vocabulary is None:
+            by_use = sorted(people.columns, key=self._trainer.used.__contains__, reverse=True)
+            tags = {tag: tag for tag in {people.columns[t]: t for t in reversed(by_use)}.values()}
+        else:
+            meant = meanings(vocabulary, people.said.evidence)
+            tags = {word: tag for word, tag in meant.items() if tag in people.columns}
+        others = (
+            replace(
+                o,
+                tags={w: t for w, t in o.tags.items() if w not in tags and t not in people.columns},
+            )
+            for o in offers
+        )
+        return [*others, Offer(ByFaces(vectors, people), tags, offers[0].levels)]
 
     def _model_of(self, tag: str, tagger: str, task: Task) -> tuple[CorrectedTagger, Evidence]:
         """Return what judges a tag: the tagger, or for a listed word with no photo yet its text."""

@@ -102,7 +102,11 @@ class Trainer:
             return
         stated = self._labels.evidence() if self._given is None else self._given
         self.evidence = with_levels(stated)
-        self._sightings = self._catalogue.sightings.by_tag() if self._given is None else {}
+        places = self._catalogue.sightings.by_tag() if self._given is None else {}
+        self._sightings = {
+            t: {p: at.box for p, at in some.items() if at.seconds is None}
+            for t, some in places.items()
+        }
         self.used = sorted(tag for tag, known in stated.items() if len(known.having))
         if self._vectors is not None and self._vectors.misses_labelled_photos():
             self._vectors = None

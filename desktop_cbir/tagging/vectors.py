@@ -45,7 +45,8 @@ class TaggerVectors:
         added = [
             channel
             for channel in self._snapshot.channels[len(own_channels) :]
-            if not channel.profile.has_parts and channel.vectors.sizes[~self.inside].all()
+            if not (channel.profile.has_parts or channel.profile.has_faces)
+            and channel.vectors.sizes[~self.inside].all()
         ]
         self.models = [self.descriptor, *(channel.model for channel in added)]
         self.knows_subjects = any(model.profile.knows_subjects for model in self.models)

@@ -10,7 +10,7 @@ from desktop_cbir.base.arrays import Floats, Ints, runs, sampled, unit
 from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.vectors import codecs
-from desktop_cbir.vectors.codecs import Codec, HalfBytes, Packed
+from desktop_cbir.vectors.codecs import BoxedBytes, Codec, HalfBytes, Packed
 
 # The length of each stretch of a vector, and the share of the distance that it is to have.
 Groups = Sequence[tuple[int, float]]
@@ -31,7 +31,7 @@ class Channel:
     ) -> None:
         self.codec, self.store, self.slots, self.groups = codec, store, slots, groups
         self.sizes, self.starts = sizes, np.cumsum(sizes) - sizes
-        self.has_parts = codec is HalfBytes
+        self.has_parts, self.has_faces = codec is HalfBytes, codec is BoxedBytes
         self._inverse_lengths = np.zeros(len(slots), np.float32)
 
     def __len__(self) -> int:
@@ -67,6 +67,10 @@ class Channel:
     def locations(self, numbers: Ints) -> PartLocations:
         """Return where parts lie in their pictures. Only for a channel that `has_parts`."""
         return codecs.locations(self.store, self.slots[numbers])
+
+    def boxes(self, numbers: Ints) -> Floats:
+        """Return the (k, 4) edges of faces. Only for a channel that `has_faces`."""
+        return BoxedBytes.boxes(self.store.take(self.slots[numbers], 0))
 
     def raw_products(self, direction: Floats, numbers: Ints) -> Floats:
         """Return raw vectors' dot products with a direction."""

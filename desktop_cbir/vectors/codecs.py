@@ -1,4 +1,4 @@
-"""How vectors are stored: a byte a value for whole pictures, and half a byte for parts."""
+"""How vectors are stored: a byte a value for wholes and faces, and half a byte for parts."""
 
 from collections.abc import Callable
 from functools import cache
@@ -22,14 +22,19 @@ _TAIL, _LOCATION = 15, slice(-15, -8)
 _STEP = 0.3352
 # A multiple of the models' grids, so that their boxes are stored exactly.
 _BOX_STEPS = 252
+# A face's box has two bytes for each edge, since a face in a crowd is small.
+_FACE_STEPS, _FACE_BOX_BYTES = 10_000, 8
 
 
-def pack(vectors: Floats, locations: PartLocations | None = None) -> Packed:
-    """Return (k, d) vectors as the rows that are stored. Parts come with their locations."""
+def pack(
+    vectors: Floats, locations: PartLocations | None = None, boxes: Floats | None = None
+) -> Packed:
+    """Return (k, d) vectors as stored rows. Parts come with locations, and faces with boxes."""
     if locations is None:
         largest = np.abs(vectors).max(1, keepdims=True)
         scales = (largest / _LARGEST_BYTE).clip(1e-12).astype("<f4")
-        return np.hstack([np.rint(vectors / scales).astype(np.int8), scales.view(np.int8)])
+        edges = [] if boxes is None else [np.rint(boxes * _FACE_STEPS).astype("<u2").view(np.int8)]
+        return np.hstack([np.rint(vectors / scales).astype(np.int8), *edges, scales.view(np.int8)])
     steps = HalfBytes.rotate(unit(vectors)) * np.sqrt(vectors.shape[1]) / _STEP
     levels = np.floor(steps).clip(-8, 7)
     high, low = np.split(levels.astype(np.int8), 2, axis=1)
@@ -42,23 +47,36 @@ def pack(vectors: Floats, locations: PartLocations | None = None) -> Packed:
 class Bytes:
     """Reads rows that hold a signed byte for each value."""
 
+    tail = SCALE_BYTES
+
     @staticmethod
     def rotate(vectors: Floats) -> Floats:
         """Return a model's vectors in the basis of the stored ones, which here is their own."""
         return vectors
 
-    @staticmethod
-    def unpack(rows: Packed) -> Floats:
+    @classmethod
+    def unpack(cls, rows: Packed) -> Floats:
         """Return the vectors of stored rows."""
-        vectors = rows[:, :-SCALE_BYTES].astype(np.float32)
+        vectors = rows[:, : -cls.tail].astype(np.float32)
         vectors *= _scales(rows)[:, None]
         return vectors
 
-    @staticmethod
-    def multiplier(direction: Floats) -> Callable[[Packed], Floats]:
+    @classmethod
+    def multiplier(cls, direction: Floats) -> Callable[[Packed], Floats]:
         """Return a function that gives rows' dot products with a direction, without unpacking."""
-        query, step = _rounded(np.append(direction, np.zeros(SCALE_BYTES)))
+        query, step = _rounded(np.append(direction, np.zeros(cls.tail)))
         return lambda rows: _byte_products(rows, query) * step * _scales(rows)
+
+
+class BoxedBytes(Bytes):
+    """Reads rows of bytes that also hold a box."""
+
+    tail = _FACE_BOX_BYTES + SCALE_BYTES
+
+    @classmethod
+    def boxes(cls, rows: Packed) -> Floats:
+        """Return the (k, 4) edges of stored rows."""
+        return np.asarray(rows[:, -cls.tail : -SCALE_BYTES].copy().view("<u2") / _FACE_STEPS)
 
 
 class HalfBytes:

@@ -12,11 +12,12 @@ from PIL import Image
 from desktop_cbir import Library, Search, tuning
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.evaluation import teaching
+from desktop_cbir.evaluation.annotation import evaluate, plan_trial
 from desktop_cbir.evaluation.measures import f1
-from desktop_cbir.evaluation.retrieval import by_words_alone
+from desktop_cbir.evaluation.retrieval import User, by_words_alone, run_trial
 from desktop_cbir.evaluation.small_things import read_kinds
 from desktop_cbir.evaluation.truth import Truth, read_truth
-from tests.benchmarks import retrieval, small_things
+from tests.benchmarks import annotation, retrieval, small_things
 from tests.benchmarks.matches import answer
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, use_home
 
@@ -32,7 +33,7 @@ STAGES = retrieval.STAGES | {"the marks' say in weights": patch.object(tuning, "
 
 @contextmanager
 def opened(name):
-    use_home("teaching")
+    use_home("corel-with-dinov2" if name.startswith("corel") else "teaching")
     with Library.open(DATA / name, "siglip2") as library:
         library.add_model("dinov2")
         library.index()
@@ -153,6 +154,18 @@ def small():
         yield from small_things.protocol(library, kinds)
 
 
+def corel():
+    """Check that the second model costs nothing on whole scenes, in searching or in tagging."""
+    with opened("corel10k") as library:
+        trial = run_trial(library, retrieval.targets_of(library), "plfsvm", User())
+    for round, target in (0, 0.824), (1, 0.956), (5, 0.993):
+        yield Figure(f"corel10k: mAP, round {round}", trial.summary(round).map, target)
+    yield Figure("corel10k: F1 of matches", trial.summary(5).f1_of_matches, 0.988)
+    with opened("corel5k") as library:
+        measures = evaluate(library, plan_trial(library)).measures
+    yield annotation.f1("corel5k, 4,500 tagged", measures, 0.62)
+
+
 def speed():
     """Time a closer look at 40 camera-sized scenes, and a first index of 60. Both start cold."""
     (folder := SCRATCH / "camera-sized").mkdir(parents=True, exist_ok=True)
@@ -184,4 +197,5 @@ def run():
         yield from three_tags(name, target)
         yield from wrong_marks(name)
     yield from small()
+    yield from corel()
     yield from speed()

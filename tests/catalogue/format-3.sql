@@ -21,6 +21,20 @@ CREATE TABLE examples (                  -- in order of rowid
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL  -- the crop, in either
 );
 INSERT INTO "examples" VALUES(1,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+CREATE TABLE face_notes (                -- what the user said of a face without naming it
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    note TEXT NOT NULL,
+    picture INTEGER NOT NULL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    seconds REAL
+);
+CREATE TABLE face_regions (              -- the named faces that a photo's files hold
+    photo INTEGER NOT NULL REFERENCES photos,
+    name TEXT NOT NULL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    picture INTEGER,                     -- the one on which it was first seen
+    PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
+) WITHOUT ROWID;
 CREATE TABLE facts (
     photo INTEGER PRIMARY KEY REFERENCES photos,
     latitude REAL, longitude REAL,
@@ -171,7 +185,7 @@ CREATE TABLE sightings (                 -- where a search saw what it was then 
     tag TEXT NOT NULL,
     picture INTEGER NOT NULL,
     step INTEGER NOT NULL,               -- in the journal, until it forgets
-    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL, seconds REAL, is_face INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (tag, picture, step)
 ) WITHOUT ROWID;
 CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
@@ -229,6 +243,7 @@ CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
 CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
+CREATE INDEX sightings_by_picture ON sightings (picture);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('photos',3);
 INSERT INTO "sqlite_sequence" VALUES('searches',1);

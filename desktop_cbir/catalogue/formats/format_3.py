@@ -1,4 +1,4 @@
-"""Format 3: files known by their whole content, sidecars by their photos, and added models."""
+"""Format 3: files known by their whole content, sidecars by their photos, models and faces."""
 
 import json
 import os
@@ -53,6 +53,26 @@ INSERT INTO folder_samples
     WHERE excluded NOT NULL AND photos.id IN (
         SELECT id FROM photos WHERE state < 2 AND path > folders.path
         AND substr(path, 1, length(folders.path)) = folders.path LIMIT 9);
+
+ALTER TABLE sightings ADD COLUMN seconds REAL;  -- of a video's frame
+ALTER TABLE sightings ADD COLUMN is_face INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX sightings_by_picture ON sightings (picture);
+CREATE TABLE face_regions (              -- the named faces that a photo's files hold
+    photo INTEGER NOT NULL REFERENCES photos,
+    name TEXT NOT NULL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    picture INTEGER,                     -- the one on which it was first seen
+    PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
+) WITHOUT ROWID;
+UPDATE photos SET stages = json_remove(stages, '$.facts')
+    WHERE id IN (SELECT photo FROM facts WHERE people NOT NULL);
+CREATE TABLE face_notes (                -- what the user said of a face without naming it
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    note TEXT NOT NULL,
+    picture INTEGER NOT NULL,
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
+    seconds REAL
+);
 """
 
 

@@ -1,1 +1,1 @@
-"""One module for each model, with its `PROFILE`. `records.DESCRIPTORS` lists their names."""
+"""One module for each model, with its `PROFILE`. `records.MODELS` lists their names."""

@@ -15,10 +15,13 @@ _MANIFEST = "manifest.json"
 
 
 class Build(NamedTuple):
-    """A built model. `precision` is "int8" or "float32", and `provider` is ONNX Runtime's."""
+    """A built model. `provider` is ONNX Runtime's.
+
+    Builds whose vectors differ have another `variant`: "int8" or "float32", or a recogniser's hash.
+    """
 
     folder: Path
-    precision: str
+    variant: str
     provider: str
 
 
@@ -30,7 +33,7 @@ def folder_of(profile: Profile) -> Path:
 def write_manifest(build: Build) -> None:
     """Note how a folder's model is to be run, and the size of each of its files."""
     sizes = {path.name: path.stat().st_size for path in build.folder.iterdir()}
-    manifest = {"precision": build.precision, "provider": build.provider, "sizes": sizes}
+    manifest = {"precision": build.variant, "provider": build.provider, "sizes": sizes}
     write_whole(build.folder / _MANIFEST, json.dumps(manifest).encode())
 
 

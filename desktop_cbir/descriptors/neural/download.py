@@ -33,7 +33,7 @@ def download(job: tuple[Download, Path]) -> None:
         with httpx.Client(follow_redirects=True, timeout=_SECONDS_OF_SILENCE) as client:
             for file in model.files:
                 if not (folder / file).exists():
-                    url = f"{hub}/{model.repository}/resolve/{model.revision}/{file}"
+                    url = f"{hub}/{model.repository_of(file)}/resolve/{model.revision}/{file}"
                     _fetch(client, url, folder / f"{file}.part")
                     (folder / f"{file}.part").rename(folder / file)
     except Exception as error:  # The client's, its proxy library's and the disk's errors.

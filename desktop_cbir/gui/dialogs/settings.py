@@ -9,7 +9,7 @@ from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
 from desktop_cbir.gui.widgets import button, choice, label, row
-from desktop_cbir.records import RECOMMENDED
+from desktop_cbir.records import DESCRIPTORS, RECOMMENDED
 
 METHOD_NAMES = {
     "plfsvm": "Pseudo-label fuzzy SVM (recommended)",
@@ -27,7 +27,7 @@ class SettingsDialog(Dialog):
         super().__init__(parent, "Settings")
         self._session, preferences = session, session.preferences
         self.theme = choice("Theme", THEMES, preferences["theme"])
-        titles = {name: each.title for name, each in session.library.descriptors.profiles().items()}
+        titles = {name: session.library.descriptors.profiles()[name].title for name in DESCRIPTORS}
         titles[RECOMMENDED[0]] += " (recommended)"
         self.descriptor = choice("Descriptor", titles, session.indexing.chosen.name)
         self.method = choice("Feedback method", METHOD_NAMES, session.finder.query.method)

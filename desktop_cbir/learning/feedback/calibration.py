@@ -6,7 +6,7 @@ standard score. Its middle and slope are unknown, so each curve on a grid has a 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,7 @@ class Calibration:
     """The standard `scores` of all rows and the `held_out` ones of the marks, and what they mean.
 
     `weights` has each curve's posterior probability. `found` matches are known already.
+    `disorder` is the share of the pairs of a yes and a no that the scores put in the wrong order.
     """
 
     scores: Floats
@@ -42,6 +43,7 @@ class Calibration:
     weights: Floats
     unmarked: Bools
     found: int
+    disorder: float = 0.0
 
     @property
     def even_odds(self) -> float:
@@ -59,8 +61,12 @@ class Calibration:
         return _bins(self.scores) < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
 
     def matches_among(self, rows: Bools) -> Remaining:
-        """Return how many of some rows match."""
-        return self._count(rows, self._chances, _CURVES)
+        """Return how many of some rows match.
+
+        The curves take the order on trust. Where the marks belie it, matches may hide anywhere.
+        """
+        count, total = self._count(rows, self._chances, _CURVES), int(np.count_nonzero(rows))
+        return replace(count, high=min(total, count.high + round(total * self.disorder**2)))
 
     def mistakes_among(self, rows: Bools) -> Remaining:
         """Return how many of some rows do not match."""
@@ -119,7 +125,7 @@ def calibrate(
 ) -> Calibration | None:
     """Weigh the curves, or return None if nothing says what a match is like.
 
-    `by_words` has each row's chance by the user's words alone.
+    `by_words` has each row's chance by the user's words alone, or by a recogniser of faces.
     """
     if not (unmarked.any() and (marks.relevant.any() or by_words is not None)):
         return None
@@ -133,7 +139,10 @@ def calibrate(
     if by_words is None or not marks.relevant.all():
         log_weights += _log_likelihood(held_out, marks, others)
     weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
-    return Calibration(scores, held_out, weights, unmarked, int(marks.relevant.sum()))
+    is_wrong = held_out[marks.relevant][:, None] < held_out[~marks.relevant]
+    # Words say how common a thing is, whatever the order.
+    disorder = float(is_wrong.mean()) if is_wrong.size and by_words is None else 0
+    return Calibration(scores, held_out, weights, unmarked, int(marks.relevant.sum()), disorder)
 
 
 def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:

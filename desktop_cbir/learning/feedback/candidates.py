@@ -35,7 +35,8 @@ class Candidates:
 
     `unmarked` are the rows that it may label itself. The best of the `listed` ones, which pass the
     user's filters, are always read too. `word_scores` is what any words add to each row's score,
-    at the share `word_trust` of their full weight. `word_chances` are the chances by words alone.
+    at the share `word_trust` of their full weight. `prior_chances` are the chances by the words
+    alone, or by a recogniser of faces.
     """
 
     features: Features
@@ -44,7 +45,7 @@ class Candidates:
     listed: Bools
     word_scores: Floats | None = None
     word_trust: float = 1.0
-    word_chances: Floats | None = None
+    prior_chances: Floats | None = None
 
     def scan(self, direction: Floats, with_words: bool = True) -> Floats:
         """Return every row's dot product with a direction. A poor one may be an estimate."""

@@ -63,7 +63,7 @@ def find_neighbourhood(marks: TrainingSet, candidates: Candidates) -> Neighbourh
     if candidates.word_scores is not None:  # The photos that fit the words best count as marks.
         seeds[len(marks) + best(candidates.word_scores[rows], neighbours)] = candidates.word_trust
     reached = diffuse(graph, seeds, tuning.DIFFUSION)[len(marks) :]
-    calibration = calibrate(first, marks, unmarked, candidates.word_chances)
+    calibration = calibrate(first, marks, unmarked, candidates.prior_chances)
     size = np.count_nonzero(calibration.likely & unmarked) if calibration else 0
     return Neighbourhood(rows, vectors, graph, reached, int(size))
 

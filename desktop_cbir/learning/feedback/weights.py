@@ -32,23 +32,35 @@ class Weights(NamedTuple):
 
 
 def weigh(
-    chosen: Sequence[Chosen], relevant: Bools, by_words: Floats | None, parts: float
+    chosen: Sequence[Chosen],
+    relevant: Bools,
+    by_words: Floats | None,
+    parts: float,
+    faces: float = 0,
 ) -> Weights:
     """Weigh the channels, and the words against them. `by_words` has each mark's z-score by those.
 
-    Until there are two relevant marks, the channels of parts divide the share `parts` evenly, and
-    those of whole pictures the rest.
+    Until there are two relevant marks, faces have the share `faces`. Of what is left, the channels
+    of parts divide the share `parts` evenly, and those of whole pictures the rest.
     """
-    is_parts = [witnesses.channel.has_parts for witnesses, _ in chosen]
-    prior = np.log([(parts if each else 1 - parts) / is_parts.count(each) for each in is_parts])
+    kinds = [(each.channel.has_parts, each.channel.has_faces) for each, _ in chosen]
+    first = {(True, False): parts, (False, False): 1 - parts}
+    first = {kind: share * (1 - faces) for kind, share in first.items()} | {(False, True): faces}
+    prior = np.log([max(first[kind] / kinds.count(kind), 1e-9) for kind in kinds])
     if (liked := int(relevant.sum())) < 2 or (len(chosen) == 1 and by_words is None):
         return Weights(softmax(prior).tolist())
     weights = rocchio_weights(relevant)
     gain = tuning.EVIDENCE_GAIN * liked / (liked + tuning.FEW_MARKS)
-    margins = np.array([weights @ _held_out(*each, weights) for each in chosen])
+    margins = np.array([weights @ _saturated(_held_out(*each, weights)) for each in chosen])
     shares = softmax(prior + gain * margins)
-    words_lead = 0 if by_words is None else weights @ by_words - shares @ margins
+    words_lead = 0 if by_words is None else weights @ _saturated(by_words) - shares @ margins
     return Weights(shares.tolist(), float(np.exp(gain * min(words_lead, 0))))
+
+
+def _saturated(z_scores: Floats) -> Floats:
+    """Once a mark is ahead of all the random photos, being further ahead says little more."""
+    highest = np.sqrt(2 * np.log(tuning.CLASS_SIZE))
+    return np.asarray(highest * np.tanh(z_scores / highest))
 
 
 def _held_out(witnesses: Witnesses, marked: Floats, weights: Floats) -> Floats:

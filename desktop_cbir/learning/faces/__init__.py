@@ -1,0 +1,1 @@
+"""Telling people apart by the unit vectors of their faces."""
