@@ -8,7 +8,8 @@ from datetime import date, datetime
 # The models. Each has a module of its name in descriptors/models. A folder whose user has chosen
 # no descriptor gets the first that is on disk. The others work only beside one.
 DESCRIPTORS = ("siglip2", "siglip", "dinov2", "classic")
-MODELS = (*DESCRIPTORS, "faces")
+FACES = "faces"
+MODELS = (*DESCRIPTORS, FACES)
 # The best descriptor, and the model that is best added beside it.
 RECOMMENDED = "siglip2", "dinov2"
 # A person is a tag below this one.

@@ -262,3 +262,27 @@ def dots(tiny_files, own, indexed, no_workers):
     tiny_model.fill(own)
     library.index()
     return library
+
+
+@pytest.fixture
+def made_up_faces(monkeypatch):
+    """Lets `tests.tiny_faces` stand in for the model `faces`."""
+    from desktop_cbir.descriptors.profile import profile_of
+    from tests import tiny_faces
+
+    monkeypatch.setitem(sys.modules, "desktop_cbir.descriptors.models.faces", tiny_faces)
+    profile_of.cache_clear()
+    yield
+    profile_of.cache_clear()
+
+
+@pytest.fixture
+def family(made_up_faces, own, indexed, no_workers):
+    """The pictures of `tests.tiny_faces.fill`, open and indexed with `classic` and that model."""
+    from tests import tiny_faces
+
+    library = indexed(videos=True)
+    library.add_model("faces")
+    tiny_faces.fill(own)
+    library.index()
+    return library

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
 from desktop_cbir.catalogue.labels import IMPORTED, TYPED, Edit, Labels
+from desktop_cbir.catalogue.people import REGION
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.scopes import GONE, PRESENT, span
 from desktop_cbir.catalogue.sidecar_owners import SidecarOwners
@@ -164,11 +165,11 @@ class Identities:
 
     def _move_regions(self, new: int, old: int) -> None:
         """A region that the older photo had already stays with the picture that it was made on."""
-        region = "name, box_left, box_top, box_right, box_bottom"
-        sql = f"""DELETE FROM face_regions WHERE photo = ?
-                  AND ({region}) NOT IN (SELECT {region} FROM face_regions WHERE photo = ?)"""
+        self._db.rows("UPDATE face_regions SET is_there = 0 WHERE photo = ?", old)
+        sql = f"""INSERT INTO face_regions SELECT ?, {REGION}, picture, 1 FROM face_regions
+                  WHERE photo = ? AND is_there ON CONFLICT DO UPDATE SET is_there = 1"""
         self._db.rows(sql, old, new)
-        self._db.rows("UPDATE OR IGNORE face_regions SET photo = ? WHERE photo = ?", old, new)
+        self._db.rows("DELETE FROM face_regions WHERE photo = ?", new)
 
     def keep_sidecar_tags(self, photo: int, found_there: Callable[[], Keywords]) -> None:
         """Make a photo's imported tags the user's own, where its new path's sidecars lack them.

@@ -14,11 +14,13 @@ from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.text import folded, leaf, tidy_tag
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.labels import REMOVED, WITHDRAWN, Labels
+from desktop_cbir.catalogue.scopes import GONE
 from desktop_cbir.catalogue.sightings import Sightings
 from desktop_cbir.media.face_regions import FaceNames, Region
 from desktop_cbir.records import PEOPLE, Box
 
 Photos = Iterable[int] | Ints | None
+REGION = "name, box_left, box_top, box_right, box_bottom"
 
 
 @cache
@@ -142,13 +144,13 @@ class People:
         program that made it may not have followed, cannot bring it onto another face.
         """
         rows = [(photo, name, *(round(edge, 4) for edge in astuple(box))) for name, box in regions]
-        sql = "SELECT * FROM face_regions WHERE photo = ?"
-        pictures = {tuple(row[:-1]): row[-1] for row in self._db.rows(sql, photo)}
-        if pictures.keys() != set(rows):
+        sql = f"SELECT photo, {REGION} FROM face_regions WHERE photo = ? AND is_there"
+        if set(self._db.rows(sql, photo)) != set(rows):
             now = self._db.value("SELECT picture FROM photos WHERE id = ?", photo)
-            self._db.rows("DELETE FROM face_regions WHERE photo = ?", photo)
-            sql = "REPLACE INTO face_regions VALUES (?, ?, ?, ?, ?, ?, ?)"
-            self._db.many(sql, ((*row, pictures.get(row, now)) for row in rows))
+            self._db.rows("UPDATE face_regions SET is_there = 0 WHERE photo = ?", photo)
+            sql = """INSERT INTO face_regions VALUES (?, ?, ?, ?, ?, ?, ?, 1)
+                     ON CONFLICT DO UPDATE SET is_there = 1"""
+            self._db.many(sql, [(*row, self._first_seen_on(row[1:], now)) for row in rows])
             sql = """UPDATE folders SET photo_revision = photo_revision + 1
                      WHERE id = (SELECT folder FROM photos WHERE id = ?)"""
             self._db.rows(sql, photo)
@@ -161,6 +163,13 @@ class People:
         self._db.rows(sql, photo, "\n".join(names) or None)
         self._db.rows("DELETE FROM face_regions WHERE photo = ?", photo)
         self.record_regions(photo, faces.regions)
+
+    def _first_seen_on(self, region: Sequence[object], now: int | None) -> int | None:
+        """Return a new region's picture. One that a missing photo had may have come from there."""
+        sql = f"""SELECT picture FROM face_regions WHERE ({REGION}) = (?, ?, ?, ?, ?)
+                  AND (SELECT state FROM photos WHERE id = photo) = {GONE}"""
+        earlier = [picture for (picture,) in self._db.rows(sql, *region)]
+        return now if now in earlier or not earlier else earlier[0]
 
     def _known(self) -> tuple[list[str], dict[str, str]]:
         """Return the people's tags, even unused ones, and the one in use for each folded name."""
@@ -185,7 +194,7 @@ class People:
         (only, ids), found = _only(photos), defaultdict(list)
         sql = f"""SELECT photo, face_regions.name, box_left, box_top, box_right, box_bottom
                   FROM face_regions JOIN photos ON id = photo
-                  WHERE face_regions.picture = photos.picture {only}"""
+                  WHERE is_there AND face_regions.picture = photos.picture {only}"""
         for photo, name, *edges in self._db.rows(sql, *ids):
             found[photo].append(Region(name, Box(*edges)))
         return found

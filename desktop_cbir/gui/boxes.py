@@ -1,6 +1,6 @@
 """Boxes on photos: from fractions to pixels and back, what to zoom to, and how they are painted."""
 
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from desktop_cbir.records import Box
@@ -50,3 +50,16 @@ def paint_box(painter: QPainter, area: QRectF, drawn: bool = False) -> None:
         pen.setCosmetic(True)
         painter.setPen(pen)
         painter.drawRect(area)
+
+
+def paint_name(painter: QPainter, face: QRect, name: str) -> None:
+    """Write a name under a face."""
+    text = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 200)
+    area = painter.fontMetrics().boundingRect(text).adjusted(-7, -2, 7, 2)
+    area.moveCenter(face.center())
+    area.moveTop(min(face.bottom() + 4, painter.viewport().bottom() - area.height()))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(0, 0, 0, 170))
+    painter.drawRoundedRect(area, 5, 5)
+    painter.setPen(QColor("white"))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)

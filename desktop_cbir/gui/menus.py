@@ -13,6 +13,7 @@ from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
+from desktop_cbir.gui.dialogs.people import show_people
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import SettingsDialog
 from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
@@ -27,6 +28,10 @@ _GRID_KEYS = [
     ("Enter", "Run the next round; in Review, accept the batch"),
     ("Space", "Enlarge; there, + and − zoom, 1 is full size, Shift with an arrow pans, T tags"),
     ("Drag", "In the large view, draw a box around a thing; with Shift when zoomed in"),
+    (
+        "F, N, Delete",
+        "In the large view, go to the next face, name it or a box, or say it is not them",
+    ),
     ("L", "End the matches after this photo"),
     ("Tab", "Go to the next panel or control"),
 ]
@@ -209,6 +214,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "Find a &Tag", find_tag, "Ctrl+T")
     _add(menu, "Pick on a M&ap…", view.sidebar.places.show_map, "Ctrl+Shift+M")
     _add(menu, "C&lear Filters", view.results.filters.clear, "Ctrl+Shift+X")
+    _add(menu, "&Name Faces…", lambda: show_people(view, session), "Ctrl+Shift+P")
     _add(menu, "&What Is in My Library?", view.show_subjects)
     menu.addSeparator()
     _grid_only(view, _add(menu, "Month Above", partial(view.results.scrubber.step, -1), "["))

@@ -115,9 +115,9 @@ class Browser:
         ids = self._photos.ids(self._scope)
         return dict(sorted(self._catalogue.people.counts(ids, self.stacks.covers(ids)).items()))
 
-    def knows_of(self) -> tuple[bool, bool]:
-        """Return whether there may be places, and people, to list."""
-        return self._catalogue.facts.any_place(), self._catalogue.people.any()
+    def has_places(self) -> bool:
+        """Return whether there may be places to list."""
+        return self._catalogue.facts.any_place()
 
     def atlas(self) -> Atlas:
         """Return what a map shows."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, without
 from desktop_cbir.base.boxes import Place
-from desktop_cbir.base.text import checked_tag, folded, leaf, tidy_tag
+from desktop_cbir.base.text import ancestors, checked_tag, folded, leaf, tidy_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.face_notes import HIDDEN, LEFT, SHOWN, TAKEN_OUT
 from desktop_cbir.catalogue.labels import (
@@ -26,7 +26,7 @@ from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
-from desktop_cbir.library.recogniser import Recogniser
+from desktop_cbir.library.recogniser import FoundFace, Recogniser
 from desktop_cbir.records import PEOPLE, AnyPath, ImportReport, Step
 
 if TYPE_CHECKING:
@@ -88,7 +88,8 @@ class Editor:
 
         A person is in a photo once, so of several faces in one the first is named.
         """
-        faces = [(p, face.place if (face := self._recogniser.at(p, at)) else at) for p, at in faces]
+        found = zip(faces, self._recogniser.at(faces), strict=True)
+        faces = [face[:2] if face else given for given, face in found]
         places = self._recogniser.with_companions(dict(reversed(faces))) if tag else {}
         faces, old = [*places.items()] or faces, defaultdict[str, list[int]](list)
         named = self._people.faces({photo for photo, _ in faces})
@@ -105,6 +106,18 @@ class Editor:
         boxes = [Boxes(other, dict.fromkeys(photos), True) for other, photos in old.items()]
         boxes += [Boxes(tag, self._unless_named(tag, places), True)] if tag else []
         return self._step("Name Faces" if tag else "Unname Faces", write, boxes)
+
+    def deny_face(self, face: FoundFace) -> Edited:
+        """Say that a face is not the person whose name it has, or who is suggested for it."""
+        if face.name or not face.suggested:
+            return self.name_faces([(face.photo, face.place)], None)
+        return self.reject([(face.photo, self.person(face.suggested))])
+
+    def rename_person(self, old: str, new: str) -> Edited:
+        """Give a person another name. If that is somebody's already, the two are merged."""
+        tag, merged = self.person(old), self.person(new)
+        is_respelled = merged == tag and "|" not in new
+        return self.rename(tag, f"{ancestors(tag)[-1]}|{new}" if is_respelled else merged)
 
     def hide_faces(self, faces: Sequence[tuple[int, Place]], hidden: bool = True) -> Edited:
         """Keep strangers' faces out of the groups and the suggestions, or show them again."""

@@ -1,6 +1,7 @@
 """The library's faces: finding them by photo, their groups, their names and their pictures."""
 
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple
@@ -42,9 +43,10 @@ class FoundFace(NamedTuple):
 
 
 class Groups(NamedTuple):
-    """The faces without a name, the largest group first, and the hidden ones."""
+    """The faces without a name, the largest group first; each person's; and the hidden ones."""
 
     unnamed: list[list[FoundFace]]
+    named: dict[str, list[FoundFace]]
     hidden: list[FoundFace]
 
 
@@ -105,10 +107,19 @@ class Recogniser:
         order = {photo: at for at, photo in enumerate(np.asarray(photos).tolist())}
         return sorted(found, key=lambda face: order[face.photo])
 
+    def in_picture(self, photo: int, picture: int | None, task: Task) -> list[FoundFace]:
+        """Return the faces in a still, or in one frame of a video."""
+        if (tagger := self.tagger(task)) is None:
+            return []
+        faces, numbers = tagger.faces, tagger.faces.of([photo])[0]
+        numbers = numbers[faces.pictures[numbers] == picture]
+        pairs = zip(_found(tagger, faces.originals[numbers]), faces.places(numbers), strict=True)
+        return [face._replace(place=place) for face, place in pairs]
+
     def groups(self, task: Task = UNWATCHED) -> Groups:
         """Group the faces. A group that is mostly hidden hides its newcomers too."""
         if (tagger := self.tagger(task)) is None:
-            return Groups([], [])
+            return Groups([], {}, [])
         listed, said = tagger.faces.listed, tagger.said
         groups = tagger.faces.groups(task).copy()
         for faces in said.taken_out.values():
@@ -123,11 +134,16 @@ class Recogniser:
             np.flatnonzero(np.diff(shown[order], prepend=-1)),
         )
         unnamed = [found[start:end] for start, end in pairwise([*starts, len(found)])]
-        return Groups(unnamed, _found(tagger, listed[is_unnamed & is_hidden]))
+        named = defaultdict(list)
+        for face in _found(tagger, listed[~is_unnamed]):
+            named[face.name or ""].append(face)
+        return Groups(
+            unnamed, dict(sorted(named.items())), _found(tagger, listed[is_unnamed & is_hidden])
+        )
 
     def left_by(self, faces: Sequence[tuple[int, Place]]) -> list[tuple[int, Place]]:
         """Return a few of the faces that stay in the groups of some others."""
-        taken = {face[:2] for each in faces if (face := self.at(*each))}
+        taken = {face[:2] for face in self.at(faces) if face}
         groups = ([face[:2] for face in group] for group in self.groups().unnamed)
         touched = (group for group in groups if not taken.isdisjoint(group))
         return [face for group in touched for face in [f for f in group if f not in taken][:_FEW]]
@@ -138,11 +154,13 @@ class Recogniser:
         is_known = tagger and tag in tagger.columns
         return tagger.places(tag, np.asarray(photos, np.int64)) if tagger and is_known else {}
 
-    def at(self, photo: int, place: Place) -> FoundFace | None:
-        """Return the face that a box is on, if one was found there."""
-        tagger = self.tagger()
-        face = tagger.faces.find(photo, place) if tagger else None
-        return _found(tagger, np.array([face]))[0] if tagger and face is not None else None
+    def at(self, places: Sequence[tuple[int, Place]]) -> list[FoundFace | None]:
+        """Return the face that each photo's box is on, if one was found there."""
+        if (tagger := self.tagger()) is None:
+            return [None] * len(places)
+        numbers = [tagger.faces.find(*each) for each in places]
+        found = iter(_found(tagger, np.array([n for n in numbers if n is not None], np.int64)))
+        return [None if number is None else next(found) for number in numbers]
 
     def with_companions(self, places: Mapping[int, Place]) -> dict[int, Place]:
         """Add the same faces in the other files of each stack, where they are found."""

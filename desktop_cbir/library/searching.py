@@ -147,7 +147,7 @@ class Searching:
         if os.path.isfile(file) and not self._names.find(path):
             return self._encoder.cutout(Original(file), box)
         [photo] = self._catalogue.photos.rows(self._names.require(path)).values()
-        if box != WHOLE and (face := self._recogniser.at(photo.id, Place(box, seconds))):
+        if box != WHOLE and (face := self._recogniser.at([(photo.id, Place(box, seconds))])[0]):
             return Cutout(b"", None, face.picture, face.place.box)  # A saved search holds no face.
         checked_size(box, photo.width, photo.height)
         try:

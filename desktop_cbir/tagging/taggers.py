@@ -1,6 +1,7 @@
 """The two halves of the `auto` tagger: the user's own tags, and words that they have not used."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -191,6 +192,8 @@ class LearnedTagger:
         confidences = self._learner.confidences(views, places, task)
         if self._shifts is not None:
             confidences = sigmoid(logit(confidences) + self._shifts)
+        if self._detectors and views.standing:
+            confidences = self._detectors.with_boxes(confidences, views.standing())
         order = priorities(confidences, self._bonus)
         if self._cooccurrence:
             order += self._cooccurrence.lift(self._labels[rows])
@@ -221,8 +224,10 @@ class LearnedTagger:
         views = Views(self._vectors.joined(rows, self._tagged), self._vectors.raw(rows))
         if (detectors := self._detectors) is None or (words := self._words) is None:
             return views
+        standing = cache(lambda: detectors.standing(rows, self._standing[rows]))
         return views._replace(
-            sighted=lambda: detectors.standing(rows, self._standing[rows]),
+            standing=standing,
+            sighted=lambda: standing() * detectors.trust,
             by_words=lambda tags: best_fits(
                 detectors.parts, rows, detectors.parts.codec.rotate(words.directions[tags])
             ),

@@ -33,6 +33,7 @@ CREATE TABLE face_regions (              -- the named faces that a photo's files
     name TEXT NOT NULL,
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
     picture INTEGER,                     -- the one on which it was first seen
+    is_there INTEGER NOT NULL,           -- 0 once the files no longer hold it
     PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
 ) WITHOUT ROWID;
 CREATE TABLE facts (
@@ -244,6 +245,7 @@ CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 CREATE INDEX sightings_by_picture ON sightings (picture);
+CREATE INDEX regions_by_name ON face_regions (name, box_left);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('photos',3);
 INSERT INTO "sqlite_sequence" VALUES('searches',1);

@@ -62,8 +62,10 @@ CREATE TABLE face_regions (              -- the named faces that a photo's files
     name TEXT NOT NULL,
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
     picture INTEGER,                     -- the one on which it was first seen
+    is_there INTEGER NOT NULL,           -- 0 once the files no longer hold it
     PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
 ) WITHOUT ROWID;
+CREATE INDEX regions_by_name ON face_regions (name, box_left);
 UPDATE photos SET stages = json_remove(stages, '$.facts')
     WHERE id IN (SELECT photo FROM facts WHERE people NOT NULL);
 CREATE TABLE face_notes (                -- what the user said of a face without naming it

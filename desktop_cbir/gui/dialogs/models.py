@@ -9,7 +9,15 @@ from PySide6.QtWidgets import QWidget
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import button, label
-from desktop_cbir.records import RECOMMENDED
+from desktop_cbir.records import FACES, RECOMMENDED
+
+_FOR_THINGS = (
+    "Models recognise what is in a photo, which gives much better matches and suggested tags."
+)
+_FOR_FACES = (
+    "Name someone once, and they are found in your other photos. What is computed from faces "
+    "stays out of your backups, and turning faces off in the settings deletes it."
+)
 
 
 def ask_for_recommended(parent: QWidget, session: Session) -> None:
@@ -27,6 +35,12 @@ def ask_for_model(parent: QWidget, session: Session, name: str) -> None:
     _ask(parent, session, [name], partial(session.indexing.switch, name))
 
 
+def ask_for_faces(parent: QWidget, session: Session) -> None:
+    """Turn faces on. If their model must be downloaded, it is fetched only on a yes."""
+    add = session.indexing.add_faces
+    _ask(parent, session, [FACES], add, add, _FOR_FACES)
+
+
 def megabytes_to_fetch(session: Session, names: Sequence[str]) -> int:
     """Return the size of the download for those of some models that are not on disk."""
     descriptors = session.library.descriptors
@@ -34,14 +48,21 @@ def megabytes_to_fetch(session: Session, names: Sequence[str]) -> int:
     return sum(profile.download.megabytes for profile in missing if profile.download)
 
 
-def _ask(parent: QWidget, session: Session, names: Sequence[str], get: Callable[[], None]) -> None:
+def _ask(
+    parent: QWidget,
+    session: Session,
+    names: Sequence[str],
+    get: Callable[[], None],
+    build: Callable[[Path], None] | None = None,
+    purpose: str = _FOR_THINGS,
+) -> None:
     descriptors = session.library.descriptors
     if not (missing := [descriptors.profiles()[n] for n in names if not descriptors.is_on_disk(n)]):
         get()
         return
 
     def use_folder(source: Path) -> None:
-        session.indexing.switch(names[0], source)
+        (build or partial(session.indexing.switch, names[0]))(source)
         dialog.reject()
 
     size = megabytes_to_fetch(session, names)
@@ -52,12 +73,13 @@ def _ask(parent: QWidget, session: Session, names: Sequence[str], get: Callable[
         own = button("I have the files…", lambda: choose_path(dialog, title, "folder", use_folder))
         dialog.buttons.addButton(own, dialog.buttons.ButtonRole.ActionRole)
     listed = (
-        f"{each.title}\n({each.download.repository}, {each.download.megabytes:,} MB)"
+        f"{each.title}\n({', '.join([*download.elsewhere.values(), download.repository])}, "
+        f"{download.megabytes:,} MB)"
         for each in missing
-        if each.download
+        if (download := each.download)
     )
     text = (
-        "Models recognise what is in a photo, which gives much better matches and suggested tags.",
+        purpose,
         *listed,
         "Each is fetched once from huggingface.co and then runs on this computer. Your photos are "
         "never sent anywhere, and you can keep working meanwhile.",

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from desktop_cbir.gui.dialogs.models import ask_for_model, ask_for_recommended
+from desktop_cbir.gui.dialogs.models import ask_for_faces, ask_for_model, ask_for_recommended
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
@@ -42,6 +42,8 @@ class SettingsDialog(Dialog):
         self.closer = QCheckBox("Read the best results again, zoomed in, while I am idle")
         self.closer.setChecked(preferences["look_closer"])
         self.closer.toggled.connect(partial(preferences.__setitem__, "look_closer"))
+        self.faces = QCheckBox("Find the faces in this folder, so that I can name people")
+        self.faces.clicked.connect(self._change_faces)
         self.sidecars = QCheckBox("Write them after each change to the tags")
         self.sidecars.setChecked(session.sidecars.automatic)
         self.sidecars.toggled.connect(session.sidecars.automate)
@@ -66,6 +68,7 @@ class SettingsDialog(Dialog):
         form.addRow("Theme", self.theme)
         form.addRow("Suggest from", words)
         form.addRow("Sidecars", self.sidecars)
+        form.addRow("Faces", self.faces)
         form.addRow("Writing", self.writing)
         form.addRow("Closer look", self.closer)
         form.addRow(label("Advanced", "heading"))
@@ -78,6 +81,7 @@ class SettingsDialog(Dialog):
         form.addRow("", clear)
         session.noticed.connect(self._measure)
         self.finished.connect(self._stop_measuring)
+        self._show_descriptor()
         self.present(form)
         self._measure()
 
@@ -89,6 +93,19 @@ class SettingsDialog(Dialog):
         self._session.preferences["writing"] = wanted
         self._session.indexing.read_writing()
 
+    def _change_faces(self, wanted: bool) -> None:
+        def remove() -> None:
+            session.finder.let_go()
+            session.indexing.remove_faces()
+
+        session = self._session
+        self._show_descriptor()
+        if wanted:
+            ask_for_faces(self, session)
+        else:
+            text = "Delete all that was computed from faces? The names that you gave stay."
+            confirm(self, "Turn Faces Off", text, "Delete", remove)
+
     def _change_descriptor(self) -> None:
         name = self.descriptor.currentData()
         self._show_descriptor()
@@ -98,6 +115,7 @@ class SettingsDialog(Dialog):
             ask_for_model(self, self._session, name)
 
     def _show_descriptor(self) -> None:
+        self.faces.setChecked(self._session.indexing.has_faces)
         self.descriptor.setCurrentIndex(
             self.descriptor.findData(self._session.indexing.chosen.name)
         )

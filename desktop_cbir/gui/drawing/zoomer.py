@@ -1,6 +1,6 @@
 """A large picture that can be zoomed, moved and drawn on."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QImage,
     QMouseEvent,
@@ -11,7 +11,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
-from desktop_cbir.gui.boxes import as_box, close_up, paint_box, within
+from desktop_cbir.gui.boxes import as_box, close_up, paint_box, paint_name, within
 from desktop_cbir.records import Box
 
 _MOST_ZOOM, _SHORTEST_DRAG = 16.0, 6
@@ -20,10 +20,12 @@ _MOST_ZOOM, _SHORTEST_DRAG = 16.0, 6
 class Zoomer(QGraphicsView):
     """A picture that fits the view at `zoom` 1, and can be dragged when larger.
 
-    A drag draws a box while the whole picture is in view, or with Shift. `drawn` carries it.
+    A drag draws a box while the whole picture is in view, or with Shift. `drawn` carries it, and
+    `clicked` carries a point as fractions of the picture.
     """
 
     drawn = Signal(object)
+    clicked = Signal(float, float)
     zoomed = Signal()
 
     def __init__(self) -> None:
@@ -41,11 +43,17 @@ class Zoomer(QGraphicsView):
         self.zoom, self.full_width = 1.0, 0
         self.box: Box | None = None
         self._box_is_drawn = False
+        self.names: dict[Box, str] = {}
         self._corners: tuple[QPointF, QPointF] | None = None
 
     def show_box(self, box: Box | None, drawn: bool) -> None:
         """Outline where the photo matched, or what the user has drawn."""
         self.box, self._box_is_drawn = box, drawn
+        self.viewport().update()
+
+    def show_names(self, names: dict[Box, str]) -> None:
+        """Write a name under each of some faces."""
+        self.names = names
         self.viewport().update()
 
     def show_image(self, image: QImage) -> None:
@@ -98,6 +106,11 @@ class Zoomer(QGraphicsView):
             paint_box(painter, self._dragged(), drawn=True)
         elif self.box:
             paint_box(painter, within(self.sceneRect(), self.box), self._box_is_drawn)
+        painter.resetTransform()
+        for box, name in self.names.items():
+            paint_name(
+                painter, self.mapFromScene(within(self.sceneRect(), box)).boundingRect(), name
+            )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         draws = self.zoom == 1 or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
@@ -119,6 +132,11 @@ class Zoomer(QGraphicsView):
         area, self._corners = self._dragged(), None
         if max(area.width(), area.height()) * self.transform().m11() >= _SHORTEST_DRAG:
             self.drawn.emit(as_box(self.sceneRect(), area))
+        else:
+            point = as_box(
+                self.sceneRect(), QRectF(self.mapToScene(event.position().toPoint()), QSizeF())
+            )
+            self.clicked.emit(point.left, point.top)
         return None
 
     def _dragged(self) -> QRectF:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.descriptors import Coverage
-from desktop_cbir.records import RECOMMENDED, IndexReport
+from desktop_cbir.records import FACES, RECOMMENDED, IndexReport
 
 _POLL_MILLISECONDS = 1000
 
@@ -26,6 +26,7 @@ class IndexingState(QObject):
         self.report: IndexReport | None = None
         self.coverage: dict[str, Coverage] = {}
         self.has_text = folder.library.descriptors.has_text
+        self.has_faces = folder.library.descriptors.face_model is not None
         self.paused = False
         self.priority = folder.library.indexing.priority
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
@@ -95,6 +96,16 @@ class IndexingState(QObject):
 
         self._folder.installer.submit(partial(descriptors.use, first, None), add_second, "install")
 
+    def add_faces(self, source: Path | None = None) -> None:
+        """Look for faces from now on, downloading the model if need be: the user has consented."""
+        add = partial(self._library.descriptors.add, FACES, source)
+        self._folder.installer.submit(add, self._switched, "install")
+
+    def remove_faces(self) -> None:
+        """Stop looking for faces, and delete those that were found."""
+        self.pause()
+        self._folder.indexer.submit(lambda _: self._library.remove_model(FACES), self._switched)
+
     def _measure_coverage(self) -> None:
         descriptors = self._library.descriptors
 
@@ -127,9 +138,10 @@ class IndexingState(QObject):
         self._measure_coverage()
 
     def _follow_descriptor(self) -> None:
-        self.has_text = self._library.descriptors.has_text
-        if (chosen := self._library.descriptors.chosen) != self.chosen:
-            self.chosen = chosen
+        descriptors = self._library.descriptors
+        self.has_text, has_faces = descriptors.has_text, descriptors.face_model is not None
+        if (descriptors.chosen, has_faces) != (self.chosen, self.has_faces):
+            self.chosen, self.has_faces = descriptors.chosen, has_faces
             self.descriptor_changed.emit()
 
     def _scan_if_due(self) -> None:

@@ -39,43 +39,43 @@ class Tagging(QObject):
 
     def add(self, ids: Ints, tag: str) -> None:
         """Put a tag on photos."""
-        self._edit("Add Tag", lambda: self._editor.add(with_tag(ids, tag)), _tagged(ids))
+        self.edit("Add Tag", lambda: self._editor.add(with_tag(ids, tag)), _tagged(ids))
 
     def accept(self, ids: Ints, tag: str) -> None:
         """Take a suggestion."""
         label = "Accept Suggestion"
-        self._edit(label, lambda: self._editor.settle(tag, ids, label=label), _tagged(ids))
+        self.edit(label, lambda: self._editor.settle(tag, ids, label=label), _tagged(ids))
 
     def tag_matches(self, tag: str, matches: Ints, irrelevant: Ints, round: Round | None) -> None:
         """Put a tag on a search's matches, and note that the photos marked no do not deserve it."""
         write = self._editor.tag_matches
-        self._edit("Tag All", lambda: write(tag, matches, irrelevant, round), _tagged(matches))
+        self.edit("Tag All", lambda: write(tag, matches, irrelevant, round), _tagged(matches))
 
     def remove(self, ids: Ints, tag: str) -> None:
         """Take a tag off photos."""
-        self._edit("Remove Tag", lambda: self._editor.remove(with_tag(ids, tag)))
+        self.edit("Remove Tag", lambda: self._editor.remove(with_tag(ids, tag)))
 
     def reject(self, ids: Ints, tag: str) -> None:
         """Turn a suggestion down."""
-        self._edit("Reject Suggestion", lambda: self._editor.reject(with_tag(ids, tag)))
+        self.edit("Reject Suggestion", lambda: self._editor.reject(with_tag(ids, tag)))
 
     def review(self, tag: str, right: Ints, wrong: Ints) -> None:
         """Settle a batch: the right photos have the tag, and the wrong ones are denied it."""
         notice = f"Reviewed {counted(len(right) + len(wrong), 'photo')}."
-        self._edit("Review Batch", lambda: self._editor.settle(tag, right, wrong), notice)
+        self.edit("Review Batch", lambda: self._editor.settle(tag, right, wrong), notice)
 
     def rename(self, old: str, new: str) -> None:
         """Rename, move or merge a tag and those below it."""
-        self._edit("Rename Tag", lambda: self._editor.rename(old, new), "Tag renamed.")
+        self.edit("Rename Tag", lambda: self._editor.rename(old, new), "Tag renamed.")
 
     def delete(self, tag: str) -> None:
         """Take a tag and those below it off every photo."""
-        self._edit("Delete Tag", lambda: self._editor.delete(tag), "Tag deleted.")
+        self.edit("Delete Tag", lambda: self._editor.delete(tag), "Tag deleted.")
 
     def attach(self, missing: int, photo: int | None) -> None:
         """Give a photo the tags of a missing one, or with None say that it is no candidate."""
         notice = "" if photo is None else "Tags attached."
-        self._edit("Attach Tags", lambda: self._editor.attach(missing, photo), notice)
+        self.edit("Attach Tags", lambda: self._editor.attach(missing, photo), notice)
 
     def count(self, tag: str, done: Callable[[int], object]) -> None:
         """Find how many photos, in any folder, a change to this tag would touch."""
@@ -122,7 +122,8 @@ class Tagging(QObject):
 
         self._folder.learner.submit(work, done, key, urgency, failed)
 
-    def _edit(self, label: str, write: Callable[[], object], notice: str = "") -> None:
+    def edit(self, label: str, write: Callable[[], object], notice: str = "") -> None:
+        """Make one change on the editor's thread. `label` is its name in the Edit menu."""
         folder, notice = self._folder, notice and f"{notice} Undo takes it back."
         folder.editor.submit(lambda _: write(), lambda _: folder.noticed.emit(notice))
         folder.history.expect(label)

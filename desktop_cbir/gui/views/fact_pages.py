@@ -5,6 +5,7 @@ from collections import Counter
 from datetime import date
 
 from desktop_cbir.gui.dialogs.map import MapDialog
+from desktop_cbir.gui.dialogs.people import show_people
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
@@ -87,14 +88,16 @@ class PlacesPage(TreePage):
 
 
 class PeoplePage(TreePage):
-    """The names on faces."""
+    """The people who have a name, and the way to name more."""
 
     def __init__(self, session: Session) -> None:
-        advice = "Faces that you named in Lightroom, digiKam or Picasa are listed here."
-        super().__init__(session, CountTree("People"), advice)
+        self.start = button("", lambda: show_people(self, session), "Ctrl+Shift+P")
+        advice = "Name someone once, and they are found in your other photos."
+        super().__init__(session, CountTree("People"), advice, self.start)
         self.tree.chosen.connect(lambda names: session.browser.narrow(person="".join(names)))
 
     def refresh(self) -> None:
+        self.start.setText("Name faces…" if self._session.indexing.has_faces else "Find faces…")
         self._list(lambda: by_levels(self._library.people(), "\n"))
 
     def follow(self, where: Filter) -> None:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import explained
+from desktop_cbir.gui.boxes import within
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.models import ask_for_recommended
 from desktop_cbir.gui.state.folder import Urgency
@@ -119,11 +120,18 @@ class SearchBar(QWidget):
             image.save(str(path := Path(folder, "pasted.png")), quality=90)
             return self._session.library.searching.picture(path)
 
+    def _thumbnail(self, example: Cutout) -> bytes:
+        return self._session.library.browser.thumbnail(example.picture) or b""
+
     def _show(self) -> None:
         finder, query = self._finder, self._finder.query
         self.box.show_text(query.text)
         pixmap = QPixmap()
-        if query.pictures and pixmap.loadFromData(query.pictures[0].jpeg):
+        if query.pictures and pixmap.loadFromData(
+            query.pictures[0].jpeg or self._thumbnail(query.pictures[0])
+        ):
+            if not (example := query.pictures[0]).jpeg and example.box:  # A face is not stored.
+                pixmap = pixmap.copy(within(pixmap.rect().toRectF(), example.box).toAlignedRect())
             ratio = self.devicePixelRatioF()
             pixmap = pixmap.scaledToHeight(
                 round(28 * ratio), Qt.TransformationMode.SmoothTransformation

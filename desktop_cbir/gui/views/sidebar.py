@@ -112,7 +112,7 @@ class Sidebar(QWidget):
             "People": self.people,
         }
         self.sections = Sections(self.pages)
-        self._offer((False, False))
+        self._offer(False)
         self.name, self.untagged = (
             line_edit("File name filter", "File name…"),
             QCheckBox("Untagged"),
@@ -135,14 +135,13 @@ class Sidebar(QWidget):
 
     def refresh(self) -> None:
         """Bring the page on show up to date."""
-        page, known = self.pages[self.sections.current], self._session.library.browser.knows_of
+        page, known = self.pages[self.sections.current], self._session.library.browser.has_places
         self._filters.setVisible(page is not self.reviews)
         self._session.editor.submit(lambda _: known(), self._offer, "sections", priority=-1)
         page.refresh()
 
-    def _offer(self, known: tuple[bool, bool]) -> None:
-        for title, offered in zip(("Places", "People"), known, strict=True):
-            self.sections.offer(title, offered)
+    def _offer(self, has_places: bool) -> None:
+        self.sections.offer("Places", has_places)
 
     def _review(self, tag: str) -> None:
         self._session.browser.narrow(tags=())

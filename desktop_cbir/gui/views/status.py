@@ -11,7 +11,7 @@ from desktop_cbir.gui.dialogs.sidecars import ask_about_sidecars
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign_button, tooltip
-from desktop_cbir.records import RECOMMENDED, Progress
+from desktop_cbir.records import FACES, RECOMMENDED, Progress
 
 _NOTICE_MILLISECONDS = 8000
 # By what the descriptor in use lacks: the preference that a refusal clears, and the offer.
@@ -80,7 +80,7 @@ class ModelOffer(QFrame):
         session = self._session
         own = session.indexing.chosen.profile
         lacks = "parts" * bool(own.text and not own.has_parts) if own.knows_subjects else "subjects"
-        if [*session.indexing.coverage] == [own.name] == [RECOMMENDED[0]]:
+        if session.indexing.coverage.keys() - {FACES} == {own.name} == {RECOMMENDED[0]}:
             lacks = "second"
         self._preference, text = _OFFERS.get(lacks, ("", ""))
         size = megabytes_to_fetch(session, RECOMMENDED) if text else 0
@@ -182,6 +182,7 @@ class Status(QWidget):
         behind = {name: c for name, c in indexing.coverage.items() if c.described < c.photos}
         for name, covered in [*behind.items()][:1]:
             which = "model" if name == indexing.chosen.name else "second model"
+            which = "search for faces" if name == FACES else which
             share = 100 * covered.described // covered.photos
             self.coverage.setText(f"The {which} has seen {share}% of the photos")
         self.coverage.setVisible(bool(behind))

@@ -17,6 +17,7 @@ from desktop_cbir.gui.facts import clock
 from desktop_cbir.gui.state.large import LargePictures, Wish
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.inspector import Inspector
+from desktop_cbir.gui.views.viewer_faces import ViewerFaces
 from desktop_cbir.gui.widgets import ShortLabel, button, column, row
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.records import Box
@@ -25,7 +26,7 @@ from desktop_cbir.search.rounds import Moment
 _MOST_PIXELS = 100_000_000
 _AHEAD = 1, -1, 2
 _STEPS: dict[int, int] = {Key.Key_Left: -1, Key.Key_Up: -1, Key.Key_Right: 1, Key.Key_Down: 1}
-_HINT = "← → move    + − zoom    1 full size    T tag    P yes    X no    Drag a box    Esc close"
+_HINT = "← → move    + − zoom    1 full size    T tag    P yes    X no    Drag a box    F next face"
 
 
 class Viewer(QDialog):
@@ -41,19 +42,23 @@ class Viewer(QDialog):
         self.picture, self.caption = Zoomer(), ShortLabel(style="heading")
         self._large = LargePictures(session, self)
         self._photo: PhotoRow | None = None
+        self._chosen: Box | None = None  # A face, or a box that marks nothing.
         self._shown: tuple[int | None, int] = None, 0
         self.similar = button("Search for the box", self._search, "Start a new search for it (S)")
         self.play = button("Play", self._play, "Open it in your video player (Enter)")
-        for each in self.similar, self.play:
+        self.faces = ViewerFaces(self, session, self.picture)
+        self.name = button("Name it…", self.faces.ask_for_name, "A person, a pet or a thing (N)")
+        for each in self.similar, self.name, self.play:
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             each.hide()
         texts = column(self.caption, ShortLabel(_HINT, "quiet"), gap=2)
-        foot = row(texts, self.play, self.similar, margin=8, grow=texts)
+        foot = row(texts, self.play, self.name, self.similar, margin=8, grow=texts)
         left = column(self.picture, foot, gap=0, grow=self.picture)
         self.setLayout(both := row(left, inspector, grow=left))
         both.setSpacing(0)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.picture.drawn.connect(self._point)
+        self.faces.chosen.connect(self._choose)
         self.picture.zoomed.connect(self._want)
         self._large.loaded.connect(self._sharpen)
         session.finder.query_changed.connect(self._describe)
@@ -79,6 +84,9 @@ class Viewer(QDialog):
             Key.Key_1: picture.zoom_to_pixels,
             Key.Key_Z: picture.zoom_to_box,
             Key.Key_S: self._search,
+            Key.Key_F: self.faces.choose_next,
+            Key.Key_N: self.faces.ask_for_name,
+            Key.Key_Delete: self.faces.deny,
         }
         if event.matches(QKeySequence.StandardKey.Undo):
             history.undo()
@@ -121,7 +129,8 @@ class Viewer(QDialog):
                 return found, QImage.fromData(jpeg or b"")
 
             self._session.thumbnailer.submit(read, self._show, "large")
-            self.picture.show_box(None, False)
+            self._choose(None)
+            self.faces.follow(None)
             self._want()
             self._sharpen()
 
@@ -138,6 +147,9 @@ class Viewer(QDialog):
     def _show(self, found: tuple[PhotoRow | None, QImage]) -> None:
         self._photo, thumbnail = found
         self.picture.full_width = self._photo.width if self._photo else 0
+        if photo := self._photo:
+            seconds, picture = self._moment(photo.id) or (None, photo.picture)
+            self.faces.follow((photo.id, picture, seconds))
         if not self._shown[1]:
             self.picture.show_image(thumbnail)
         self._describe()
@@ -157,17 +169,25 @@ class Viewer(QDialog):
             away = "offline, so only its thumbnail shows" * photo.offline
             self.setWindowTitle(name)
             self.caption.setText("  ·  ".join(filter(None, [name, at, place, mark, away])))
-            box = self._grid.boxes_of([photo.id])[photo.id]
-            self.picture.show_box(box, self._grid.is_drawn(photo.id))
-            self.similar.setVisible(box is not None)
+            box = self._chosen or self._grid.boxes_of([photo.id])[photo.id]
+            self._show_box(box, bool(self._chosen) or self._grid.is_drawn(photo.id))
             self.play.setVisible(photo.is_video)
 
     def _point(self, box: Box) -> None:
         if self._photo and self._grid.takes_boxes:
+            self._chosen = None
             self._session.finder.point_at(self._photo.id, box)
         elif self._photo:
-            self.picture.show_box(box, drawn=True)
-            self.similar.show()
+            self._choose(box)
+
+    def _choose(self, box: Box | None) -> None:
+        self._chosen = box
+        self._show_box(box, is_drawn=True)
+
+    def _show_box(self, box: Box | None, is_drawn: bool) -> None:
+        self.picture.show_box(box, is_drawn)
+        for each in self.similar, self.name:
+            each.setVisible(box is not None)
 
     def _search(self) -> None:
         if self._photo and self.picture.box:
@@ -183,3 +203,4 @@ class Viewer(QDialog):
         self._grid.selection_changed.disconnect(self._load)
         self._session.thumbnailer.cancel("large")
         self._large.stop()
+        self.faces.follow(None)

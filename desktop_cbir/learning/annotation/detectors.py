@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.learning.annotation.words import trust
 from desktop_cbir.learning.feedback.boxes import inside, matched_spots
@@ -19,6 +19,8 @@ Examples = Mapping[int, Box | None]
 
 MOST_EXAMPLES = 24
 _MOST_COMPARED, _LIBRARY_SAMPLE = 12, 256
+# With only a few boxes to go by, a part must stand out this far for even odds.
+_FEW_BOXES, _EVEN_ODDS, _SLOPE = 4, 3, 2
 _BOXES_AT_ONCE, _ROWS_AT_ONCE = 512, 64
 
 
@@ -65,11 +67,17 @@ class Detectors:
 
 @dataclass(frozen=True)
 class LearnedDetectors(Detectors):
-    """`own_pull`, sparse (rows, tags), is how far each example raised its own fit."""
+    """`own_pull`, sparse (rows, tags), is how far each example raised its own fit.
+
+    A tag's fits have this `mean` and `spread` over the library, and count as far as their `trust`.
+    `box_share` is how much of its confidence they decide alone.
+    """
 
     own_pull: sparse.csr_array
     mean: Floats
-    weight: Floats
+    spread: Floats
+    trust: Floats
+    box_share: Floats
 
     @classmethod
     def learn(
@@ -96,17 +104,34 @@ class LearnedDetectors(Detectors):
             held_out[tag] = unseen.mean()
         fits = best_fits(parts, sample, directions)
         mean, spread = fits.mean(0), fits.std(0).clip(1e-6)
+        # A few examples cannot show whether the thing or its scene is meant, but their boxes can.
+        counts = np.array(list(map(len, examples)))
+        boxed = np.array(
+            [np.mean([box is not None for box in known.values()]) for known in examples]
+        )
+        box_share = boxed / (1 + (counts / _FEW_BOXES) ** 2)
         return cls(
-            parts, directions, pulls.tocsr(), mean, trust((held_out - mean) / spread) / spread
+            parts,
+            directions,
+            pulls.tocsr(),
+            mean,
+            spread,
+            trust((held_out - mean) / spread),
+            box_share,
         )
 
     def standing(self, rows: Ints, originals: Ints) -> Floats:
-        """Return how far rows stand out for each tag, as far as its examples do. None sees itself.
+        """Return the z-score of each row's fit to each tag. No example sees itself.
 
         `originals` are the rows themselves, or the examples of which they are near copies.
         """
         unseen: Floats = self.fits(rows) - self.own_pull[originals].toarray()
-        return (unseen - self.mean) * self.weight
+        return (unseen - self.mean) / self.spread
+
+    def with_boxes(self, confidences: Floats, standing: Floats) -> Floats:
+        """Return (rows, tags) confidences in which the `standing` has its `box_share`."""
+        by_parts = sigmoid(_SLOPE * (standing - _EVEN_ODDS))
+        return np.asarray(confidences + self.box_share * (by_parts - confidences), np.float32)
 
 
 def _learn_one(

@@ -27,14 +27,16 @@ _PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5, 0.6])
 class Views(NamedTuple):
     """Photos as centred unit `vectors`, and as the `raw` vectors that text is compared with.
 
-    With parts, `sighted` gives the (m, tags) standing of their best ones, and `by_words` their
-    fits to some tags' text. They cost far more, so they are worked out only when asked for.
+    With parts, `standing` gives the (m, tags) z-scores of their best ones, and `sighted` the same
+    as far as it is trusted. `by_words` gives their fits to some tags' text. These cost far more, so
+    they are worked out only when asked for.
     """
 
     vectors: Floats
     raw: Floats
     sighted: Callable[[], Floats] | None = None
     by_words: Callable[[Ints], Floats] | None = None
+    standing: Callable[[], Floats] | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Grouping faces by agglomerative clustering, in a time that grows only with their number.
+"""Grouping faces by average linkage, in a time that grows only with their number.
 
 Many faces are split into blocks of alike ones, and each block is clustered alone. That is done
 several times, with other splits, so that the groups of one person meet in some block.
@@ -13,7 +13,9 @@ from desktop_cbir.base.tasks import Task
 _BLOCK = 2000
 # What is added to the recogniser's threshold in each pass. A block may lack a face's best partner,
 # so the first passes join only sure ones.
-_MARGINS = 0.25, 0.15, 0.08, 0.03, 0.03, 0.03, 0.03
+_MARGINS = 0.15, 0.08, 0.02, -0.05, -0.05, -0.05, -0.05
+# The mean cosine between small groups says less, so two lone faces need this much more.
+_DOUBT = 0.08
 
 
 def group_faces(vectors: Floats, photos: Ints, same_person_above: float, task: Task) -> Ints:
@@ -57,11 +59,9 @@ def _link(sums: Floats, sizes: Floats, photos: sparse.csr_array, threshold: floa
     ends, active = np.arange(len(sums)), np.arange(len(sums))
     is_apart = (photos @ photos.T).toarray() > 0
     while len(active) > 1:
-        # This lies halfway between average linkage and the cosine of two means. The first keeps
-        # a person's profiles from their portraits, and the second joins those who only look alike.
-        means = sums[active] / sizes[active, None]
-        means /= np.sqrt(np.linalg.norm(means, axis=1, keepdims=True))
+        means, doubts = sums[active] / sizes[active, None], _DOUBT / 2 / sizes[active]
         likeness = means @ means.T
+        likeness -= doubts + doubts[:, None]
         likeness[is_apart[np.ix_(active, active)]] = -1
         nearest, own = likeness.argmax(1), np.arange(len(active))
         is_near = likeness[own, nearest] > threshold

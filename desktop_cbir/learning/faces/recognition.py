@@ -12,19 +12,20 @@ _MARGIN, _SLOPE = 0.07, 25
 
 
 def likeness(faces: Floats, examples: Floats) -> Floats:
-    """Return each face's cosine to the mean of the examples that are nearest to it.
+    """Return each face's cosine to its nearest example, or to the mean of the few nearest.
 
-    So each new example widens the person, towards a profile or another age.
+    The highest counts. So each new example widens the person, towards a profile or another age.
     """
     examples = _varied(examples)
 
     def of_chunk(some: Floats) -> Floats:
         cosines, rows = some @ examples.T, np.arange(len(some))
-        total = np.zeros_like(some)
+        total, highest = np.zeros_like(some), np.full(len(some), -1, np.float32)
         for _ in range(min(_NEAREST, len(examples))):
             total += examples[nearest := cosines.argmax(1)]
             cosines[rows, nearest] = -2
-        return np.asarray(np.einsum("ij,ij->i", some, unit(total)))
+            highest = np.maximum(highest, np.einsum("ij,ij->i", some, unit(total)))
+        return highest
 
     return in_chunks(of_chunk, faces, _CHUNK)
 

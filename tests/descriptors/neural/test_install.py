@@ -183,3 +183,13 @@ def test_a_chosen_folder_without_the_files_is_refused_and_an_old_attempt_cleared
         install("dinov2", source=tmp_path)
     assert not hub.asked.is_set()
     assert_nothing_is_installed()
+
+
+def test_each_face_model_comes_from_its_makers_and_is_checked(hub):
+    with pytest.raises(ModelError, match="corrupt, or is not that of opencv/face_detection_yunet"):
+        install("faces")
+    assert [path for path, _ in hub.requests] == [
+        "/opencv/face_detection_yunet/resolve/main/face_detection_yunet_2023mar.onnx",
+        "/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx",
+    ]
+    assert on_disk("faces") is None
