@@ -232,7 +232,7 @@ def test_a_tag_is_reviewed_and_copies_are_listed_by_command(run, library, folder
     library.add_tags({"blue/3.jpg": ["red"]})
     best = objects(run("review photos red --top 2 --json"))
     assert {each["path"] for each in best} == {"red/10.jpg", "red/11.jpg"}
-    assert best[0].keys() == {"path", "confidence"}
+    assert best[0].keys() == {"path", "confidence", "box"}
     assert run("review photos red --doubtful")[1].startswith("blue/3.jpg\t")
     assert run("review photos red --doubtful --wrong blue/3.jpg --right red/10.jpg")[1] == ""
     assert "red\t11\t1\t0\n" in run("review photos")[1]

@@ -12,6 +12,7 @@ from desktop_cbir import CbirError, Crop
 from desktop_cbir.base.arrays import unit
 from desktop_cbir.descriptors.install import install
 from desktop_cbir.descriptors.models import faces
+from desktop_cbir.descriptors.profile import Runtime
 from tests.conftest import DATA
 
 MODEL, YUNET = DATA.parent / "models" / "faces", "face_detection_yunet_2023mar.onnx"
@@ -47,17 +48,21 @@ def test_sface_would_get_what_opencv_gives_it(files):
     """The other recogniser takes the same input, so it can stand in on both sides."""
     import cv2
 
-    (files / "recogniser.json").write_text(json.dumps(faces._SFACE_SETTINGS))
-    settings = faces._SFACE_SETTINGS | {"mean": [127.5] * 3, "deviation": [58] * 3}
+    from desktop_cbir.descriptors.neural.faces import _aligned
+
     picture = np.asarray(HEAD)[..., ::-1].copy()
-    detector = cv2.FaceDetectorYN.create(str(files / YUNET), "", HEAD.size)
+    [face] = cv2.FaceDetectorYN.create(str(files / YUNET), "", HEAD.size).detect(picture)[1]
     theirs = cv2.FaceRecognizerSF.create(str(files / "recogniser.onnx"), "")
-    aligned = theirs.alignCrop(picture, detector.detect(picture)[1][0])
+    aligned = theirs.alignCrop(picture, face)
     expected = unit(sum(theirs.feature(each.copy())[0] for each in (aligned, aligned[:, ::-1])))
-    assert install("faces", files).describe(HEAD)[0].vectors[0] @ expected > 0.98
-    for other in settings, faces._SFACE_SETTINGS | {"channels": "BGR"}:
-        (files / "recogniser.json").write_text(json.dumps(other))
-        assert install("faces", files).describe(HEAD)[0].vectors[0] @ expected < 0.98
+    cosines = []
+    for change in {}, {"channels": "BGR"}, {"deviation": [255] * 3}:
+        (files / "recogniser.json").write_text(json.dumps(faces._SFACE_SETTINGS | change))
+        finder = faces._finder(Runtime(install("faces", files).build.folder))
+        cosines.append(finder._describe(_aligned(np.asarray(HEAD), face[4:14])) @ expected)
+    assert cosines[0] > 0.999 > max(cosines[1:])
+    [(left, top, *_)] = finder.find(HEAD)[1] * np.tile(HEAD.size, 2)
+    assert (left, top) == pytest.approx(face[:2], abs=6)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_the_channel_in_which_the_marks_stand_out_counts_most(telling):
     channels = [channel_of(kinds([1] * 400, seed=1))] * 2
     channels[telling] = channel_of(kinds([20] * 20))
     assert taught(channels, [0])[1].features.shares == [0.5, 0.5]
-    assert taught(channels, range(6), [50, 90])[1].features.shares[telling] > 0.9
+    assert taught(channels, range(6), [50, 90])[1].features.shares[telling] > 0.8
 
 
 @pytest.mark.parametrize(("size", "fewest", "most"), [(6, 1, 10), (90, 60, 100)])

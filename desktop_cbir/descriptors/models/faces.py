@@ -5,7 +5,6 @@ A folder may offer another recogniser instead: `recogniser.onnx`, described by `
 
 import hashlib
 import json
-import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +34,7 @@ _SFACE_SETTINGS = {
 def _build(source: Path, target: Path) -> tuple[str, str]:
     """Copy the files and try them. Each recogniser is a variant, whose vectors are kept apart."""
     is_other = (source / _SETTINGS).exists()
-    shutil.copyfile(source / _YUNET, target / _DETECTOR)
+    (target / _DETECTOR).write_bytes(_for_any_size((source / _YUNET).read_bytes()))
     with explained(f"read {(file := source / (_RECOGNISER if is_other else _SFACE))}"):
         weights = file.read_bytes()
         text = (
@@ -46,6 +45,19 @@ def _build(source: Path, target: Path) -> tuple[str, str]:
     _same_person_above(target)
     _finder(Runtime(target))
     return hashlib.sha256(weights + text).hexdigest()[:8], CPU
+
+
+def _for_any_size(detector: bytes) -> bytes:
+    """YuNet is published for one size of picture, though its layers take any."""
+    import onnx
+
+    model = onnx.load_from_string(detector)
+    del model.graph.value_info[:]
+    for side in model.graph.input[0].type.tensor_type.shape.dim[2:]:
+        side.ClearField("dim_value")
+    for output in model.graph.output:
+        output.type.tensor_type.shape.dim[1].ClearField("dim_value")
+    return bytes(model.SerializeToString())
 
 
 def _same_person_above(folder: Path) -> float:

@@ -1,4 +1,9 @@
-"""Finding faces, aligning them and describing them. This belongs in worker processes."""
+"""Finding faces, aligning them and describing them. This belongs in worker processes.
+
+YuNet is surest of faces of about 30 to 300 pixels. So it first proposes faces in a picture of two
+sizes, and then looks at each proposal again, enlarged or reduced to suit it. A row that it returns
+has a face's left, top, width and height, the x and y of its five points, and its score.
+"""
 
 import json
 from functools import cache
@@ -7,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from desktop_cbir.base.arrays import Floats, unit
 from desktop_cbir.base.processes import still_working
@@ -16,23 +22,18 @@ from desktop_cbir.errors import ModelError, reason
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# YuNet sees faces of about 10 to 300 pixels. So it looks at a picture at two sizes, each given by
-# the longer side: one for a crowd, and one for a portrait, with a margin in case that is tight.
-_CROWD_SIDE, _PORTRAIT_SIDE, _MARGIN = 1024, 224, 48
-_LEAST_SCORE, _MOST_OVERLAP = 0.7, 0.3
+Pixels = NDArray[Any]
+
+# The longer side for a crowd. Then that for a portrait, and its margin in case it is cropped tight.
+_CROWD_SIDE, _PORTRAIT_SIDE, _MARGIN = 1600, 224, 48
+_PROPOSED_FROM, _SURE_FROM, _MOST_OVERLAP, _MOST_PROPOSALS = 0.2, 0.7, 0.3, 2000
+_STRIDES, _WINDOW = (8, 16, 32), 160
 # A narrower face, in pixels, holds too little to tell one person from another.
 _NARROWEST = 16
 # Where the eyes, the nose and the corners of the mouth lie in ArcFace's aligned face.
 _SIDE = 112
-_TEMPLATE = np.array(
-    [
-        38.2946 + 51.6963j,
-        73.5318 + 51.5014j,
-        56.0252 + 71.7366j,
-        41.5493 + 92.3655j,
-        70.7299 + 92.2041j,
-    ]
-)
+_TEMPLATE_X = np.array([38.2946, 73.5318, 56.0252, 41.5493, 70.7299])
+_TEMPLATE_Y = np.array([51.6963, 51.5014, 71.7366, 92.3655, 92.2041])
 
 
 class FaceFinder:
@@ -40,12 +41,9 @@ class FaceFinder:
 
     def __init__(self, detector: Path, recogniser: Path, settings: Path, threads: int) -> None:
         cv2.setNumThreads(threads)
-        cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-        weights = np.fromfile(detector, np.uint8)  # On Windows, OpenCV cannot open every path.
-        self._detector = cv2.FaceDetectorYN.create(
-            "onnx", weights, weights[:0], (_SIDE, _SIDE), _LEAST_SCORE, _MOST_OVERLAP
+        self._detector, self._recogniser = (
+            open_session(file.read_bytes(), threads=threads) for file in (detector, recogniser)
         )
-        self._session = open_session(recogniser.read_bytes(), threads=threads)
         given = json.loads(settings.read_bytes())
         self._order = ["RGB".index(colour) for colour in given["channels"].upper()]
         self._mean, self._deviation = np.array(given["mean"]), np.array(given["deviation"])
@@ -55,7 +53,13 @@ class FaceFinder:
 
     def find(self, image: "Image") -> tuple[Floats, Floats]:
         """Return the (k, d) unit vectors and (k, 4) boxes of the faces, the largest first."""
-        found = _detect(self._detector, pixels := np.asarray(image))
+        pixels = np.asarray(image)
+        confirmed: list[Floats] = [np.empty((0, 15))]
+        for proposal in self._propose(pixels):
+            confirmed.append(self._confirm(pixels, proposal))
+            still_working()
+        found = _distinct(np.vstack(confirmed))
+        found = found[np.argsort(-found[:, 2] * found[:, 3], kind="stable")]
         vectors = np.empty((len(found), self._width), np.float32)
         for at, face in enumerate(found):
             vectors[at] = self._describe(_aligned(pixels, face[4:14]))
@@ -63,12 +67,49 @@ class FaceFinder:
         corners = np.hstack([found[:, :2], found[:, :2] + found[:, 2:4]])
         return vectors, (corners / np.tile(image.size, 2)).clip(0, 1)
 
-    def _describe(self, face: Floats) -> Floats:
+    def _propose(self, pixels: Pixels) -> Floats:
+        rows = []
+        for side, margin in (_CROWD_SIDE, 0), (_PORTRAIT_SIDE, _MARGIN):
+            scale = min(1, side / max(pixels.shape[:2]))
+            size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
+            small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+            found = self._detect(small, margin, _PROPOSED_FROM)
+            rows.append(_moved_back(found, scale, margin * (1 + 1j)))
+        return _distinct(np.vstack(rows))[:_MOST_PROPOSALS]
+
+    def _confirm(self, pixels: Pixels, proposal: Floats) -> Floats:
+        """Return the face that fills half of a window around a proposal, if there is one."""
+        scale, middle = _WINDOW / 2 / max(proposal[2:4]), proposal[:2] + proposal[2:4] / 2
+        shift = complex(*(_WINDOW / 2 - scale * middle))
+        found = self._detect(_warped(pixels, scale, shift, _WINDOW), 0, _SURE_FROM)
+        is_central = np.abs(found[:, :2] + found[:, 2:4] / 2 - _WINDOW / 2).max(1) < _WINDOW / 4
+        return _moved_back(found[is_central], scale, shift)
+
+    def _detect(self, pixels: Pixels, margin: int, least: float) -> Floats:
+        """Run YuNet, which predicts a face from each cell of three grids."""
+        (height, width, _), step = pixels.shape, _STRIDES[-1]
+        size = [-(-(length + 2 * margin) // step) * step for length in (height, width)]
+        given = np.zeros((1, 3, *size), np.float32)
+        given[0, ::-1, margin : margin + height, margin : margin + width] = pixels.transpose(
+            2, 0, 1
+        )
+        outputs, rows = [each[0] for each in self._detector.run(None, {"input": given})], []
+        for at, stride in enumerate(_STRIDES):
+            is_face, is_object, boxes, points = outputs[at :: len(_STRIDES)]
+            scores = np.sqrt(is_face.clip(0, 1) * is_object.clip(0, 1))
+            cells = np.flatnonzero(scores >= least)
+            corners = np.column_stack(np.divmod(cells, size[1] // stride)[::-1])
+            sides, points = np.exp(boxes[cells, 2:]), points[cells] + np.tile(corners, 5)
+            places = np.hstack([corners + boxes[cells, :2] - sides / 2, sides, points])
+            rows.append(np.hstack([places * stride, scores[cells]]))
+        return np.vstack(rows)
+
+    def _describe(self, face: Pixels) -> Floats:
         """Return an aligned face's unit vector. Its mirror image counts too, which steadies it."""
         scaled = (face[..., self._order] - self._mean) / self._deviation
-        prepared, name = scaled.transpose(2, 0, 1)[None], self._session.get_inputs()[0].name
+        prepared, name = scaled.transpose(2, 0, 1)[None], self._recogniser.get_inputs()[0].name
         views = (np.ascontiguousarray(each, np.float32) for each in (prepared, prepared[..., ::-1]))
-        return unit(np.sum([self._session.run(None, {name: v})[0].ravel() for v in views], 0))
+        return unit(np.sum([self._recogniser.run(None, {name: v})[0].ravel() for v in views], 0))
 
 
 @cache
@@ -78,40 +119,40 @@ def load(
     """Return the finder for some files, as they were `modified` last, or raise `ModelError`."""
     try:
         return FaceFinder(detector, recogniser, settings, threads)
-    except Exception as error:  # OpenCV's and ONNX Runtime's errors share no narrower base.
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
         cause = " ".join(reason(error).split())[:200]
         raise ModelError(
             f"{recogniser.name} is damaged, or does not fit its {settings.name}. ({cause})"
         ) from error
 
 
-def _detect(detector: Any, pixels: Any) -> Floats:
-    """Return a row for each face: x, y, width and height, its five points, and its score."""
-    longer, rows = max(pixels.shape[:2]), [np.empty((0, 15), np.float32)]
-    for side, margin in (_CROWD_SIDE, 0), (_PORTRAIT_SIDE, _MARGIN):
-        scale = min(1, side / longer)
-        size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
-        small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)[..., ::-1]
-        small = np.pad(small, ((margin, margin), (margin, margin), (0, 0)))
-        detector.setInputSize(small.shape[1::-1])
-        if (found := detector.detect(small)[1]) is not None:
-            found[:, [0, 1, *range(4, 14)]] -= margin
-            found[:, :14] /= scale
-            rows.append(found[found[:, 2] >= _NARROWEST])
-    faces = np.vstack(rows)
-    kept = cv2.dnn.NMSBoxes(faces[:, :4].tolist(), faces[:, 14].tolist(), 0, _MOST_OVERLAP)
-    faces = faces[list(kept)]
-    return faces[np.argsort(-faces[:, 2] * faces[:, 3], kind="stable")]
+def _moved_back(faces: Floats, scale: float, shift: complex) -> Floats:
+    """Return faces as they lay before their picture was scaled and then shifted."""
+    faces[:, [0, *range(4, 14, 2)]] -= shift.real
+    faces[:, [1, *range(5, 14, 2)]] -= shift.imag
+    faces[:, :14] /= scale
+    return faces
 
 
-def _aligned(pixels: Any, points: Floats) -> Floats:
+def _distinct(faces: Floats) -> Floats:
+    """Return the faces that are wide enough and overlap no surer one, the surest first."""
+    faces = faces[faces[:, 2] >= _NARROWEST]
+    return faces[
+        list(cv2.dnn.NMSBoxes(faces[:, :4].tolist(), faces[:, 14].tolist(), 0, _MOST_OVERLAP))
+    ]
+
+
+def _aligned(pixels: Pixels, points: Floats) -> Pixels:
     """Return a face, turned and scaled so that its five points best fit the template."""
     # As complex numbers, the best similarity transform is a straight line's least squares.
-    factor, shift = np.polyfit(points[::2] + 1j * points[1::2], _TEMPLATE, 1)
-    matrix = np.array(
-        [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
-    )
+    factor, shift = np.polyfit(points[::2] + 1j * points[1::2], _TEMPLATE_X + 1j * _TEMPLATE_Y, 1)
+    return _warped(pixels, factor, shift, _SIDE)
+
+
+def _warped(pixels: Pixels, factor: complex, shift: complex, side: int) -> Pixels:
+    """Return a square of a picture in which each point z has gone to `factor * z + shift`."""
+    matrix = [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
     # Warping takes single pixels, so a large face is warped large and then averaged down.
     times = max(1, round(1 / abs(factor)))
-    large = cv2.warpAffine(pixels, matrix * times, (_SIDE * times,) * 2)
-    return np.asarray(cv2.resize(large, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), np.float32)
+    large = cv2.warpAffine(pixels, np.array(matrix) * times, (side * times,) * 2)
+    return cv2.resize(large, (side, side), interpolation=cv2.INTER_AREA)

@@ -63,10 +63,12 @@ class Calibration:
     def matches_among(self, rows: Bools) -> Remaining:
         """Return how many of some rows match.
 
-        The curves take the order on trust. Where the marks belie it, matches may hide anywhere.
+        The curves take the order on trust. Where the marks belie it, matches may hide anywhere,
+        and the more so the fewer have been found.
         """
         count, total = self._count(rows, self._chances, _CURVES), int(np.count_nonzero(rows))
-        return replace(count, high=min(total, count.high + round(total * self.disorder**2)))
+        hidden = min(total * self.disorder / max(self.found, 1), math.sqrt(total))
+        return replace(count, high=max(count.high, round(hidden)))
 
     def mistakes_among(self, rows: Bools) -> Remaining:
         """Return how many of some rows do not match."""

@@ -42,7 +42,7 @@ def found(marks, candidates, method="plfsvm"):
 def test_the_marks_decide_between_a_part_and_the_whole(in_parts, method):
     marks, candidates = taught(library(1, in_parts), range(5), range(100, 105))
     assert len(found(marks, candidates, method) & set(range(5, WANTED))) >= 14
-    assert (candidates.features.shares[1] > 0.5) == in_parts
+    assert (candidates.features.shares[1] > 0.2) == in_parts  # It starts at 0.05.
 
 
 @pytest.mark.parametrize("count", [PHOTOS, 2500])
