@@ -44,10 +44,13 @@ class CloseUpReader:
         return {photo: looks[photo] for photo in tracked if self._bags(photo, looks[photo])}
 
     def read(self, query: Query) -> CloseUps | None:
-        """Return a query's close-ups, and those around the boxes that the user drew."""
+        """Return a query's close-ups, and beside them those around the boxes that the user drew.
+
+        Boxes alone get none, because close-ups teach little about photos that have none.
+        """
         snapshot, looks = self.snapshot, dict(query.looks)
         boxes = {p: mark.box for p, mark in query.marks.items() if mark.box and mark.box != WHOLE}
-        if snapshot.parts_channel is None or not (looks or boxes):
+        if snapshot.parts_channel is None or not looks:
             return None
         for photo in self._within_reach(boxes):
             looks[photo] = Look(close_up_around(boxes[photo]), query.marks[photo].seconds)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import time
@@ -118,6 +119,7 @@ Scan At Start=true
 [Metadata Settings]
 Save Tags=true
 Save Rating=true
+Save FaceTags=true
 Metadata Writing Mode=1
 Use XMP Sidecar For Reading=true
 Clear Metadata If Rescan=true
@@ -158,6 +160,33 @@ Clear Metadata If Rescan=true
         for photo, tag in query(self._database, sql):
             found[photo] |= set() if names[tag].startswith("_Digikam") else {names[tag]}
         return dict(found)
+
+    def faces(self):
+        """Return each photo's named faces as left, top, width and height, in pixels as shown."""
+        sql = """SELECT Images.name, Tags.name, value FROM ImageTagProperties
+                 JOIN Images ON imageid = Images.id JOIN Tags ON tagid = Tags.id
+                 WHERE property = 'tagRegion'"""
+        found = defaultdict(dict)
+        for photo, name, rectangle in query(self._database, sql):
+            sides = dict(re.findall(r'(\w+)="(-?\d+)"', rectangle))
+            found[photo][name] = [int(sides[key]) for key in ("x", "y", "width", "height")]
+        return dict(found)
+
+    def name_face(self, name, rectangle):
+        """Name the same place in every photo, in its database, and have it write the sidecars."""
+        query(
+            self._database,
+            "INSERT INTO Tags (pid, name) VALUES (?, ?)",
+            self._ids()["People"],
+            name,
+        )
+        tag, text = self._ids()[f"People|{name}"], '<rect x="{}" y="{}" width="{}" height="{}"/>'
+        query(self._database, "INSERT INTO TagProperties VALUES (?, 'person', ?)", tag, name)
+        query(self._database, "INSERT INTO ImageTags SELECT id, ? FROM Images", tag)
+        sql = "INSERT INTO ImageTagProperties SELECT id, ?, 'tagRegion', ? FROM Images"
+        query(self._database, sql, tag, text.format(*rectangle))
+        with self._album():
+            self._write()
 
     def _ids(self):
         sql = """WITH RECURSIVE paths (path, id) AS (

@@ -209,14 +209,13 @@ def pets():
 
 
 def sizes(each=40):
-    """Paste a face into each camera-sized scene, scaled so that its box has one of `SIZES`."""
-    with opened(DATA / "people") as library:
-        faces = list(own_faces(library).values())
+    """Paste a face into each camera-sized scene, scaled to a width of one of `SIZES`."""
+    files = sorted((DATA / "people").glob("*.jpg"))
     random, folder, pasted = np.random.default_rng(0), SCRATCH / "face-sizes", {}
     for number, scene in enumerate(scenes(each * len(SIZES), (4000, 3000))):
-        size, face = SIZES[number % len(SIZES)], faces[number]
-        photo = Image.open(DATA / "people" / face.path).crop((45, 35, 205, 215))
-        scale = size / (250 * (face.box.right - face.box.left))
+        size = SIZES[number % len(SIZES)]
+        photo = Image.open(files[number]).crop((45, 35, 205, 215))
+        scale = size / 95  # These photos are aligned, so each face is about that wide.
         outer = paste(scene, photo.resize([round(scale * s) for s in photo.size]), 0, 1, random)
         x, y = outer.left + scale * 80 / 4000, outer.top + scale * 90 / 3000
         pasted[f"{number:03}.jpg"] = (

@@ -1,8 +1,14 @@
 """Tags through the real darktable and digiKam. It also needs Xvfb, Openbox, xdotool and D-Bus."""
 
 import shutil
+from collections import defaultdict
+from dataclasses import astuple
 
-from desktop_cbir import Library
+import numpy as np
+from PIL import Image
+
+from desktop_cbir import Box, Crop, Library
+from desktop_cbir.base.text import leaf
 from tests import judge, pictures
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure
 from tests.benchmarks.other_programs import Darktable, Digikam, screen
@@ -79,6 +85,46 @@ def trips(kind):
     yield Figure(f"{name}: of 5 files, still with its rating", rated, 5)
 
 
+def faces():
+    """Name a face here and another in digiKam, on photos that are stored in every orientation."""
+    folder, home = fresh("round-trips"), SCRATCH / "round-trips-theirs"
+    shutil.rmtree(home, ignore_errors=True)
+    for orientation in range(1, 9):
+        exif, size = Image.Exif(), (400, 600) if orientation >= 5 else (600, 400)
+        exif[0x112] = orientation
+        pictures.save(folder / f"{orientation}.jpg", seed=orientation, size=size, exif=exif)
+    wanted = {"Ana": [60, 40, 120, 120], "Tom": [360, 200, 90, 120]}
+
+    def count_wrong(found):
+        places = [
+            (found.get(p.path, {}).get(n), wanted[n]) for p in library.photos() for n in wanted
+        ]
+        return sum(at is None or not np.allclose(at, right, atol=3) for at, right in places)
+
+    def ours():
+        found = defaultdict(dict)
+        for photo, places in library._catalogue.people.faces().items():
+            for tag, place in places.items():
+                left, top, right, bottom = astuple(place.box)
+                edges = 600 * left, 400 * top, 600 * (right - left), 400 * (bottom - top)
+                found[library.names.in_order([photo])[0]][leaf(tag)] = edges
+        return found
+
+    with screen(home) as environment, Library.open(folder, "classic") as library:
+        other = Digikam(environment, home, folder)
+        library.index()
+        library.use_programs("digikam")
+        library.name_faces([Crop(p.path, Box(0.1, 0.1, 0.3, 0.4)) for p in library.photos()], "Ana")
+        library.write_sidecars()
+        other.visit()
+        other.name_face("Tom", wanted["Tom"])
+        library.index()
+        yield Figure("digiKam: of 16 faces, wrong there", count_wrong(other.faces()), at_most=0)
+        yield Figure("digiKam: of 16 faces, wrong here", count_wrong(ours()), at_most=0)
+        yield Figure("digiKam: sidecars out of date", len(library.stale_sidecars()), at_most=0)
+
+
 def run():
+    yield from faces()
     for kind in Darktable, Digikam:
         yield from trips(kind)

@@ -110,10 +110,12 @@ def test_a_drawn_box_gets_the_same_look_once(dots, monkeypatch):
     monkeypatch.setattr(Encoder, "close_up", lambda *all: boxes.append(all[-1]) or describe(*all))
     search = dots.search(like="red 0.png")
     search.mark(Crop("red 6.png", Box(0.5, 0.25, 0.75, 0.5)))
+    assert search.results() and boxes == []
+    search.look_closer(1)
     search.results()
     search.mark(irrelevant="blue 1.png")
     assert all(match.path.startswith("red") for match in search.results(8))
-    assert boxes == [Box(0.375, 0.125, 0.875, 0.625)]
+    assert boxes[1:] == [Box(0.375, 0.125, 0.875, 0.625)]
 
 
 def test_a_video_is_looked_at_where_it_matched(dots, own, indexed):
@@ -161,6 +163,7 @@ def test_new_words_start_their_own_looks_and_earlier_rounds_keep_theirs(specks):
 def test_a_box_on_a_photo_that_is_away_uses_no_other_searchs_close_up(dots, own, tmp_path):
     def boxed():
         (search := dots.search(like="red 0.png")).mark(Crop("red 6.png", Box(0.5, 0.25, 0.75, 0.5)))
+        search.look_closer(1)
         return scores(search)
 
     away = (own / "red 6.png").rename(tmp_path / "away.png")

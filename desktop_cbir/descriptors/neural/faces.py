@@ -83,7 +83,10 @@ class FaceFinder:
         shift = complex(*(_WINDOW / 2 - scale * middle))
         found = self._detect(_warped(pixels, scale, shift, _WINDOW), 0, _SURE_FROM)
         is_central = np.abs(found[:, :2] + found[:, 2:4] / 2 - _WINDOW / 2).max(1) < _WINDOW / 4
-        return _moved_back(found[is_central], scale, shift)
+        if not len(found := found[is_central]):
+            return np.empty((0, 15))
+        # Several cells predict each face, and their mean is steadier than the surest alone.
+        return _moved_back(np.average(found, 0, found[:, 14], keepdims=True), scale, shift)
 
     def _detect(self, pixels: Pixels, margin: int, least: float) -> Floats:
         """Run YuNet, which predicts a face from each cell of three grids."""
