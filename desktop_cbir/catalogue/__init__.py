@@ -11,6 +11,7 @@ from desktop_cbir.catalogue.apart import KeptApart
 from desktop_cbir.catalogue.cache import Cache
 from desktop_cbir.catalogue.conditions import Conditions
 from desktop_cbir.catalogue.face_notes import FaceNotes
+from desktop_cbir.catalogue.face_regions import FaceRegions
 from desktop_cbir.catalogue.facts import StoredFacts
 from desktop_cbir.catalogue.files import Files
 from desktop_cbir.catalogue.folder_samples import FolderSamples
@@ -45,7 +46,8 @@ class Catalogue:
         self.scopes = Scopes(self.database)
         self.facts = StoredFacts(self.database, self.folders, self.scopes)
         self.sightings = Sightings(self.database)
-        self.people = People(self.database, self.labels, self.sightings)
+        self.face_regions = FaceRegions(self.database)
+        self.people = People(self.database, self.labels, self.sightings, self.face_regions)
         conditions = Conditions(self.facts, self.cache.ocr, self.labels, self.people)
         self.photos = Photos(self.database, self.scopes, conditions)
         self.files = Files(self.database, self.folders)

@@ -8,7 +8,8 @@ from desktop_cbir.base.boxes import Place
 from desktop_cbir.catalogue.database import Database
 from desktop_cbir.records import Box
 
-# A stranger is hidden, until shown again. One step takes some faces out of a group, and leaves one.
+# A stranger's face is hidden, or shown again. The step that takes faces out of a group also notes
+# a few that are left in it, to know later whose group that was.
 HIDDEN, SHOWN, TAKEN_OUT, LEFT = "hidden", "shown", "taken out", "left"
 
 

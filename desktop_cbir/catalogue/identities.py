@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.face_regions import FaceRegions
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
 from desktop_cbir.catalogue.labels import IMPORTED, TYPED, Edit, Labels
-from desktop_cbir.catalogue.people import REGION
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.scopes import GONE, PRESENT, span
 from desktop_cbir.catalogue.sidecar_owners import SidecarOwners
@@ -152,7 +152,7 @@ class Identities:
             self._db.rows("DELETE FROM unclear WHERE photo = ?", old)
             self._db.rows("DELETE FROM facts WHERE photo = ?", old)
             self._db.rows("UPDATE facts SET photo = ? WHERE photo = ?", old, new)
-            self._move_regions(new, old)
+            FaceRegions(self._db).hand_over(new, old)
         self._db.rows(
             f"""UPDATE photos SET size = {_MERGED}, picture = NULL, fingerprint = NULL,
                 digest = NULL, sidecars = x'', newcomer = 0 WHERE id {AMONG}""",
@@ -162,14 +162,6 @@ class Identities:
         self._move_labels(pairs)
         self.settle(pairs.values())
         self._readings.import_keywords(list(pairs.values()))
-
-    def _move_regions(self, new: int, old: int) -> None:
-        """A region that the older photo had already stays with the picture that it was made on."""
-        self._db.rows("UPDATE face_regions SET is_there = 0 WHERE photo = ?", old)
-        sql = f"""INSERT INTO face_regions SELECT ?, {REGION}, picture, 1 FROM face_regions
-                  WHERE photo = ? AND is_there ON CONFLICT DO UPDATE SET is_there = 1"""
-        self._db.rows(sql, old, new)
-        self._db.rows("DELETE FROM face_regions WHERE photo = ?", new)
 
     def keep_sidecar_tags(self, photo: int, found_there: Callable[[], Keywords]) -> None:
         """Make a photo's imported tags the user's own, where its new path's sidecars lack them.

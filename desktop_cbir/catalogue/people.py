@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
+from dataclasses import replace
 from functools import cache
 from itertools import takewhile
 
@@ -13,14 +13,13 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.text import folded, leaf, tidy_tag
 from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.face_regions import OURS, FaceRegions, StoredRegion
 from desktop_cbir.catalogue.labels import REMOVED, WITHDRAWN, Labels
-from desktop_cbir.catalogue.scopes import GONE
-from desktop_cbir.catalogue.sightings import Sightings
-from desktop_cbir.media.face_regions import FaceNames, Region
-from desktop_cbir.records import PEOPLE, Box
+from desktop_cbir.catalogue.sightings import Naming, Sightings
+from desktop_cbir.media.face_regions import FaceNames, Region, is_same
+from desktop_cbir.records import PEOPLE
 
 Photos = Iterable[int] | Ints | None
-REGION = "name, box_left, box_top, box_right, box_bottom"
 
 
 @cache
@@ -38,7 +37,10 @@ def _only(photos: Photos) -> tuple[str, list[str]]:
 class People:
     """A person is a tag, whose last level is their name. Without photos, a call covers all."""
 
-    def __init__(self, database: Database, labels: Labels, sightings: Sightings) -> None:
+    def __init__(
+        self, database: Database, labels: Labels, sightings: Sightings, regions: FaceRegions
+    ) -> None:
+        self._regions = regions
         self._db, self._labels, self._sightings = database, labels, sightings
         self._tags: tuple[int, list[str], dict[str, str]] | None = None
 
@@ -90,19 +92,28 @@ class People:
     def photos_by_tag(self) -> defaultdict[str, list[int]]:
         """Return the photos of each person, by their tag."""
         found, tag_for = defaultdict(list), cache(self.tag_for)
+        sql, tagged = f"SELECT photo, tag FROM tags WHERE tag {AMONG}", {}
+        for photo, tag in self._db.stream(sql, listed(self._known()[0])):
+            tagged[photo, leaf(tag)] = tag  # Two people may have one name.
         for photo, names in self.names().items():
             for name in names:
-                found[tag_for(name)].append(photo)
+                found[tagged.get((photo, name)) or tag_for(name)].append(photo)
         return found
 
     def faces(self, photos: Photos = None) -> defaultdict[int, dict[str, Place]]:
-        """Return where each photo's named faces are, by tag. A face has only its newest name."""
+        """Return where each photo's named faces are, by tag.
+
+        The newest word stands, whether it is the user's here or another program's in a file.
+        """
         found, tag_for = defaultdict[int, dict[str, Place]](dict), cache(self.tag_for)
-        dropped = self._dropped(photos)
-        for photo, regions in self._regions(photos).items():
-            kept = (each for each in regions if folded(each.name) not in dropped.get(photo, ()))
-            found[photo] = {tag_for(name): Place(box) for name, box in kept}
-        for photo, tag, place in self._sightings.faces(photos):
+        namings, dropped = self._sightings.faces(photos), self._dropped(photos)
+        namings += [
+            Naming(step, photo, tag_for(name), Place(box))
+            for photo, regions in self._regions.of(photos).items()
+            for (name, box), step, fits, _ in regions
+            if fits and step != OURS and folded(name) not in dropped.get(photo, ())
+        ]
+        for _, photo, tag, place in sorted(namings, key=lambda naming: naming.step):
             found[photo] = {
                 other: there
                 for other, there in found[photo].items()
@@ -110,66 +121,39 @@ class People:
             } | ({tag: place} if place else {})
         return found
 
-    def to_write(self, photo: int, size: tuple[int, int]) -> FaceNames:
-        """Return what a still photo's files should say, if the user has named faces in it."""
-        removed = frozenset(self._dropped([photo]).get(photo, ()))
-        if not (removed or self._sightings.faces([photo])):
-            return FaceNames()
-        faces = self.faces([photo])[photo].items()
-        regions = [Region(leaf(tag), place.box) for tag, place in faces if self.is_person(tag)]
-        said = removed | {folded(region.name) for region in regions}
-        others = [n for n in self._in_files([photo]).get(photo, []) if folded(n) not in said]
-        return FaceNames(tuple(regions), tuple(others), removed, size)
+    def to_write(self, photos: Photos = None) -> dict[int, FaceNames]:
+        """Return what the files should say of the still photos in which the user named faces."""
+        faces, regions = self.faces(photos), self._regions.of(photos)
+        dropped, in_files = self._dropped(photos), self._in_files(photos)
+        own = defaultdict[int, dict[str, Region]](dict)
+        for _, photo, tag, place in self._sightings.faces(photos):
+            if (
+                place
+                and place.seconds is None
+                and tag in faces[photo]
+                and place.is_at(faces[photo][tag])
+            ):
+                own[photo][tag] = Region(leaf(tag), place.box)
+        written = (p for p in regions if any(each.step == OURS for each in regions[p]))
+        return {
+            photo: _names_to_write(
+                [*own[photo].values()],
+                regions[photo],
+                dropped.get(photo, set()),
+                in_files.get(photo, []),
+            )
+            for photo in {*own, *dropped, *written}
+        }
 
     def unwritten(self, photos: Photos = None) -> set[int]:
-        """Return the still photos whose files were last seen not to say the user's names."""
-        dropped, sighted = self._dropped(photos), self._sightings.faces(photos)
-        own = {photo for photo, _, place in sighted if place and place.seconds is None}
-        faces, regions, names = self.faces(own), self._regions(own), self._in_files(dropped)
-        is_person = cache(self.is_person)
-
-        def is_said(photo: int) -> bool:
-            named = [
-                Region(leaf(t), place.box) for t, place in faces[photo].items() if is_person(t)
-            ]
-            wanted = FaceNames(tuple(named), removed=frozenset(dropped.get(photo, ())))
-            return wanted.is_said_by(regions.get(photo, []), names.get(photo, []))
-
-        return {photo for photo in own.union(dropped) if not is_said(photo)}
-
-    def record_regions(self, photo: int, regions: Sequence[Region]) -> None:
-        """Store the regions that a photo's files hold. Call it within a transaction.
-
-        Each belongs to the picture on which it was first seen, so that a crop or a turn, which the
-        program that made it may not have followed, cannot bring it onto another face.
-        """
-        rows = [(photo, name, *(round(edge, 4) for edge in astuple(box))) for name, box in regions]
-        sql = f"SELECT photo, {REGION} FROM face_regions WHERE photo = ? AND is_there"
-        if set(self._db.rows(sql, photo)) != set(rows):
-            now = self._db.value("SELECT picture FROM photos WHERE id = ?", photo)
-            self._db.rows("UPDATE face_regions SET is_there = 0 WHERE photo = ?", photo)
-            sql = """INSERT INTO face_regions VALUES (?, ?, ?, ?, ?, ?, ?, 1)
-                     ON CONFLICT DO UPDATE SET is_there = 1"""
-            self._db.many(sql, [(*row, self._first_seen_on(row[1:], now)) for row in rows])
-            sql = """UPDATE folders SET photo_revision = photo_revision + 1
-                     WHERE id = (SELECT folder FROM photos WHERE id = ?)"""
-            self._db.rows(sql, photo)
-
-    def record_written(self, photo: int, faces: FaceNames) -> None:
-        """Note what this program has just written into a photo's files."""
-        names = dict.fromkeys([*(region.name for region in faces.regions), *faces.others])
-        sql = """INSERT INTO facts (photo, people) VALUES (?1, ?2)
-                 ON CONFLICT DO UPDATE SET people = ?2"""
-        self._db.rows(sql, photo, "\n".join(names) or None)
-        self._db.rows("DELETE FROM face_regions WHERE photo = ?", photo)
-        self.record_regions(photo, faces.regions)
-
-    def _first_seen_on(self, region: Sequence[object], now: int | None) -> int | None:
-        """Return a new region's picture. One that a missing photo had may have come from there."""
-        sql = f"""SELECT picture FROM face_regions WHERE ({REGION}) = (?, ?, ?, ?, ?)
-                  AND (SELECT state FROM photos WHERE id = photo) = {GONE}"""
-        earlier = [picture for (picture,) in self._db.rows(sql, *region)]
-        return now if now in earlier or not earlier else earlier[0]
+        """Return the photos whose sidecars were last seen not to say the user's names."""
+        regions = self._regions.of(photos)
+        return {
+            photo
+            for photo, wanted in self.to_write(photos).items()
+            if wanted.lacking([each.region for each in regions[photo]])
+            or any(each.is_beside and wanted.drops(each.region) for each in regions[photo])
+        }
 
     def _known(self) -> tuple[list[str], dict[str, str]]:
         """Return the people's tags, even unused ones, and the one in use for each folded name."""
@@ -190,27 +174,35 @@ class People:
         sql = f"SELECT photo, people FROM facts WHERE people NOT NULL {only}"
         return {photo: names.split("\n") for photo, names in self._db.rows(sql, *ids)}
 
-    def _regions(self, photos: Photos) -> dict[int, list[Region]]:
-        (only, ids), found = _only(photos), defaultdict(list)
-        sql = f"""SELECT photo, face_regions.name, box_left, box_top, box_right, box_bottom
-                  FROM face_regions JOIN photos ON id = photo
-                  WHERE is_there AND face_regions.picture = photos.picture {only}"""
-        for photo, name, *edges in self._db.rows(sql, *ids):
-            found[photo].append(Region(name, Box(*edges)))
-        return found
-
     def _dropped(self, photos: Photos) -> dict[int, set[str]]:
         """Return the folded names that the user took off faces, whatever the files say.
 
-        To take off a keyword does not do that, unless faces were named with it here.
+        A tag that was only a keyword on the photo, and no face's name here, does not count.
         """
         (only, ids), found = _only(photos), defaultdict(set)
         sql = f"""SELECT photo, tag FROM labels JOIN photos ON id = photo
                   WHERE tag {AMONG} AND labels.state IN ('{REMOVED}', '{WITHDRAWN}') {only}
-                  AND EXISTS (SELECT 1 FROM sightings WHERE tag = labels.tag AND is_face
-                              AND (labels.state = '{REMOVED}' OR picture = photos.picture))"""
+                  AND labels.tag IN (SELECT tag FROM sightings WHERE is_face
+                                     AND (photo = labels.photo OR picture = photos.picture))"""
         for photo, tag in self._db.rows(sql, listed(self._known()[0]), *ids):
             found[photo].add(folded(leaf(tag)))
         for photo, held in self._labels.tags(list(found)).items():  # The tag may only have moved.
             found[photo] -= {folded(leaf(tag)) for tag in held if self.is_person(tag)}
         return {photo: names for photo, names in found.items() if names}
+
+
+def _names_to_write(
+    own: list[Region], stored: Sequence[StoredRegion], dropped: set[str], in_files: list[str]
+) -> FaceNames:
+    """A region is obsolete if its name is now elsewhere, or if it is ours and was taken back."""
+    placed = {folded(region.name) for region in own}
+    others = [each for each in stored if not any(is_same(each.region, one) for one in own)]
+    obsolete = [
+        e.region for e in others if folded(e.region.name) in placed or (e.step == OURS and e.fits)
+    ]
+    names = FaceNames(tuple(own), tuple(obsolete), frozenset(dropped))
+    kept = [each.region for each in others if each.fits and not names.drops(each.region)]
+    said = dropped | {folded(region.name) for region in [*own, *kept, *obsolete]}
+    return replace(
+        names, kept=tuple(kept), unplaced=tuple(n for n in in_files if folded(n) not in said)
+    )

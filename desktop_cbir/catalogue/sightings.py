@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
+from typing import NamedTuple
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.boxes import Place
@@ -12,7 +13,17 @@ from desktop_cbir.records import Box
 _EDGES = "box_left, box_top, box_right, box_bottom"
 _COUNTING = """FROM sightings JOIN photos USING (picture)
                JOIN tags ON tags.photo = photos.id AND tags.tag = sightings.tag
-               LEFT JOIN steps ON steps.id = step WHERE coalesce(steps.state, 'done') = 'done'"""
+               LEFT JOIN steps ON steps.id = step WHERE coalesce(steps.state, 'done') = 'done'
+               AND (box_left NOT NULL OR sightings.photo = photos.id)"""
+
+
+class Naming(NamedTuple):
+    """A step that gave a tag to the face at a place in a photo, or with None took it off."""
+
+    step: int
+    photo: int
+    tag: str
+    place: Place | None
 
 
 class Sightings:
@@ -28,20 +39,17 @@ class Sightings:
     def add(
         self, step: int, tag: str, places: Mapping[int, Place | None], is_face: bool = False
     ) -> None:
-        """Keep boxes by photo id, within the step's transaction. None takes an earlier one away."""
-        sql = """INSERT OR IGNORE INTO sightings SELECT ?, picture, ?, ?, ?, ?, ?, ?, ?
+        """Keep boxes by photo id, within the step's transaction. None takes a photo's box away."""
+        sql = """INSERT OR IGNORE INTO sightings SELECT ?, picture, ?, id, ?, ?, ?, ?, ?, ?
                  FROM photos WHERE id = ? AND picture NOT NULL"""
-        rows = (
-            (
-                tag,
-                step,
-                *((*astuple(place.box), place.seconds) if place else [None] * 5),
-                is_face,
-                p,
-            )
-            for p, place in places.items()
-        )
-        self._db.many(sql, rows)
+        self._db.many(sql, ((tag, step, *_values(at), is_face, p) for p, at in places.items()))
+
+    def take_faces_off(self, step: int, pairs: Iterable[tuple[int, str]]) -> None:
+        """Take away the box of each (photo, tag) that was a face's name."""
+        sql = """INSERT OR IGNORE INTO sightings (tag, picture, step, is_face, photo)
+                 SELECT tag, picture, ?, 1, id FROM photos JOIN sightings USING (picture)
+                 WHERE id = ? AND tag = ? AND is_face LIMIT 1"""
+        self._db.many(sql, ((step, *pair) for pair in pairs))
 
     def by_tag(self, only: str | None = None) -> defaultdict[str, dict[int, Place]]:
         """Return the box on each photo, by tag and photo id."""
@@ -53,16 +61,20 @@ class Sightings:
             found[tag] |= {} if edges[0] is None else {photo: Place(Box(*edges), seconds)}
         return found
 
-    def faces(self, photos: Iterable[int] | Ints | None) -> list[tuple[int, str, Place | None]]:
-        """Return each (photo, tag, place) at which a face was named, the oldest first."""
+    def faces(self, photos: Iterable[int] | Ints | None) -> list[Naming]:
+        """Return the namings of faces in some photos, or in all, the oldest first."""
         only, ids = ("", []) if photos is None else (f"AND photos.id {AMONG}", [listed(photos)])
-        sql = f"""SELECT photos.id, sightings.tag, seconds, {_EDGES} {_COUNTING}
+        sql = f"""SELECT step, photos.id, sightings.tag, seconds, {_EDGES} {_COUNTING}
                   AND is_face {only} ORDER BY step"""
         return [
-            (photo, tag, None if edges[0] is None else Place(Box(*edges), seconds))
-            for photo, tag, seconds, *edges in self._db.rows(sql, *ids)
+            Naming(step, photo, tag, None if edges[0] is None else Place(Box(*edges), seconds))
+            for step, photo, tag, seconds, *edges in self._db.rows(sql, *ids)
         ]
 
     def has_faces(self, tag: str) -> bool:
         """Return whether a face was ever named with a tag."""
         return bool(self._db.value("SELECT 1 FROM sightings WHERE tag = ? AND is_face", tag))
+
+
+def _values(place: Place | None) -> list[float | None]:
+    return [*(round(e, 4) for e in astuple(place.box)), place.seconds] if place else [None] * 5

@@ -1,7 +1,7 @@
 """What the exports that write keywords into files have in common."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.drops import FILE
@@ -53,8 +53,8 @@ def wanted(
         removed = frozenset(tag for tag, state in states.items() if state in TAKEN_OFF)
         lacking = frozenset(catalogue.drops.lacking(file.photo, source))
         row = catalogue.photos.rows([file.photo])[file.photo]
-        size = row.width, row.height
-        faces = FaceNames() if row.is_video else catalogue.people.to_write(file.photo, size)
+        named = {} if row.is_video else catalogue.people.to_write([file.photo])
+        faces = replace(named.get(file.photo, FaceNames()), size=(row.width, row.height))
         yield Wanted(file, tags, removed, audience.fields, lacking, faces, row.turn)
 
 
@@ -78,12 +78,10 @@ def embedded(job: Wanted, facts: FactFields) -> bytes | None:
     if formats.is_video(path := job.file.path):
         raise InputError("A video's keywords can go only into a sidecar.")
     found = metadata.read_metadata(path)
-    inside, regions = (
-        found.keywords or Keywords(),
-        read_regions(found.sources, job.turn, path, found.size),
-    )
+    inside = found.keywords or Keywords()
+    there = [each.region for each in read_regions(found.sources, job.turn, path, found.size)]
     is_said = inside.tags(known=job.tags) == job.tags and job.tags.isdisjoint(job.lacking)
-    if is_said and job.faces.is_said_by(regions, (name for name, _ in regions)) and not facts:
+    if is_said and not (facts or job.faces.lacking(there) or any(map(job.faces.drops, there))):
         return None
     removed = job.removed | (job.lacking - job.tags)
     # New XMP would hide any IPTC keyword that arrived after the last scan.

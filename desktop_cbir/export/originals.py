@@ -76,5 +76,4 @@ def _write(catalogue: Catalogue, job: Wanted, result: _Embedded) -> None:
     hashes = formats.hash_content(io.BytesIO(content))
     with catalogue.database.transaction():
         catalogue.readings.record_embedded(photo, keywords, len(content), modified, hashes)
-        if job.faces and not job.file.stamp.sidecars:
-            catalogue.people.record_written(photo, job.faces)
+        catalogue.face_regions.record_written(photo, job.faces, is_beside=False)

@@ -95,8 +95,7 @@ def _write(
         with catalogue.database.transaction():
             catalogue.sidecar_owners.forget(each for each in read if each.path in changed)
             _catch_up(catalogue, photo, list(dict.fromkeys(sources + changed)), file, waiting)
-            if job.faces:
-                catalogue.people.record_written(photo, job.faces)
+            catalogue.face_regions.record_written(photo, job.faces, is_beside=True)
     return changed
 
 

@@ -286,7 +286,7 @@ class Indexer:
         if reading.content:
             readings.record_content(photo.id, reading.content)
         if reading.facts:
-            self._catalogue.people.record_regions(photo.id, reading.regions)
+            self._catalogue.face_regions.record(photo.id, reading.regions)
         return True
 
 

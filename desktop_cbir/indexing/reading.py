@@ -21,7 +21,7 @@ from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.media import facts, formats, sidecars, takeout
 from desktop_cbir.media.dates import date_in_name
-from desktop_cbir.media.face_regions import Region, read_regions
+from desktop_cbir.media.face_regions import FileRegion, read_regions
 from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import SidecarFile
@@ -46,7 +46,7 @@ class Reading:
     sidecar_files: list[SidecarFile] = field(default_factory=list)
     header: Header | None = None
     facts: Facts | None = None
-    regions: list[Region] = field(default_factory=list)
+    regions: list[FileRegion] = field(default_factory=list)
     identity: Identity | None = None
     content: Content | None = None
     thumbnails: list[bytes] = field(default_factory=list)

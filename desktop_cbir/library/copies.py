@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import permutations
 from typing import NamedTuple
 
 from desktop_cbir.base.tasks import UNWATCHED, Task
@@ -93,7 +94,10 @@ class Copies:
     def merge_tags(self, photos: Sequence[int]) -> Edited:
         """Give each photo the tags of all."""
         tags = {tag for some in self._catalogue.labels.tags(photos).values() for tag in some}
-        return self._editor.add(((photo, tag) for photo in photos for tag in tags), "Merge Tags")
+        pairs = [(photo, tag) for photo in photos for tag in tags]
+        return self._editor.add(
+            pairs, "Merge Tags", self._editor.faces_for_copies(permutations(photos, 2))
+        )
 
     def keep_apart(self, photos: Sequence[int]) -> Edited:
         """Take the user's word that no two of these are duplicates."""

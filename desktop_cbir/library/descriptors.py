@@ -90,7 +90,12 @@ class Descriptors:
             if name not in (added := self.added()):
                 has = ", ".join(added) or "none"
                 raise InputError(f"The model {name} was not added here. This folder has: {has}.")
-            catalogue.folders.set_models(scope, (other for other in added if other != name))
+            # A library of all folders has its models from them, so they lose it too.
+            for each in {scope, *(catalogue.scopes.parts(scope) if scope.is_whole else ())}:
+                if name in (
+                    theirs := added if each == scope else catalogue.folders.models(each) or []
+                ):
+                    catalogue.folders.set_models(each, (other for other in theirs if other != name))
         if name != CLASSIC.name:
             scopes = [Scope(f.id, f.path, True, True) for f in catalogue.folders.opened()]
             scopes.append(Scope(catalogue.folders.open(EVERYWHERE).id, EVERYWHERE, True, True))

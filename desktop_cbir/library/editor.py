@@ -8,9 +8,8 @@ import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, without
 from desktop_cbir.base.boxes import Place
-from desktop_cbir.base.text import ancestors, checked_tag, folded, leaf, tidy_tag
+from desktop_cbir.base.text import checked_tag, leaf, tidy_tag
 from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.face_notes import HIDDEN, LEFT, SHOWN, TAKEN_OUT
 from desktop_cbir.catalogue.labels import (
     ACCEPTED,
     DENIED,
@@ -26,8 +25,8 @@ from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.errors import InputError
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
-from desktop_cbir.library.recogniser import FoundFace, Recogniser
-from desktop_cbir.records import PEOPLE, AnyPath, ImportReport, Step
+from desktop_cbir.library.recogniser import Recogniser
+from desktop_cbir.records import AnyPath, ImportReport, Step
 
 if TYPE_CHECKING:
     from desktop_cbir.search.rounds import Round
@@ -75,79 +74,15 @@ class Editor:
 
     def add(self, pairs: Pairs, label: str = "Add Tag", boxes: Sequence[Boxes] = ()) -> Edited:
         """Put tags on photos, some of them perhaps at a box."""
-        return self._step(label, lambda: self._labels.add(self._spread(pairs), TYPED), boxes)
-
-    def add_at(self, photo: int, place: Place, tag: str) -> Edited:
-        """Put a tag on a photo at a box. A person's tag names the face there."""
-        if self._people.is_person(tag := checked_tag(tag)):
-            return self.name_faces([(photo, place)], tag)
-        return self.add([(photo, tag)], boxes=[Boxes(tag, {photo: place})])
-
-    def name_faces(self, faces: Sequence[tuple[int, Place]], tag: str | None) -> Edited:
-        """Give faces a person's tag in place of any other, or with None take their names off.
-
-        A person is in a photo once, so of several faces in one the first is named.
-        """
-        found = zip(faces, self._recogniser.at(faces), strict=True)
-        faces = [face[:2] if face else given for given, face in found]
-        places = self._recogniser.with_companions(dict(reversed(faces))) if tag else {}
-        faces, old = [*places.items()] or faces, defaultdict[str, list[int]](list)
-        named = self._people.faces({photo for photo, _ in faces})
-        for photo, place in faces:
-            for other in (
-                t for t, there in named[photo].items() if t != tag and there.is_at(place)
-            ):
-                old[other].append(photo)
-
-        def write() -> Change:
-            change = [edit for other, photos in old.items() for edit in self._unname(other, photos)]
-            return change + self._labels.add(self._spread(with_tag([*places], tag or "")), TYPED)
-
-        boxes = [Boxes(other, dict.fromkeys(photos), True) for other, photos in old.items()]
-        boxes += [Boxes(tag, self._unless_named(tag, places), True)] if tag else []
-        return self._step("Name Faces" if tag else "Unname Faces", write, boxes)
-
-    def deny_face(self, face: FoundFace) -> Edited:
-        """Say that a face is not the person whose name it has, or who is suggested for it."""
-        if face.name or not face.suggested:
-            return self.name_faces([(face.photo, face.place)], None)
-        return self.reject([(face.photo, self.person(face.suggested))])
-
-    def rename_person(self, old: str, new: str) -> Edited:
-        """Give a person another name. If that is somebody's already, the two are merged."""
-        tag, merged = self.person(old), self.person(new)
-        is_respelled = merged == tag and "|" not in new
-        return self.rename(tag, f"{ancestors(tag)[-1]}|{new}" if is_respelled else merged)
-
-    def hide_faces(self, faces: Sequence[tuple[int, Place]], hidden: bool = True) -> Edited:
-        """Keep strangers' faces out of the groups and the suggestions, or show them again."""
-        return self._note(
-            "Hide Faces" if hidden else "Show Faces", {HIDDEN if hidden else SHOWN: faces}
-        )
-
-    def take_out(self, faces: Sequence[tuple[int, Place]]) -> Edited:
-        """Say that faces are not the person of their groups, whoever that proves to be."""
-        return self._note(
-            "Take Faces Out", {TAKEN_OUT: faces, LEFT: self._recogniser.left_by(faces)}
-        )
-
-    def _note(self, label: str, notes: Mapping[str, Sequence[tuple[int, Place]]]) -> Edited:
-        if not (photos := {photo for faces in notes.values() for photo, _ in faces}):
-            return Edited(None, 0)
-        with self._catalogue.database.transaction():
-            step = self._journal.begin(self._scope, label)
-            for note, faces in notes.items():
-                self._catalogue.face_notes.add(step, note, faces)
-            self._labels.revise(photos)
-        return Edited(step, len(photos))
+        return self.step(label, lambda: self._labels.add(self.spread(pairs), TYPED), boxes)
 
     def remove(self, pairs: Pairs) -> Edited:
         """Take tags off photos."""
-        return self._step("Remove Tag", lambda: self._labels.remove(self._spread(pairs)))
+        return self.step("Remove Tag", lambda: self._labels.remove(self.spread(pairs)))
 
     def reject(self, pairs: Pairs) -> Edited:
         """Turn suggestions down."""
-        return self._step("Reject Suggestion", lambda: self._labels.reject(self._spread(pairs)))
+        return self.step("Reject Suggestion", lambda: self._labels.reject(self.spread(pairs)))
 
     def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids, round: "Round | None") -> Edited:
         """Tag a search's matches, and note that its irrelevant marks do not deserve the tag.
@@ -173,7 +108,7 @@ class Editor:
             right, wrong = self._sides(tag, matches, irrelevant)
             return self._labels.add(right, SEARCH) + self._labels.reject(wrong)
 
-        return self._step("Tag All", write, boxes)
+        return self.step("Tag All", write, boxes)
 
     def settle(
         self, tag: str, right: Ids, wrong: Ids = NO_ROWS, label: str = "Review Batch"
@@ -184,10 +119,8 @@ class Editor:
         """
         tag, named = checked_tag(tag), self._people.faces(np.asarray(wrong, np.int64))
         unnamed = [photo for photo, places in named.items() if tag in places]
-        places = self._recogniser.suggested_places(
-            tag, without(np.asarray(right), np.asarray(wrong))
-        )
-        places = self._unless_named(tag, self._recogniser.with_companions(places))
+        sure = without(np.asarray(right, np.int64), np.asarray(wrong))
+        places = self._recogniser.with_companions(self._recogniser.suggested_places(tag, sure))
 
         def write() -> Change:
             accepted, denied = self._sides(tag, right, wrong)
@@ -196,12 +129,12 @@ class Editor:
             return [
                 *self._labels.vouch(held),
                 *self._labels.add((pair for pair in accepted if pair[0] not in having), ACCEPTED),
+                *self.unname(tag, unnamed),
                 *self._labels.remove(doubted),
-                *self._unname(tag, unnamed),
                 *self._labels.reject(denied),
             ]
 
-        return self._step(label, write, [Boxes(tag, {**places, **dict.fromkeys(unnamed)}, True)])
+        return self.step(label, write, [self.new_faces(tag, places)])
 
     def rename(self, old: str, new: str) -> Edited:
         """Rename, move or merge a tag with those below it, in every folder."""
@@ -215,20 +148,20 @@ class Editor:
         for photo, named in people.faces().items():
             for tag, place in named.items():
                 faces[tag][photo] = place
-        boxes = [Boxes(old, dict.fromkeys(adopted), True)]
+        boxes = []
         for tag in (t for t in {*places, *faces} if f"{t}|".startswith(f"{old}|") and old != new):
             moved = checked_tag(new + tag[len(old) :])
             boxes += [Boxes(moved, faces[tag], people.is_person(moved)), Boxes(moved, places[tag])]
 
         def write() -> Change:
-            change = self._labels.add(with_tag(adopted, old), TYPED)
-            return change + self._labels.rename(old, new) if old != new else []
+            self._adopt(old, adopted)
+            return self._labels.rename(old, new) if old != new else []
 
-        return self._step("Rename Tag", write, boxes)
+        return self.step("Rename Tag", write, boxes)
 
     def delete(self, tag: str) -> Edited:
         """Take a tag and those below it off the photos of every folder."""
-        return self._step("Delete Tag", lambda: self._labels.delete(self.existing(tag)))
+        return self.step("Delete Tag", lambda: self._labels.delete(self.existing(tag)))
 
     def carriers(self, tag: str) -> set[int]:
         """Return the photos, in every folder, that renaming or deleting a tag would change."""
@@ -248,7 +181,7 @@ class Editor:
                 unknown[row.path or "(a row without a path)"] = None
             else:
                 pairs += [(photo, tag) for tag in row.tags]
-        edited = self._step("Import Tags", lambda: self._labels.add(pairs, TABLE))
+        edited = self.step("Import Tags", lambda: self._labels.add(pairs, TABLE))
         return ImportReport(len({photo for photo, _ in pairs}), list(unknown)), edited
 
     def attach(self, missing: int, photo: int | None) -> Edited:
@@ -265,7 +198,8 @@ class Editor:
 
     def pass_on(self, heirs: Mapping[int, int]) -> Edited:
         """Give each photo's tags and refusals to another. A tag that the other has stays."""
-        return self._step("Merge Tags", lambda: self._pass_on(heirs))
+        boxes = self.faces_for_copies(heirs.items())
+        return self.step("Merge Tags", lambda: self._pass_on(heirs), boxes)
 
     def conflicts(self) -> list[tuple[int, str]]:
         """Return the tags that another program dropped, and that are kept until the user says."""
@@ -274,7 +208,7 @@ class Editor:
     def settle_conflicts(self, pairs: Sequence[tuple[int, str]], keep: bool) -> Edited:
         """Keep such tags as the user's own, or else take them off as the other program did."""
         if not keep:
-            return self._step("Accept Deletions", lambda: self._labels.remove(self._spread(pairs)))
+            return self.step("Accept Deletions", lambda: self._labels.remove(self.spread(pairs)))
         with self._catalogue.database.transaction():
             self._labels.add(pairs, TYPED)
             self._catalogue.drops.close(pairs)
@@ -299,45 +233,64 @@ class Editor:
         """Undo or redo one step. Return False if someone else has done so already."""
         return self._journal.turn(step, back)
 
-    def _step(self, label: str, write: Callable[[], Change], boxes: Sequence[Boxes] = ()) -> Edited:
-        """A face's box goes with its name, so that the name cannot come back onto a wrong face."""
+    def step(self, label: str, write: Callable[[], Change], boxes: Sequence[Boxes] = ()) -> Edited:
+        """Write labels and keep boxes, as one step of the journal."""
         sightings = self._catalogue.sightings
         with self._catalogue.database.transaction():
-            change, removed = write(), defaultdict[str, dict[int, None]](dict)
-            for edit in (edit for edit in change if edit.after == REMOVED):
-                removed[edit.tag][edit.photo] = None
-            boxes = [
-                *boxes,
-                *(Boxes(*each, True) for each in removed.items() if sightings.has_faces(each[0])),
-            ]
-            step = self._journal.record(self._scope, label, change)
+            step = self._journal.record(self._scope, label, change := write())
             if boxed := {photo for each in boxes for photo in each.places}:
                 step = step or self._journal.begin(self._scope, label)
+                self._labels.revise(boxed)
+            if step:
                 for each in boxes:
                     sightings.add(step, *each)
-                self._labels.revise(boxed)
+                # Otherwise the tag, if it came back, would name the face that it was taken off.
+                sightings.take_faces_off(step, (e[:2] for e in change if e.after == REMOVED))
             photos = boxed.union(edit.photo for edit in change)
             return Edited(step, self._catalogue.photos.count_distinct(photos))
 
-    def _unname(self, tag: str, photos: Sequence[int]) -> Change:
+    def unname(self, tag: str, photos: Sequence[int]) -> Change:
         """Take a person off photos, even where only a region in their files names them."""
-        return self._labels.decide(self._spread(with_tag(photos, tag)), lambda _: REMOVED)
+        self._adopt(tag, photos)
+        return self._labels.remove(self.spread(with_tag(photos, tag)))
 
-    def _unless_named(self, tag: str, places: Mapping[int, Place]) -> dict[int, Place]:
-        """Return those of some faces that do not have a name already."""
+    def new_faces(self, tag: str, places: Mapping[int, Place]) -> Boxes:
+        """Return those of some faces that do not have a tag's name already."""
         named = self._people.faces(places) if places else {}
-        return {
-            p: at for p, at in places.items() if not (tag in named[p] and named[p][tag].is_at(at))
-        }
+        known = (photo for photo in places if tag in named[photo])
+        same = {photo for photo in known if named[photo][tag].is_at(places[photo])}
+        return Boxes(tag, {photo: at for photo, at in places.items() if photo not in same}, True)
+
+    def faces_for_copies(self, pairs: Iterable[tuple[int, int]]) -> list[Boxes]:
+        """Return the boxes that give the named faces of each pair's first photo to its second."""
+        boxes = []
+        for photo, copy in pairs:
+            named = self._people.faces([photo, copy])
+            for tag in named[photo].keys() - named[copy].keys():
+                place = self._recogniser.same_face(photo, named[photo][tag], copy)
+                if place and not any(map(place.is_at, named[copy].values())):
+                    boxes.append(Boxes(tag, {copy: place}, True))
+        return boxes
+
+    def _adopt(self, tag: str, photos: Sequence[int]) -> None:
+        """Make another program's name the user's own, outside the journal, before it is changed.
+
+        An export may then take it out of the files, and an undo can still bring it back.
+        """
+        named = self._people.faces(photos)
+        self._labels.add(with_tag(photos, tag), TYPED)
+        self._catalogue.sightings.add(
+            0, tag, {photo: named[photo].get(tag) for photo in photos}, True
+        )
 
     def _pass_on(self, heirs: Mapping[int, int]) -> Change:
         states = self._labels.states(heirs)
         said = [(heirs[photo], *label) for photo in heirs for label in states[photo].items()]
-        tags = self._spread((photo, tag) for photo, tag, state in said if is_tag(state))
+        tags = self.spread((photo, tag) for photo, tag, state in said if is_tag(state))
         refused = ((photo, tag) for photo, tag, state in said if state in DENIED)
         return self._labels.add(tags, TYPED) + self._labels.reject(refused)
 
-    def _spread(self, pairs: Pairs) -> list[tuple[int, str]]:
+    def spread(self, pairs: Pairs) -> list[tuple[int, str]]:
         """Return checked tags, for the files that these ids stand for by now."""
         by_tag = defaultdict(list)
         for photo, tag in pairs:
@@ -352,9 +305,9 @@ class Editor:
     def _sides(self, tag: str, right: Ids, wrong: Ids) -> list[list[tuple[int, str]]]:
         """Return the pairs of both. Where two files of a stack disagree, the no wins."""
         tag = checked_tag(tag)
-        denied = dict.fromkeys(self._spread(with_tag(wrong, tag)))
+        denied = dict.fromkeys(self.spread(with_tag(wrong, tag)))
         return [
-            [pair for pair in self._spread(with_tag(right, tag)) if pair not in denied],
+            [pair for pair in self.spread(with_tag(right, tag)) if pair not in denied],
             [*denied],
         ]
 
@@ -362,13 +315,6 @@ class Editor:
         """Return the tags by which these photos have each pair's tag: itself, or those below."""
         tags = self._labels.tags([photo for photo, _ in pairs])
         return [(p, t) for p, tag in pairs for t in tags[p] if f"{t}|".startswith(f"{tag}|")]
-
-    def person(self, name: str) -> str:
-        """Return the tag for a person's name, which may also be given as that tag."""
-        tag = checked_tag(name)
-        if folded(tag).startswith(folded(f"{PEOPLE}|")):
-            return tag
-        return checked_tag(f"{PEOPLE}|{tag}" if "|" in tag else self._people.tag_for(tag))
 
     def existing(self, tag: str) -> str:
         """Return a tag in its stored form, or refuse one that no photo has."""

@@ -28,6 +28,7 @@ from desktop_cbir.library.copies import Copies
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.editor import Edited, Editor
 from desktop_cbir.library.exporter import Export, Exporter
+from desktop_cbir.library.face_editor import FaceEditor
 from desktop_cbir.library.folders import LibraryFolders
 from desktop_cbir.library.indexing import Indexing
 from desktop_cbir.library.names import (
@@ -99,6 +100,7 @@ class Library:
         self.browser = Browser(catalogue, scope, stacks)
         self.recogniser = Recogniser(catalogue, scope, stacks, self.descriptors, self._encoder)
         self.editor = Editor(catalogue, scope, self.names, stacks, self.recogniser)
+        self.face_editor = FaceEditor(catalogue, scope, self.editor, self.recogniser)
         self.copies = Copies(catalogue, scope, self.editor)
         self.searching = Searching(
             catalogue, scope, self.names, stacks, self.snapshots, self._encoder, self.recogniser
@@ -284,21 +286,20 @@ class Library:
 
     def name_faces(self, faces: FacesOrCrops, name: str | None) -> int:
         """Tag the faces' photos with a person, each at its box. None takes their names off."""
-        tag = None if name is None else self.editor.person(name)
-        return self._own(self.editor.name_faces(self.names.places(faces), tag))
+        return self._own(self.face_editor.name(self.names.places(faces), name))
 
     def hide_faces(self, faces: FacesOrCrops, hidden: bool = True) -> int:
         """Keep strangers' faces out of the groups and the suggestions. `False` shows them again."""
-        return self._own(self.editor.hide_faces(self.names.places(faces), bool(hidden)))
+        return self._own(self.face_editor.hide(self.names.places(faces), bool(hidden)))
 
     def take_out_faces(self, faces: FacesOrCrops) -> int:
         """Say that faces are not the person of their group. They become a group of their own."""
-        return self._own(self.editor.take_out(self.names.places(faces)))
+        return self._own(self.face_editor.take_out(self.names.places(faces)))
 
     def tag_box(self, crop: Crop, tag: str) -> int:
         """Put a tag on a photo at a box, such as around a pet. It is learned from that part."""
         [(photo, place)] = self.names.places([crop])
-        return self._own(self.editor.add_at(photo, place, tag))
+        return self._own(self.face_editor.tag_box(photo, place, tag))
 
     # Duplicates and stacks
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Ints, without
+from desktop_cbir.base.arrays import Ints, unit, without
 from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import leaf
@@ -165,15 +165,20 @@ class Recogniser:
     def with_companions(self, places: Mapping[int, Place]) -> dict[int, Place]:
         """Add the same faces in the other files of each stack, where they are found."""
         stacks, found = self._stacks.by_member() if places else {}, dict(places)
-        pairs = [(photo, other) for photo in places for other in stacks.get(photo, ())]
-        if tagger := self.tagger() if pairs else None:
-            faces = tagger.faces
-            for photo, other in pairs:
-                face, theirs = faces.find(photo, places[photo]), faces.of([other])[0]
-                cosines = NO_ROWS if face is None else faces.vectors[theirs] @ faces.vectors[face]
-                if cosines.max(initial=0) > (1 + faces.same_person_above) / 2:
-                    found.setdefault(other, faces.places([theirs[cosines.argmax()]])[0])
+        for photo, place in places.items():
+            for other in stacks.get(photo, ()):
+                if other not in found and (same := self.same_face(photo, place, other)):
+                    found[other] = same
         return found
+
+    def same_face(self, photo: int, place: Place, other: int) -> Place | None:
+        """Return where another file of the same shot has a face, if it is found in both."""
+        if (tagger := self.tagger()) is None or (face := tagger.faces.find(photo, place)) is None:
+            return None
+        faces, theirs = tagger.faces, tagger.faces.of([other])[0]
+        cosines = unit(faces.vectors[theirs]) @ unit(faces.vectors[face])
+        is_same = cosines.max(initial=0) > (1 + faces.same_person_above) / 2
+        return faces.places([theirs[cosines.argmax()]])[0] if is_same else None
 
     def crop(self, face: FoundFace) -> bytes | None:
         """Return a small JPEG of a face: from its file if that is in reach, or else a thumbnail."""

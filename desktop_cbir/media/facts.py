@@ -20,6 +20,8 @@ SIDECAR, XMP, EXIF, IPTC, OWN, TAKEOUT, NAME = SOURCES = (
 )
 # No property of its own: an XMP packet answers it with the boxes of its named faces.
 REGIONS = "regions"
+# The program that saved a packet last, which this one notes when it starts a list of regions.
+WRITER, THIS_PROGRAM = "x:xmptk", "Desktop CBIR"
 _APPLE = "com.apple.quicktime"
 
 # For each fact, its fields in each source, the best first. A sidecar has those of XMP.
@@ -79,7 +81,7 @@ TABLE: dict[str, dict[str, str]] = {
         TAKEOUT: "description",
     },
     "people": {XMP: "mwg-rs:Regions+MP:RegionInfo+Iptc4xmpExt:PersonInImage", TAKEOUT: "people"},
-    "regions": {XMP: REGIONS},
+    "regions": {XMP: f"{REGIONS} {WRITER}"},
     "orientation": {XMP: "tiff:Orientation", EXIF: "Image.Orientation"},
 }
 MAX_FACT_LENGTH = 10_000
@@ -147,7 +149,7 @@ def resolve(sources: Mapping[str, Fields], locate: Callable[[float, float], Surr
         rating=first("rating", _rating),
         title=first("title", _text),
         caption=first("caption", _text),
-        people=first("people", _people) or (),
+        people=_people(sources),
     )
 
 
@@ -162,9 +164,11 @@ def orientations(sources: Mapping[str, Fields]) -> tuple[int, int]:
     return own, codes.get(SIDECAR, own)
 
 
-def source_of(sources: Mapping[str, Fields], fact: str) -> str | None:
-    """Return the first source that says anything of a fact."""
-    return next((source for source, _ in _entries(sources, fact)), None)
+def sources_of_people(sources: Mapping[str, Fields]) -> list[str]:
+    """Return the first source that names people. A list that this program made hides no other."""
+    naming = [source for source, _ in _entries(sources, "people")]
+    is_ours = naming[:1] == [SIDECAR] and sources[SIDECAR].get(WRITER) == [THIS_PROGRAM]
+    return naming[: 1 + is_ours]
 
 
 def _entries(sources: Mapping[str, Fields], fact: str) -> Iterator[tuple[str, list[list[str]]]]:
@@ -221,9 +225,16 @@ def _rating(values: list[list[str]]) -> int | None:
     return None
 
 
-def _people(values: list[list[str]]) -> tuple[str, ...] | None:
-    names = (_text([[" ".join(name.split())]]) for some in values for name in some)
-    return tuple(dict.fromkeys(filter(None, names))) or None
+def _people(sources: Mapping[str, Fields]) -> tuple[str, ...]:
+    wanted = sources_of_people(sources)
+    lists = (
+        some
+        for source, values in _entries(sources, "people")
+        if source in wanted
+        for some in values
+    )
+    names = (_text([[" ".join(name.split())]]) for some in lists for name in some)
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 def _position(values: list[list[str]]) -> tuple[float, float] | None:

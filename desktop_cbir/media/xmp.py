@@ -11,7 +11,7 @@ from desktop_cbir.base.text import folded, tidy_tag
 from desktop_cbir.errors import InputError
 from desktop_cbir.media import keyword_trees, xmp_faces
 from desktop_cbir.media.face_regions import FaceNames
-from desktop_cbir.media.facts import REGIONS
+from desktop_cbir.media.facts import REGIONS, WRITER
 from desktop_cbir.media.keyword_fields import (
     CATEGORIES,
     DIGIKAM,
@@ -181,7 +181,7 @@ class Packet:
         said = {n for f in (xmp_faces.MWG, xmp_faces.MICROSOFT) for n in self._field(f)}
         before = self.values(PEOPLE_SHOWN)
         after = [name for name in before if folded(name) not in faces.removed]
-        after += [name for name in faces.others if name not in (*said, *after)]
+        after += [name for name in faces.unplaced if name not in (*said, *after)]
         if after != before:
             self.replace(PEOPLE_SHOWN, after)
         return changed or after != before
@@ -204,7 +204,8 @@ class Packet:
     def _field(self, name: str) -> list[str]:
         if name in (xmp_faces.MWG, xmp_faces.MICROSOFT):
             return xmp_faces.names(self._rdf, name)
-        return xmp_faces.regions(self._rdf) if name == REGIONS else self.values(name)
+        special = {REGIONS: xmp_faces.regions, WRITER: xmp_faces.writer}
+        return special[name](self._rdf) if name in special else self.values(name)
 
     def _home(self, holders: Sequence[etree._Element] = ()) -> etree._Element:
         """Return the description that is to take a new property."""

@@ -9,8 +9,8 @@ from typing import cast
 
 from lxml import etree
 
-from desktop_cbir.base.text import folded
-from desktop_cbir.media.face_regions import FaceNames, Region, is_same, tidy_name
+from desktop_cbir.media.face_regions import FaceNames, Region, tidy_name
+from desktop_cbir.media.facts import THIS_PROGRAM
 from desktop_cbir.media.keyword_trees import RDF
 from desktop_cbir.records import Box
 
@@ -31,12 +31,18 @@ _FACES = {
     MWG: ".//mwg-rs:RegionList/*/rdf:li[not((.//@mwg-rs:Type | .//mwg-rs:Type)[. != 'Face'])]",
     MICROSOFT: ".//*[local-name() = 'RegionInfo']//rdf:li",
 }
+_LIST, _TOOLKIT = ".//mwg-rs:RegionList/*", "{adobe:ns:meta/}xmptk"
 _NAMES = {MWG: "mwg-rs:Name", MICROSOFT: "MPReg:PersonDisplayName"}
 
 
 def names(rdf: Element, field: str) -> list[str]:
     """Return the names in one kind of region."""
     return [name for _, name, _ in _faces(rdf, field) if name]
+
+
+def writer(rdf: Element) -> list[str]:
+    """Return the name that the program which saved the packet last has left, if any."""
+    return [str(name) for name in cast(list[str], rdf.xpath("../@*[local-name() = 'xmptk']"))]
 
 
 def regions(rdf: Element) -> list[str]:
@@ -48,22 +54,19 @@ def regions(rdf: Element) -> list[str]:
 
 
 def merge(rdf: Element, home: Element, wanted: FaceNames) -> bool:
-    """Add regions to those that are there, or else to `home`. Return whether anything changed.
-
-    A region goes only if its name was removed, or now belongs to another face in the picture.
-    """
-    missing, changed = list(wanted.regions), False
-    placed = {folded(region.name) for region in wanted.regions}
+    """Bring the regions up to date, in a new list in `home` if need be. Say if they changed."""
+    there = [Region(name, box) for _, name, box in _faces(rdf, MWG) if box]
+    missing, changed = wanted.lacking(there), False
     for field in _FACES:
         for item, name, box in list(_faces(rdf, field)):
-            same = [each for each in wanted.regions if box and is_same(each, Region(name, box))]
-            if field == MWG:
-                missing = [each for each in missing if each not in same]
-            if folded(name) in wanted.removed or (box and folded(name) in placed and not same):
+            if wanted.drops(Region(name, box or Box(0, 0, 0, 0))):
                 cast(Element, item.getparent()).remove(item)
                 changed = True
+    if missing and not _find(rdf, _LIST):
+        _start_list(rdf, home, wanted.size)
+        missing += wanted.kept
     for region in missing:
-        _add(_region_list(rdf, home, wanted.size), region)
+        _add(_find(rdf, _LIST)[0], region)
     return changed or bool(missing)
 
 
@@ -90,16 +93,15 @@ def _size(rdf: Element) -> list[float]:
     return [0, 0]
 
 
-def _region_list(rdf: Element, home: Element, size: tuple[int, int]) -> Element:
-    """Return the list of regions, which is made if there is none."""
-    if found := _find(rdf, ".//mwg-rs:RegionList/*"):
-        return found[0]
+def _start_list(rdf: Element, home: Element, size: tuple[int, int]) -> None:
+    if (root := rdf.getparent()) is not None and not names(rdf, MICROSOFT):
+        root.set(_TOOLKIT, THIS_PROGRAM)
     for empty in _find(rdf, f"*/{MWG}"):
         cast(Element, empty.getparent()).remove(empty)
     regions = _structure(home, MWG, {})
     sides = {"stDim:w": str(size[0]), "stDim:h": str(size[1]), "stDim:unit": "pixel"}
     _structure(regions, "mwg-rs:AppliedToDimensions", sides)
-    return _child(_child(regions, "mwg-rs:RegionList"), "rdf:Bag")
+    _child(_child(regions, "mwg-rs:RegionList"), "rdf:Bag")
 
 
 def _add(bag: Element, region: Region) -> None:

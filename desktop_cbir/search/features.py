@@ -25,23 +25,26 @@ class Weighed(NamedTuple):
     weights: Weights
 
 
-def share_of_faces(snapshot: Snapshot, samples: Sequence[Sample], is_person: bool) -> float:
+def share_of_faces(
+    snapshot: Snapshot, samples: Sequence[Sample], is_person: bool, has_words: bool
+) -> float:
     """Return what faces count at first. Above a half, the search is for a person.
 
-    That it is for a box on a face, or for a person's tag. Otherwise they count as far as the
-    relevant photos are portraits.
+    They lead given a box on a face, or a person's tag. Otherwise they count as far as the relevant
+    photos are portraits, and beside words half as much.
     """
     if (at := snapshot.faces_channel) is None or not (liked := [s for s in samples if s.relevant]):
         return 0
-    if any(s.portrait == 1 or (is_person and len(s.bags[at])) for s in liked):
-        return 1 - tuning.PART_SHARE_OF_SCENES
-    return float(np.mean([sample.portrait for sample in liked]))
+    most = 1 - tuning.PART_SHARE_OF_SCENES
+    if any(len(sample.bags[at]) and (is_person or sample.has_box) for sample in liked):
+        return most
+    return most * float(np.mean([sample.portrait for sample in liked])) / (1 + has_words)
 
 
 def chances_by_faces(
     snapshot: Snapshot, samples: Sequence[Sample], weighed: Weighed
 ) -> Floats | None:
-    """Return 1 for each row that the recogniser takes for the person sought, if one is."""
+    """Return each row's chance by the recogniser's threshold, if a person is sought."""
     if (at := snapshot.faces_channel) is None or weighed.weights.shares[at] <= 0.5:
         return None
     channel, witnesses = snapshot.channels[at], weighed.features.witnesses[at]
@@ -51,7 +54,7 @@ def chances_by_faces(
     liked = highest(bags, [channel.vectors.centre(bag) @ marked for bag in bags])
     numbers = witnesses.of(np.arange(len(snapshot.ids)))
     cosines = channel.vectors.raw_products(unit(liked.sum(0)), numbers) * (numbers >= 0)
-    return np.asarray(cosines > channel.model.same_person_above, np.float32)
+    return np.asarray(0.5 + 2 * (cosines / channel.model.same_person_above - 1)).clip(0, 1)
 
 
 def choose_features(

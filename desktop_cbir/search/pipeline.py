@@ -46,7 +46,8 @@ class Pipeline:
             query, constraints
         )
         close_ups = CloseUpReader(self.catalogue, self.encoder, snapshot, task).read(query)
-        faces = share_of_faces(snapshot, samples, self.catalogue.people.is_person(constraints.tag))
+        is_person = self.catalogue.people.is_person(constraints.tag)
+        faces = share_of_faces(snapshot, samples, is_person, bool(constraints.phrase))
         # Only typed words count beside a person, since a name says nothing of a picture.
         is_wordless = faces > 0.5 and not constraints.phrase
         phrase = (

@@ -132,7 +132,7 @@ class Round:
         if not (calibration and undecided.any()):
             return not undecided.any()
         # After a few noes an example can seem to stand alone, when the rest was only missed.
-        is_taught = len(calibration.held_out) >= min(tuning.NEIGHBOURS, undecided.sum())
+        is_taught = len(self.query.marks) + 1 >= min(tuning.NEIGHBOURS, undecided.sum())
         return bool(is_taught and calibration.is_sure_of(undecided))
 
     def band(self, found: int, recall: Floats) -> Floats | None:

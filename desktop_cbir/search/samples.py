@@ -24,16 +24,21 @@ class Sample(NamedTuple):
     """A photo to learn from. `bags` has its (k, d) raw vectors in each of a snapshot's channels.
 
     `row` is -1 for a picture from outside the library. An example, or a photo that has the tag, is
-    `volunteered`. One that is `boxed` has only one part: what is in its box. `portrait` says
-    how much it is a picture of a face: 1 for a box on one, and at most a half for a whole photo.
+    `volunteered`. One that `has_box` has only the part or face in that box. `portrait` says
+    how much it is a picture of a face: 1 for a box on one, or for a face of half the photo's side.
     """
 
     bags: list[Floats]
     relevant: bool
     row: int = -1
     volunteered: bool = True
-    boxed: bool = False
+    has_box: bool = False
     portrait: float = 0.0
+
+    @property
+    def boxed(self) -> bool:
+        """Return whether it has a box on a thing, rather than on a face."""
+        return self.has_box and not self.portrait
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,7 @@ class SampleReader:
             return inside(own.vectors, numbers, box)[None] if box and is_narrowed else bag
 
         bags = list(map(bag_in, self.snapshot.channels))
-        return Sample(bags, True, -1, mark is None, bool(box) and not portrait, portrait)
+        return Sample(bags, True, -1, mark is None, bool(box), portrait)
 
     def _cutout(self, cutout: Cutout) -> Sample | None:
         """Return a crop or an outside picture. Some crops are only a box on a stored picture."""
@@ -120,7 +125,7 @@ class SampleReader:
         bags = [_in_channel(self.encoder.picture(c.model, cutout), c) for c in channels]
         at, is_crop = self.snapshot.faces_channel, cutout.scene is not None
         portrait = (at is not None and len(bags[at]) == 1) * (1 if is_crop else 0.5)
-        return Sample(bags, relevant=True, boxed=is_crop and not portrait, portrait=portrait)
+        return Sample(bags, relevant=True, has_box=is_crop, portrait=portrait)
 
     def _describe(
         self, source: Snapshot, channel: ModelChannel, row: int, frame: int, box: Box
@@ -145,7 +150,7 @@ def _faces_in(snapshot: Snapshot, frames: Ints, box: Box | None) -> tuple[Ints, 
         at = same_thing(box, as_boxes(edges))
         return (NO_ROWS, 0) if at is None else (faces[[at]], 1)
     largest = np.prod(edges[:, 2:] - edges[:, :2], 1).max(initial=0)
-    return faces, min(float(np.sqrt(largest)), 0.5)
+    return faces, min(2 * float(np.sqrt(largest)), 1)
 
 
 def _chosen(photos: Ints, by_hand: list[int]) -> Ints:

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, runs, unit
+from desktop_cbir.base.arrays import Floats, Ints, runs
 from desktop_cbir.base.boxes import Place, as_boxes, same_thing
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.snapshots import Snapshot
@@ -16,14 +16,15 @@ class Faces:
     """A face is known by its number, which holds only together with this object.
 
     Face f is in the photo `photos[f]`, and in its frame `pictures[f]`. A video shows one person in
-    many frames, so `originals` has the face that stands for each. `own` are the open folder's
-    photos, and `listed` the faces that stand for themselves in those.
+    many frames, so each face has one of the `originals`: itself, or the largest that is like it.
+    `own` are the open folder's photos, and `listed` are the original faces in them.
     """
 
     def __init__(self, snapshot: Snapshot, own: Ints) -> None:
         [channel] = snapshot.channels
         self.same_person_above = channel.model.same_person_above
-        # A brother may pass the threshold, and a profile may miss it, so there are two more.
+        # A brother may pass the recogniser's threshold, and a profile may miss it. These two
+        # cosines leave little doubt.
         self.surely_same_above = 1.5 * self.same_person_above
         self.unlike_below = 0.5 * self.same_person_above
         self._snapshot, self._channel = snapshot, channel.vectors
@@ -38,7 +39,7 @@ class Faces:
         self.vectors: Floats = np.empty((0, 1), np.float32)
         self._boxes: Floats = np.empty((0, 4))
         if len(numbers):
-            self.vectors = unit(channel.vectors.raw(numbers))
+            self.vectors = channel.vectors.raw(numbers)
             self._boxes = channel.vectors.boxes(numbers)
         self.originals = self._originals()
         self.own = snapshot.ids[snapshot.mask(own)]
@@ -78,6 +79,9 @@ class Faces:
         """Return the face at a place in a photo, if one was found there."""
         if (row := self._snapshot.rows([photo])[0]) < 0:
             return None
+        every = self.of([photo])[0]
+        if place.seconds is None and place.box in (boxes := as_boxes(self._boxes[every])):
+            return int(self.originals[every[boxes.index(place.box)]])  # A crop has no moment.
         frame = np.array([self._snapshot.frame_at(row, place.seconds or 0)])
         faces = runs(*self._snapshot.channels[0].runs_of(frame))
         at = same_thing(place.box, as_boxes(self._boxes[faces]))

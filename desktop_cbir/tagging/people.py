@@ -19,9 +19,9 @@ _PHOTOS_AT_ONCE, _FEWEST_TO_DOUBT = 2048, 4
 
 
 class PeopleTagger:
-    """It never changes. `columns` has the tags of the people whose faces it knows.
+    """Who the `faces` are, by what the user had said when it was made. `columns` has their tags.
 
-    The `last` one, if it had the same `faces`, spares the work on the people that are unchanged.
+    From the `last` tagger of the same faces, it takes over the work on the unchanged people.
     """
 
     def __init__(

@@ -85,15 +85,16 @@ class PersonExamples:
         """Named faces come first, so that no keyword can claim the face of somebody known."""
         people, named = dict[str, Person](), defaultdict(list)
         for face, tag in self.tags.items():
-            named[folded(leaf(tag))].append(face)
-        for name, own in named.items():
-            people[name] = Person(named=np.sort(own))
-            self._means[name] = unit(self._faces.vectors[own].sum(0))
+            named[folded(tag)].append(face)
+        for key, own in named.items():
+            people[key] = Person(named=np.sort(own))
+            self._means[key] = unit(self._faces.vectors[own].sum(0))
         is_person, everyday = self._catalogue.people.is_person, set(map(folded, everyday_words()))
         for tag in sorted(self.evidence, key=lambda tag: not is_person(tag)):
             task.check()
             name, known = folded(leaf(tag)), self.evidence[tag]
-            person, inferred = people.get(name, Person()), None
+            key = folded(tag if is_person(tag) else self._catalogue.people.tag_for(leaf(tag)))
+            person, inferred = people.get(key, Person()), None
             if is_person(tag):
                 inferred = self._of_person(person, known)
             elif not (name in everyday or _YEAR.search(name)):
@@ -102,8 +103,8 @@ class PersonExamples:
                 person.tags.append(tag)
                 person.inferred = np.union1d(person.inferred, inferred)
                 person.denied = np.union1d(person.denied, known.denied)
-                people[name] = person
-                self._means[name] = unit(self._faces.vectors[person.examples].sum(0))
+                people[key] = person
+                self._means[key] = unit(self._faces.vectors[person.examples].sum(0))
         for person in people.values():
             person.refused = self._refused(person)
         return [person for person in people.values() if person.tags]

@@ -33,7 +33,8 @@ CREATE TABLE face_regions (              -- the named faces that a photo's files
     name TEXT NOT NULL,
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
     picture INTEGER,                     -- the one on which it was first seen
-    is_there INTEGER NOT NULL,           -- 0 once the files no longer hold it
+    step INTEGER NOT NULL,               -- the journal's last by then; -1: this program wrote it
+    source INTEGER NOT NULL,             -- 1: the file, 2: a sidecar, 0: neither any more
     PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
 ) WITHOUT ROWID;
 CREATE TABLE facts (
@@ -182,12 +183,15 @@ CREATE TABLE sidecar_owners (            -- each state in which a sidecar was se
     is_there INTEGER NOT NULL DEFAULT 1, -- 0 once a scan found no file at that path
     UNIQUE (photo, path, modified)
 );
-CREATE TABLE sightings (                 -- where a search saw what it was then tagged with
+CREATE TABLE sightings (                 -- the boxes of tags
     tag TEXT NOT NULL,
     picture INTEGER NOT NULL,
     step INTEGER NOT NULL,               -- in the journal, until it forgets
-    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL, seconds REAL, is_face INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (tag, picture, step)
+    photo INTEGER NOT NULL,              -- on which it was made; 0: unknown
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,  -- NULL: the box is taken away
+    seconds REAL,                        -- of a video's frame
+    is_face INTEGER NOT NULL,
+    PRIMARY KEY (tag, picture, step, photo)
 ) WITHOUT ROWID;
 CREATE TABLE sketches (picture INTEGER PRIMARY KEY, greys BLOB NOT NULL);
 CREATE TABLE steps (                     -- the undo journal
@@ -245,6 +249,7 @@ CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 CREATE INDEX sightings_by_picture ON sightings (picture);
+CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE INDEX regions_by_name ON face_regions (name, box_left);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('photos',3);

@@ -1,9 +1,11 @@
 """Groups, names and suggestions, with the made-up faces of `tests.tiny_faces`."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from desktop_cbir import Box, Crop, Filter, InputError, Library, cli
 from desktop_cbir.base.arrays import unit
@@ -236,12 +238,13 @@ def test_faces_stay_out_of_the_catalogue_and_go_with_their_model(family, home, t
     assert b"JFIF" in crop and b"JFIF" not in (tmp_path / "backup.sqlite").read_bytes()
     family.remove_model("faces")
     assert not any(path.stat().st_size for path in home.rglob("faces*.vectors"))
-    assert not any(crop[-200:] in path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert family.faces() == [] and family.people() == {"Ana": 6}
     assert family.open_search("her").results(1)
     family.add_model("faces")
     family.index()
     assert names(family, "both 1.jpg") == [None, "Ana"]
+    family.close()
+    assert not any(crop[-200:] in path.read_bytes() for path in home.rglob("*") if path.is_file())
 
 
 def test_the_command_lists_groups_and_names_one(family, own, capsys):
@@ -279,3 +282,32 @@ def test_a_library_without_any_face_answers_with_nothing(made_up_faces, own, ind
     library.name_faces(Crop("0.jpg", box_of(0)), "Ana")
     assert library.faces() == library.face_groups() == [] and library.people() == {"Ana": 1}
     assert len(library.review("People|Ana")) == 2 and library.search(text="Ana").results(1)
+
+
+def test_copies_share_a_name_but_lose_it_one_by_one(family, own):
+    shutil.copyfile(own / "ana 0.jpg", own / "copy.jpg")
+    Image.open(own / "ana 0.jpg").save(own / "small.jpg", quality=80)
+    family.index()
+    family.name_faces(family.faces(["ana 0.jpg", "copy.jpg"]), "Ana")
+    family.remove_tags({"copy.jpg": ["People|Ana"]})
+    family.merge_tags(["ana 0.jpg", "small.jpg"])
+    assert [each.name for each in family.faces(["ana 0.jpg", "copy.jpg", "small.jpg"])] == [
+        "Ana",
+        None,
+        "Ana",
+    ]
+
+
+def test_two_people_of_one_name_stay_apart(family):
+    family.name_faces(face(family, "tom 0.jpg", 0), "Work|Sam")
+    family.name_faces(face(family, "eve 0.jpg", 0), "people|Family|Sam")
+    assert likely(family, "People|Family|Sam") == {"eve 1.jpg"}
+    assert likely(family, "People|Work|Sam") == WITH_TOM - {"tom 0.jpg"}
+
+
+def test_removing_faces_from_all_folders_removes_them_from_each(family, own, home):
+    family.add_folder(own)
+    with Library.open_all() as everything:
+        everything.remove_model("faces")
+    assert family.models() == []
+    assert not any(path.stat().st_size for path in home.rglob("faces*.vectors"))

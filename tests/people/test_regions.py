@@ -171,3 +171,83 @@ def test_copies_and_embedding_carry_the_names_and_share_does_not(family, own, tm
     family.export(tmp_path / "shared", "share", ["both 0.jpg"])
     [shared] = (tmp_path / "shared").iterdir()
     assert b"Tom" not in shared.read_bytes()
+
+
+def test_an_export_does_not_revive_a_region_that_an_edit_has_outdated(family, own):
+    write_regions(own / "both 2.jpg.xmp", area("Tom", 0.15))
+    family.index()
+    scene(ANA, EVE, TOM, seed=5).save(own / "both 2.jpg", quality=95)
+    family.accept_sidecars(["both 2.jpg"])
+    family.index()
+    family.name_faces(face(family, "both 2.jpg", 1), "Eve")
+    family.write_sidecars()
+    family.index()
+    assert names(family, "both 2.jpg") == [None, "Eve", None]
+
+
+def test_an_edited_copy_with_the_old_regions_names_no_face(family, own):
+    family.name_faces(face(family, "both 0.jpg", 0), "Ana")
+    family.embed_keywords()
+    xmp = Image.open(own / "both 0.jpg").info["xmp"]
+    scene(TOM, ANA, seed=3).save(own / "swapped.jpg", xmp=xmp)
+    scene(ANA, TOM, seed=3).crop((90, 20, 320, 192)).save(own / "crop.jpg", xmp=xmp)
+    family.index()
+    assert {*names(family, "swapped.jpg"), *names(family, "crop.jpg")} == {None}
+
+
+@pytest.mark.parametrize("file", ["both 0.jpg", "both 0.jpg.xmp"])
+@pytest.mark.parametrize("change", ["Oops", None, "rename"])
+def test_an_undo_after_an_export_brings_another_programs_name_back(family, own, file, change):
+    write_regions(own / file, area("Ana", 0.15))
+    family.index()
+    if change == "rename":
+        family.rename_tag("People|Ana", "People|Anna")
+    else:
+        family.name_faces(face(family, "both 0.jpg", 0), change)
+    for step in family.undo, family.index:
+        family.write_sidecars()
+        family.index()
+        assert family.stale_sidecars() == []
+        step()
+    assert names(family, "both 0.jpg") == ["Ana", None] and family.people() == {"Ana": 1}
+    assert regions(own / file) == {"Ana": (0.15, 0.35)}
+
+
+def test_naming_a_face_touches_no_other_region(family, own):
+    write_regions(file := own / "both 2.jpg.xmp", area("John", 0.15), area("John", 0.45))
+    judge.write(file, "-HierarchicalSubject=People|John")
+    family.index()
+    family.name_faces(face(family, "tom 0.jpg", 0), "John")
+    family.remove_tags({"both 2.jpg": ["People|John"]})
+    family.name_faces(face(family, "both 2.jpg", 2), "Ana")
+    family.write_sidecars()
+    assert judge.fields(file)[0]["XMP-mwg-rs:RegionName"] == ["John", "John", "Ana"]
+
+
+def test_a_name_that_reaches_the_file_later_is_seen_beside_our_sidecar(family, own):
+    family.name_faces(face(family, "both 0.jpg", 0), "Ana")
+    family.write_sidecars()
+    write_regions(own / "both 0.jpg", area("Ana", 0.15), area("Tom", 0.45))
+    family.index()
+    assert names(family, "both 0.jpg") == ["Ana", "Tom"] and len(family.people()) == 2
+
+
+def test_a_correction_in_another_program_stands(family, own):
+    family.name_faces(face(family, "both 0.jpg", 1), "Ana")
+    family.write_sidecars()
+    write_regions(own / "both 0.jpg.xmp", area("Ana", 0.15), area("Tom", 0.45))
+    family.index()
+    assert names(family, "both 0.jpg") == ["Ana", "Tom"] and family.stale_sidecars() == []
+
+
+def test_a_region_that_was_taken_back_leaves_the_sidecar_though_its_keyword_stays(family, own):
+    write_regions(file := own / "both 0.jpg.xmp", area("Old", 0.8), size=(4000, 2000))
+    family.index()
+    family.add_tags({"both 0.jpg": ["People|Ana"]})
+    family.name_faces(face(family, "both 0.jpg", 1), "Ana")
+    family.write_sidecars()
+    family.index()
+    assert family.stale_sidecars() == [] and family.backup() and family.undo()
+    assert names(family, "both 0.jpg") == [None, None]
+    family.write_sidecars()
+    assert regions(file).keys() == {"Old"} and photo(family, "both 0.jpg").tags == ["People|Ana"]

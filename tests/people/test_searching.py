@@ -60,3 +60,5 @@ def test_a_video_matches_at_the_moment_of_the_face(family, own):
     search = family.search(like=Crop("ana 0.jpg", box_of(0)))
     [clip] = [match for match in search.matches() if match.path == "clip.mp4"]
     assert clip.seconds >= 4 and is_near(clip.box, box_of(1))
+    [anas] = [each for each in family.faces(["clip.mp4"]) if each.seconds >= 4]
+    assert matched(family.search(like=Crop(anas.path, anas.box))) == {*WITH_ANA, "clip.mp4"}

@@ -54,15 +54,30 @@ INSERT INTO folder_samples
         SELECT id FROM photos WHERE state < 2 AND path > folders.path
         AND substr(path, 1, length(folders.path)) = folders.path LIMIT 9);
 
-ALTER TABLE sightings ADD COLUMN seconds REAL;  -- of a video's frame
-ALTER TABLE sightings ADD COLUMN is_face INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sightings RENAME TO old_sightings;
+CREATE TABLE sightings (                 -- the boxes of tags
+    tag TEXT NOT NULL,
+    picture INTEGER NOT NULL,
+    step INTEGER NOT NULL,               -- in the journal, until it forgets
+    photo INTEGER NOT NULL,              -- on which it was made; 0: unknown
+    box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,  -- NULL: the box is taken away
+    seconds REAL,                        -- of a video's frame
+    is_face INTEGER NOT NULL,
+    PRIMARY KEY (tag, picture, step, photo)
+) WITHOUT ROWID;
+INSERT INTO sightings
+    SELECT tag, picture, step, 0, box_left, box_top, box_right, box_bottom, NULL, 0
+    FROM old_sightings;
+DROP TABLE old_sightings;
 CREATE INDEX sightings_by_picture ON sightings (picture);
+CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE TABLE face_regions (              -- the named faces that a photo's files hold
     photo INTEGER NOT NULL REFERENCES photos,
     name TEXT NOT NULL,
     box_left REAL, box_top REAL, box_right REAL, box_bottom REAL,
     picture INTEGER,                     -- the one on which it was first seen
-    is_there INTEGER NOT NULL,           -- 0 once the files no longer hold it
+    step INTEGER NOT NULL,               -- the journal's last by then; -1: this program wrote it
+    source INTEGER NOT NULL,             -- 1: the file, 2: a sidecar, 0: neither any more
     PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
 ) WITHOUT ROWID;
 CREATE INDEX regions_by_name ON face_regions (name, box_left);

@@ -29,7 +29,7 @@ _CROWD_SIDE, _PORTRAIT_SIDE, _MARGIN = 1600, 224, 48
 _PROPOSED_FROM, _SURE_FROM, _MOST_OVERLAP, _MOST_PROPOSALS = 0.2, 0.7, 0.3, 2000
 _STRIDES, _WINDOW = (8, 16, 32), 160
 # A narrower face, in pixels, holds too little to tell one person from another.
-_NARROWEST = 16
+_NARROWEST, _BLURRED_SIDE = 16, 7
 # Where the eyes, the nose and the corners of the mouth lie in ArcFace's aligned face.
 _SIDE = 112
 _TEMPLATE_X = np.array([38.2946, 73.5318, 56.0252, 41.5493, 70.7299])
@@ -52,7 +52,10 @@ class FaceFinder:
         self._width = len(trial)
 
     def find(self, image: "Image") -> tuple[Floats, Floats]:
-        """Return the (k, d) unit vectors and (k, 4) boxes of the faces, the largest first."""
+        """Return the (k, d) vectors and (k, 4) boxes of the faces, the largest first.
+
+        A vector's length is 1 for a clear face, and less for a poor one.
+        """
         pixels = np.asarray(image)
         confirmed: list[Floats] = [np.empty((0, 15))]
         for proposal in self._propose(pixels):
@@ -62,7 +65,8 @@ class FaceFinder:
         found = found[np.argsort(-found[:, 2] * found[:, 3], kind="stable")]
         vectors = np.empty((len(found), self._width), np.float32)
         for at, face in enumerate(found):
-            vectors[at] = self._describe(_aligned(pixels, face[4:14]))
+            vectors[at] = self._describe(aligned := _aligned(pixels, face[4:14]))
+            vectors[at] *= self._quality(aligned, vectors[at])
             still_working()
         corners = np.hstack([found[:, :2], found[:, :2] + found[:, 2:4]])
         return vectors, (corners / np.tile(image.size, 2)).clip(0, 1)
@@ -106,6 +110,12 @@ class FaceFinder:
             places = np.hstack([corners + boxes[cells, :2] - sides / 2, sides, points])
             rows.append(np.hstack([places * stride, scores[cells]]))
         return np.vstack(rows)
+
+    def _quality(self, face: Pixels, vector: Floats) -> float:
+        """Tiny, dark and blurred faces all seem alike. Such a face also seems like its own blur."""
+        small = cv2.resize(face, (_BLURRED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
+        blurred = cv2.resize(small, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)
+        return 1 - max(0.0, float(self._describe(blurred) @ vector)) ** 2
 
     def _describe(self, face: Pixels) -> Floats:
         """Return an aligned face's unit vector. Its mirror image counts too, which steadies it."""

@@ -67,7 +67,7 @@ class PeopleDialog(Dialog):
 
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "People")
-        self._session, self._editor = session, session.library.editor
+        self._session, self._editor = session, session.library.face_editor
         self._entries: list[_Entry] = []
         self.groups = FaceList(session, "Groups and people", 48)
         self.groups.setFixedWidth(250)
@@ -178,21 +178,21 @@ class PeopleDialog(Dialog):
         if entry is None or not name.strip():
             self._start_typing("")
         elif entry.kind == _NAMED and not self.faces.chosen():
-            self._change("Rename Tag", lambda: editor.rename_person(entry.name, name))
+            self._change("Rename Tag", lambda: editor.rename(entry.name, name))
         else:
-            self._change("Name Faces", lambda: editor.name_faces(places, editor.person(name)))
+            self._change("Name Faces", lambda: editor.name(places, name))
 
     def _take_out(self) -> None:
         entry, places = self._entry, self._places()
         if entry and entry.kind == _NAMED and self.faces.chosen():
-            self._change("Unname Faces", lambda: self._editor.name_faces(places, None), self.faces)
+            self._change("Unname Faces", lambda: self._editor.name(places, None), self.faces)
         elif entry and entry.kind == _UNNAMED and self.faces.chosen():
             self._change("Take Faces Out", lambda: self._editor.take_out(places), self.faces)
 
     def _hide_or_show(self) -> None:
         places, hidden = self._places(), bool(self._entry and self._entry.kind != _HIDDEN)
         step = "Hide Faces" if hidden else "Show Faces"
-        self._change(step, lambda: self._editor.hide_faces(places, hidden))
+        self._change(step, lambda: self._editor.hide(places, hidden))
 
     def _change(self, step: str, write: Callable[[], object], focus: QWidget | None = None) -> None:
         self._session.tagging.edit(step, write)

@@ -47,12 +47,12 @@ class ViewerFaces(QObject):
             return
         session, editor, (photo, _, seconds) = (
             self._session,
-            self._session.library.editor,
+            self._session.library.face_editor,
             self._shown,
         )
         if (at := self._at(box)) is None:
             text = "A tag for what is in the box, such as Pets|Rex. It is then suggested elsewhere."
-            tag = partial(editor.add_at, photo, Place(box, seconds))
+            tag = partial(editor.tag_box, photo, Place(box, seconds))
 
             def add(typed: str) -> None:
                 session.tagging.edit("Add Tag", partial(tag, session.known_tag(typed)))
@@ -64,17 +64,15 @@ class ViewerFaces(QObject):
 
         def name(typed: str) -> None:
             places = [(photo, face.place)]
-            session.tagging.edit(
-                "Name Faces", lambda: editor.name_faces(places, editor.person(typed))
-            )
+            session.tagging.edit("Name Faces", lambda: editor.name(places, typed))
 
         ask_text(self._viewer, "Name the Face", "Who is this?", field, name)
 
     def deny(self) -> None:
         """Say that the chosen face is not the person whose name it has, or who is suggested."""
         if (at := self._at(self._picture.box)) is not None:
-            face, editor = self.faces[at], self._session.library.editor
-            self._session.tagging.edit("Not This Person", partial(editor.deny_face, face))
+            face, editor = self.faces[at], self._session.library.face_editor
+            self._session.tagging.edit("Not This Person", partial(editor.deny, face))
 
     def _at(self, box: Box | None) -> int | None:
         return same_thing(box, (face.place.box for face in self.faces)) if box else None

@@ -1,1 +1,1 @@
-"""Telling people apart by the unit vectors of their faces."""
+"""Telling people apart by the vectors of their faces. Only a clear face's has a length of 1."""

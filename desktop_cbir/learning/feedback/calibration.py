@@ -67,7 +67,7 @@ class Calibration:
         and the more so the fewer have been found.
         """
         count, total = self._count(rows, self._chances, _CURVES), int(np.count_nonzero(rows))
-        hidden = min(total * self.disorder / max(self.found, 1), math.sqrt(total))
+        hidden = total * self.disorder / max(self.found, 1)
         return replace(count, high=max(count.high, round(hidden)))
 
     def mistakes_among(self, rows: Bools) -> Remaining:
