@@ -35,7 +35,9 @@ def share_of_faces(
     """
     if (at := snapshot.faces_channel) is None or not (liked := [s for s in samples if s.relevant]):
         return 0
-    most = 1 - tuning.PART_SHARE_OF_SCENES
+    # A model of subjects also sees hair and build, which help with a profile. Colours do not.
+    sees_more = any(m.profile.knows_subjects and not m.has_faces for m in snapshot.models)
+    most = 1 - (tuning.PART_SHARE_OF_THINGS / 2 if sees_more else tuning.PART_SHARE_OF_SCENES)
     if any(len(sample.bags[at]) and (is_person or sample.has_box) for sample in liked):
         return most
     return most * float(np.mean([sample.portrait for sample in liked])) / (1 + has_words)
@@ -71,7 +73,7 @@ def choose_features(
     relevant = np.array([sample.relevant for sample in samples], bool)
     rows = np.array([sample.row for sample in samples], np.int64)
     parts = tuning.PART_SHARE_OF_THINGS if words else tuning.PART_SHARE_OF_SCENES
-    if any(sample.boxed for sample in samples):
+    if any(sample.has_box for sample in samples):
         parts = 1 - tuning.PART_SHARE_OF_THINGS
 
     def choose(phrase: Phrase | None) -> list[Chosen]:

@@ -301,9 +301,19 @@ class Round:
             self.learned.features.shares if self.learned else [1],
             self.snapshot.parts_channel,
         )
-        if self.learned and parts is not None and shares[parts] > tuning.PART_SHARE_OF_THINGS / 2:
+        if (
+            self.learned
+            and parts is not None
+            and shares[parts] > tuning.PART_SHARE_OF_THINGS / 2
+            and not self._do_faces_lead
+        ):
             return parts
         return int(np.argmax(shares))
+
+    @property
+    def _do_faces_lead(self) -> bool:
+        at = self.snapshot.faces_channel
+        return bool(self.learned and at is not None and self.learned.features.shares[at] > 0.5)
 
     @property
     def _calibration(self) -> Calibration | None:

@@ -25,6 +25,7 @@ from desktop_cbir.learning.faces.grouping import group_faces
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
 
 MODEL = DATA.parent / "models" / "faces"
+DESCRIPTORS = "siglip2", "classic"
 SIZES = 80, 150, 300, 700, 1500
 
 
@@ -79,9 +80,9 @@ def precision(ranked, wanted, left_out=()):
     return average_precision(np.array([m.path in wanted for m in ranked if m.path not in left_out]))
 
 
-def from_a_box(name, target):
+def from_a_box(name, target, descriptor):
     rows, values, qualities = truth(name), [], []
-    with opened(DATA / name) as library:
+    with opened(DATA / name, descriptor) as library:
         faces = own_faces(library)
         for paths in photos_by_label(name).values():
             for path in [p for p in paths if p in faces and rows[p]["split"] != "profile"][:3]:
@@ -90,10 +91,16 @@ def from_a_box(name, target):
                 found, wanted = {m.path for m in search.matches()} - {path}, {*paths} - {path}
                 qualities.append(2 * len(found & wanted) / (len(found) + len(wanted)))
     detail = f"{len(values)} searches; F1 of the matches {np.mean(qualities):.3f}"
-    yield Figure(f"{name}: mAP from a box on a frontal face", np.mean(values), target, None, detail)
+    yield Figure(
+        f"{name}, {descriptor}: mAP from a box on a frontal face",
+        np.mean(values),
+        target,
+        None,
+        detail,
+    )
 
 
-def taught(descriptor="siglip2"):
+def taught(descriptor):
     with opened(DATA / "poses", descriptor) as library:
         maps = np.mean(teaching.measure(library, teaching.plan(library, read_truth(library))), 0)
     detail = " ".join(f"{value:.3f}" for value in maps)
@@ -167,7 +174,7 @@ def group_photos():
             paste(scene, photo, cell, 3, random)
             shown.setdefault(rows[path]["labels"], {})[f"{number:03}.jpg"] = None
         save(scene, folder / f"{number:03}.jpg")
-    with opened(folder, "classic") as library:
+    with opened(folder) as library:
         for label, paths in ((label, [*paths]) for label, paths in shown.items() if label):
             library.add_tags(dict.fromkeys(paths[:4], f"People|{label}"))
             by_search = library.search(tag=f"People|{label}").results(None)
@@ -277,7 +284,10 @@ def speed(repeats=3):
 
 def run():
     for name, from_box, recall in ("people", 0.98, 0.94), ("poses", 0.89, 0.65):
-        yield from from_a_box(name, from_box)
+        for descriptor in DESCRIPTORS:
+            yield from from_a_box(name, from_box, descriptor)
         yield from groups(name, recall)
-    for benchmark in taught, suggestions, group_photos, pets, sizes, speed:
+    for descriptor in DESCRIPTORS:
+        yield from taught(descriptor)
+    for benchmark in suggestions, group_photos, pets, sizes, speed:
         yield from benchmark()

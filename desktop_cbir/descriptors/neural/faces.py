@@ -26,7 +26,7 @@ Pixels = NDArray[Any]
 
 # The longer side for a crowd. Then that for a portrait, and its margin in case it is cropped tight.
 _CROWD_SIDE, _PORTRAIT_SIDE, _MARGIN = 1600, 224, 48
-_PROPOSED_FROM, _SURE_FROM, _MOST_OVERLAP, _MOST_PROPOSALS = 0.2, 0.7, 0.3, 2000
+_PROPOSED_FROM, _SURE_FROM, _MOST_OVERLAP, _MOST_PROPOSALS = 0.2, 0.6, 0.3, 2000
 _STRIDES, _WINDOW = (8, 16, 32), 160
 # A narrower face, in pixels, holds too little to tell one person from another.
 _NARROWEST, _BLURRED_SIDE = 16, 7
