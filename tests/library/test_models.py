@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from desktop_cbir import Box, Cancelled, Crop, FolderError, InputError, Library
@@ -65,7 +66,7 @@ def test_an_added_model_brings_its_words_and_learns_from_boxes(joined):
 def test_a_photo_that_an_added_model_has_not_seen_is_still_found(joined, own, home):
     [photo] = joined.browser.rows(joined.names.require("red 6.png")).values()
     others = set(joined.snapshots.current().pictures) - {photo.picture}
-    joined._catalogue.cache.drop_vectors(joined.descriptors.in_use()[1].channels, but=[*others])
+    joined._catalogue.cache.drop_model(joined.descriptors.in_use()[1].name, np.array([*others]))
     shutil.copyfile(own / "red 6.png", outside := home / "outside.png")
     search = joined.search(like=outside)
     search.mark("red 0.png", "plain 2.png")

@@ -72,11 +72,13 @@ class FaceFinder:
         return vectors, (corners / np.tile(image.size, 2)).clip(0, 1)
 
     def _propose(self, pixels: Pixels) -> Floats:
-        rows = []
+        rows, small = [], pixels
         for side, margin in (_CROWD_SIDE, 0), (_PORTRAIT_SIDE, _MARGIN):
             scale = min(1, side / max(pixels.shape[:2]))
             size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
-            small = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+            # Averaging is slow, and needed only where interpolating would skip pixels.
+            method = cv2.INTER_AREA if 2 * size[0] < small.shape[1] else cv2.INTER_LINEAR
+            small = cv2.resize(small, size, interpolation=method)
             found = self._detect(small, margin, _PROPOSED_FROM)
             rows.append(_moved_back(found, scale, margin * (1 + 1j)))
         return _distinct(np.vstack(rows))[:_MOST_PROPOSALS]
