@@ -4,7 +4,7 @@ import json
 import re
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -132,6 +132,12 @@ def offline_message(library: "Library") -> str:
     if library.names.is_whole:
         return "Every folder of the library is offline. Their tags are safe."
     return f"{library.names.folder} is offline: it shows none of its photos. Their tags are safe."
+
+
+def note_left_out(unknown: Sized) -> None:
+    """Say how many paths of a table of answers are not in the folder, if any."""
+    if unknown:
+        note(f"Left out {counted(len(unknown), 'path')} that the folder lacks.")
 
 
 def note_unclear(report: IndexReport) -> None:

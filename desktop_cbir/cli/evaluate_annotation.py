@@ -9,7 +9,14 @@ import click
 
 from desktop_cbir.base.files import require_writable_file
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import Source, note, one_line, opened, print_json, terminal_task
+from desktop_cbir.cli.common import (
+    Source,
+    note_left_out,
+    one_line,
+    opened,
+    print_json,
+    terminal_task,
+)
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.errors import explained
 from desktop_cbir.records import TAGGERS
@@ -78,8 +85,7 @@ def annotation(
             require_writable_file(Path(plot).expanduser())
     with opened(folder, descriptor) as library:
         trial = plan_trial(library, truth).thinned(every)
-        if trial.unknown:
-            note(f"Left out {counted(len(trial.unknown), 'path')} that the folder lacks.")
+        note_left_out(trial.unknown)
         with terminal_task() as task:
             report = evaluate(library, trial, tagger, task, largest_regions, not no_mining)
     (_print_objects if as_json else _print_tables)(report)

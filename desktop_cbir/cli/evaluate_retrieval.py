@@ -11,8 +11,14 @@ import click
 
 from desktop_cbir.base.files import require_writable_file
 from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
-from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option, truth_option
+from desktop_cbir.cli.common import Source, note_left_out, opened, print_json, terminal_task
+from desktop_cbir.cli.options import (
+    by_words_option,
+    descriptor_option,
+    folder_argument,
+    json_option,
+    truth_option,
+)
 from desktop_cbir.errors import explained
 from desktop_cbir.records import METHODS
 
@@ -51,7 +57,7 @@ _PAPERS_FIRST_MARKS = 5, 10
 )
 @click.option("--wrong-marks", is_flag=True, help="The user gets one mark in ten wrong.")
 @click.option("--only-relevant", is_flag=True, help="The user marks only the relevant photos.")
-@click.option("--by-words", is_flag=True, help="The user types each label and gives no example.")
+@by_words_option
 @click.option(
     "--smallest",
     default=2,
@@ -89,8 +95,7 @@ def retrieval(
     user = User(rounds, first_marks, 0.1 if wrong_marks else 0, only_relevant)
     with opened(folder, descriptor) as library:
         known = read_truth(library, truth)
-        if known.unknown:
-            note(f"Left out {counted(len(known.unknown), 'path')} that the folder lacks.")
+        note_left_out(known.unknown)
         targets = choose_targets(library, known, queries, by_words, smallest)
 
         def trial(method: str, user: User) -> "Trial":

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from desktop_cbir.base.text import counted, readable
-from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
+from desktop_cbir.base.text import readable
+from desktop_cbir.cli.common import Source, note_left_out, opened, print_json, terminal_task
 from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option
 from desktop_cbir.evaluation.small_things import (
     FEWEST_PHOTOS,
@@ -57,8 +57,7 @@ def small_things(
     """
     with opened(folder, descriptor) as library:
         kinds, unknown = read_kinds(library, boxes, smallest)
-        if unknown:
-            note(f"Left out {counted(len(unknown), 'path')} that the folder lacks.")
+        note_left_out(unknown)
         with terminal_task() as task:
             findings = measure(library, kinds, method, task)
     (_print_objects if as_json else _print_table)([*findings, overall(findings)])

@@ -1,13 +1,16 @@
 """`desktop-cbir evaluate teaching`."""
 
 import click
-import numpy as np
 
 from desktop_cbir.base.text import counted
-from desktop_cbir.cli.common import Source, note, opened, print_json, terminal_task
-from desktop_cbir.cli.options import descriptor_option, folder_argument, json_option, truth_option
-from desktop_cbir.evaluation.teaching import MARKS, measure, plan
-from desktop_cbir.evaluation.truth import read_truth
+from desktop_cbir.cli.common import Source, note, note_left_out, opened, print_json, terminal_task
+from desktop_cbir.cli.options import (
+    by_words_option,
+    descriptor_option,
+    folder_argument,
+    json_option,
+    truth_option,
+)
 from desktop_cbir.records import METHODS
 
 
@@ -16,7 +19,7 @@ from desktop_cbir.records import METHODS
 @truth_option
 @click.option("--method", default="plfsvm", type=click.Choice(METHODS), show_default=True)
 @descriptor_option
-@click.option("--by-words", is_flag=True, help="The user types each label and gives no example.")
+@by_words_option
 @click.option(
     "--smallest",
     default=2,
@@ -39,9 +42,14 @@ def teaching(
     A simulated user may mark every second photo, and the others are scored. The last score
     follows a closer look.
     """
+    import numpy as np
+
+    from desktop_cbir.evaluation.teaching import MARKS, measure, plan
+    from desktop_cbir.evaluation.truth import read_truth
+
     with opened(folder, descriptor) as library:
-        if (known := read_truth(library, truth)).unknown:
-            note(f"Left out {counted(len(known.unknown), 'path')} that the folder lacks.")
+        known = read_truth(library, truth)
+        note_left_out(known.unknown)
         planned = plan(library, known, by_words, smallest)
         with terminal_task() as task:
             precisions = np.mean(measure(library, planned, method, task), 0).tolist()

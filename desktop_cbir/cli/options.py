@@ -101,6 +101,9 @@ def located(library: "Library", names: Iterable[str]) -> list[str]:
     ]
 
 
+by_words_option = click.option(
+    "--by-words", is_flag=True, help="The user types each label and gives no example."
+)
 truth_option = click.option(
     "--truth",
     metavar="FILE.csv",

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from desktop_cbir.tagging.faces import Faces
     from desktop_cbir.tagging.people import PeopleTagger
 
+# How many of a group's faces are noted as staying, when others are taken out of it.
 _FEW = 3
 
 
