@@ -36,11 +36,15 @@ class Answer(NamedTuple):
 
 
 class Look(NamedTuple):
-    """The box of a photo, and the moment of a video, at which a search looked closer in a round."""
+    """The box of a photo, and the moment of a video, at which a search looked closer in a round.
+
+    `term` counts, among the terms that are learned, the one for which it looked.
+    """
 
     box: Box
     seconds: float | None = None
     round: int = 0
+    term: int = 0
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,6 @@ class Query:
 
     `pictures` are crops and outside pictures. `cut` is the number of results above the line that
     the user placed. Photos with ids above `seen_up_to` are new since the search was saved.
-    With `words_alone`, `text` only describes the picture, whatever names it holds.
     """
 
     examples: tuple[int, ...] = ()
@@ -62,7 +65,6 @@ class Query:
     cut: int | None = None
     round: int = 0
     seen_up_to: int = 0
-    words_alone: bool = False
     looks: Mapping[int, Look] = field(default_factory=dict)
 
     @cached_property

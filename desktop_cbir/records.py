@@ -19,6 +19,11 @@ TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")
 EXPORT_FORMATS = ("csv", "json", "share", "copies", "xmp", "embed")
 KINDS = ("photo", "video")
+# What is measured in each photo, with no model.
+PROPERTIES = (
+    *("blurry", "sharp", "dark", "black and white", "panorama", "screenshot"),
+    *("portrait orientation", "landscape orientation"),
+)
 SORTS = ("name", "date", "oldest")
 # A suggestion of at least this confidence is more likely right than wrong.
 SHOWN_CONFIDENCE = 0.5
@@ -66,13 +71,16 @@ class Folder:
 class Chip:
     """What some `typed` words of a search were taken for. If it `restricts`, photos must fit it.
 
-    `kind` is the prefix that would say the same, such as "place" or "date".
+    `kind` is the prefix that would say the same, such as "place" or "date", or else "words". One
+    that is `negated` says what photos must not be. One that is `corrected` was typed with a slip.
     """
 
     kind: str
     value: str
     typed: str
     restricts: bool = True
+    negated: bool = False
+    corrected: bool = False
 
 
 @dataclass(frozen=True, slots=True)

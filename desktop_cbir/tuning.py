@@ -50,6 +50,10 @@ WRITTEN_WEIGHT = 2.4  # The probits that a photo gains by having all the words i
 VOTE_REACH = 0.06  # Parts within about this share of a picture's side vote for the same spot.
 QUESTION_WEIGHT = 2.5  # What a question's nearness to even odds counts against its novelty.
 
+# Phrases. By trial (phrases, on the pairs that it does not score).
+PREVALENCE = 0.04  # The share of the photos that the words' curve takes a thing to be in.
+RIVAL_WEIGHT = 4.0  # What a photo's fit loses for each step that another colour fits it better.
+
 # The closer look. By trial (small_things and teaching).
 CLOSE_UP_SIDE = 0.5  # The share of a picture's sides that a close-up of a small thing has.
 CLOSE_UP_GRID = 8  # Its edges lie on a grid of this many cells across the picture.
@@ -68,5 +72,3 @@ CONFIDENCE = 0.9  # How often a range is to hold the truth, and how sure a doubt
 LEAST_CHANCE = 0.27  # No photo matches with less, even if it is the best there is.
 LARGEST_BOX = 0.6  # A box that would cover more of a picture says that the whole of it matched.
 TAG_NAME_DEVIATIONS = 1.0  # A tag's name is used if it fits its photos this far above the usual.
-WRITTEN_SHARE = 0.5  # With no model, a photo matches if its writing holds this share of the words.
-WRITTEN_WORDS = 12  # Only so many of a search's words are looked up in writing.

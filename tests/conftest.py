@@ -25,6 +25,8 @@ def _isolate(patch, scratch):
     patch.setenv("DESKTOP_CBIR_HOME", str(scratch / "home"))
     patch.setenv("XDG_CACHE_HOME", str(scratch / "user-cache"))
     patch.setenv("DESKTOP_CBIR_MODELS", str(scratch / "user-cache" / "models"))
+    for variable in "LANGUAGE", "LC_TIME":  # The search box follows the user's locale.
+        patch.setenv(variable, "en_GB")
     return scratch / "home"
 
 

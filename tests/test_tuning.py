@@ -19,7 +19,6 @@ ALLOWED = {
     "boxes.py": {4},  # The decimals of a box.
     "curves.py": {50, 100, 0.99},  # The points of a plotted curve.
     "session.py": {40},  # The default of `look_closer`'s argument.
-    "parsing.py": {3, 6, 10_000},  # The stated limits on names and on a search's length.
 }
 
 

@@ -74,7 +74,7 @@ PROFILE = Profile(
     ),
     describe=_describe,
     describe_box=_describe_box,
-    text=TextProfile(_describe_phrases, "{}", 20, Sigmoid(10, 0.55), Sigmoid(1, 10)),
+    text=TextProfile(_describe_phrases, "{}", 20, Sigmoid(10, 1.3), Sigmoid(1, 10)),
     download=Download(
         repository="nobody/tiny",
         revision="0" * 40,

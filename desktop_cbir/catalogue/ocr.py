@@ -28,6 +28,11 @@ class OcrTexts:
         return self.file.db.columns("picture", sql, version)[0]
 
     @healing
+    def count(self) -> int:
+        """Return how many pictures have been looked at."""
+        return int(self.file.db.value("SELECT count(*) FROM writing_versions"))
+
+    @healing
     def add(self, texts: Mapping[int, str], version: int) -> None:
         """Store what pictures say, which may be nothing."""
         db = self.file.db

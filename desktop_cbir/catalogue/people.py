@@ -4,11 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import takewhile
 
 import numpy as np
 
-from desktop_cbir.base import locations
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.text import folded, leaf, tidy_tag
@@ -16,6 +14,7 @@ from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.face_regions import OURS, FaceRegions, StoredRegion
 from desktop_cbir.catalogue.labels import REMOVED, WITHDRAWN, Labels
 from desktop_cbir.catalogue.sightings import Naming, Sightings
+from desktop_cbir.descriptors.neural.lexicon import everyday_words
 from desktop_cbir.media.face_regions import FaceNames, Region, is_same
 from desktop_cbir.records import PEOPLE
 
@@ -25,9 +24,7 @@ Photos = Iterable[int] | Ints | None
 @cache
 def _kinds_of_people() -> set[str]:
     """Return the shipped keywords under People, such as Child. They are nobody's name."""
-    lines = locations.resource("vocabulary.txt").read_text("utf-8").splitlines()
-    below = lines[lines.index(f"[{PEOPLE}]") + 1 :]
-    return {folded(line.strip()) for line in takewhile(lambda line: line[:1] == "\t", below)}
+    return set(map(folded, everyday_words(PEOPLE)))
 
 
 def _only(photos: Photos) -> tuple[str, list[str]]:

@@ -107,6 +107,30 @@ class Photos:
         sql, parameters = self._listing(scope, where, sort)
         return self._db.columns("id substr(day,1,4)||substr(day,6,2)", sql, *parameters, limit)
 
+    def days(self, scope: Scope) -> list[Ints]:
+        """Return the ids of the photos, and each one's day as YYYYMMDD."""
+        sql = f"""SELECT id, replace(substr({_DATE}, 1, 10), '-', '') AS day
+                  FROM photos INDEXED BY photos_listed WHERE {self._inside(scope)}"""
+        return self._db.columns("id day", sql)
+
+    def sizes(self, scope: Scope) -> list[Ints]:
+        """Return the ids, widths and heights of the photos whose size is known."""
+        sql = f"SELECT id, width, height FROM photos WHERE {self._inside(scope)} AND +width"
+        return self._db.columns("id width height", sql)
+
+    def named(self, scope: Scope, start: str, pattern: str) -> dict[int, str]:
+        """Return, by id, the folded file names that have a `start` and fit a GLOB `pattern`."""
+        sql = f"""SELECT id, name FROM photos INDEXED BY photos_by_name
+                  WHERE name >= ?1 AND name < ?1 || char(1114111) AND name || '.' GLOB ?2
+                  AND {self._inside(scope)}"""
+        return dict(self._db.rows(sql, start, pattern))
+
+    def without_camera(self, scope: Scope) -> list[Row]:
+        """Return the id, folded name and caption of each still that names no camera."""
+        sql = f"""SELECT id, name, caption FROM photos LEFT JOIN facts ON photo = id
+                  WHERE {self._inside(scope)} AND facts.camera IS NULL AND +role != {VIDEO}"""
+        return self._db.rows(sql)
+
     def count(self, scope: Scope) -> int:
         """Return the number of photos."""
         return int(self._db.value(f"SELECT count(*) FROM photos WHERE {self._inside(scope)}"))

@@ -95,6 +95,13 @@ class Searches:
         changed = (part for part in old | new if old.get(part) != new.get(part))
         return self._write((search, part, new.get(part)) for part in changed)
 
+    def reword(self, folder: int, reworded: Callable[[str], str]) -> None:
+        """Change, once, the text of each search that an earlier release stored in a folder."""
+        sql = "SELECT id, text FROM searches WHERE folder = ? AND is_old"
+        for search, text in self._db.rows(sql, folder):
+            sql = "UPDATE searches SET text = ?, is_old = NULL WHERE id = ? AND is_old"
+            self._db.rows(sql, reworded(text), search)
+
     def see(self, search: int, newest_photo: int) -> None:
         """Note that the photos up to this one are not new to a search."""
         self._db.rows("UPDATE searches SET seen_up_to = ? WHERE id = ?", newest_photo, search)
@@ -213,7 +220,7 @@ def _parts(query: Query) -> dict[str | int, Any]:
     for photo, (relevant, round, box, seconds) in query.marks.items():
         parts[int(photo)] = [int(relevant), round, *_edges(box), seconds]
     for photo, look in query.looks.items():
-        parts[f"{_LOOK}{photo}"] = [*_edges(look.box), look.seconds, look.round]
+        parts[f"{_LOOK}{photo}"] = [*_edges(look.box), *look[1:]]
     return parts
 
 

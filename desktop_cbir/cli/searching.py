@@ -29,7 +29,9 @@ _DEFAULT_TOP = 20
     metavar="PHOTO LEFT,TOP,RIGHT,BOTTOM",
     help="A part of a picture as an example, in fractions from its top left corner.",
 )
-@click.option("--text", metavar="WORDS", help="What it shows, and any place, date or tag.")
+@click.option(
+    "--text", metavar="WORDS", help="As in the search box: “Ana with a dog, last summer”."
+)
 @click.option("--tag", metavar="TAG", help="Learn from the photos that have this tag.")
 @click.option("--saved", metavar="NAME", help="Go on with a saved search.")
 @click.option("--relevant", multiple=True, metavar="PHOTO", help="A result that you want.")
@@ -123,6 +125,11 @@ def search(
         else:
             examples = _located(library, like, boxed)
             found = library.search(examples, text, tag, method or METHODS[0], where)
+        for chip in library.chips(text or ""):
+            if chip.corrected:
+                note(f"Read “{chip.typed}” as {chip.value}.")
+        for sentence in found.notes():
+            note(sentence)
         found.unmark(options.located(library, unmark))
         found.mark(_located(library, relevant, pointed), options.located(library, irrelevant))
         if look_closer:

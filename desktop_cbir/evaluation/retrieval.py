@@ -15,8 +15,8 @@ from desktop_cbir.evaluation.truth import Truth
 from desktop_cbir.learning.feedback.precision import precision_at_recall
 from desktop_cbir.library import Library
 from desktop_cbir.library.search import Search
-from desktop_cbir.query import Query
 from desktop_cbir.records import AnyPath, Remaining
+from desktop_cbir.search.parsing.tokens import quoted
 
 RECALLS = np.arange(1, 21) / 20
 QUESTIONS = 10
@@ -170,7 +170,7 @@ def choose_targets(
 
 def by_words_alone(library: Library, words: str, method: str) -> Search:
     """Return a search in which no tag, fact or writing has a say, since it may be the truth."""
-    return library.open_searches.new(Query(text=words, method=method, words_alone=True))
+    return library.search(text=quoted(words), method=method)
 
 
 def run_trial(

@@ -57,14 +57,17 @@ def measure(
 ) -> list[list[float]]:
     """Return each search's average precision after each of `MARKS`, the last with a closer look."""
     targets = task.track(f"Searching with {method}", plan.targets, len(plan.targets))
-    return [_teach(library, plan, target, method) for target in targets]
+    return [teach(_start(library, target, method), plan, target) for target in targets]
 
 
-def _teach(library: Library, plan: Plan, target: Target, method: str) -> list[float]:
+def _start(library: Library, target: Target, method: str) -> Search:
     if target.example is None:
-        search = by_words_alone(library, leaf(target.label), method)
-    else:
-        search = library.search(like=target.example, method=method)
+        return by_words_alone(library, leaf(target.label), method)
+    return library.search(like=target.example, method=method)
+
+
+def teach(search: Search, plan: Plan, target: Target) -> list[float]:
+    """Return the same for one search that has just begun."""
     precisions = []
     for _ in MARKS[1:]:
         precisions.append(_precision(search, plan, target))

@@ -1,12 +1,13 @@
 """Starting the window, and keeping it alive through an unexpected error."""
 
 import gc
+import os
 import signal
 import sys
 import traceback
 from types import TracebackType
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QLocale, QTimer
 from PySide6.QtWidgets import QApplication
 
 from desktop_cbir.base.log import log, log_file
@@ -19,6 +20,8 @@ def start() -> tuple[QApplication, MainWindow]:
     application = QApplication(["desktop-cbir"])
     application.setApplicationName("Desktop CBIR")
     application.setDesktopFileName("desktop-cbir")
+    if not os.environ.get("LANG"):  # On macOS, a program that is opened by a click has none.
+        os.environ.setdefault("LANGUAGE", QLocale.system().name())
     window = MainWindow()
     report_errors_in(window)
     window.show()

@@ -158,8 +158,8 @@ def _edit_menu(menu: QMenu, view: FolderView) -> None:
 
 def _search_menu(menu: QMenu, view: FolderView) -> None:
     def focus_words() -> None:
-        view.bar.words.setFocus()
-        view.bar.words.selectAll()
+        view.bar.box.setFocus()
+        view.bar.box.selectAll()
 
     def ask_for_picture() -> None:
         choose_path(view, "Search for a Picture", "open", lambda to: view.bar.search_file(str(to)))

@@ -44,8 +44,8 @@ QPushButton[primary=true] {{ background: {accent}; border-color: {accent}; color
 QPushButton[primary=true]:focus {{ border-color: {text}; }}
 QPushButton:disabled {{ background: {window}; border-color: {line}; color: {quiet}; }}
 QLineEdit {{ border: 1px solid {line}; border-radius: 5px; padding: 4px 6px; background: {base}; }}
-QFrame#box {{ border: 1px solid {line}; border-radius: 5px; background: {base}; }}
-QFrame#box QLineEdit {{ border: none; padding: 2px 4px; }}
+QTextEdit#box {{ border: 1px solid {line}; border-radius: 5px; padding: 1px; background: {base}; }}
+QTextEdit#box:focus {{ border-color: {accent}; }}
 QFrame#chip {{ border-radius: 10px; background: {tint}; }}
 QFrame#chip QToolButton {{ border: none; border-radius: 10px; padding: 1px 3px; background: none; }}
 QFrame#chip QToolButton:hover, QFrame#chip QToolButton:focus {{

@@ -101,13 +101,18 @@ class LineEdit(QLineEdit):
     """A field that leaves the window's own Undo in reach."""
 
     def event(self, event: QEvent) -> bool:
-        """Let Undo and Redo reach the tags unless there is typing to take back."""
-        if isinstance(event, QKeyEvent) and not self.isModified():
-            keys = QKeySequence.StandardKey
-            if event.matches(keys.Undo) or event.matches(keys.Redo):
-                event.ignore()
-                return event.type() == QEvent.Type.ShortcutOverride
+        if leaves_undo_to_the_window(event, self.isModified()):
+            return event.type() == QEvent.Type.ShortcutOverride
         return super().event(event)
+
+
+def leaves_undo_to_the_window(event: QEvent, is_modified: bool) -> bool:
+    """Ignore Undo and Redo in a field with no typing to take back, and return whether it did."""
+    keys = QKeySequence.StandardKey
+    is_undo = isinstance(event, QKeyEvent) and any(map(event.matches, (keys.Undo, keys.Redo)))
+    if is_undo and not is_modified:
+        event.ignore()
+    return is_undo and not is_modified
 
 
 def line_edit(name: str, placeholder: str = "") -> QLineEdit:

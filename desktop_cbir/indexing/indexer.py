@@ -15,11 +15,12 @@ from desktop_cbir.catalogue.cache import frame_keys
 from desktop_cbir.catalogue.quantisers import update_cells
 from desktop_cbir.catalogue.readings import Content, Header, Pending
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.descriptors import properties
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing.aliases import find_aliases
+from desktop_cbir.indexing.catching_up import make_old_sketches, measure_thumbnails
 from desktop_cbir.indexing.ocr import run_ocr
-from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.reading import (
     FACTS,
     FILE_STEPS,
@@ -72,6 +73,7 @@ class Indexer:
                 self.describe(model)
                 if self._recognise(there):
                     self.describe(model)
+            measure_thumbnails(self._catalogue, self._scope, self._task)
             if ocr:
                 run_ocr(self._catalogue, self._scope, wanted, self._task, self._priority)
 
@@ -246,6 +248,8 @@ class Indexer:
                     bags[key].update(zip(pictures, by_frame, strict=True))
         if moments:
             catalogue.cache.add_moments(moments)
+        measured = ((r.content.picture, r.measures) for _, r in batch if r.content)
+        catalogue.cache.add_items(properties.KIND, {p: each for p, each in measured if p and each})
         catalogue.cache.add_thumbnails(thumbnails, THUMBNAIL.version)
         for key, by_picture in reversed(bags.items()):  # Parts, then the wholes that they join.
             catalogue.cache.vectors.add(key, by_picture)

@@ -16,6 +16,7 @@ from desktop_cbir.catalogue.files import Stamp
 from desktop_cbir.catalogue.readings import Content, Header, Identity
 from desktop_cbir.catalogue.sidecar_owners import FOREIGN_SIDECAR
 from desktop_cbir.descriptors.descriptor import Descriptor
+from desktop_cbir.descriptors.properties import measure
 from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp
@@ -50,6 +51,7 @@ class Reading:
     identity: Identity | None = None
     content: Content | None = None
     thumbnails: list[bytes] = field(default_factory=list)
+    measures: bytes | None = None
     bags: dict[str, list[codecs.Packed]] = field(default_factory=dict)
     # Why the file could not be reached. The next scan tries again.
     problem: str | None = None
@@ -203,6 +205,7 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
     from desktop_cbir.media import decode
 
     reading.thumbnails = list(map(decode.thumbnail, source.images))
+    reading.measures = measure(decode.from_thumbnail(reading.thumbnails[0]))
 
 
 def _describe(source: Source, reading: Reading) -> None:
@@ -217,7 +220,7 @@ def _describe(source: Source, reading: Reading) -> None:
 
 
 SIDECARS = Step("sidecars", 3, read_sidecars)
-FACTS = Step("facts", 3, _read_facts)
+FACTS = Step("facts", 4, _read_facts)
 IDENTITY = Step("identity", 1, _read_identity)
 PIXELS = Step("pixels", 1, _read_pixels)
 FILE_STEPS = [SIDECARS, FACTS, IDENTITY, PIXELS]

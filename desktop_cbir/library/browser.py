@@ -13,9 +13,7 @@ from desktop_cbir.catalogue.facts import Census
 from desktop_cbir.catalogue.folders import Revisions as Revisions
 from desktop_cbir.catalogue.photos import PhotoRow as PhotoRow
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.catalogue.stacks import Stacks
-from desktop_cbir.library.descriptors import Coverage
 from desktop_cbir.media.formats import Original
 from desktop_cbir.media.preview import preview_pixels
 from desktop_cbir.records import Filter
@@ -58,11 +56,6 @@ class Browser:
     def by_month(self, where: Filter | None, sort: str, limit: int = -1) -> list[Ints]:
         """Return the files in an order by date, and each one's month as YYYYMM."""
         return self._photos.by_month(self._scope, where, sort, limit)
-
-    def covered_by(self, snapshot: Snapshot) -> Coverage:
-        """Return how many photos a search could rank, of all but the unreadable ones."""
-        photos = self._photos.count(self._scope) - self._photos.count_unreadable(self._scope)
-        return Coverage(min(len(snapshot.ids), photos), photos)
 
     def tagged(self) -> Ints:
         """Return the ids of the files that have a tag."""

@@ -87,10 +87,11 @@ class Editor:
     def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids, round: "Round | None") -> Edited:
         """Tag a search's matches, and note that its irrelevant marks do not deserve the tag.
 
-        Where its `round` saw the best matches is kept too, for the tagger to learn from. If it
-        sought a face, a person's tag names that face in all of them.
+        If its `round` sought one thing, where it saw that is kept too, for the tagger to learn
+        from. If that was a face, a person's tag names it in all of them.
         """
         tag, boxes = checked_tag(tag), []
+        round = round if round and round.is_about_one_thing else None
         if round and round.matches_by_face and self._people.is_person(tag):
             faces, named = round.matched_faces(matches), self._people.faces(np.asarray(matches))
             free = {

@@ -10,8 +10,8 @@ from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.descriptors.neural.builds import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
+from desktop_cbir.indexing.catching_up import make_old_sketches
 from desktop_cbir.indexing.ocr import run_ocr
-from desktop_cbir.indexing.old_sketches import make_old_sketches
 from desktop_cbir.indexing.runner import IndexingPriority
 from desktop_cbir.indexing.watcher import Watcher
 from desktop_cbir.library.descriptors import Descriptors

@@ -1,7 +1,7 @@
 """Which photos the grid lists, and in what order: the filter, the search and the duplicates."""
 
 import calendar
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints, locate, without
 from desktop_cbir.library.browser import Browser
-from desktop_cbir.library.descriptors import Coverage
 from desktop_cbir.library.duplicates import Duplicates
+from desktop_cbir.library.library import Library
 from desktop_cbir.query import Query
 from desktop_cbir.records import Filter, Remaining
 from desktop_cbir.search.rounds import Round
@@ -81,7 +81,7 @@ class Listing:
     is_exact: bool = False  # Facts alone decide the matches.
     remaining: Remaining | None = None
     mistaken: Remaining | None = None
-    coverage: Coverage = field(default_factory=Coverage)
+    notes: Sequence[str] = ()  # What the search could not take in.
     new_matches: int = 0
     learned: frozenset[int] = frozenset()  # The yeses that the round was trained on.
     from_top: bool = False
@@ -96,11 +96,12 @@ class Listing:
         return np.concatenate([shown, hidden[~np.isin(hidden, list(query.irrelevant))]])
 
 
-def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Query) -> Listing:
+def arrange(library: Library, how: Arrangement, result: Round | None, query: Query) -> Listing:
     """Return the listing of a folder or, with a `result`, of a search in it.
 
     `query` is that search as it stands now: its line may have moved since the round.
     """
+    browser = library.browser
     allowed, divided = months_of(browser, how.where, how.sort)
     if result is None:
         ids = allowed[_among_duplicates(how, allowed)[0]]
@@ -129,7 +130,7 @@ def arrange(browser: Browser, how: Arrangement, result: Round | None, query: Que
         months=divided(ranked[leading]),
         remaining=result.remaining(cut),
         mistaken=result.mistaken(cut),
-        coverage=browser.covered_by(result.snapshot),
+        notes=library.searching.notes(result),
         new_matches=int((ranked[leading] > seen).sum()) if seen else 0,
     )
 

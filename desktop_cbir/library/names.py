@@ -27,6 +27,7 @@ from desktop_cbir.export.listing import photo_records
 from desktop_cbir.library.recogniser import FoundFace
 from desktop_cbir.media.formats import is_video
 from desktop_cbir.records import KINDS, AnyPath, Area, Box, Crop, Face, Filter, Photo
+from desktop_cbir.search.parsing.tokens import checked_length
 
 Paths = Iterable[AnyPath] | AnyPath
 FacesOrCrops = Face | Crop | Iterable[Face | Crop]
@@ -136,7 +137,7 @@ class Names:
             person=person,
             camera=camera,
             rating=rating or None,
-            text=text,
+            text=checked_length(text),
             kind=where.kind or "",
             area=_area(where.area),
         )

@@ -141,9 +141,13 @@ class Search:
         return self._current().mistaken(self._session.match_count())
 
     def coverage(self) -> float:
-        """Return the share of the photos that were searched. It is 1 once all are indexed."""
-        covered = self._browser.covered_by(self._current().snapshot)
-        return covered.described / covered.photos if covered.photos else 1.0
+        """Return the least share of the photos that a model or the reading of text has covered."""
+        shortfalls = self._searching.shortfalls(self._current())
+        return min((each.done / each.photos for each in shortfalls), default=1.0)
+
+    def notes(self) -> list[str]:
+        """Return a sentence for each thing that the search could not take in."""
+        return self._searching.notes(self._current())
 
     def doubted_marks(self) -> list[str]:
         """Return the marked photos that disagree with the other marks, the oddest first."""

@@ -2,9 +2,9 @@
 
 import os
 from dataclasses import replace
+from datetime import date
 from typing import TYPE_CHECKING
 
-from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import checked_tag, readable
@@ -14,15 +14,21 @@ from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
+from desktop_cbir.library.coverage import Covered, shortfalls
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
 from desktop_cbir.library.recogniser import Recogniser
 from desktop_cbir.library.snapshots import Snapshots
 from desktop_cbir.media.formats import Original
 from desktop_cbir.query import WHOLE, Cutout, Look, Query
 from desktop_cbir.records import METHODS, AnyPath, Box, Crop, Filter
-from desktop_cbir.search.constraints import best_written, fitting_facts, holding_words
-from desktop_cbir.search.names import KnownNames
-from desktop_cbir.search.parsing import ParsedText, completions, parse
+from desktop_cbir.search.constraints import best_written
+from desktop_cbir.search.expression import expanded, terms_of
+from desktop_cbir.search.facts import Facts
+from desktop_cbir.search.parsing.completions import completions
+from desktop_cbir.search.parsing.language import user_language
+from desktop_cbir.search.parsing.names import KnownNames
+from desktop_cbir.search.parsing.parser import ParsedText, Parser
+from desktop_cbir.search.parsing.upgrading import reworded
 
 # The learners are slow to import, and listing or tagging needs none.
 if TYPE_CHECKING:
@@ -46,20 +52,23 @@ class Searching:
     ) -> None:
         self._recogniser = recogniser
         self._catalogue, self._scope, self._names = catalogue, scope, names
-        self._stacks, self._snapshots, self._encoder = stacks, snapshots, encoder
+        self._snapshots, self._encoder = snapshots, encoder
+        self.facts = Facts(catalogue, scope, stacks)
         self._known: tuple[object, KnownNames] | None = None
+        self._last_read: tuple[Parser, ParsedText] | None = None
+        catalogue.searches.reword(scope.id, lambda text: reworded(text, self.parser()))
 
     def rank(self, query: Query, task: Task = UNWATCHED, last: "Round | None" = None) -> "Round":
         """Return the round that learns from all of a query's marks. The `last` one spares work."""
         from desktop_cbir.search.pipeline import Pipeline
 
         require_choice("method", query.method, METHODS)
-        text = self._parsed(query)
+        text = self.parse(query.text)
         snapshot = self._snapshots.serving(self._needs_text(query, text), task)
-        pipeline = Pipeline(self._catalogue, self._scope, self._stacks, self._encoder)
+        pipeline = Pipeline(self._catalogue, self.facts, self._encoder)
         found = pipeline.run(snapshot, query.committed(), text, task, last)
         # A search outlives the model that read its words, if it has anything else to go by.
-        is_unread = text.words and not (snapshot.text_model or text.terms or len(found.leading))
+        is_unread = text.words and not (snapshot.text_model or found.constraints.known)
         if is_unread and replace(query, text="").is_blank:
             raise self._no_words()
         return found
@@ -75,35 +84,58 @@ class Searching:
 
     def state(self, query: Query) -> object:
         """Return a value that changes whenever a query's round would. It loads the vectors."""
-        text = self._parsed(query)
-        filters = [query.where, *(where for term in text.terms for where in term.filters)]
+        text = self.parse(query.text)
+        terms = terms_of(expanded(text.expression))
+        filters = [query.where, *(where for term in terms for where in term.filters)]
         by_tags = any(where and (where.tags or where.untagged or where.person) for where in filters)
+        by_writing = any(term.unquoted for term in terms) or any(w and w.text for w in filters)
         return (
             self._snapshots.serving(self._needs_text(query, text)),
             text,
-            (query.tag or text.tags) and self._catalogue.labels.revision(),
+            (query.tag or any(term.tags for term in terms)) and self._catalogue.labels.revision(),
             by_tags and self._catalogue.folders.revisions(self._scope).tags,
+            by_writing and self._catalogue.cache.ocr.count(),
         )
 
     def parse(self, text: str) -> ParsedText:
         """Return what the search box makes of a text."""
-        return parse(text, self._known_names()) if text else ParsedText()
+        if not text:
+            return ParsedText()
+        parser, kept = self.parser(), self._last_read
+        if kept is None or (kept[0], kept[1].text) != (parser, text):
+            kept = self._last_read = parser, parser.parse(text)
+        return kept[1]
 
-    def can_read(self, text: ParsedText) -> bool:
-        """Return whether a model reads a text's words, or else writing or a caption holds them."""
+    def unread(self, text: ParsedText) -> list[str]:
+        """Return the phrases that no model reads, and that no writing or caption holds."""
+        if self._snapshots.descriptors.has_text:
+            return []
+        return [
+            term.words
+            for term in text.terms
+            if term.chip.kind == "words"
+            and not term.filters
+            and not len(best_written(*self.facts.holding_words(term.unquoted), has_model=False))
+        ]
 
-        def passing(where: Filter) -> Ints:
-            return self._catalogue.photos.ids(self._scope, where)
+    def shortfalls(self, round: "Round") -> list[Covered]:
+        """Return each thing that a round goes by, and that has covered only part of the library."""
+        return shortfalls(
+            self._catalogue, self._scope, self._snapshots.descriptors, self.facts, round
+        )
 
-        if not text.words or self._snapshots.descriptors.has_text:
-            return True
-        found = holding_words(passing, text.words, fitting_facts(passing, text))
-        return len(best_written(*found, has_model=False)) > 0
+    def notes(self, round: "Round") -> list[str]:
+        """Return a sentence for each thing that a round could not take in."""
+        unread = (
+            f"“{words}” was left out: it needs the SigLIP 2 model."
+            for words in self.unread(round.text)
+        )
+        return [*unread, *map(str, self.shortfalls(round))]
 
     def checked_words(self, typed: object) -> str:
         """Return new words for a search, unless nothing in them can be used."""
         text = self.parse(words := checked_text("text", typed))
-        if not (text.terms or self.can_read(text)):
+        if text.terms and len(self.unread(text)) == len(text.terms):
             raise self._no_words()
         return words
 
@@ -178,7 +210,8 @@ class Searching:
         )
 
     def _needs_text(self, query: Query, text: ParsedText) -> bool:
-        return bool(text.words or (query.tag and not self._is_used(query.tag)))
+        has_words = any(term.words for term in terms_of(expanded(text.expression)))
+        return has_words or bool(query.tag and not self._is_used(query.tag))
 
     def _is_used(self, tag: str) -> bool:
         people = self._catalogue.people
@@ -186,19 +219,22 @@ class Searching:
             people.is_person(tag) and tag in people.photos_by_tag()
         )
 
-    def _parsed(self, query: Query) -> ParsedText:
-        return ParsedText(query.text, query.text) if query.words_alone else self.parse(query.text)
+    def parser(self) -> Parser:
+        """Return the parser for the library as it is now."""
+        models = self._snapshots.descriptors.in_use()
+        return Parser(
+            names=self._known_names(),
+            language=user_language(),
+            today=date.today(),
+            recognises_faces=any(model.has_faces for model in models),
+            knows_subjects=any(m.profile.knows_subjects and not m.has_faces for m in models),
+        )
 
     def _known_names(self) -> KnownNames:
         catalogue, kept = self._catalogue, self._known
-        has_faces = self._snapshots.descriptors.face_model is not None
-        state = (
-            catalogue.folders.revisions(self._scope).photos,
-            catalogue.labels.revision(),
-            has_faces,
-        )
+        state = catalogue.folders.revisions(self._scope).photos, catalogue.labels.revision()
         if kept is None or kept[0] != state:
-            kept = self._known = state, KnownNames(catalogue, self._scope, has_faces)
+            kept = self._known = state, KnownNames(catalogue, self._scope)
         return kept[1]
 
     def _with_picture(self, photo: int) -> int:

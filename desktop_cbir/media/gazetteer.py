@@ -8,7 +8,7 @@ import gzip
 import json
 from collections import Counter, defaultdict
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,7 +20,7 @@ from filelock import FileLock
 
 from desktop_cbir.base.arrays import Floats
 from desktop_cbir.base.files import written_aside
-from desktop_cbir.base.locations import package_folder
+from desktop_cbir.base.locations import package_folder, resource
 from desktop_cbir.media.facts import Surroundings
 
 # Beyond these distances from the nearest town, a position has no town, and then no place at all.
@@ -89,7 +89,22 @@ def _zone(name: str) -> ZoneInfo | None:
 
 
 def _other_names(towns: list[list[str]]) -> tuple[str, ...]:
-    return (*_SHORT_NAMES.get(towns[0][2], ()), *(name for town in towns for name in town[4:]))
+    code, _, country = towns[0][:3]
+    names = *_SHORT_NAMES.get(country, ()), *_country_names(code)
+    return (*names, *(name for town in towns for name in town[4:]))
+
+
+@cache
+def _country_names(code: str) -> tuple[str, ...]:
+    """Return a country's names in its own languages, and in those of the search box."""
+    from babel import Locale, UnknownLocaleError
+    from babel.languages import get_official_languages
+
+    known, names = (file.stem for file in resource("languages").glob("*.toml")), []
+    for language in *sorted(known), *get_official_languages(code, de_facto=True):
+        with suppress(UnknownLocaleError):
+            names.append(Locale.parse(language).territories.get(code))
+    return tuple(dict.fromkeys(filter(None, names)))
 
 
 @lru_cache(maxsize=1)

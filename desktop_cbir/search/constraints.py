@@ -1,105 +1,123 @@
-"""What a search settles before it learns anything: by marks, tags, filters, facts and writing.
+"""What a search settles before it learns anything: by marks, tags, filters, facts and writing."""
 
-A stack is one photo from here on. Whatever holds for one of its files holds for its cover.
-"""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir import tuning
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, without
-from desktop_cbir.base.text import plain_words, tidy_tag
-from desktop_cbir.catalogue import Catalogue
-from desktop_cbir.catalogue.labels import DENIED, is_tag
-from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.query import Query
-from desktop_cbir.records import Filter
-from desktop_cbir.search.names import FILLERS
-from desktop_cbir.search.parsing import ParsedText
+from desktop_cbir.search.expression import (
+    EXAMPLES,
+    Expression,
+    Group,
+    Term,
+    evaluate,
+    expanded,
+    joined,
+    substituted,
+    terms_of,
+)
+from desktop_cbir.search.facts import Facts, is_graded
 
-# Given a filter, it returns the ids of the photos that pass.
-Passing = Callable[[Filter], Ints]
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What one learner is to find: a `term`, as if it were not negated. The arrays hold photo ids.
+
+    The examples lead the `relevant` photos. `phrase` has the words that a model is to read, and
+    `written` the share of them that each row's writing or caption holds. Beside other
+    uncertain terms, its `importance` says how much each row's match depends on it.
+    """
+
+    term: Term
+    relevant: Ints
+    irrelevant: Ints
+    phrase: str
+    tag: str
+    written: Floats
+    importance: Floats | None = None
+
+    def taught(self, relevant: Ints, irrelevant: Ints) -> "Target":
+        """Return the target with some more photos, which overrule what it had."""
+        liked = np.concatenate([relevant, without(self.relevant, np.r_[relevant, irrelevant])])
+        return replace(
+            self, relevant=liked, irrelevant=np.union1d(without(self.irrelevant, liked), irrelevant)
+        )
+
+
+class Known(NamedTuple):
+    """Whether a term is `true` of each photo id, and whether it is `possible`, if not negated."""
+
+    true: Bools
+    possible: Bools
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
     """Masks are over the snapshot's rows. The other arrays hold photo ids."""
 
-    # What the learner is told, whatever the filter. The examples lead the relevant photos.
+    expression: Expression  # Less the words that nothing can read.
+    known: Mapping[Term, Known]
+    targets: Sequence[Target]  # There is at least one. The first takes any examples.
+
+    # What the user said of the whole search, whatever the filter. The examples come first.
     relevant: Ints
     irrelevant: Ints
-    phrase: str  # The typed words that a model is to read.
-    tag: str
-    written: Floats  # For each row, the share of the words that its writing or caption holds.
     unmarked: Bools
 
     # The photos that pass the filter, in the order in which these groups are listed.
     confirmed: Ints  # They are relevant.
-    certain: Ints  # They match by their facts or their writing alone.
-    undecided: Bools  # The learner ranks them.
+    certain: Ints  # They match by their facts, their tags or their writing alone.
+    undecided: Bools  # The learners rank them.
     unranked: Ints  # They have no vectors.
     excluded: Ints  # A fact in the search box rules them out.
     rejected: Ints  # They are irrelevant.
 
+    @property
+    def uncertain(self) -> list[Term]:
+        """Return the terms that give chances."""
+        return _uncertain(self.expression)
+
+    @property
+    def is_simple(self) -> bool:
+        """Return whether one learner decides all that the facts leave open."""
+        return _is_simple(self.expression)
+
 
 def find_constraints(
-    catalogue: Catalogue,
-    scope: Scope,
-    stacks: Stacks,
-    snapshot: Snapshot,
-    query: Query,
-    text: ParsedText,
+    facts: Facts, snapshot: Snapshot, query: Query, expression: Expression
 ) -> Constraints:
-    """Sort a library's photos into those that a query settles, and those left to the learner."""
-
-    def passing(where: Filter) -> Ints:
-        return _distinct(stacks.covers(stacks.shown(catalogue.photos.ids(scope, where), where)))
-
-    relevant, irrelevant = _judged(catalogue, stacks, query, text.tags)
-    judged, hidden = np.concatenate([relevant, irrelevant]), stacks.behind()
-    has_model = snapshot.text_model is not None
-    phrase, tag = (
-        text.phrase * has_model,
-        tidy_tag(query.tag) or next((t[0] for t in text.tags), ""),
-    )
-    by_facts = fitting_facts(passing, text)
-    written, shares = holding_words(passing, "" if query.words_alone else text.words, by_facts)
-    certain = best_written(written, shares, has_model)
-    has_target = len(relevant) or query.pictures or phrase or (has_model and tag)
-    if not (has_target or len(certain)) and by_facts is not None:
-        certain = by_facts  # The facts are all there is to go by.
-    elif np.isin(irrelevant, certain).sum() > np.isin(relevant, certain).sum():
-        certain = NO_ROWS  # The user has turned down more matches by writing than not.
-
-    by_filter = passing(query.where) if query.where else None
+    """Sort a library's photos into those that a query settles, and those left to the learners."""
+    relevant, irrelevant = _judged(facts, query)
+    judged, hidden = np.concatenate([relevant, irrelevant]), facts.stacks.behind()
+    expression, known, targets = _read_terms(facts, snapshot, query, expression, relevant)
+    by_filter = facts.passing(query.where) if query.where else None
+    every = np.r_[snapshot.ids, snapshot.without_vectors] if by_filter is None else by_filter
 
     def listed(photos: Ints) -> Ints:
-        if by_filter is not None:
-            return _among(photos, by_filter)
-        return photos[(snapshot.rows(photos) >= 0) | np.isin(photos, snapshot.without_vectors)]
+        return photos[np.isin(photos, every)]
 
-    excluded = NO_ROWS
-    if by_facts is not None:  # The user's own yes stands, whatever the photo's facts.
-        every = np.r_[snapshot.ids, snapshot.without_vectors] if by_filter is None else by_filter
+    certain = excluded = NO_ROWS
+    if known:
+        is_certain, is_possible = (bound(expression, known, every, way) for way in (False, True))
+        # The user's own yes stands, whatever the photo's facts.
         marked = np.fromiter(query.relevant, np.int64)
-        excluded = without(every, np.concatenate([by_facts, marked, irrelevant, hidden]))
+        excluded = without(every[~is_possible], np.concatenate([marked, irrelevant, hidden]))
+        certain = without(every[is_certain], np.concatenate([judged, hidden]))
     settled = np.concatenate([judged, hidden, certain, excluded])
-    by_row, rows = np.zeros(len(snapshot.ids), np.float32), snapshot.rows(written)
-    by_row[rows[rows >= 0]] = shares[rows >= 0]
     return Constraints(
+        expression=expression,
+        known=known,
+        targets=targets,
         relevant=relevant,
         irrelevant=irrelevant,
-        phrase=phrase,
-        tag=tag,
-        written=by_row,
         unmarked=~snapshot.mask(np.concatenate([judged, hidden])),
         confirmed=without(listed(relevant), excluded),
-        certain=without(listed(certain), judged),
+        certain=certain,
         undecided=~snapshot.mask(settled) & (by_filter is None or snapshot.mask(by_filter)),
         unranked=without(listed(snapshot.without_vectors), settled),
         excluded=excluded,
@@ -107,65 +125,85 @@ def find_constraints(
     )
 
 
-def fitting_facts(passing: Passing, text: ParsedText) -> Ints | None:
-    """Return the photos that meet every condition and any one date, or None if there are none."""
-    restricting = [term for term in text.terms if term.chip.restricts]
-    groups = [term.filters for term in restricting if term.chip.kind != "date"]
-    if dates := [each for t in restricting if t.chip.kind == "date" for each in t.filters]:
-        groups.append(tuple(dates))
-    found = [np.concatenate([NO_ROWS, *map(passing, filters)]) for filters in groups]
-    return _distinct(reduce(_among, found)) if found else None
+def bound(expression: Expression, known: Mapping[Term, Known], photos: Ints, upper: bool) -> Bools:
+    """Return of which photos an expression is certain or, with `upper`, possible."""
 
+    def of(term: Term) -> Floats:
+        is_so = known[term][upper != term.is_negated].take(photos, mode="clip")
+        return np.asarray(is_so != term.is_negated, np.float32)
 
-def holding_words(passing: Passing, words: str, allowed: Ints | None) -> tuple[Ints, Floats]:
-    """Return the photos with some of the words in their writing or caption, and with what share."""
-    sought = [word for word in words.split() if plain_words(word) not in {"", *FILLERS}]
-    sought = list(dict.fromkeys(sought))[: tuning.WRITTEN_WORDS]
-    found = np.concatenate([NO_ROWS, *(passing(Filter(text=word)) for word in sought)])
-    ids, counts = np.unique(
-        found if allowed is None else _among(found, allowed), return_counts=True
-    )
-    return ids, counts / max(len(sought), 1)
+    return evaluate(expression, of) > 0 if known else np.full(len(photos), upper)
 
 
 def best_written(ids: Ints, shares: Floats, has_model: bool) -> Ints:
-    """Return the photos that hold the most of the words: all of them, if a model can read them."""
-    return np.compress(shares >= shares.max(initial=1 if has_model else tuning.WRITTEN_SHARE), ids)
+    """Return the photos that hold all the words or, with no model, the most and at least half."""
+    return np.compress(shares >= shares.max(initial=1 if has_model else 0.5), ids)
 
 
-def _judged(
-    catalogue: Catalogue, stacks: Stacks, query: Query, named: Sequence[Sequence[str]]
-) -> tuple[Ints, Ints]:
-    """Return the relevant and the irrelevant photos. A mark overrules an example or a tag.
+def _read_terms(
+    facts: Facts, snapshot: Snapshot, query: Query, expression: Expression, relevant: Ints
+) -> tuple[Expression, dict[Term, Known], list[Target]]:
+    """Return the expression that is searched for, what is known of its terms, and its targets."""
+    has_model, tag = snapshot.text_model is not None, tidy_tag(query.tag)
+    has_examples = bool(query.examples or query.pictures or tag)
+    expression = expanded(expression)
+    wanted = [term for term in terms_of(expression) if term.is_learned and not term.is_negated]
+    if len(wanted) != 1 and (has_examples or not _uncertain(expression)):
+        expression, wanted = joined([EXAMPLES, expression]), [EXAMPLES]
+    is_taught = len(relevant) or query.pictures or (has_model and tag)
+    known, targets = {}, []
+    for term in terms_of(expression):
+        true, false, is_first = facts.certain(term), NO_ROWS, [term] == wanted
+        if term.is_learned:
+            having, false = facts.tagged(term.tags)
+            written, shares = facts.holding_words(term.unquoted)
+            by_writing = best_written(written, shares, has_model)
+            # Writing no longer decides once the user has turned down more of its photos than not.
+            is_wrong = len(query.irrelevant & {*by_writing}) > len(query.relevant & {*by_writing})
+            true = np.r_[
+                true, having, NO_ROWS if is_wrong and _is_simple(expression) else by_writing
+            ]
+            by_row, rows = np.zeros(len(snapshot.ids), np.float32), snapshot.rows(written)
+            by_row[rows[rows >= 0]] = shares[rows >= 0]
+            name = (is_first and tag) or next(iter(term.tags), "")
+            target = Target(term, having, false, term.words * has_model, name, by_row)
+            if not (len(true) or term.tags or target.phrase or (is_first and is_taught)):
+                targets += [target] * is_first
+                continue  # Nothing says what these words mean, so the others are all there is.
+            targets.insert(0 if is_first else len(targets), target)
+        known[term] = _known(true, false if term.is_learned or is_graded(term) else None)
+    expression = substituted(expression, lambda term: term if term in known else Group())
+    if not targets or (not _is_simple(expression) and targets[0].term not in known):
+        targets = [target for target in targets if target.term in known]
+    blank = Target(EXAMPLES, NO_ROWS, NO_ROWS, "", tag, np.zeros(len(snapshot.ids), np.float32))
+    return expression, known, targets or [blank]
 
-    For each name of a tag in the words, `named` has the tags that it may mean. The photos that
-    have them all are meant or, if there is none, those that have any.
-    """
 
-    def covers(photos: list[int]) -> set[int]:
-        return set(stacks.covers(np.array(photos, np.int64)).tolist())
+def _known(true: Ints, false: Ints | None) -> Known:
+    """Without `false`, the term is a fact. The last place stands for all the higher ids."""
+    size = int(np.r_[true, NO_ROWS if false is None else false].max(initial=0)) + 2
+    is_true, is_possible = np.zeros(size, bool), np.ones(size, bool)
+    is_true[true] = True
+    if false is None:
+        return Known(is_true, is_true)
+    is_possible[false] = False
+    return Known(is_true, is_possible | is_true)
 
-    carriers: list[set[int]] = []
-    denied: set[int] = set()
-    for tags in [*named, [tidy_tag(query.tag)]] if query.tag else named:
-        labels = [row for tag in tags for row in catalogue.labels.branch(tag)]
-        having = [photo for photo, _, state in labels if is_tag(state)]
-        if people := list(filter(catalogue.people.is_person, tags)):
-            named_in = catalogue.people.photos_by_tag()
-            having += [photo for tag in people for photo in named_in[tag]]
-        carriers.append(covers(having))
-        denied |= covers([p for p, name, state in labels if name in tags and state in DENIED])
-    meant = (set.intersection(*carriers) or set.union(*carriers)) if carriers else set()
-    liked = dict.fromkeys([*query.examples, *sorted(query.relevant | meant)])
+
+def _uncertain(expression: Expression) -> list[Term]:
+    return [term for term in terms_of(expression) if term.is_learned or is_graded(term)]
+
+
+def _is_simple(expression: Expression) -> bool:
+    uncertain = _uncertain(expression)
+    return len(uncertain) < 2 and all(t.is_learned and not t.is_negated for t in uncertain)
+
+
+def _judged(facts: Facts, query: Query) -> tuple[Ints, Ints]:
+    """Return the relevant and the irrelevant photos. A mark overrules an example or the tag."""
+    having, denied = facts.tagged((tidy_tag(query.tag),) if query.tag else ())
+    liked = dict.fromkeys([*query.examples, *sorted(query.relevant.union(having.tolist()))])
     return (
         np.array([photo for photo in liked if photo not in query.irrelevant], np.int64),
-        np.array(sorted(query.irrelevant | (denied - liked.keys())), np.int64),
+        np.array(sorted(query.irrelevant | (set(denied.tolist()) - liked.keys())), np.int64),
     )
-
-
-def _among(photos: Ints, others: Ints) -> Ints:
-    return photos[np.isin(photos, others)]
-
-
-def _distinct(photos: Ints) -> Ints:
-    return photos[np.sort(np.unique(photos, return_index=True)[1])]

@@ -43,11 +43,18 @@ def share_of_faces(
     return most * float(np.mean([sample.portrait for sample in liked])) / (1 + has_words)
 
 
+def do_faces_lead(snapshot: Snapshot, shares: Sequence[float]) -> bool:
+    """Return whether the channels' shares say that a person is sought."""
+    return snapshot.faces_channel is not None and shares[snapshot.faces_channel] > 0.5
+
+
 def chances_by_faces(
     snapshot: Snapshot, samples: Sequence[Sample], weighed: Weighed
 ) -> Floats | None:
     """Return each row's chance by the recogniser's threshold, if a person is sought."""
-    if (at := snapshot.faces_channel) is None or weighed.weights.shares[at] <= 0.5:
+    if (at := snapshot.faces_channel) is None or not do_faces_lead(
+        snapshot, weighed.weights.shares
+    ):
         return None
     channel, witnesses = snapshot.channels[at], weighed.features.witnesses[at]
     # The recogniser's threshold is for raw vectors, and the learner's are centred.

@@ -9,20 +9,17 @@ import numpy as np
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best, best_where, without
-from desktop_cbir.base.boxes import Place, as_boxes
+from desktop_cbir.base.boxes import Place
 from desktop_cbir.catalogue.snapshots import Snapshot
-from desktop_cbir.learning.feedback.boxes import NO_SPOTS, Spots
 from desktop_cbir.learning.feedback.calibration import Calibration
-from desktop_cbir.learning.feedback.closer import close_up_at, holds
-from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.questions import varied
-from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
-from desktop_cbir.query import WHOLE, Look, Query
+from desktop_cbir.query import Look, Query
 from desktop_cbir.records import Box, Remaining
-from desktop_cbir.search.closer import CloseUps, find_spots
 from desktop_cbir.search.constraints import Constraints
-from desktop_cbir.search.parsing import ParsedText
-from desktop_cbir.search.words import WordScores
+from desktop_cbir.search.learner import Learned
+from desktop_cbir.search.locating import Locator, Locators, Moment
+from desktop_cbir.search.parsing.parser import ParsedText
+from desktop_cbir.search.words import WordFits
 
 Photos = Sequence[int] | Ints
 
@@ -37,24 +34,6 @@ class PhotoPseudoLabel(NamedTuple):
     svm_agreement: float
 
 
-class Moment(NamedTuple):
-    """The frame that stands for a video in a round, and the picture that it is stored as."""
-
-    seconds: float
-    picture: int
-
-
-class Learned(NamedTuple):
-    """What the pipeline's steps made. `calibration` is None if nothing says what a match is."""
-
-    words: WordScores | None
-    features: Features
-    marks: TrainingSet
-    ranking: Ranking
-    calibration: Calibration | None
-    close_ups: CloseUps | None
-
-
 @dataclass(frozen=True, eq=False)
 class Round:
     """Photos are named by id, and any thread may read it. `learned` is None with no vectors."""
@@ -64,6 +43,8 @@ class Round:
     snapshot: Snapshot
     constraints: Constraints
     learned: Learned | None
+    locators: Locators
+    fits: WordFits
 
     def results(self, limit: int | None = None) -> tuple[Ints, Floats]:
         """Return ids and scores, in the order of the constraints' groups and best first in each."""
@@ -162,7 +143,8 @@ class Round:
             settled = self.snapshot.rows(
                 np.r_[self._by_score(self.constraints.certain), self._excluded]
             )
-            rows = np.r_[rows, settled[(settled >= 0) & self.constraints.unmarked[settled]]]
+            settled = settled[(settled >= 0) & self.constraints.unmarked[settled]]
+            rows = np.r_[rows, without(settled, learned.marks.rows)]
         return self.snapshot.ids[rows[:count]]
 
     def doubted_marks(self) -> list[int]:
@@ -202,118 +184,45 @@ class Round:
         return bool(self.constraints.undecided[self.snapshot.known_rows([photo])].any())
 
     @property
+    def is_about_one_thing(self) -> bool:
+        """Return whether every box shows the same thing."""
+        return len(self.locators.each) == 1
+
+    @property
     def matches_by_part(self) -> bool:
-        """Return whether photos match by their parts, rather than as wholes."""
-        return bool(
-            self.learned and self.snapshot.channels[self._leading_channel].profile.has_parts
-        )
+        """Return whether some photos match by their parts, rather than as wholes."""
+        return any(each.matches_by_part for each in self.locators.each)
 
     @property
     def matches_by_face(self) -> bool:
-        """Return whether photos match by a face in them."""
-        return bool(self.learned and self._leading_channel == self.snapshot.faces_channel)
+        """Return whether some photos match by a face in them."""
+        return any(each.matches_by_face for each in self.locators.each)
 
     def matched_faces(self, photos: Photos) -> dict[int, Place]:
-        """Return the face by which each photo matched, if it `matches_by_face` and has one."""
-        if self.learned is None or not self.matches_by_face:
-            return {}
-        channel, rows = (
-            self.snapshot.channels[self._leading_channel],
-            self.snapshot.known_rows(photos),
-        )
-        faces = self.learned.features.witnesses[self._leading_channel].of(rows)
-        ids, faces = self.snapshot.ids[rows[faces >= 0]].tolist(), faces[faces >= 0]
-        moments = self.snapshot.frames.seconds[channel.frames_of(faces)].tolist()
-        seconds = (None if np.isnan(at) else at for at in moments)
-        found = dict(
-            zip(ids, map(Place, as_boxes(channel.vectors.boxes(faces)), seconds), strict=True)
-        )
-        marks = ((photo, mark) for photo, mark in self.query.marks.items() if photo in found)
-        return found | {p: Place(m.box, m.seconds) for p, m in marks if m.box and m.box != WHOLE}
+        """Return the face by which each photo matched, if it did by one."""
+        return self.locators.find(photos, Locator.faces)
 
     def moments(self, photos: Photos) -> dict[int, Moment]:
         """Return the frame that stands for each video among some photos."""
-        frames, rows = self.snapshot.frames, self.snapshot.known_rows(photos)
-        rows = rows[~np.isnan(frames.seconds[frames.starts[rows]])]
-        shown = self._frames(rows)
-        found = map(Moment, frames.seconds[shown].tolist(), frames.pictures[shown].tolist())
-        return dict(zip(self.snapshot.ids[rows].tolist(), found, strict=True))
+        return self.locators.find(photos, Locator.moments)
 
     def matched_boxes(self, photos: Photos) -> list[Box | None]:
         """Return where each photo matched, or None where it did as a whole."""
-        close_ups = self.learned and self.learned.close_ups
-        ids, spots = self._spots(photos if self.matches_by_part else (), close_ups)
-        found = dict(zip(ids, spots.boxes(), strict=True))
-        found |= {photo: place.box for photo, place in self.matched_faces(photos).items()}
-        return [found.get(photo) for photo in np.asarray(photos).tolist()]
+        return list(map(self.locators.find(photos, Locator.boxes).get, np.asarray(photos).tolist()))
 
     def promising_looks(self, count: int) -> dict[int, Look]:
-        """Return where to look closer at the best unmarked photos, and at the marks beside them.
-
-        A photo that was looked at already is passed over, unless it now matches somewhere else.
-        A close-up says nothing more of a face.
-        """
-        if self.learned is None or self.matches_by_face:
+        """Return where to look closer at the best unmarked photos, and at the marks beside them."""
+        if self.learned is None:
             return {}
-        marks, old = self.learned.marks, self.query.looks
+        marks = self.learned.marks
         marked = marks.rows[np.argsort(~marks.relevant, kind="stable")]
         rows = np.r_[self._best_rows(count), marked[marked >= 0][: count // 2]]
-        ids, spots = self._spots(self.snapshot.ids[rows], None)
-        seconds = {photo: moment.seconds for photo, moment in self.moments(ids).items()}
-        # A subject that matches as a whole would not fit into the usual close-up.
-        side = tuning.CLOSE_UP_SIDE if self.matches_by_part else (1 + tuning.CLOSE_UP_SIDE) / 2
-        return {
-            photo: Look(close_up_at(point, side), seconds.get(photo), self.query.round)
-            for photo, point in zip(ids, spots.points, strict=True)
-            if not (photo in old and holds(old[photo].box, point))
-        }
-
-    def _spots(self, photos: Photos, close_ups: CloseUps | None) -> tuple[list[int], Spots]:
-        """Return those of some photos that have parts, and where each matched."""
-        if self.learned is None or (at := self.snapshot.parts_channel) is None:
-            return [], NO_SPOTS
-        rows, witnesses = self.snapshot.known_rows(photos), self.learned.features.witnesses[at]
-        return find_spots(self.snapshot, close_ups, rows, self._frames(rows), witnesses.direction)
+        return self.locators.find(self.snapshot.ids[rows], Locator.looks)
 
     def boxes(self, photos: Photos) -> list[Box | None]:
         """Return the box that the user drew on each photo, or else where it matched."""
         drawn = {photo: mark.box for photo, mark in self.query.marks.items() if mark.box}
         return list(map(drawn.get, np.asarray(photos).tolist(), self.matched_boxes(photos)))
-
-    def _frames(self, rows: Ints) -> Ints:
-        """Return each row's frame: that of its mark or its close-up, or else its witness's."""
-        snapshot, at = self.snapshot, self._leading_channel
-        frames = snapshot.frames.starts[rows]
-        for video in np.flatnonzero(snapshot.frames.starts[rows + 1] - frames > 1):
-            photo = int(snapshot.ids[rows[video]])
-            mark = self.query.marks.get(photo) or self.query.looks.get(photo)
-            if mark and mark.seconds is not None:
-                frames[video] = snapshot.frame_at(rows[video], mark.seconds)
-            elif self.learned:
-                witness = self.learned.features.witnesses[at].of(rows[[video]])
-                frames[video] = max(frames[video], *snapshot.channels[at].frames_of(witness))
-        return frames
-
-    @cached_property
-    def _leading_channel(self) -> int:
-        """The channel that says where and when photos match: parts, if they count for much."""
-        shares, parts = (
-            self.learned.features.shares if self.learned else [1],
-            self.snapshot.parts_channel,
-        )
-        if (
-            self.learned
-            and parts is not None
-            and shares[parts] > tuning.PART_SHARE_OF_THINGS / 2
-            and not self._do_faces_lead
-        ):
-            return parts
-        return int(np.argmax(shares))
-
-    @property
-    def _do_faces_lead(self) -> bool:
-        at = self.snapshot.faces_channel
-        return bool(self.learned and at is not None and self.learned.features.shares[at] > 0.5)
 
     @property
     def _calibration(self) -> Calibration | None:
@@ -338,9 +247,10 @@ class Round:
 
     @cached_property
     def _excluded(self) -> Ints:
-        """The photos that a fact rules out, with the relevant ones first."""
-        photos = self._by_score(self.constraints.excluded)
-        return photos[np.argsort(~np.isin(photos, self.constraints.relevant), kind="stable")]
+        """The photos that a fact rules out, with the relevant and the tagged ones first."""
+        groups, photos = self.constraints, self._by_score(self.constraints.excluded)
+        liked = np.r_[groups.relevant, groups.targets[0].relevant]
+        return photos[np.argsort(~np.isin(photos, liked), kind="stable")]
 
     def _best_rows(self, count: int | None) -> Ints:
         return best_where(self._scores, self.constraints.undecided, count)

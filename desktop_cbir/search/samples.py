@@ -17,7 +17,7 @@ from desktop_cbir.errors import InputError
 from desktop_cbir.learning.feedback.boxes import inside
 from desktop_cbir.query import WHOLE, Answer, Cutout, Query
 from desktop_cbir.records import Box
-from desktop_cbir.search.constraints import Constraints
+from desktop_cbir.search.constraints import Target
 
 
 class Sample(NamedTuple):
@@ -50,15 +50,15 @@ class SampleReader:
     snapshot: Snapshot
     task: Task
 
-    def read(self, query: Query, constraints: Constraints) -> list[Sample]:
+    def read(self, query: Query, target: Target) -> list[Sample]:
         """Return the example pictures and the judged photos, also those of other folders."""
-        samples, tag = [*filter(None, map(self._cutout, query.pictures))], constraints.tag
+        samples, tag = [*filter(None, map(self._cutout, query.pictures))], target.tag
         places = self.catalogue.sightings.by_tag(tag)[tag] if tag else {}
         if tag and self.snapshot.faces_channel is not None:
-            named = self.catalogue.people.faces(constraints.relevant).items()
+            named = self.catalogue.people.faces(target.relevant).items()
             places |= {photo: faces[tag] for photo, faces in named if tag in faces}
         by_hand = [*query.examples, *query.marks]
-        for photos, relevant in (constraints.relevant, True), (constraints.irrelevant, False):
+        for photos, relevant in (target.relevant, True), (target.irrelevant, False):
             for source in self.snapshot, *self._elsewhere(photos, by_hand):
                 rows = source.known_rows(photos)
                 for row in rows[_chosen(source.ids[rows], by_hand)].tolist():

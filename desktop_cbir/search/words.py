@@ -7,21 +7,23 @@ import numpy as np
 from scipy.special import ndtr
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, best_values
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best_values
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import leaf
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.learning.feedback.words import (
+    Fits,
     TextChannel,
+    at_own_prevalence,
     best_fits,
     describes,
     fit_words,
     implied_phrase,
 )
 from desktop_cbir.search.closer import CloseUps
-from desktop_cbir.search.constraints import Constraints
+from desktop_cbir.search.constraints import Target
 from desktop_cbir.search.samples import Sample
 
 
@@ -29,12 +31,13 @@ class Phrase(NamedTuple):
     """Words as a `model` reads them.
 
     They `define` the search if they were typed, or name a tag that has no photos yet to say what
-    it means.
+    it means. `rivals` has the vectors of a term's rivals.
     """
 
     model: Descriptor
     vector: Floats
     define: bool = False
+    rivals: Floats | None = None
 
 
 class WordScores(NamedTuple):
@@ -51,11 +54,38 @@ class WordScores(NamedTuple):
         return np.asarray((scores - self.scores.mean()) / max(self.scores.std(), 1e-6))
 
 
+class WordFits:
+    """Each row's fit to the phrases of one round. Those of an `earlier` round are reused.
+
+    In a large library, the `terms` of a search divide the reading between them. The rows that are
+    then found to be `needed` are read for all.
+    """
+
+    def __init__(self, snapshot: Snapshot, terms: int, earlier: "WordFits | None") -> None:
+        self.snapshot, self.needed = snapshot, NO_ROWS
+        self._count = tuning.REFINE_FACTOR * tuning.LARGE_LIBRARY // terms
+        self._fits: dict[tuple[bytes, int], Fits] = {}
+        self._earlier = earlier._fits if earlier else {}
+
+    def of(self, phrase: Phrase) -> Floats:
+        """Return the fits to a phrase."""
+        key = phrase.vector.tobytes(), self._count
+        own = (
+            c for c in self.snapshot.channels if c.model == phrase.model and c.profile.text_weight
+        )
+        channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
+        fits = self._fits.get(key) or self._earlier.get(key)
+        self._fits[key] = fits = fits or fit_words(
+            channels, phrase.vector, self._count, phrase.rivals
+        )
+        return fits.exact_at(self.needed)
+
+
 def choose_phrase(
     encoder: Encoder,
     snapshot: Snapshot,
     samples: Sequence[Sample],
-    constraints: Constraints,
+    target: Target,
     task: Task,
 ) -> Phrase | None:
     """Return the typed words, or else the tag's name, or else the words that fit the boxes."""
@@ -64,16 +94,18 @@ def choose_phrase(
     liked, phrase = [sample for sample in samples if sample.relevant], None
     # Some parts suit every word, so their fit is counted from that of the average word.
     average = model.lexicon.ordinary if model.has_parts else np.float32(0)
-    if text := constraints.phrase.strip() or leaf(constraints.tag):
-        vector = encoder.phrases(model, [text], task)[0] - average
-        phrase = Phrase(model, vector, define=bool(constraints.phrase or not liked))
+    if text := target.phrase or leaf(target.tag):
+        vector, *rivals = encoder.phrases(model, [text, *target.term.rivals], task) - average
+        define = bool(target.phrase or not liked)
+        phrase = Phrase(model, vector, define, np.array(rivals) if rivals else None)
     channels = enumerate(snapshot.channels)
     at = next((at for at, c in channels if c.model == model and c.profile.has_parts), None)
     if at is None or (phrase and phrase.define):
         return phrase
     parts, liked = snapshot.channels[at].vectors, [s for s in liked if len(s.bags[at])]
     if phrase and describes(parts, phrase.vector, [sample.bags[at] for sample in liked]):
-        return phrase
+        # A few tagged photos cannot say how common a thing is, and other terms rely on that.
+        return phrase._replace(define=target.importance is not None)
     if not (things := [sample.bags[at] for sample in liked if sample.boxed]):
         return None
     words = model.lexicon.vectors - average
@@ -81,26 +113,19 @@ def choose_phrase(
 
 
 def score_words(
-    snapshot: Snapshot,
-    phrase: Phrase,
-    constraints: Constraints,
-    close_ups: CloseUps | None,
-    earlier: WordScores | None,
+    known: WordFits, phrase: Phrase, target: Target, close_ups: CloseUps | None
 ) -> WordScores:
-    """Score every photo by a phrase. The fits of an `earlier` round are reused if they can be."""
-    if earlier and np.array_equal(earlier.phrase.vector, phrase.vector):
-        fits = earlier.fits
-    else:
-        own = (c for c in snapshot.channels if c.model == phrase.model and c.profile.text_weight)
-        channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
-        fits = fit_words(channels, phrase.vector)
+    """Score every photo by a phrase."""
+    fits, snapshot = known.of(phrase), known.snapshot
     slope, middle = phrase.model.text.search_chance
     seen = _with_close_ups(fits, snapshot, phrase, close_ups) if close_ups else fits
-    probits = slope * (seen - middle) + tuning.WRITTEN_WEIGHT * constraints.written
+    probits = slope * (seen - middle) + tuning.WRITTEN_WEIGHT * target.written
     # On this scale the average photo has -0.5, and the best few have 0.5.
     leading = best_values(probits, min(tuning.NEIGHBOURS, len(probits) // 2 + 1))
     scores = (probits - probits.mean()) / max(leading.mean() - probits.mean(), 1e-3) - 0.5
     chances = ndtr(probits) if phrase.define else None
+    if chances is not None and target.importance is not None:
+        chances = at_own_prevalence(chances, target.importance)
     return WordScores(phrase, fits, tuning.WORD_WEIGHT * scores, chances)
 
 

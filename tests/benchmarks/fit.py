@@ -25,6 +25,7 @@ from desktop_cbir.evaluation.small_things import largest_crops, read_kinds
 from desktop_cbir.evaluation.truth import read_truth
 from desktop_cbir.learning.feedback.calibration import calibrate
 from desktop_cbir.query import Answer, Query
+from desktop_cbir.search.parsing.tokens import quoted
 from tests.benchmarks.measuring import DATA, use_home
 
 RANKING = """GAMMA PENALTY NEIGHBOURS DIFFUSION ONE_WAY REPULSION PSEUDO_WEIGHT RADIUS A1 A2
@@ -85,18 +86,14 @@ def cases():
             example = int(random.choice(sorted(photos)))
             yield from played(library, Query(examples=(example,)), [*photos], counts)
             if name in ("corel5k", "birds"):
-                yield from played(
-                    library, Query(text=leaf(label), words_alone=True), [*photos], counts
-                )
+                yield from played(library, Query(text=quoted(leaf(label))), [*photos], counts)
     library = opened("objects", "siglip2")
     for kind, photos in kinds(library):
-        yield from played(
-            library, Query(text=kind.label, words_alone=True), photos, (0, 2, 3, 5, 10)
-        )
+        yield from played(library, Query(text=quoted(kind.label)), photos, (0, 2, 3, 5, 10))
         for crop in list(largest_crops(library, kind).values())[:2]:
             yield Case(library, library.searching.query(crop, None, None, "plfsvm", None), photos)
     for word in ABSENT:
-        yield Case(library, Query(text=word, words_alone=True), [])
+        yield Case(library, Query(text=quoted(word)), [])
 
 
 def fresh_precision(case):
@@ -151,7 +148,7 @@ def word_curve(descriptor):
     """Print a profile's `search_chance`, by probit regression. Each word counts about alike."""
     library = opened("objects", descriptor)
     words = {kind.label: photos for kind, photos in kinds(library)} | dict.fromkeys(ABSENT, ())
-    rounds = [library.searching.rank(Query(text=word, words_alone=True)) for word in words]
+    rounds = [library.searching.rank(Query(text=quoted(word))) for word in words]
     fits = np.array([each.learned.words.fits for each in rounds])
     truth = np.array([rounds[0].snapshot.mask(photos) for photos in words.values()])
 

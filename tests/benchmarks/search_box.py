@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from desktop_cbir.media.dates import Dated
 from desktop_cbir.media.facts import Facts
 from desktop_cbir.media.gazetteer import gazetteer
-from desktop_cbir.search.constraints import fitting_facts
 from tests.benchmarks.measuring import Figure, seconds
 from tests.benchmarks.perturbed import perturbed
 from tests.benchmarks.rounds import ratio, round_seconds, starts
@@ -51,7 +50,8 @@ def run():
             assert library.chips(text)
 
             def answer(text=text):
-                assert len(fitting_facts(library.browser.files, library.searching.parse(text)))
+                [term] = library.searching.parser().parse(text).terms
+                assert len(library.searching.facts.certain(term))
 
             yield ratio(
                 f"The chip “{text}” and its photos / a round", seconds(answer, 5), round_, at_most=1

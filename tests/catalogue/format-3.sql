@@ -170,8 +170,8 @@ CREATE TABLE searches (
     round INTEGER NOT NULL DEFAULT 0,
     seen_up_to INTEGER NOT NULL DEFAULT 0,
     touched REAL NOT NULL DEFAULT 0
-, looks TEXT NOT NULL DEFAULT '{}');
-INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0,'{}');
+, looks TEXT NOT NULL DEFAULT '{}', is_old INTEGER);
+INSERT INTO "searches" VALUES(1,1,'Warm','','','plfsvm',NULL,NULL,1,3,0.0,'{}',NULL);
 CREATE TABLE settings (name BLOB PRIMARY KEY, value TEXT NOT NULL);
 INSERT INTO "settings" VALUES(X'736B6574636865732077616E746564','true');
 CREATE TABLE sidecar_owners (            -- each state in which a sidecar was seen, oldest first
@@ -248,6 +248,7 @@ CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
 CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
+CREATE INDEX photos_by_name ON photos (name);
 CREATE INDEX sightings_by_picture ON sightings (picture);
 CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE INDEX regions_by_name ON face_regions (name, box_left);

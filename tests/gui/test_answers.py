@@ -8,7 +8,7 @@ from tests.gui.user import wait_until
 
 def test_nothing_found_shows_the_closest_photos_and_offers_no_tagging(launch, scenes):
     (user := launch()).open(scenes.names.folder)
-    user.view.bar.words.setText("giraffe")
+    user.view.bar.box.setText("giraffe")
     user.press("Search")
     results = user.view.results
     assert (results.count.text(), len(user.shown())) == ("Nothing found", 12)

@@ -34,7 +34,7 @@ def draw(person, viewer, box):
 
 
 def test_results_show_their_box_and_zoom_to_it(person):
-    person.view.bar.words.setText("cat")
+    person.view.bar.box.setText("cat")
     person.press("Search")
     person.select(0)
     person.settle()

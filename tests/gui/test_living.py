@@ -321,12 +321,12 @@ def test_a_search_right_after_opening_waits_for_the_index(launch, own, indexed):
     for seed in range(4):
         pictures.save_with(own / f"{seed}.jpg", seed, position=TOKYO if seed else LISBON)
     (user := launch()).window.open_folder(own)
-    user.view.bar.words.setText("Lisbon")
+    user.view.bar.box.setText("Lisbon")
     user.view.bar.go()
     wait_until(lambda: user.session.finder.is_waiting)
     wait_until(lambda: user.session.indexing.report)
     user.settle()
-    assert user.window.banner.isHidden() and user.view.bar.box.chips.texts == ["Place: Lisbon"]
+    assert user.window.banner.isHidden() and user.view.bar.box.labels() == ["Place: Lisbon"]
     assert user.names(user.session.browser.matches()) == ["0.jpg"]
 
 

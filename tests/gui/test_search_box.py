@@ -6,8 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from desktop_cbir.gui import desktop
+from desktop_cbir.search.parsing.editing import with_term_as_words, with_term_negated, without_term
 from tests import clips, pictures, signs
-from tests.gui.user import CONTROL, wait_until
+from tests.gui.user import CONTROL, LEFT, NONE, wait_until
 
 Key = Qt.Key
 
@@ -23,26 +24,68 @@ def traveller(launch, own, indexed):
 
 
 def matches(user):
-    return user.names(user.session.browser.matches())
+    return sorted(user.names(user.session.browser.matches()))
 
 
-def test_names_become_chips_that_can_be_dropped_or_made_words_again(traveller):
+def click(user, chip, edit):
+    box = user.view.bar.box
+    QTest.mouseClick(box.viewport(), LEFT, NONE, box.chip_area(chip, edit).center().toPoint())
+    user.settle()
+
+
+def test_one_click_negates_a_chip_removes_it_or_makes_it_words(traveller):
     user, box = traveller, traveller.view.bar.box
-    user.keys((Key.Key_F, CONTROL), "tram in Lisbon 2019", Key.Key_Return)
-    assert (box.words.text(), box.chips.texts) == ("tram", ["Place: Lisbon", "2019"])
-    assert (
-        matches(user) == ["1.jpg", "3.jpg"] and "needs the SigLIP" in user.view.status.notice.text()
-    )
+    user.keys((Key.Key_F, CONTROL), "2019 tram in Lisbn", Key.Key_Return)
+    assert box.labels() == ["2019", "Place: Lisbon (for “Lisbn”)"]
+    assert matches(user) == ["1.jpg", "3.jpg"]
+    assert "needs the SigLIP" in user.view.results.note.text()
     user.select("1.jpg")
     user.settle()
     for fact in "Lisbon, Portugal", "15 Jun 2019", "X-T3":
         assert fact in user.view.inspector.facts.text()
-    user.press("Search for “Lisbon” as plain words")
-    assert (box.words.text(), box.chips.texts) == ('tram "Lisbon"', ["2019"])
-    assert len(matches(user)) == 4
-    user.keys((Key.Key_F, CONTROL), Key.Key_Delete, Key.Key_Return)
-    user.press("Remove 2019")
-    assert user.session.finder.round is None and box.chips.texts == []
+    click(user, 0, with_term_negated)
+    assert box.labels()[0] == "Not 2019" and matches(user) == ["0.jpg", "2.jpg"]
+    click(user, 1, with_term_as_words)
+    assert box.text() == 'not 2019, tram, "Lisbn"' and len(matches(user)) == 4
+    user.keys((Key.Key_F, CONTROL), "2019", Key.Key_Return)
+    click(user, 0, without_term)
+    assert user.session.finder.round is None and box.text() == ""
+
+
+def test_one_key_does_the_same_to_the_selected_chip(traveller):
+    user, box = traveller, traveller.view.bar.box
+    user.keys((Key.Key_F, CONTROL), "2019 Paris", Key.Key_Return)
+    user.keys((Key.Key_F, CONTROL), Key.Key_End, Key.Key_Left, "-")
+    assert box.labels() == ["2019", "Not Place: Paris"] and matches(user) == ["1.jpg", "3.jpg"]
+    user.keys(Key.Key_Home, Key.Key_Right, Key.Key_Delete)
+    assert box.text() == "not Paris" and len(matches(user)) == 4 and box.hasFocus()
+
+
+def test_typing_over_everything_leaves_no_old_chip(traveller):
+    traveller.keys((Key.Key_F, CONTROL), "Lisbon 2019", Key.Key_Return)
+    traveller.keys((Key.Key_F, CONTROL), "Paris", Key.Key_Return)
+    assert traveller.view.bar.box.labels() == ["Place: Paris"] and len(matches(traveller)) == 4
+
+
+def test_after_backspace_over_the_last_chip_the_keys_still_go_to_the_box(traveller):
+    traveller.keys((Key.Key_F, CONTROL), "Lisbon", Key.Key_Return)
+    traveller.keys((Key.Key_F, CONTROL), Key.Key_End, Key.Key_Backspace, "pizza")
+    assert traveller.view.bar.box.text() == "pizza" and not traveller.session.finder.query.marks
+
+
+def test_chips_are_copied_as_they_were_typed_and_a_refusal_keeps_the_text(traveller):
+    user, box = traveller, traveller.view.bar.box
+    user.keys((Key.Key_F, CONTROL), "2019 not in lisboa", Key.Key_Return)
+    user.keys((Key.Key_F, CONTROL), (Key.Key_C, CONTROL), Key.Key_End, "not", Key.Key_Return)
+    assert QApplication.clipboard().text() == "2019 not in lisboa"
+    assert box.text() == "2019 not in lisboa not" and "follows" in user.view.status.notice.text()
+
+
+def test_a_thing_asks_for_the_model_even_during_the_first_indexing(user):
+    user.session.indexing.report = None
+    user.keys((Key.Key_F, CONTROL), "sunset", Key.Key_Return)
+    assert not user.session.finder.is_waiting
+    assert "needs the SigLIP" in user.view.status.notice.text() and user.dialog()
 
 
 def test_a_completion_is_chosen_by_keys(traveller):

@@ -163,7 +163,7 @@ def test_a_dropped_file_is_searched_for_or_refused(user, folder, tmp_path, sound
 
 
 def test_words_without_the_model_offer_it_and_download_nothing(user):
-    user.view.bar.words.setText("a heron")
+    user.view.bar.box.setText("a heron")
     user.press("Search")
     assert user.button("Download 1,593 MB")
     user.press("Cancel")
@@ -179,7 +179,7 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
     user.toggle("coffee.jpg", False)
     request.getfixturevalue("siglip2")
     user.press("Get the model…")
-    user.view.bar.words.setText("a cat")
+    user.view.bar.box.setText("a cat")
     user.view.bar.go()
     user.settle()
     assert (user.shown()[0], user.shown()[-1]) == ("chelsea.jpg", "coffee.jpg")

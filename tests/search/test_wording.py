@@ -1,14 +1,11 @@
 """The search box, without a model unless a test asks for one."""
 
-from datetime import date
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from desktop_cbir import Filter, InputError
 from desktop_cbir.evaluation.retrieval import by_words_alone
-from desktop_cbir.search.periods import period
 from tests import judge, pictures, signs
 
 PLACES = {"Lisbon": (38.7139, -9.1335), "York": (40.7580, -73.9855)}
@@ -41,23 +38,6 @@ def names(matches):
 def all_of(matches, count, *parts):
     found = names(matches)
     return len(found) == count and all(part in name for name in found for part in parts)
-
-
-@pytest.mark.parametrize(
-    ("text", "first", "last"),
-    [
-        ("2019", (2019, 1, 1), (2019, 12, 31)),
-        ("2020-02", (2020, 2, 1), (2020, 2, 29)),
-        ("Sept 2019", (2019, 9, 1), (2019, 9, 30)),
-        ("3rd June 2019", (2019, 6, 3), (2019, 6, 3)),
-        ("June 3, 2019", (2019, 6, 3), (2019, 6, 3)),
-        ("2018-2020", (2018, 1, 1), (2020, 12, 31)),
-        ("2019-06..2019-08", (2019, 6, 1), (2019, 8, 31)),
-    ],
-)
-def test_a_period_covers_its_whole_days(text, first, last):
-    assert period(text) == (date(*first), date(*last))
-    assert period(f"tram {text}") is period("2019-13") is period("1024") is None
 
 
 def test_places_and_dates_restrict_and_the_rest_still_follows(trips):
@@ -96,7 +76,7 @@ def test_prefixes_and_known_names_are_exact(trips):
     assert len(trips.search(text="folder:holidays kind:photo").matches()) == 24
     for text in "kind:video", "place:Lis", "person:An", "camera:X-T30", "tag:none", "text:*":
         assert trips.search(text=text).matches() == [], text
-    for text in "rating:many", "kind:film", "date:soon", "Holidays", '"Lisbon"', "x" * 10_001:
+    for text in "rating:many", "kind:film", "date:soon", '"Lisbon"', "x" * 10_001:
         with pytest.raises(InputError):
             trips.search(text=text)
 
@@ -165,7 +145,7 @@ def test_no_text_is_an_operator(trips):
         try:
             assert len(trips.search(text=f"2019 {text}").results(None)) == 24
         except InputError as error:
-            assert "Nothing follows" in str(error)
+            assert "Nothing follows" in str(error) or "quotation mark" in str(error)
 
     check()
 

@@ -41,6 +41,9 @@ CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2
 
 ALTER TABLE folders ADD COLUMN models TEXT;    -- those beside its descriptor, with spaces between
 ALTER TABLE searches ADD COLUMN looks TEXT NOT NULL DEFAULT '{}';  -- JSON: its closer looks
+ALTER TABLE searches ADD COLUMN is_old INTEGER;  -- 1: its text is as an earlier release read it
+UPDATE searches SET is_old = 1 WHERE text != '';
+CREATE INDEX photos_by_name ON photos (name);
 ALTER TABLE folders ADD COLUMN inode INTEGER;  -- of one that the user excluded or brought back
 CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
     folder INTEGER NOT NULL REFERENCES folders,

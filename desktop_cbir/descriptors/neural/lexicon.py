@@ -35,9 +35,12 @@ class Lexicon:
         return dict(zip(map(str.lower, self.words), self.vectors, strict=True))
 
 
-def everyday_words() -> list[str]:
-    """Return the words of the shipped keyword list, without its headings."""
-    lines = locations.resource("vocabulary.txt").read_text("utf-8").splitlines()
+def everyday_words(heading: str | None = None) -> list[str]:
+    """Return the words of the shipped keyword list, or those under one of its main headings."""
+    text = locations.resource("vocabulary.txt").read_text("utf-8")
+    lines = (
+        text.partition(f"[{heading}]")[2].partition("\n[")[0] if heading else text
+    ).splitlines()
     return list(dict.fromkeys(w for line in lines if (w := line.strip()) and w[0] != "["))
 
 

@@ -15,7 +15,7 @@ from desktop_cbir.gui.theme import colours
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.listing import Month
 from desktop_cbir.records import Box
-from desktop_cbir.search.rounds import Moment
+from desktop_cbir.search.locating import Moment
 
 _LARGEST_STRIP_CELL = 120
 

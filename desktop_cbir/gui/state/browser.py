@@ -93,7 +93,7 @@ class BrowserState(QObject):
         library, self._cut = self._folder.library, query.cut
 
         def work(_: Task) -> Listing:
-            return arrange(library.browser, how, result, query)
+            return arrange(library, how, result, query)
 
         self._folder.editor.submit(work, self._show, "listing")
 

@@ -13,7 +13,8 @@ from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import IndexingState
 from desktop_cbir.query import Query, StoredSearch
 from desktop_cbir.records import Box, Filter
-from desktop_cbir.search.rounds import Moment, Round
+from desktop_cbir.search.locating import Moment
+from desktop_cbir.search.rounds import Round
 from desktop_cbir.search.session import Rule, SearchSession
 
 

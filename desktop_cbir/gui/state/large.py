@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.gui.state.pictures import decoded
-from desktop_cbir.search.rounds import Moment
+from desktop_cbir.search.locating import Moment
 
 
 class Wish(NamedTuple):

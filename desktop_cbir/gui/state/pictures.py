@@ -14,7 +14,7 @@ from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.browser import Browser, PhotoRow
 from desktop_cbir.records import Box
-from desktop_cbir.search.rounds import Moment
+from desktop_cbir.search.locating import Moment
 
 _CACHE_BYTES = 96_000_000
 _BATCH = 16

@@ -13,11 +13,10 @@ _WIDEST = 170
 
 
 class ChipLook(NamedTuple):
-    """A chip's text and its ×. A click on the text does what `other` names, or else the same."""
+    """A chip's text, and what a click on it or on its × does."""
 
     text: str
     remove: Callable[[], object]
-    other: tuple[str, Callable[[], object]] | None = None
 
 
 class Chips(QWidget):
@@ -38,9 +37,9 @@ class Chips(QWidget):
             self._frames[-1].hide()
             self._frames.pop().deleteLater()
         self.texts = [readable(chip.text) for chip in chips]
-        for text, (_, remove, other) in zip(self.texts, chips, strict=True):
+        for text, (_, remove) in zip(self.texts, chips, strict=True):
             short = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST)
-            name = sign_button(literal(short), *(other or (f"Remove {text}", remove)))
+            name = sign_button(literal(short), f"Remove {text}", remove)
             line = row(name, sign_button("×", f"Remove {text}", remove))
             line.setSpacing(0)
             self._frames.append(frame := QFrame())

@@ -12,7 +12,7 @@ from desktop_cbir.gui.views.trees import CountTree, by_levels
 from desktop_cbir.gui.widgets import button, label, line_edit, row
 from desktop_cbir.library.listing import months_of
 from desktop_cbir.records import Filter
-from desktop_cbir.search.periods import period
+from desktop_cbir.search.parsing.dates import first_and_last
 
 
 def _days(name: str) -> tuple[date, date]:
@@ -56,7 +56,7 @@ class DatesPage(TreePage):
 
     def _apply(self) -> None:
         texts = [field.text().strip() for field in (self.since, self.until)]
-        first, last = (period(text) if text else (None, None) for text in texts)
+        first, last = (first_and_last(text) if text else (None, None) for text in texts)
         if first is None or last is None:
             wrong = texts[first is not None]
             self._session.noticed.emit(f"“{wrong}” is no date. Write 2022-03-04, 2022-03 or 2022.")

@@ -31,7 +31,7 @@ from desktop_cbir.gui.widgets import (
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion
-from desktop_cbir.search.rounds import Moment
+from desktop_cbir.search.locating import Moment
 
 _MOST_TAGS, _MOST_SUGGESTIONS = 40, 6
 

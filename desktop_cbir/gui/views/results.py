@@ -21,7 +21,7 @@ from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, 
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.listing import QUESTIONS, Listing, Month
 from desktop_cbir.records import Filter
-from desktop_cbir.search.parsing import ParsedText
+from desktop_cbir.search.parsing.parser import ParsedText
 
 SORTS = {"relevance": "By relevance", "date": "Newest first", "oldest": "Oldest first"}
 SORTS |= {"name": "By name"}
@@ -43,8 +43,8 @@ def span(low: int, high: int) -> str:
 def progress_note(listing: Listing) -> str:
     """Return how far a search has come, in a few words."""
     parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
-    if (covered := listing.coverage).described < covered.photos:
-        return f"Only {covered.described:,} of {covered.photos:,} photos were searched so far."
+    if listing.notes:
+        return " ".join(listing.notes)
     if (wrong := listing.mistaken) and wrong.high:
         parts.append(f"{span(wrong.low, wrong.high)} may be wrong")
     if (left := listing.remaining) and not listing.is_exact:
@@ -67,7 +67,8 @@ def _advice(listing: Listing) -> str:
 
 def _subject(parsed: ParsedText) -> str:
     """Return the likeliest tag for a search's matches."""
-    return parsed.words or next((tags[0] for tags in parsed.tags), "")
+    wanted = (term for term in parsed.terms if term.is_learned and not term.is_negated)
+    return " ".join(term.words or term.tags[0] for term in wanted)
 
 
 class Results(QWidget):

@@ -1,128 +1,97 @@
-"""The search box: words, the chips that some of them became, and completions."""
+"""The search box: its field, what the library makes of the text, and completions."""
 
-from functools import partial
+from PySide6.QtCore import QStringListModel, Signal
+from PySide6.QtWidgets import QCompleter
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QCompleter, QFrame
-
-from desktop_cbir.gui.desktop import local_file
+from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.chips import ChipLook, Chips
-from desktop_cbir.gui.widgets import LineEdit, named, row
-from desktop_cbir.records import Chip
-from desktop_cbir.search.parsing import ParsedText
-
-_LABELS = {"rating": "{}★ or more", "text": "Says “{}”", "kind": "Only {}s"}
+from desktop_cbir.gui.views.search_field import Edit, SearchField
+from desktop_cbir.search.parsing.editing import with_term_negated
+from desktop_cbir.search.parsing.parser import ParsedText
 
 
-def _label(chip: Chip) -> str:
-    value = chip.value
-    if chip.kind in _LABELS:
-        return _LABELS[chip.kind].format(value if chip.kind == "text" else value.strip(">=+*★s"))
-    kind = "Like tag" if chip.kind == "tag" and not chip.restricts else chip.kind.capitalize()
-    return value if chip.kind == "date" else f"{kind}: {value}"
+class SearchBox(SearchField):
+    """`rewritten` carries the whole text after a chip was edited, and whether marks still hold."""
 
-
-class _Words(LineEdit):
-    picture_pasted = Signal()
-    backed_out = Signal()
-    entered = Signal()
-
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        self.entered.emit()
-        super().focusInEvent(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        is_paste = event.matches(QKeySequence.StandardKey.Paste)
-        content = QApplication.clipboard().mimeData() if is_paste else None
-        if content and (content.hasImage() or local_file(content)):
-            self.picture_pasted.emit()
-        elif event.key() == Qt.Key.Key_Backspace and not self.text() and not event.isAutoRepeat():
-            self.backed_out.emit()
-        else:
-            super().keyPressEvent(event)
-
-
-class SearchBox(QFrame):
-    """`rewritten` carries the whole text after a chip was removed or made into words."""
-
-    rewritten = Signal(object)
+    rewritten = Signal(str, bool)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("box")
-        self._session, self._text, self.parsed = session, "", ParsedText()
-        self.words, self.chips = named(_Words(maxLength=1000), "Search"), Chips()
-        self.words.setAcceptDrops(False)
-        self.words.setMinimumWidth(120)
-        self.words.setPlaceholderText("What, where or when: tram Lisbon 2019. Or drop a photo here")
+        self.setAccessibleName("Search")
+        self.setMinimumWidth(120)
+        self.setPlaceholderText("Try: a dog on the beach, last summer. Or drop a photo here")
+        self._session, self._searching = session, session.library.searching
+        self._searched, self.parsed = "", ParsedText()
         self.offers = QStringListModel(self)
         self.completer = QCompleter(self.offers, self)
         self.completer.setCompletionMode(QCompleter.CompletionMode.UnfilteredPopupCompletion)
-        self.completer.setWidget(self.words)
-        self.completer.highlighted[str].connect(self.words.setText)  # type: ignore[index]
-        self.completer.activated[str].connect(self.words.setText)  # type: ignore[index]
-        self.words.entered.connect(self._prepare)
-        self.words.textEdited.connect(self._complete)
-        self.words.backed_out.connect(lambda: [*map(self._remove, self.parsed.chips[-1:])])
-        self.setLayout(row(self.words, self.chips, margin=2, grow=self.words))
-
-    def text(self) -> str:
-        """Return the words together with what the chips were typed as."""
-        words = self.words.text().strip()
-        return self._text if words == self.parsed.typed else self._joined(words)
+        self.completer.setWidget(self)
+        self.completer.highlighted[str].connect(self._take)  # type: ignore[index]
+        self.completer.activated[str].connect(self._take)  # type: ignore[index]
+        self.entered.connect(self._prepare)
+        self.typed.connect(self._complete)
+        self.chip_edited.connect(self._rewrite)
 
     def end_completion(self) -> None:
         """Take the list of completions away."""
         self._session.editor.cancel("completions")
-        self.words.setModified(False)
+        self.document().setModified(False)
         self._offer([])
 
-    def show_text(self, text: str, again: bool = False) -> None:
+    def show_search(self, text: str, again: bool = False) -> None:
         """Show a search's text, once the library has said what it makes of it."""
 
         def show(parsed: ParsedText) -> None:
-            if self.words.text() == before:  # Or the user has typed on.
-                self.words.setText(parsed.typed)
+            is_shown = again and parsed == self.parsed
             self.parsed = parsed
-            self.chips.show_chips(list(map(self._look, parsed.chips)))
+            if self.text() == before and not is_shown:  # Or the user has typed on.
+                self.show_parsed(parsed)
 
-        if text != self._text or (again and self.text() == text):
-            self._text, before, read = (
-                text,
-                self.words.text(),
-                self._session.library.searching.parse,
-            )
+        if text != self._searched or (again and self.text() == text):
+            self._searched, before = text, self.text()
             self._session.editor.submit(
-                *(lambda _: read(text), show, "chips"),
-                failed=lambda _: show(ParsedText(text, text)),
+                lambda _: self._searching.parse(text),
+                show,
+                "chips",
+                failed=lambda _: show(ParsedText(text)),
             )
 
-    def _look(self, chip: Chip) -> ChipLook:
-        as_words = f"Search for “{chip.value}” as plain words", partial(self._remove, chip, True)
-        return ChipLook(_label(chip), partial(self._remove, chip), as_words)
+    def _take(self, completion: str) -> None:
+        if completion != self.text() and completion in self.offers.stringList():
+            self.setText(completion)
 
-    def _remove(self, chip: Chip, as_words: bool = False) -> None:
-        words = chip.typed.partition(":")[2].strip(' "“”„') if ":" in chip.typed else chip.typed
-        quoted = f' "{words}"' * as_words
-        self.rewritten.emit(self._joined(self.words.text().strip() + quoted, chip))
+    def _rewrite(self, edit: Edit, start: int) -> None:
+        """The text is read again first, since the user may have typed beside the chip."""
+        text = self.text()
 
-    def _joined(self, words: str, but: Chip | None = None) -> str:
-        return " ".join([words, *(c.typed for c in self.parsed.chips if c != but)]).strip()
+        def rewritten(_: Task) -> str:
+            parsed = self._searching.parse(text)
+            own = (term for term in parsed.terms if any(start < end for _, end in term.spans))
+            return edit(parsed, term) if (term := next(own, None)) else text
+
+        self.end_completion()
+        self._session.editor.submit(
+            rewritten,
+            lambda new: self.rewritten.emit(new, edit is not with_term_negated),
+            "words",
+            failed=self._session.noticed.emit,
+        )
 
     def _prepare(self) -> None:
         """Have the library's names gathered before the first letter is typed."""
-        complete = self._session.library.searching.completions
-        self._session.editor.submit(lambda _: complete("a"), None, "names", priority=-1)
+        self._session.editor.submit(
+            lambda _: self._searching.completions("a"), None, "names", priority=-1
+        )
 
     def _complete(self, text: str) -> None:
-        complete = self._session.library.searching.completions
-        self._session.editor.submit(lambda _: complete(text), self._offer, "completions")
+        self._session.editor.submit(
+            lambda _: self._searching.completions(text), self._offer, "completions"
+        )
 
     def _offer(self, texts: list[str]) -> None:
-        self.offers.setStringList(texts := [each for each in texts if each != self.words.text()])
-        if texts and self.words.hasFocus():
+        self.offers.setStringList(texts := [each for each in texts if each != self.text()])
+        if texts and self.hasFocus():
             self.completer.complete()
         if popup := self.completer.popup():
             popup.setCurrentIndex(self.offers.index(-1))

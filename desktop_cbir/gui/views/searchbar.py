@@ -19,7 +19,16 @@ from desktop_cbir.gui.views.search_box import SearchBox
 from desktop_cbir.gui.widgets import button, label, row
 from desktop_cbir.query import Cutout
 from desktop_cbir.records import Box
-from desktop_cbir.search.parsing import ParsedText
+from desktop_cbir.search.parsing.language import key_of, user_language
+from desktop_cbir.search.parsing.parser import ParsedText
+
+
+def _subjects(parsed: ParsedText) -> set[object]:
+    return {(term.words, term.tags, term.is_negated) for term in parsed.terms if term.is_learned}
+
+
+def _names_a_thing(words: str) -> bool:
+    return any(map(user_language().is_thing, key_of(words).split()))
 
 
 class SearchBar(QWidget):
@@ -32,10 +41,9 @@ class SearchBar(QWidget):
         super().__init__()
         self._session, self._finder = session, session.finder
         self.box = SearchBox(session)
-        self.box.rewritten.connect(lambda text: self._search_words(text, keep_marks=True))
-        self.words = self.box.words
-        self.words.returnPressed.connect(self.go)
-        self.words.picture_pasted.connect(self.paste)
+        self.box.rewritten.connect(self._search_words)
+        self.box.returned.connect(self.go)
+        self.box.picture_pasted.connect(self.paste)
         self.picture, self.state = label(), label(style="quiet")
         self.picture.setToolTip("The picture that is being searched for")
         self.next = button("Search", self.go, "Learn from your marks (Enter)", primary=True)
@@ -49,13 +57,14 @@ class SearchBar(QWidget):
 
     def go(self) -> None:
         """Search for the words if they have changed, or else run the next round."""
-        text, query = self.box.text(), self._finder.query
+        text, query = self.box.text().strip(), self._finder.query
         self.box.end_completion()
         if text != query.text:
             self._search_words(text)
             return
         if query.is_blank:
             self._session.noticed.emit("Type what you are after, or select a photo and press S.")
+        self.box.show_parsed(self.box.parsed if self.box.parsed.text == text else ParsedText(text))
         self._finder.next_round()
         self.searched.emit()
 
@@ -77,29 +86,34 @@ class SearchBar(QWidget):
         """Search for a file, or a part or a frame of it."""
         self._search_picture(lambda: self._session.library.searching.picture(path, box, seconds))
 
-    def _search_words(self, text: str, keep_marks: bool = False) -> None:
+    def _search_words(self, text: str, marks_hold: bool | None = None) -> None:
+        """Search for a text. After a chip was edited, it is known whether the `marks_hold`."""
         session, searching = self._session, self._session.library.searching
-        # Until the first index has ended, nobody knows which words are places or writing.
-        is_early = session.indexing.is_first  # The writing may not have been read yet.
 
-        def read(_: Task) -> tuple[ParsedText, bool]:
-            parsed = searching.parse(text)
-            return parsed, is_early or searching.can_read(parsed)
+        def read(_: Task) -> tuple[ParsedText, list[str]]:
+            return (parsed := searching.parse(text)), searching.unread(parsed)
 
-        def search(found: tuple[ParsedText, bool]) -> None:
-            (parsed, is_understood), old = found, self.box.parsed.words
-            if not is_understood:
-                session.noticed.emit(f"Searching for “{parsed.words}” needs the SigLIP 2 model.")
-            if not (is_understood or parsed.terms):
-                self.words.setText(self.box.parsed.typed)
-                ask_for_recommended(self, session)
-                return
+        def search(found: tuple[ParsedText, list[str]]) -> None:
+            (parsed, unread), old, query = found, _subjects(self.box.parsed), self._finder.query
+            # Until the first index has ended, other words may yet prove to be places or writing.
+            if unread and (not session.indexing.is_first or any(map(_names_a_thing, unread))):
+                session.noticed.emit(f"Searching for “{unread[0]}” needs the SigLIP 2 model.")
+                if len(unread) == len(parsed.terms):
+                    ask_for_recommended(self, session)
+                    return
             # New words replace an old search by words, but join example photos and first marks.
-            is_new = old and parsed.words != old and not keep_marks
-            (self._finder.start if is_new else self._finder.refine)(text=text)
-            self.searched.emit()
+            if marks_hold is False:
+                self._finder.start(
+                    text=text, examples=query.examples, pictures=query.pictures, tag=query.tag
+                )
+            elif marks_hold or not old or old == _subjects(parsed):
+                self._finder.refine(text=text)
+            else:
+                self._finder.start(text=text)
+            if marks_hold is None:
+                self.searched.emit()
 
-        session.editor.submit(read, search, "words")
+        session.editor.submit(read, search, "words", failed=session.noticed.emit)
 
     def _search_picture(self, read: Callable[[], Cutout]) -> None:
         def search(cutout: Cutout) -> None:
@@ -113,7 +127,7 @@ class SearchBar(QWidget):
         self._session.learner.submit(work, search, "picture", Urgency.ROUND)
 
     def _read_again(self) -> None:
-        self.box.show_text(self._finder.query.text, again=True)
+        self.box.show_search(self._finder.query.text, again=True)
 
     def _encode(self, image: QImage) -> Cutout:
         with explained("keep the pasted picture"), tempfile.TemporaryDirectory() as folder:
@@ -125,7 +139,7 @@ class SearchBar(QWidget):
 
     def _show(self) -> None:
         finder, query = self._finder, self._finder.query
-        self.box.show_text(query.text)
+        self.box.show_search(query.text)
         pixmap = QPixmap()
         if query.pictures and pixmap.loadFromData(
             query.pictures[0].jpeg or self._thumbnail(query.pictures[0])

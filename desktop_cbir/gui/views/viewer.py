@@ -21,7 +21,7 @@ from desktop_cbir.gui.views.viewer_faces import ViewerFaces
 from desktop_cbir.gui.widgets import ShortLabel, button, column, row
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.records import Box
-from desktop_cbir.search.rounds import Moment
+from desktop_cbir.search.locating import Moment
 
 _MOST_PIXELS = 100_000_000
 _AHEAD = 1, -1, 2

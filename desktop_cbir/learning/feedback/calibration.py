@@ -6,11 +6,11 @@ standard score. Its middle and slope are unknown, so each curve on a grid has a 
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, softmax
+from scipy.special import ndtr, ndtri, softmax
 from scipy.stats import norm
 
 from desktop_cbir import tuning
@@ -52,7 +52,11 @@ class Calibration:
 
     def chances(self, rows: Ints) -> Floats:
         """Return the chance that each of some rows matches."""
-        return np.asarray(np.interp(self.scores[rows], _BINS[::-1], self._chances[::-1]))
+        return self.chances_at(self.scores[rows])
+
+    def chances_at(self, scores: Floats) -> Floats:
+        """Return the chance of a match at each of some standard scores."""
+        return np.asarray(np.interp(scores, _BINS[::-1], self._chances[::-1]))
 
     @cached_property
     def likely(self) -> Bools:
@@ -145,6 +149,29 @@ def calibrate(
     # Words say how common a thing is, whatever the order.
     disorder = float(is_wrong.mean()) if is_wrong.size and by_words is None else 0
     return Calibration(scores, held_out, weights, unmarked, int(marks.relevant.sum()), disorder)
+
+
+def calibrate_chances(
+    chances: Floats, marks: TrainingSet, unmarked: Bools, unheeded: Bools
+) -> Calibration:
+    """Weigh the curves for scores that are chances already, as those of an expression are.
+
+    One of the curves gives those chances back, and the prior lies around it. Only the marks that
+    the chances have left `unheeded` move it.
+    """
+    middle, slope = 1, 4
+    scores = (middle + probit(chances) / slope).astype(np.float32)
+    log_weights = norm.logpdf(slope * (_MIDDLES - middle), 0, tuning.MIDDLE_SPREAD)
+    log_weights += norm.logpdf(np.log(_SLOPES / slope), 0, tuning.SLOPE_SPREAD)
+    left = TrainingSet(*(each[unheeded] for each in astuple(marks)))
+    log_weights += _log_likelihood(scores[left.rows], left, scores[unmarked])
+    weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
+    return Calibration(scores, scores[marks.rows], weights, unmarked, int(marks.relevant.sum()))
+
+
+def probit(chances: Floats) -> Floats:
+    """Return chances on the scale of the normal distribution. Certainty gives a finite number."""
+    return np.asarray(ndtri(chances.astype(float).clip(1e-15, 1 - 1e-15)))
 
 
 def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:

@@ -1,6 +1,6 @@
 """How well each photo fits the user's words, which keep counting beside the marks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, sampled, without
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best, sampled, without
 from desktop_cbir.learning.feedback.candidates import worth_reading
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import Index
@@ -22,26 +22,74 @@ class TextChannel(NamedTuple):
     weight: float
 
 
-def fit_words(channels: Sequence[TextChannel], phrase: Floats) -> Floats:
+class Fits(NamedTuple):
+    """Each photo's fit to a phrase. Where it `is_estimate`, `exact` can still compute it."""
+
+    values: Floats
+    is_estimate: Bools
+    exact: Callable[[Ints], Floats]
+
+    def exact_at(self, rows: Ints) -> Floats:
+        """Return the values, with no estimate among some rows."""
+        if not len(rows := rows[self.is_estimate[rows]]):
+            return self.values
+        values = self.values.copy()
+        values[rows] = self.exact(rows)
+        return values
+
+
+def fit_words(
+    channels: Sequence[TextChannel], phrase: Floats, count: int, rivals: Floats | None = None
+) -> Fits:
     """Return each photo's fit to a phrase: the weighted sum of its best cosine in each channel.
 
     This is done once for a search, so in a large library it can read far more than a round does.
-    The photos that promise least get the average fit of their kind.
+    Beyond the `count` that promise most, photos get the average fit of their kind.
+
+    Any bus fits "red bus". Its `rivals` are "bus", which says how small a thing it is, and then
+    "blue bus" and the like. A photo loses as far as one of those fits it better.
     """
-    size, count = len(channels[0].channel), tuning.REFINE_FACTOR * tuning.LARGE_LIBRARY
+    size, thing = len(channels[0].channel), phrase if rivals is None else rivals[0]
+    bonus = tuning.SMALL_THING_BONUS * _lead_of_parts(channels, thing)
 
     def estimate() -> Floats:
         terms = ((each, each.channel.codec.rotate(phrase)) for each in channels)
         return np.asarray(sum(c.weight * c.approximate.estimator(d, count)(d) for c, d in terms))
 
     def exact(rows: Ints) -> Floats:
-        return np.asarray(sum(c.weight * best_fits(c.channel, phrase, rows) for c in channels))
+        return np.asarray(
+            bonus + sum(c.weight * best_fits(c.channel, phrase, rows) for c in channels)
+        )
 
     rows, fits = worth_reading([np.ones(size, bool)], count, estimate)
     if len(unread := without(sampled(size, tuning.CLASS_SIZE), rows)):
         fits[:] = exact(unread).mean()
-    fits[rows] = exact(rows)
-    return fits + tuning.SMALL_THING_BONUS * _lead_of_parts(channels, phrase)
+    is_estimate = np.ones(size, bool)
+    fits[rows], is_estimate[rows] = exact(rows), False
+    if rivals is not None:
+        rows = best(fits, tuning.SAMPLE)
+        fits[rows] -= tuning.RIVAL_WEIGHT * _lead_of_rivals(channels, phrase, rivals, rows)
+    return Fits(fits, is_estimate, exact)
+
+
+def at_own_prevalence(chances: Floats, weights: Floats) -> Floats:
+    """Return a word's chances, raised if it is commoner here than the words of its curve were.
+
+    This is the prior adjustment of Saerens, Latinne and Decaestecker (2002). Without it, "people"
+    would leave out only those who fill the frame. The word may also be commoner among the photos
+    with much of the `weights`, as cups are among those with a cake.
+    """
+
+    def adjusted(some: Floats, prevalence: float) -> Floats:
+        gain = prevalence / (1 - prevalence) * (1 / tuning.PREVALENCE - 1)
+        return np.asarray(gain * some / (1 + (gain - 1) * some))
+
+    totals, prevalence = np.cumsum(weights + 1e-12), tuning.PREVALENCE
+    drawn = totals.searchsorted(totals[-1] * (np.arange(tuning.SAMPLE) + 0.5) / tuning.SAMPLE)
+    for sample in chances[sampled(len(chances), tuning.SAMPLE)], chances[drawn]:
+        while (found := min(float(adjusted(sample, prevalence).mean()), 0.5)) > prevalence + 1e-3:
+            prevalence = found
+    return adjusted(chances, prevalence)
 
 
 def best_fits(channel: Channel, phrase: Floats, rows: Ints) -> Floats:
@@ -50,6 +98,18 @@ def best_fits(channel: Channel, phrase: Floats, rows: Ints) -> Floats:
     if channel.has_parts:
         fits += tuning.PROMINENCE_WEIGHT * channel.locations(numbers).prominence * (numbers >= 0)
     return fits
+
+
+def _lead_of_rivals(
+    channels: Sequence[TextChannel], phrase: Floats, rivals: Floats, rows: Ints
+) -> Floats:
+    """Return how much better another colour fits each photo, at the part that shows the thing."""
+    fits = np.zeros((len(rows), len(rivals)), np.float32)
+    for channel, _, weight in channels:
+        thing, *colours = channel.codec.rotate(np.vstack([rivals, phrase]))
+        numbers = channel.best(rows, partial(channel.raw_products, thing))[0]
+        fits += weight * channel.raw(numbers) @ np.transpose(colours)
+    return np.asarray(fits.max(1) - fits[:, -1])
 
 
 def _lead_of_parts(channels: Sequence[TextChannel], phrase: Floats) -> float:

@@ -118,7 +118,9 @@ def test_the_photos_of_a_filter_are_read_however_low_they_rank(parts, indexes, b
 def test_words_find_a_thing_by_its_cells(parts, indexes, both_ways, monkeypatch):
     monkeypatch.setattr(tuning, "REFINE_FACTOR", 1)
     channels = [TextChannel(WHOLES, indexes[0], 0.5), TextChannel(parts, indexes[1], 1)]
-    quick, full = both_ways(lambda: fit_words(channels, THING))
+    quick, full = both_ways(
+        lambda: fit_words(channels, THING, tuning.REFINE_FACTOR * tuning.LARGE_LIBRARY).values
+    )
     assert (best(quick, WANTED) < WANTED).sum() >= WANTED - 2
     assert np.mean(quick != full) > 0.5 and quick.mean() == pytest.approx(full.mean(), abs=0.01)
 

@@ -1,32 +1,26 @@
-"""The names that a library knows: its tags, folders, places, people and cameras."""
+"""The names that a library knows: its tags, folders, files, places, people and cameras."""
 
+import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from difflib import SequenceMatcher, get_close_matches
+from functools import cached_property
 
 from desktop_cbir.base.arrays import NO_ROWS
-from desktop_cbir.base.text import ancestors, folded, leaf, plain_words, readable
+from desktop_cbir.base.text import ancestors, folded, leaf, readable
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.facts import Census
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.descriptors.neural.lexicon import everyday_words
+from desktop_cbir.records import PROPERTIES
+from desktop_cbir.search.parsing.language import key_of
 
-# Words that only join others, or that say no more than "photo".
-FILLERS = frozenset(
-    """a an the that this those these my our of in on at from with by near to and or not during for
-    photo photos picture pictures""".split()  # noqa: SIM905
-)
+# A name of this many letters may have one slip, and a name of twice as many two.
+_LETTERS_FOR_A_SLIP = 4
 
 
-def key_of(name: str) -> str:
-    """Return the form in which a typed name is looked up. Some names hold no letter."""
-    return plain_words(name) or folded(name)
-
-
-@cache
-def everyday() -> frozenset[str]:
-    """Return the words that name a thing, unless a capital says that they are a name."""
-    return frozenset(map(plain_words, everyday_words())) | FILLERS
+def _without_numbers(name: str) -> str:
+    return " ".join(word for word in key_of(name).split() if not word.isdigit())
 
 
 def _index(names: Iterable[str], keys: Callable[[str], Iterable[str]]) -> dict[str, list[str]]:
@@ -40,8 +34,8 @@ def _index(names: Iterable[str], keys: Callable[[str], Iterable[str]]) -> dict[s
 class KnownNames:
     """Each index, by `key_of`, is made on first use and kept. Make a new one after a change."""
 
-    def __init__(self, catalogue: Catalogue, scope: Scope, recognises_faces: bool) -> None:
-        self._catalogue, self._scope, self.recognises_faces = catalogue, scope, recognises_faces
+    def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
+        self._catalogue, self._scope = catalogue, scope
 
     @cached_property
     def census(self) -> Census:
@@ -67,6 +61,42 @@ class KnownNames:
         return _index(names, lambda name: map(readable, [name.rpartition("/")[2], name]))
 
     @cached_property
+    def folders_without_numbers(self) -> dict[str, list[str]]:
+        """Return the subfolders by their own name, less any date or number in it."""
+        names = dict.fromkeys(name for some in self.folders.values() for name in some)
+        return _index(names, lambda name: [_without_numbers(readable(name.rpartition("/")[2]))])
+
+    def files(self, typed: str) -> tuple[int, ...]:
+        """Return the photos with a name, which may lack its ending. A number may be its end."""
+        if not (words := re.findall(r"[^\W_]+", folded(typed))):
+            return ()
+        key, photos = key_of(typed), self._catalogue.photos
+        if key.isdigit() and len(key) >= _LETTERS_FOR_A_SLIP:
+            pattern = f"*{words[0]}.*"
+            found = photos.named(self._scope, "", pattern).items()
+            return tuple(p for p, name in found if re.search(rf"(?<!\d){key}\.\w+$", name))
+        found = photos.named(self._scope, words[0], "[^a-z0-9]*".join([*words, ""])).items()
+        return tuple(p for p, n in found if key in (key_of(n), key_of(os.path.splitext(n)[0])))
+
+    def nearest(self, key: str) -> str | None:
+        """Return the name from which a key differs by a small slip. Digits never slip."""
+        for near in get_close_matches(key, self._correctable, cutoff=0.7):
+            same = sum(
+                block.size for block in SequenceMatcher(None, near, key).get_matching_blocks()
+            )
+            slips = max(len(near), len(key)) - same
+            is_alike = re.findall(r"\d+| ", near) == re.findall(r"\d+| ", key)
+            if is_alike and 0 < slips <= min(len(key) // _LETTERS_FOR_A_SLIP, 2):
+                return self._correctable[near]
+        return None
+
+    @cached_property
+    def _correctable(self) -> dict[str, str]:
+        indexes = self.tags, self.folders, self.folders_without_numbers, self.cameras, self.people
+        places = {key_of(leaf(place)): leaf(place) for place in self.census.levels}
+        return {key: key.title() for index in indexes for key in index} | places
+
+    @cached_property
     def people(self) -> dict[str, list[str]]:
         """Return the people, by their whole name and by their first."""
         return _index(self._people_counts, lambda name: [name, name.split()[0]])
@@ -90,17 +120,24 @@ class KnownNames:
 
     @cached_property
     def cameras(self) -> dict[str, list[str]]:
-        """Return the cameras, by their whole name and by any end of it that names the model."""
+        """Return the cameras, by their make, their family, and any end that names the model."""
 
         def models(camera: str) -> list[str]:
-            ends = (" ".join(camera.split()[at:]) for at in range(1, len(camera.split())))
-            return [camera, *(end for end in ends if {*end} & {*"0123456789"} and _has_letter(end))]
+            words = camera.split()
+            ends = (" ".join(words[at:]) for at in range(1, len(words)))
+            starts = (" ".join(words[at:end]) for at in (0, 1) for end in range(at + 1, len(words)))
+            named = [*starts, *(end for end in ends if re.search(r"\d", end))]
+            return [camera, *(name for name in named if len(name) > 1 and _has_letter(name))]
 
         return _index(self.census.cameras, models)
 
     def places(self, keys: Iterable[str]) -> set[str]:
         """Return those of some keys that name one of the library's places."""
         return self._catalogue.facts.place_words(keys, self.census)
+
+    def places_of(self, name: str) -> list[int]:
+        """Return the places that a name covers."""
+        return self._catalogue.facts.places_named(name)
 
     @cached_property
     def offers(self) -> list[tuple[str, str, str]]:
@@ -114,6 +151,7 @@ class KnownNames:
         offers += [(leaf(tag), "tag", tag) for tag in tags]
         offers += [(name.rpartition("/")[2], "folder", name) for name in map(readable, folders)]
         offers += [(kind, "kind", kind) for kind in ("photo", "video")]
+        offers += [(name, "is", name) for name in PROPERTIES]
         return [(key_of(name), kind, written) for name, kind, written in dict.fromkeys(offers)]
 
 
