@@ -56,6 +56,13 @@ def checked_limit(name: str, count: object) -> int | None:
     return None if count is None else checked_count(name, count)
 
 
+def checked_stars(stars: object) -> int:
+    """Return a rating."""
+    if isinstance(stars, bool) or not isinstance(stars, Real) or stars not in range(6):
+        raise InputError(f"A rating is a whole number from 0 to 5, not {stars!r}.")
+    return int(float(stars))
+
+
 def checked_share(name: str, share: object) -> float:
     """Return a number from 0 to 1."""
     if not isinstance(share, Real) or not 0 <= float(share) <= 1:

@@ -14,6 +14,8 @@ MODELS = (*DESCRIPTORS, FACES)
 RECOMMENDED = "siglip2", "dinov2"
 # A person is a tag below this one.
 PEOPLE = "People"
+# The window makes its albums below this tag.
+ALBUMS = "Albums"
 METHODS = ("plfsvm", "plfsvm-paper", "svm", "rocchio")
 TAGGERS = ("auto", "regions", "largest-regions")
 SIDECAR_NAMINGS = ("auto", "short", "long")

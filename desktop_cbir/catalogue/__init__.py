@@ -21,6 +21,7 @@ from desktop_cbir.catalogue.journal import Journal
 from desktop_cbir.catalogue.labels import Labels
 from desktop_cbir.catalogue.people import People
 from desktop_cbir.catalogue.photos import Photos
+from desktop_cbir.catalogue.ratings import Ratings
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.safekeeping import Safekeeping
 from desktop_cbir.catalogue.scopes import Scopes
@@ -43,6 +44,7 @@ class Catalogue:
             self.safekeeping.release()
             raise
         self.labels = Labels(self.database)
+        self.ratings = Ratings(self.database, self.labels)
         self.scopes = Scopes(self.database)
         self.facts = StoredFacts(self.database, self.folders, self.scopes)
         self.sightings = Sightings(self.database)

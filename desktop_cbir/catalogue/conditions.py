@@ -11,6 +11,7 @@ from desktop_cbir.catalogue.facts import StoredFacts, meant
 from desktop_cbir.catalogue.labels import Labels
 from desktop_cbir.catalogue.ocr import OcrTexts, sought
 from desktop_cbir.catalogue.people import People
+from desktop_cbir.catalogue.ratings import AT_LEAST
 from desktop_cbir.catalogue.scopes import Scope, between
 from desktop_cbir.media.shots import VIDEO
 from desktop_cbir.records import Filter
@@ -51,7 +52,7 @@ class Conditions:
             people = set(meant(where.person, set[str]().union(*names.values())))
             yield f"+id {AMONG}", [listed(p for p in names if not people.isdisjoint(names[p]))]
         if where.rating:
-            yield _WITH_FACT.format("rating >= ?"), [where.rating]
+            yield f"+id IN ({AT_LEAST})", [where.rating] * 2
         if area := where.area:
             across = "AND" if area.west <= area.east else "OR"
             sql = f"latitude BETWEEN ? AND ? AND (longitude >= ? {across} longitude <= ?)"

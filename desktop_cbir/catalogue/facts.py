@@ -62,11 +62,12 @@ class StoredFacts:
             *(photo, *(facts.position or (None, None)), self._place(facts), facts.camera),
             *(facts.lens, facts.rating, facts.title, facts.caption),
             *("\n".join(facts.people) or None, f" {plain_words(told)} " if told else None),
+            facts.is_rated_beside,
         )
         wanted = [row] if facts != Facts(taken) else []
         if self._db.rows("SELECT * FROM facts WHERE photo = ?", photo) != wanted:
             self._db.rows("DELETE FROM facts WHERE photo = ?", photo)
-            self._db.many(f"INSERT INTO facts VALUES (?{', ?' * 10})", wanted)
+            self._db.many(f"INSERT INTO facts VALUES (?{', ?' * 11})", wanted)
             self._folders.revise_photos([photo])
 
     def census(self, scope: Scope) -> Census:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.face_regions import FaceRegions
 from desktop_cbir.catalogue.files import COVERS, PLACE, RETURNED, STAMP, SUPERSEDED
-from desktop_cbir.catalogue.labels import IMPORTED, TYPED, Edit, Labels
+from desktop_cbir.catalogue.labels import IMPORTED, STARS, TYPED, Edit, Labels
+from desktop_cbir.catalogue.ratings import Ratings
 from desktop_cbir.catalogue.readings import Readings
 from desktop_cbir.catalogue.scopes import GONE, PRESENT, span
 from desktop_cbir.catalogue.sidecar_owners import SidecarOwners
@@ -138,7 +139,9 @@ class Identities:
 
     def merge(self, pairs: Mapping[int, int]) -> None:
         """Let each newcomer's file be that of an older photo, which keeps its id."""
+        ratings = Ratings(self._db, self._labels)
         for new, old in pairs.items():
+            ratings.follow(old, *ratings.in_files(new))
             self._readings.compare(old, *self._readings.keywords(new))
             self._db.rows(f"UPDATE photos SET state = {GONE}, heir = ? WHERE id = ?", old, new)
             self._db.rows(
@@ -315,7 +318,8 @@ class Identities:
                   AND NOT {SUPERSEDED} AND (+id IN (SELECT photo FROM unclear) OR
                       NOT {COVERS.format("stand_in")})
                   AND (EXISTS (SELECT 1 FROM tags WHERE photo = id) OR
-                      (+id IN (SELECT photo FROM unclear) AND +id IN {_MARKED}))
+                      (+id IN (SELECT photo FROM unclear) AND (+id IN {_MARKED} OR
+                       EXISTS (SELECT 1 FROM labels WHERE photo = id AND tag = '{STARS}'))))
                   ORDER BY path, id"""
         found: dict[int, list[int]] = {photo: [] for (photo,) in self._db.rows(sql)}
         sql = f"""SELECT photo, candidate FROM unclear JOIN photos ON id = candidate

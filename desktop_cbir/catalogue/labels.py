@@ -11,6 +11,8 @@ import numpy as np
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.text import checked_tag, folded
 from desktop_cbir.catalogue.database import AMONG, Database, listed
+from desktop_cbir.catalogue.settings import Settings
+from desktop_cbir.errors import InputError
 
 # A tag's origin. Only IMPORTED tags, which come from a photo's own files, ever leave in a scan.
 TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED = "typed", "table", "accepted", "search", "imported"
@@ -22,6 +24,9 @@ DENIED = REMOVED, REJECTED = "removed", "rejected"
 WITHDRAWN = "withdrawn"
 # These must leave a photo's files at the next export, and no scan brings them back.
 TAKEN_OFF = REMOVED, WITHDRAWN
+# No tag has this name. Its label holds the photo's rating.
+STARS = ""
+_UNLEARNED = "unlearned tags"
 
 
 class Edit(NamedTuple):
@@ -38,7 +43,7 @@ Change = list[Edit]
 
 def is_tag(state: str | None) -> bool:
     """Return whether a photo in this state carries the tag."""
-    return state not in (None, REMOVED, REJECTED, WITHDRAWN)
+    return state in (TYPED, TABLE, ACCEPTED, SEARCH, IMPORTED, VOUCHED)
 
 
 def _despite_export(state: str | None, in_files: bool) -> str | None:
@@ -50,6 +55,10 @@ def _despite_export(state: str | None, in_files: bool) -> str | None:
 
 def _is_decision(edit: Edit) -> bool:
     return (edit.after or edit.before) != IMPORTED
+
+
+def _is_apart(tag: str, other: str) -> bool:
+    return not folded(f"{tag}|").startswith(folded(f"{other}|"))
 
 
 def _rejected(state: str | None) -> str | None:
@@ -75,7 +84,7 @@ class Labels:
     """Every write returns the `Change` that `revert` takes back."""
 
     def __init__(self, database: Database) -> None:
-        self._db = database
+        self._db, self._settings = database, Settings(database)
 
     def states(self, photos: Iterable[int] | Ints) -> defaultdict[int, dict[str, str]]:
         """Return each photo's tags and refusals, in alphabetical order."""
@@ -113,18 +122,38 @@ class Labels:
         return [name for (name,) in self._db.rows(sql) if folded(f"{name}|").startswith(start)]
 
     def evidence(self, tags: Iterable[str] | None = None) -> dict[str, Evidence]:
-        """Return what is known of the named tags, or of all, in every folder."""
+        """Return what may be learned of the named tags, or of all, in every folder."""
         only = "" if tags is None else f"AND tag {AMONG}"
         sql = f"""SELECT tag, group_concat(CASE WHEN state IN ('{REMOVED}', '{REJECTED}')
                   THEN -photo ELSE photo END, ' '),
                   group_concat(CASE state WHEN '{VOUCHED}' THEN photo END, ' ') FROM labels
-                  WHERE state != '{WITHDRAWN}' {only} GROUP BY tag"""
+                  WHERE state != '{WITHDRAWN}' AND tag != '{STARS}' {only} GROUP BY tag"""
         evidence = {}
         for tag, text, confirmed in self._db.stream(sql, *([] if tags is None else [listed(tags)])):
             signed = np.fromstring(text, np.int64, sep=" ")
             vouched = np.fromstring(confirmed, np.int64, sep=" ") if confirmed else NO_ROWS
             evidence[tag] = Evidence(signed[signed > 0], -signed[signed < 0], vouched)
-        return evidence
+        return {tag: evidence[tag] for tag in self.learned(evidence)}
+
+    def learned(self, tags: Iterable[str]) -> list[str]:
+        """Return those of some tags that may be suggested and reviewed."""
+        albums = tuple(folded(f"{tag}|") for tag in self.unlearned())
+        return [tag for tag in tags if not folded(f"{tag}|").startswith(albums)]
+
+    def unlearned(self) -> list[str]:
+        """Return the tags that are never suggested or reviewed, nor are those below them."""
+        tags: list[str] = self._settings.get(_UNLEARNED, [])
+        return tags
+
+    def set_learned(self, tag: str, is_learned: bool) -> None:
+        """Say whether a tag and those below it may be suggested and reviewed."""
+        with self._db.transaction():
+            others = [t for t in self.unlearned() if _is_apart(t, tag)]
+            if is_learned and (above := next((t for t in others if not _is_apart(tag, t)), None)):
+                raise InputError(f"{tag} lies below {above}, which is not learned.")
+            self._settings.set(_UNLEARNED, sorted(others + [tag] * (not is_learned)))
+            self._db.rows("UPDATE revisions SET value = value + 1 WHERE name = 'labels'")
+            self.revise(self.carriers(tag))
 
     def branch(self, tag: str) -> list[tuple[int, str, str]]:
         """Return (photo, tag, state) for a tag and the tags below it, in every folder."""
@@ -168,6 +197,10 @@ class Labels:
     def rename(self, old: str, new: str) -> Change:
         """Rename a tag and those below it in every folder. An existing name is merged into."""
         with self._db.transaction():
+            if not self.has(new):  # The old name stays an album too, for an undo to come back to.
+                for album in self.unlearned():
+                    if not (_is_apart(album, old) and _is_apart(old, album)):
+                        self.set_learned(new + album[len(old) :], False)
             rows = [row for row in self.branch(old) if row[2] != WITHDRAWN]
             moved = [
                 (photo, checked_tag(new + tag[len(old) :]), state) for photo, tag, state in rows

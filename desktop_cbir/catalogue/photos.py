@@ -9,6 +9,7 @@ from typing import Any
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.catalogue.conditions import Conditions
 from desktop_cbir.catalogue.database import AMONG, Database, Row, listed
+from desktop_cbir.catalogue.ratings import SHOWN_RATING
 from desktop_cbir.catalogue.scopes import GONE, OFFLINE, Scope, Scopes
 from desktop_cbir.media.dates import TIME, Dated
 from desktop_cbir.media.facts import Facts
@@ -20,7 +21,9 @@ _LONGEST_LINE = 50
 _BURST_SECONDS = 2
 _FILE_DATE = "strftime('%Y-%m-%dT%H:%M:%S', modified / 1000000000, 'unixepoch', 'localtime')"
 _DATE = f"coalesce(dated, {_FILE_DATE})"
-_ORDERS = {"name": "path", "date": "day DESC, path", "oldest": "day, path"}
+# Until a file has been read, its own date would put it into the wrong month.
+_DAY_ONCE_READ = f"iif(coalesce(dated, picture) IS NULL, NULL, {_DATE})"
+_ORDERS = {"name": "path", "date": "day DESC, path", "oldest": "day NULLS LAST, path"}
 _PROBLEM = """nullif(trim(coalesce(problem, facts_problem, '') || ' ' ||
                             coalesce(sidecar_problem, '')), '')"""
 # The files of one shot were taken within these seconds of each other. A clip's clock may be in
@@ -103,9 +106,11 @@ class Photos:
     def by_month(
         self, scope: Scope, where: Filter | None, sort: str, limit: int = -1
     ) -> list[Ints]:
-        """Return the same in an order by date, and each one's month as YYYYMM."""
+        """Return the same in an order by date, and each one's month as YYYYMM, or 0 if unread."""
         sql, parameters = self._listing(scope, where, sort)
-        return self._db.columns("id substr(day,1,4)||substr(day,6,2)", sql, *parameters, limit)
+        return self._db.columns(
+            "id coalesce(substr(day,1,4)||substr(day,6,2),0)", sql, *parameters, limit
+        )
 
     def days(self, scope: Scope) -> list[Ints]:
         """Return the ids of the photos, and each one's day as YYYYMMDD."""
@@ -113,9 +118,10 @@ class Photos:
                   FROM photos INDEXED BY photos_listed WHERE {self._inside(scope)}"""
         return self._db.columns("id day", sql)
 
-    def sizes(self, scope: Scope) -> list[Ints]:
-        """Return the ids, widths and heights of the photos whose size is known."""
-        sql = f"SELECT id, width, height FROM photos WHERE {self._inside(scope)} AND +width"
+    def sizes(self, scope: Scope, among: Ints | None = None) -> list[Ints]:
+        """Return the ids, widths and heights of the photos whose size is known, or of some."""
+        where = self._inside(scope) if among is None else f"id IN ({', '.join(map(str, among))})"
+        sql = f"SELECT id, width, height FROM photos WHERE {where} AND +width AND +height"
         return self._db.columns("id width height", sql)
 
     def named(self, scope: Scope, start: str, pattern: str) -> dict[int, str]:
@@ -176,7 +182,7 @@ class Photos:
         """Return the photos with these ids, present or not."""
         sql = f"""SELECT photos.id, path, picture, size, width, height, {_PROBLEM}, turn, duration,
                       state, dated, precision, latitude, longitude, places.name, people,
-                      facts.camera, lens, rating, title, caption, {_FILE_DATE}
+                      facts.camera, lens, {SHOWN_RATING}, title, caption, {_FILE_DATE}
                   FROM photos LEFT JOIN facts ON photo = photos.id
                   LEFT JOIN places ON places.id = place WHERE photos.id {AMONG}"""
         return {row[0]: _photo_row(row) for row in self._db.stream(sql, listed(ids))}
@@ -287,7 +293,7 @@ class Photos:
 
     def _listing(self, scope: Scope, where: Filter | None, sort: str) -> tuple[str, list[Any]]:
         condition, parameters = self._conditions.of(scope, where or Filter())
-        columns = "id" if sort == "name" else f"id, {_DATE} AS day"
+        columns = "id" if sort == "name" else f"id, {_DAY_ONCE_READ} AS day"
         # Few photos have a word, so those are looked up. Any other filter goes through the list.
         way = "NOT INDEXED" if where and where.text else "INDEXED BY photos_listed"
         sql = f"""SELECT {columns} FROM photos {way}

@@ -16,7 +16,7 @@ from desktop_cbir.cli.searching import search
 from desktop_cbir.cli.spares import spares
 from desktop_cbir.cli.storage import backup, cache, restore
 from desktop_cbir.cli.suggesting import review, suggest
-from desktop_cbir.cli.tagging import attach, tag, undo
+from desktop_cbir.cli.tagging import attach, rate, tag, undo
 from desktop_cbir.errors import FolderError
 
 
@@ -92,7 +92,7 @@ def program(context: click.Context) -> None:
 evaluate = _Evaluations("evaluate", help="Measure searches or suggestions against known answers.")
 
 for command in (
-    *(index, list_photos, search, tag, suggest, review, faces, attach, undo, export),
+    *(index, list_photos, search, tag, rate, suggest, review, faces, attach, undo, export),
     *(spares, programs, conflicts, folders, models, evaluate, cache, backup, restore),
 ):
     program.add_command(command)

@@ -1,4 +1,4 @@
-"""The commands that change tags: tag, attach and undo."""
+"""The commands that change tags and stars: tag, rate, attach and undo."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -8,7 +8,7 @@ import click
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.cli import options
 from desktop_cbir.cli.common import Source, note, opened, opened_to_tag, print_json, print_row
-from desktop_cbir.errors import InputError
+from desktop_cbir.errors import InputError, checked_stars
 
 if TYPE_CHECKING:
     from desktop_cbir import Library
@@ -74,6 +74,24 @@ def tag(
             print_row(f"Removed from {counted(library.delete_tag(delete), 'photo')}.")
         elif table is not None:
             _import(library, table)
+
+
+@click.command(context_settings=options.TAKES_PHOTOS)
+@options.folder_or_all
+@click.argument("stars")
+@options.photos_argument
+def rate(folder: Source, stars: str, photos: Words) -> None:
+    """Give photos from 0 to 5 STARS. The xmp export writes them to sidecars."""
+    number = checked_stars(int(stars) if stars.isdecimal() else stars)
+    if not photos:
+        raise click.UsageError("Name at least one PHOTO after the stars.")
+
+    def concerned(library: "Library") -> Iterable[int]:
+        return filter(None, map(library.names.find, options.located(library, photos)))
+
+    with opened_to_tag(folder, concerned, all_keywords=False) as library:
+        rated = library.set_ratings(dict.fromkeys(options.located(library, photos), number))
+        print_row(f"Rated {counted(rated, 'photo')}.")
 
 
 def _import(library: "Library", table: str) -> None:

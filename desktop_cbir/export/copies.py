@@ -111,7 +111,7 @@ def _prepare(job: _Job) -> _Copy:
 
     wishes, path = job.wanted, job.wanted.file.path
     source, facts = confirm(wishes.file), FactFields()
-    if job.sidecars:
+    if job.sidecars or job.shown.rating is not None:
         fields = sidecars.read_fields(p for p in job.sidecars if formats.suffix(p) == ".xmp")
         facts = missing_facts(job.shown, read_metadata(path).sources, fields)
     try:

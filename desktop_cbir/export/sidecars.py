@@ -1,4 +1,4 @@
-"""Tags and named faces into XMP sidecars, keeping all that other programs wrote there."""
+"""Tags, stars and named faces into XMP sidecars, keeping all that other programs wrote there."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -23,6 +23,7 @@ from desktop_cbir.export.checking import (
 from desktop_cbir.export.keywording import KeywordOptions, Wanted, stored_faces, wanted
 from desktop_cbir.export.tally import Tally, succeeded
 from desktop_cbir.media import sidecars
+from desktop_cbir.media.facts import RATING, rating_in
 from desktop_cbir.media.keyword_fields import DIGIKAM, SEPARATORS
 from desktop_cbir.media.keywords import Keywords
 from desktop_cbir.media.sidecars import Neighbours, SidecarFile
@@ -46,8 +47,10 @@ def write_sidecars(
                 require_outside_stores(file.path)
                 confirmed = confirm_by_stamp(file, catalogue.files) or in_worker(confirm, file)
                 beside = neighbours(os.path.dirname(file.path))
-                changed = _write(catalogue, file.photo, confirmed, beside, how, in_worker)
+                changed, refusal = _write(catalogue, file.photo, confirmed, beside, how, in_worker)
                 tally.written += map(scope.relative, changed)
+                if refusal:
+                    raise InputError(refusal)
                 tally.unchanged += not changed
     return tally.report()
 
@@ -64,8 +67,8 @@ def _write(
     neighbours: Neighbours,
     how: KeywordOptions,
     in_worker: Callable[..., Any],
-) -> list[str]:
-    """Bring one photo's sidecars up to date, and return those that changed."""
+) -> tuple[list[str], str]:
+    """Bring one photo's sidecars up to date. Return those that changed, and why stars did not."""
     folder, name = os.path.split(file.path)
     sources = [f"{folder}/{each}" for each in neighbours.to_read(name)]
     if catalogue.sidecar_owners.own(photo, sources) != sources:
@@ -78,8 +81,11 @@ def _write(
     views = [own | beside, own] if is_unread else [own | beside]
     is_said = all(view.tags(known=job.tags) == job.tags for view in views)
     is_said &= not (job.faces and catalogue.people.unwritten([photo]))
-    if is_said and job.tags.isdisjoint(job.lacking) and not problem:
-        return []
+    read = sidecars.identify(targets)
+    stars, refusal = _unwritten_stars(catalogue, photo, sources)
+    is_said &= job.tags.isdisjoint(job.lacking) and not problem
+    if is_said and stars is None:
+        return [], refusal
     waiting = job.tags & catalogue.drops.undecided(photo) if how.unasked else frozenset()
     job = replace(
         job,
@@ -88,15 +94,34 @@ def _write(
         # Immich and digiKam prefer these fields, even if only the photo has one.
         fields=job.fields.union(DIGIKAM for f in own.lists if SEPARATORS.get(f) == "/"),
     )
-    read = sidecars.identify(targets)
     stored = replace(job, faces=in_worker(stored_faces, job)) if job.faces else job
-    changed = _update(targets, read, stored, file, how.dry_run)
+    changed = _update(targets, read, stored, is_said, stars, file, how.dry_run)
     if not how.dry_run:  # An undo must know what the files say now.
         with catalogue.database.transaction():
             catalogue.sidecar_owners.forget(each for each in read if each.path in changed)
             _catch_up(catalogue, photo, list(dict.fromkeys(sources + changed)), file, waiting)
             catalogue.face_regions.record_written(photo, job.faces, is_beside=True)
-    return changed
+            if stars is not None:
+                catalogue.ratings.record_written(photo, stars)
+    return changed, refusal
+
+
+def _unwritten_stars(
+    catalogue: Catalogue, photo: int, sources: list[str]
+) -> tuple[int | None, str]:
+    """Return the stars that a photo's sidecars are to get, if any, or else why they get none."""
+    ratings = catalogue.ratings
+    known, own = ratings.in_files(photo)[0], ratings.own([photo])
+    if photo not in own or (stars := own[photo] or 0) == (known or 0):
+        return None, ""
+    now = rating_in(sidecars.read_fields(sources))
+    if now not in (None, known, stars) or (ratings.is_contested(photo) and now != stars):
+        theirs = known if now is None else now
+        return None, (
+            f"Another program has changed its rating to {theirs}, so your {stars} was not written. "
+            "After the next scan, rate it again to settle that."
+        )
+    return stars, ""
 
 
 def _catch_up(
@@ -126,9 +151,18 @@ def _catch_up(
 
 
 def _update(
-    targets: list[str], read: list[SidecarFile], job: Wanted, photo: Confirmed, dry_run: bool
+    targets: list[str],
+    read: list[SidecarFile],
+    job: Wanted,
+    is_said: bool,
+    stars: int | None,
+    photo: Confirmed,
+    dry_run: bool,
 ) -> list[str]:
-    """Merge the tags into each sidecar, which must be as it was `read`. Return those changed."""
+    """Merge tags and stars into each sidecar, if it is as it was `read`. Return those changed.
+
+    If the files say the tags already, a sidecar that is there gets only the stars.
+    """
 
     def check() -> None:
         photo.check()
@@ -139,7 +173,12 @@ def _update(
     changed = []
     for path in targets:
         packet = packets.get(path) or Packet()
-        if packet.merge(job.tags, job.removed, job.fields) | packet.merge_faces(job.faces):
+        if is_changed := stars is not None and packet.values(RATING) != [str(stars)]:
+            packet.replace(RATING, [str(stars)])
+        if not (is_said and path in packets):
+            is_changed |= packet.merge(job.tags, job.removed, job.fields)
+            is_changed |= packet.merge_faces(job.faces)
+        if is_changed:
             if not dry_run:
                 try:
                     with written_aside(path, path in packets, check) as file:

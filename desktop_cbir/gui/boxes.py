@@ -29,13 +29,10 @@ def as_box(frame: QRectF, area: QRectF) -> Box:
 
 
 def close_up(size: QSizeF, box: Box) -> QRectF:
-    """Return the square of a photo to show around a box, as far as the photo holds one."""
+    """Return the part of a photo to show around a box, in the photo's own shape."""
     thing = within(QRectF(QPointF(), size), box)
-    side = max(
-        _MARGIN * max(thing.width(), thing.height()),
-        _LEAST_SHOWN * max(size.width(), size.height()),
-    )
-    shown = QRectF(QPointF(), QSizeF(side, side).boundedTo(size))
+    share = max(_MARGIN * max(box.right - box.left, box.bottom - box.top), _LEAST_SHOWN)
+    shown = QRectF(QPointF(), size * min(share, 1))
     shown.moveCenter(thing.center())
     shown.moveLeft(min(max(shown.left(), 0), size.width() - shown.width()))
     shown.moveTop(min(max(shown.top(), 0), size.height() - shown.height()))

@@ -41,10 +41,15 @@ def file_size(size: int) -> str:
     return f"{size / 1e6:,.1f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
 
 
+def stars(photo: PhotoRow) -> str:
+    """Return a photo's rating."""
+    rating = photo.facts.rating or 0
+    return "Rejected" if rating < 0 else "★" * rating
+
+
 def described(photo: PhotoRow) -> list[str]:
     """Return a line for each thing that is known."""
-    facts, stars = photo.facts, photo.facts.rating or 0
-    spot = ""
+    facts, spot = photo.facts, ""
     if facts.position:
         north, east = facts.position
         spot = f"{abs(north):.4f}° {'NS'[north < 0]}, {abs(east):.4f}° {'EW'[east < 0]}"
@@ -52,15 +57,16 @@ def described(photo: PhotoRow) -> list[str]:
     pixels = f"{photo.width} × {photo.height}" if photo.width else ""
     lines = [
         *dict.fromkeys(shortened(text or "") for text in (facts.title, facts.caption)),
-        _joined(
+        joined(
             when(photo) or "File of " + f"{photo.modified:{_DATE_FORMATS[-1]}}".lstrip("0"),
-            "Rejected" if stars < 0 else "★" * stars,
+            "Rejected" * (facts.rating == -1),
         ),
         *(place_name(facts.place or ""), spot, shortened(", ".join(facts.people))),
-        *(facts.camera, facts.lens, _joined(length, pixels, file_size(photo.size)), photo.problem),
+        *(facts.camera, facts.lens, joined(length, pixels, file_size(photo.size)), photo.problem),
     ]
     return [line for line in lines if line]
 
 
-def _joined(*parts: str) -> str:
+def joined(*parts: str) -> str:
+    """Return those of some texts that are not empty, on one line."""
     return "  ·  ".join(filter(None, parts))

@@ -5,7 +5,7 @@ from functools import partial
 from importlib.metadata import version
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMenuBar, QWidget
 
@@ -13,6 +13,9 @@ from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui import desktop
 from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
+from desktop_cbir.gui.dialogs.duplicates import DuplicatesDialog
+from desktop_cbir.gui.dialogs.files import ask_to_back_up, ask_to_import
+from desktop_cbir.gui.dialogs.identical import IdenticalDialog
 from desktop_cbir.gui.dialogs.people import show_people
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, show_list
 from desktop_cbir.gui.dialogs.settings import SettingsDialog
@@ -25,8 +28,9 @@ Standard = QKeySequence.StandardKey
 _GRID_KEYS = [
     ("Arrows", "Move; with Shift, select a run of photos"),
     ("P, X, U", "Mark yes, mark no or clear the mark, then move on"),
+    ("0 to 5", "Give stars"),
     ("Enter", "Run the next round; in Review, accept the batch"),
-    ("Space", "Enlarge; there, + and − zoom, 1 is full size, Shift with an arrow pans, T tags"),
+    ("Space", "Enlarge; there, + and − zoom, Ctrl+1 is full size, Shift with an arrow pans"),
     ("Drag", "In the large view, draw a box around a thing; with Shift when zoomed in"),
     (
         "F, N, Delete",
@@ -35,6 +39,7 @@ _GRID_KEYS = [
     ("L", "End the matches after this photo"),
     ("Tab", "Go to the next panel or control"),
 ]
+_SECTION_KEYS = "Folders", "Tags", "Searches", "Review", "Dates", "Places", "People", "Albums"
 _COPIES = {"show": "Show All", "collapse": "Collapse Duplicates", "only": "List Only Duplicates"}
 
 
@@ -103,10 +108,11 @@ def build_menus(window: QWidget, files: FileActions, view: FolderView | None) ->
         _add(file, "A&dd a Folder…", view.sidebar.folders.ask_to_add)
         _add(file, "Re&scan Folder", view.session.indexing.start, Standard.Refresh)
         file.addSeparator()
-        _add(file, "&Import Tags…", view.ask_to_import)
+        _add(file, "&Import Tags…", partial(ask_to_import, view, view.session))
         _add(file, "&Attach Tags Kept Aside…", view.show_missing)
         _add(file, "Dropped Ta&gs…", lambda: ConflictsDialog(view, view.session))
-        _add(file, "&Export…", view.ask_to_export, "Ctrl+E")
+        _add(file, "&Export…", view.photo_actions.ask_to_export, "Ctrl+E")
+        _add(file, "S&hare…", view.photo_actions.ask_to_share, "Ctrl+Shift+S")
         _add(
             file, "&Write Sidecars…", lambda: ask_about_sidecars(view, view.session), "Ctrl+Shift+E"
         )
@@ -117,14 +123,25 @@ def build_menus(window: QWidget, files: FileActions, view: FolderView | None) ->
         _view_menu(bar.addMenu("&View"), view)
     file.addSeparator()
     if view:
-        _add(file, "&Back Up Tags and Searches…", view.ask_to_back_up)
+        _add(file, "&Back Up Tags and Searches…", partial(ask_to_back_up, view, view.session))
     _add(file, "Res&tore a Backup…", files.ask_for_backup)
     file.addSeparator()
     _add(file, "&Quit", window.close, Standard.Quit, "Ctrl+Q")
     help_menu = bar.addMenu("&Help")
     _add(help_menu, "&Keys", lambda: _list_keys(window, bar), "?", Standard.HelpContents)
     _add(help_menu, "&About Desktop CBIR", lambda: _about(window))
+    for menu in bar.findChildren(QMenu):
+        menu.installEventFilter(_OwnKeys(menu))
     return bar
+
+
+class _OwnKeys(QObject):
+    """In an open menu a letter chooses an item, although the grid behind it still has the focus."""
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+        return False
 
 
 class _HistoryLabels(QObject):
@@ -176,18 +193,24 @@ def _search_menu(menu: QMenu, view: FolderView) -> None:
 
 
 def _photo_menu(menu: QMenu, view: FolderView) -> None:
+    actions = view.photo_actions
     _grid_only(view, _add(menu, "Find &Similar", view.find_similar, "S"))
     _add(menu, "&Tag", view.start_tagging, "Ctrl+K")
+    _add(menu, "Add to Al&bum…", actions.ask_for_album, "Ctrl+B")
+    stars = menu.addMenu("Sta&rs")
+    for count in range(6):
+        _add(stars, f"{'★' * count or 'None'}\t{count}", partial(actions.rate, count))
     _add(menu, "&Enlarge\tSpace", view.enlarge)
+    _grid_only(view, _add(menu, "Co&mpare", actions.compare, "C"))
     _add(menu, "Mark &Yes\tP", lambda: view.active.mark_and_advance(True))
     _add(menu, "Mark &No\tX", lambda: view.active.mark_and_advance(False))
     _add(menu, "C&lear Mark\tU", lambda: view.active.mark_and_advance(None))
     menu.addSeparator()
-    _add(menu, "Show in &File Manager", lambda: view.hand_over(desktop.show_in_file_manager))
-    _add(menu, "&Open or Play", lambda: view.hand_over(desktop.open_with_default))
-    _add(menu, "Open &With…", view.ask_for_program)
-    _add(menu, "&Accept Its Sidecar", view.accept_sidecars)
-    _add(menu, "&Copy Path", view.copy_paths, Standard.Copy)
+    _add(menu, "Show in &File Manager", lambda: actions.hand_over(desktop.show_in_file_manager))
+    _add(menu, "&Open or Play", lambda: actions.hand_over(desktop.open_with_default))
+    _add(menu, "Open &With…", actions.ask_for_program)
+    _add(menu, "&Accept Its Sidecar", actions.accept_sidecars)
+    _add(menu, "&Copy Path", actions.copy_paths, Standard.Copy)
     for grid in view.grids:
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         grid.addActions(menu.actions())
@@ -200,6 +223,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
 
     def find_tag() -> None:
         show_section("Tags")
+        view.sidebar.tags.filter.show()
         view.sidebar.tags.filter.setFocus()
 
     def sort_by(sort: str) -> None:
@@ -209,7 +233,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     zoom, session = view.results.zoom, view.session
     _add(menu, "&Photos", view.focus_photos, "Ctrl+0", "Esc")
     _grid_only(view, _add(menu, "&Questions", view.focus_questions, "Q"))
-    for number, title in enumerate(view.sidebar.pages, 1):
+    for number, title in enumerate(_SECTION_KEYS, 1):
         _add(menu, title, partial(show_section, title), f"Ctrl+{number}")
     _add(menu, "Find a &Tag", find_tag, "Ctrl+T")
     _add(menu, "Pick on a M&ap…", view.sidebar.places.show_map, "Ctrl+Shift+M")
@@ -229,7 +253,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     )
     _add(
         menu,
-        "Lar&ger Thumbnails",
+        "Larg&er Thumbnails",
         lambda: zoom.setValue(zoom.value() + 30),
         Standard.ZoomIn,
         "Ctrl+=",
@@ -242,12 +266,12 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
     pictures.zoom_changed.connect(close_up.setChecked)
     _grid_only(view, close_up)
     copies, browser = menu.addMenu("&Duplicates"), session.browser
-    _add(copies, "Se&ttle Duplicates…", view.show_duplicates, "Ctrl+D")
-    _add(copies, "Trash &Identical Copies…", view.show_identical)
+    _add(copies, "Se&ttle Duplicates…", partial(DuplicatesDialog, view, session), "Ctrl+D")
+    _add(copies, "Trash &Identical Copies…", partial(IdenticalDialog, view, session))
     _options(copies, _COPIES, lambda: browser.how.copies, browser.treat_copies)
     _switch(menu, "Show the Program’s &Guesses", view.results.show_guesses)
-    plots = view.results.plots
-    _add(menu, "Show or Hide Pl&ots", lambda: view.show_plots(not plots.isChecked()), "Ctrl+P")
+    _grid_only(view, _add(menu, "Deta&ils", view.toggle_details, "I"))
+    _add(menu, "&Slide Show", view.photo_actions.show_slides, "F11")
 
 
 def _list_keys(window: QWidget, bar: QMenuBar) -> None:
@@ -261,7 +285,8 @@ def _about(window: QWidget) -> None:
     text = (
         "Finds and tags photos by learning from you. Nothing leaves this computer.\n\n"
         f"Your tags are kept in {readable(str(data_folder()))}.\n\n"
-        "The names of places come from GeoNames (geonames.org), under the CC BY 4.0 licence."
+        "The names of places come from GeoNames (geonames.org), under the CC BY 4.0 licence. "
+        "The icons are Heroicons, under the MIT licence."
     )
     title = label(f"Desktop CBIR {version('desktop-cbir')}", "heading")
     Dialog(window, "About").present(title, label(text, wrap=True))

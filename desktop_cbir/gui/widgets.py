@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QStringListModel, Qt
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -49,6 +49,8 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     """Return a label. `style` is "quiet", "heading" or "title"."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("style", style)
+    if style == "title":
+        widget.setFont(QFont(widget.font().family(), 2 * widget.font().pointSize()))
     if wrap:  # A long unbroken name must not widen the window.
         widget.setMinimumWidth(1)
     return widget
@@ -65,7 +67,11 @@ class ShortLabel(QLabel):
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+            painter.drawText(
+                self.contentsRect().adjusted(self.margin(), 0, 0, 0),
+                Qt.AlignmentFlag.AlignVCenter,
+                text,
+            )
 
 
 def button(
@@ -76,6 +82,13 @@ def button(
     widget.setToolTip(tip and tooltip(tip))
     widget.setProperty("primary", primary)
     widget.clicked.connect(lambda: act())
+    return widget
+
+
+def link(text: str, act: Callable[[], object], tip: str = "") -> QPushButton:
+    """Return a button that looks like a line of text."""
+    widget = button(text, act, tip)
+    widget.setObjectName("link")
     return widget
 
 
@@ -98,21 +111,27 @@ def choice(name: str, options: Mapping[str, str], current: str = "") -> QComboBo
 
 
 class LineEdit(QLineEdit):
-    """A field that leaves the window's own Undo in reach."""
+    """A field that leaves the window's shortcuts in reach."""
 
     def event(self, event: QEvent) -> bool:
-        if leaves_undo_to_the_window(event, self.isModified()):
+        if is_for_the_window(event, self.isModified()):
             return event.type() == QEvent.Type.ShortcutOverride
         return super().event(event)
 
 
-def leaves_undo_to_the_window(event: QEvent, is_modified: bool) -> bool:
-    """Ignore Undo and Redo in a field with no typing to take back, and return whether it did."""
-    keys = QKeySequence.StandardKey
-    is_undo = isinstance(event, QKeyEvent) and any(map(event.matches, (keys.Undo, keys.Redo)))
-    if is_undo and not is_modified:
+def is_for_the_window(event: QEvent, is_modified: bool) -> bool:
+    """Have a field ignore the window's shortcuts, and return whether it did.
+
+    On Linux, a field would take Ctrl+E and others to edit by. It keeps Undo while it `is_modified`.
+    """
+    if not isinstance(event, QKeyEvent) or not Qt.Key.Key_A <= event.key() <= Qt.Key.Key_Z:
+        return False
+    keys, held = QKeySequence.StandardKey, Qt.KeyboardModifier
+    own = [keys.SelectAll, keys.Copy, keys.Cut, keys.Paste, *[keys.Undo, keys.Redo] * is_modified]
+    is_shortcut = event.modifiers() & ~held.ShiftModifier == held.ControlModifier
+    if is_shortcut := is_shortcut and not any(map(event.matches, own)):
         event.ignore()
-    return is_undo and not is_modified
+    return is_shortcut
 
 
 def line_edit(name: str, placeholder: str = "") -> QLineEdit:

@@ -284,6 +284,9 @@ class Indexer:
             readings.record_header(photo.id, reading.header)
             self._catalogue.files.restack(photo.id, photo.path)
         if reading.facts:
+            self._catalogue.ratings.follow(
+                photo.id, reading.facts.rating, reading.facts.is_rated_beside
+            )
             self._catalogue.facts.record(photo.id, reading.facts)
         if reading.identity:
             readings.record_identity(photo.id, reading.identity)

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
+from desktop_cbir.base.text import ancestors, folded, leaf
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.facts import Census
 from desktop_cbir.catalogue.folders import Revisions as Revisions
@@ -36,6 +39,7 @@ class Browser:
     def __init__(self, catalogue: Catalogue, scope: Scope, stacks: Stacks) -> None:
         self._catalogue, self._scope, self.stacks = catalogue, scope, stacks
         self._photos, self._decoder = catalogue.photos, Pool(1)
+        self._shapes: tuple[int, Floats] | None = None
 
     def close(self) -> None:
         """Stop the decoding process."""
@@ -90,9 +94,47 @@ class Browser:
         """Return every tag in use, in any folder."""
         return self._catalogue.labels.names()
 
+    def albums(self) -> list[str]:
+        """Return the tags in use that are not learned."""
+        labels = self._catalogue.labels
+        names = labels.names() if labels.unlearned() else []
+        return sorted(set(names).difference(labels.learned(names)))
+
+    def spellings(self, tag: str) -> list[str]:
+        """Return a tag in each letter case in which a photo has it, or one below it."""
+        labels = self._catalogue.labels
+        alike = dict.fromkeys(
+            "|".join(n.split("|")[: tag.count("|") + 1]) for n in labels.spellings(tag)
+        )
+        return list(filter(labels.has, alike)) or [tag]
+
+    def tag_tree(self, albums: bool) -> dict[str, int]:
+        """Return how many photos have each album, or each other tag. Letter case does not count."""
+        own, names = set(self.albums()), dict[str, str]()
+        counts, tree = self.tag_counts(), dict[str, int]()
+        used = (tag for tag in self.tag_names() if (tag in own) == albums)
+        wanted = {level for tag in used for level in [tag, *ancestors(tag) * (not albums)]}
+        for tag in sorted(wanted & counts.keys()):
+            above = names.get(folded(tag.rpartition("|")[0]))
+            name = names.setdefault(folded(tag), f"{above}|{leaf(tag)}" if above else tag)
+            tree[name] = len(self.listed(Filter(tags=(tag,)))) if name in tree else counts[tag]
+        return tree
+
+    def shapes(self, among: Ints | None = None) -> Floats:
+        """Return width over height by id, for all photos or `among` some. 0 means unknown."""
+        revision, kept = self.revisions().photos, self._shapes
+        if kept is None or kept[0] != revision or among is not None:
+            ids, widths, heights = self._photos.sizes(self._scope, among)
+            shapes = np.zeros(int(ids.max(initial=0)) + 2, np.float16)
+            shapes[ids] = (widths / heights).clip(0.01, 100)
+            kept = revision, shapes
+            self._shapes = kept if among is None else self._shapes
+        return kept[1]
+
     def reach_of(self, tag: str) -> int:
         """Return how many photos, in every folder, renaming or deleting a tag would change."""
-        return self._photos.count_distinct(self._catalogue.labels.carriers(tag))
+        carriers = map(self._catalogue.labels.carriers, self.spellings(tag))
+        return self._photos.count_distinct(set[int]().union(*carriers))
 
     def subfolders(self) -> dict[str, int]:
         """Return how many files lie directly in each folder, by relative path."""

@@ -22,7 +22,7 @@ from desktop_cbir.catalogue.labels import (
 )
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.stacks import Stacks
-from desktop_cbir.errors import InputError
+from desktop_cbir.errors import InputError, checked_stars
 from desktop_cbir.export.tables import read_tag_table
 from desktop_cbir.library.names import Names
 from desktop_cbir.library.recogniser import Recogniser
@@ -83,6 +83,24 @@ class Editor:
     def reject(self, pairs: Pairs) -> Edited:
         """Turn suggestions down."""
         return self.step("Reject Suggestion", lambda: self._labels.reject(self.spread(pairs)))
+
+    def rate(self, stars: Mapping[int, int]) -> Edited:
+        """Give photos from 0 to 5 stars."""
+        heirs, spread = self._catalogue.photos.heirs(stars), dict[int, int]()
+        for number in set(map(checked_stars, stars.values())):
+            living = np.array([heirs.get(p, p) for p in stars if stars[p] == number], np.int64)
+            spread |= dict.fromkeys(self._stacks.with_companions(living).tolist(), number)
+        return self.step("Rate", lambda: self._catalogue.ratings.set(spread))
+
+    def set_learned(self, tag: str, is_learned: bool) -> None:
+        """Say whether a tag and those below it may be suggested and reviewed."""
+        self._labels.set_learned(checked_tag(tag), is_learned)
+
+    def add_to_album(self, ids: Ids, tag: str) -> Edited:
+        """Put a tag on photos, and never suggest it."""
+        with self._catalogue.database.transaction():
+            self.set_learned(tag, False)
+            return self.add(with_tag(ids, tag), "Add to Album")
 
     def tag_matches(self, tag: str, matches: Ids, irrelevant: Ids, round: "Round | None") -> Edited:
         """Tag a search's matches, and note that its irrelevant marks do not deserve the tag.
@@ -289,7 +307,10 @@ class Editor:
         said = [(heirs[photo], *label) for photo in heirs for label in states[photo].items()]
         tags = self.spread((photo, tag) for photo, tag, state in said if is_tag(state))
         refused = ((photo, tag) for photo, tag, state in said if state in DENIED)
-        return self._labels.add(tags, TYPED) + self._labels.reject(refused)
+        rated = self._catalogue.ratings.own([*heirs, *heirs.values()])
+        stars = {heirs[p]: n for p in heirs if (n := rated.get(p)) and not rated.get(heirs[p])}
+        change = self._labels.add(tags, TYPED) + self._labels.reject(refused)
+        return change + self._catalogue.ratings.set(stars)
 
     def spread(self, pairs: Pairs) -> list[tuple[int, str]]:
         """Return checked tags, for the files that these ids stand for by now."""

@@ -94,9 +94,12 @@ class Exporter:
         return self._stacks.with_companions(np.asarray(ids, np.int64))
 
     def stale_sidecars(self) -> Ints:
-        """Return the files within reach whose sidecars do not say their tags and faces."""
+        """Return the files within reach whose sidecars do not say their tags, stars and faces."""
         catalogue, scope = self._catalogue, self._scope
-        stale = catalogue.readings.unwritten(catalogue.scopes.inside(scope))
+        inside = catalogue.scopes.inside(scope)
+        stale = np.union1d(
+            catalogue.readings.unwritten(inside), catalogue.ratings.unwritten(inside)
+        )
         if faces := list(catalogue.people.unwritten()):
             there = without(
                 catalogue.photos.ids(scope, Filter(kind="photo")), catalogue.photos.offline(scope)

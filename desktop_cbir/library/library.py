@@ -426,6 +426,21 @@ class Library:
         """Take a tag and those below it off the photos of every folder."""
         return self._own(self.editor.delete(tag))
 
+    def set_ratings(self, stars: Mapping[str, int] | Mapping[Path, int]) -> int:
+        """Give photos from 0 to 5 stars: all of them or, after an error, none."""
+        if not isinstance(stars, Mapping):
+            raise InputError('Give ratings by photo, as in {"heron.jpg": 4}.')
+        photos = self.names.require(stars.keys())
+        return self._own(self.editor.rate(dict(zip(photos, stars.values(), strict=True))))
+
+    def set_learned(self, tag: str, learned: bool) -> None:
+        """Say whether a tag and those below it are suggested and reviewed. An album's is not."""
+        self.editor.set_learned(tag, bool(learned))
+
+    def albums(self) -> list[str]:
+        """Return the tags in use, in any folder, that are not learned."""
+        return self.browser.albums()
+
     def import_tags(self, table: AnyPath) -> ImportReport:
         """Add the tags in a CSV file with the columns `path` and `tags`."""
         report, edited = self.editor.import_table(table)
@@ -594,7 +609,7 @@ class Library:
         progress: OnProgress = None,
         cancel: Cancel = None,
     ) -> ExportReport:
-        """Merge tags into XMP sidecars. `naming` is "auto", "short" (photo.xmp) or "long"."""
+        """Merge tags and stars into XMP sidecars. `naming` is "auto", "short" or "long"."""
         return self._export(Export("xmp", None, naming, dry_run), photos, Task(progress, cancel))
 
     def stale_sidecars(self) -> list[str]:

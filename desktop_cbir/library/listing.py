@@ -46,7 +46,7 @@ class Month(NamedTuple):
     @property
     def name(self) -> str:
         """Return its heading."""
-        return f"{calendar.month_name[self.month]} {self.year}"
+        return f"{calendar.month_name[self.month]} {self.year}" if self.year else "Not read yet"
 
 
 def months_of(
@@ -78,7 +78,7 @@ class Listing:
     asked_in_place: Ints = field(default_factory=lambda: NO_ROWS)  # Those in the grid's first rows.
     doubted: Ints = field(default_factory=lambda: NO_ROWS)  # The marks that are asked about again.
     is_done: bool = False  # No photo is left in doubt, so none is asked about.
-    is_exact: bool = False  # Facts alone decide the matches.
+    is_exact: bool = False  # Facts alone decide the matches, and no other photo is listed.
     remaining: Remaining | None = None
     mistaken: Remaining | None = None
     notes: Sequence[str] = ()  # What the search could not take in.
@@ -108,7 +108,7 @@ def arrange(library: Library, how: Arrangement, result: Round | None, query: Que
         return Listing(ids, months=divided(ids) if how.copies != "only" else [])
     covers, ranked = browser.stacks.covers(allowed), result.results()[0]
     cut, seen = result.match_count(query.cut), query.seen_up_to
-    listed = np.flatnonzero(np.isin(ranked, covers))
+    listed = np.flatnonzero(np.isin(ranked[: cut if result.is_exact else None], covers))
     shown, stand_ins = _among_duplicates(how, ids := ranked[listed])
     hidden = (stand_ins != ids) & (listed < cut)
     leading, rest = listed[shown][listed[shown] < cut], listed[shown][listed[shown] >= cut]
@@ -126,7 +126,7 @@ def arrange(library: Library, how: Arrangement, result: Round | None, query: Que
         asked_in_place=in_place,
         doubted=doubted,
         is_done=result.is_done,
-        is_exact=not (result.constraints.undecided.any() or query.marks),
+        is_exact=result.is_exact,
         months=divided(ranked[leading]),
         remaining=result.remaining(cut),
         mistaken=result.mistaken(cut),

@@ -87,7 +87,10 @@ class Searching:
         text = self.parse(query.text)
         terms = terms_of(expanded(text.expression))
         filters = [query.where, *(where for term in terms for where in term.filters)]
-        by_tags = any(where and (where.tags or where.untagged or where.person) for where in filters)
+        by_tags = any(
+            where and (where.tags or where.untagged or where.person or where.rating)
+            for where in filters
+        )
         by_writing = any(term.unquoted for term in terms) or any(w and w.text for w in filters)
         return (
             self._snapshots.serving(self._needs_text(query, text)),

@@ -192,12 +192,15 @@ class Spares:
         return match
 
     def _require_same_facts(self, file: KnownFile, kept: KnownFile) -> None:
-        """Compare what no field shows: a date in the file's name, and the turn of a sidecar."""
+        """Compare what no field shows: a date in the name, the user's stars, a sidecar's turn."""
         rows = self._catalogue.photos.rows([file.photo, kept.photo])
         own, other = (rows[each.photo].facts.taken for each in (file, kept))
         # A messenger names a file by the day on which it was sent.
         if own and own != other and (own.precision == TIME or not other):
             raise InputError("only it has its date")
+        stars, theirs = (rows[each.photo].facts.rating for each in (file, kept))
+        if stars and stars != theirs and self._catalogue.ratings.own([file.photo, kept.photo]):
+            raise InputError("only it has its rating")
         if file.turn not in (1, kept.turn):
             raise InputError("its sidecar turns it")
 

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from desktop_cbir.base.arrays import Floats, Ints
+import numpy as np
+
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue import Catalogue
@@ -58,10 +60,16 @@ class Suggestions:
     ) -> dict[int, list[Suggestion]]:
         """Return the `top` best tags that each photo lacks."""
         with self._asking(tagger, task, bool(vocabulary)) as suggester:
-            return suggester.suggest(ids, top, tagger, vocabulary, task)
+            learned = self._catalogue.labels.learned
+            found = suggester.suggest(ids, top, tagger, vocabulary and learned(vocabulary), task)
+            # A person's regions or a listed word may still bring up a tag that is not learned.
+            kept = set(learned({each.tag for some in found.values() for each in some}))
+            return {p: [each for each in some if each.tag in kept] for p, some in found.items()}
 
     def for_tag(self, tag: str, doubtful: bool, tagger: str, task: Task) -> tuple[Ints, Floats]:
         """Return the photos that lack a tag, best first, or those that should not have it."""
+        if not self._catalogue.labels.learned([checked_tag(tag)]):
+            return NO_ROWS, np.empty(0)
         with self._asking(tagger, task) as suggester:
             ask = suggester.doubtful if doubtful else suggester.candidates
             return ask(checked_tag(tag), tagger, task)
@@ -74,7 +82,8 @@ class Suggestions:
     def summary(self, tagger: str, task: Task) -> list[TagSummary]:
         """Return each tag's state in the folder, with the most missing first."""
         with self._asking(tagger, task) as suggester:
-            return suggester.overview(tagger, task)
+            summaries = {each.tag: each for each in suggester.overview(tagger, task)}
+            return [summaries[tag] for tag in self._catalogue.labels.learned(summaries)]
 
     def subjects(self, task: Task) -> dict[str, Ints]:
         """Return the likely photos of each listed word that is not in use, the commonest first."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import TypeVar
 
@@ -22,6 +22,7 @@ SIDECAR, XMP, EXIF, IPTC, OWN, TAKEOUT, NAME = SOURCES = (
 REGIONS = "regions"
 # The program that saved a packet last, which this one notes when it starts a list of regions.
 WRITER, THIS_PROGRAM = "x:xmptk", "Desktop CBIR"
+RATING = "xmp:Rating"
 _APPLE = "com.apple.quicktime"
 
 # For each fact, its fields in each source, the best first. A sidecar has those of XMP.
@@ -66,7 +67,7 @@ TABLE: dict[str, dict[str, str]] = {
         EXIF: "Photo.LensModel MakerNote.Lens",
         OWN: f"{_APPLE}.camera.lens_model",
     },
-    "rating": {XMP: "xmp:Rating", EXIF: "Image.Rating"},
+    "rating": {XMP: RATING, EXIF: "Image.Rating"},
     "title": {
         XMP: "dc:title",
         EXIF: "Image.XPTitle",
@@ -108,6 +109,7 @@ class Facts:
     title: str | None = None
     caption: str | None = None
     people: tuple[str, ...] = ()
+    is_rated_beside: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -150,7 +152,13 @@ def resolve(sources: Mapping[str, Fields], locate: Callable[[float, float], Surr
         title=first("title", _text),
         caption=first("caption", _text),
         people=_people(sources),
+        is_rated_beside=rating_in(sources.get(SIDECAR, {})) is not None,
     )
+
+
+def rating_in(packet: Fields) -> int | None:
+    """Return the stars in the fields of some XMP."""
+    return _rating([values]) if (values := packet.get(RATING)) else None
 
 
 def orientations(sources: Mapping[str, Fields]) -> tuple[int, int]:

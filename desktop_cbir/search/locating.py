@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import Floats, Ints, sampled
 from desktop_cbir.base.boxes import Place, as_boxes
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.learning.feedback.boxes import NO_SPOTS, Spots
@@ -79,6 +79,20 @@ class Locator:
             return dict(zip(ids, spots.boxes(), strict=True))
         return {photo: place.box for photo, place in self.faces(rows).items()}
 
+    def contrasts(self, rows: Ints) -> dict[int, float]:
+        """Return how far each photo's best part lies above its others, if it matches by a part.
+
+        The unit is the deviation among the parts of photos that do not match.
+        """
+        if not self.matches_by_part:
+            return {}
+        runs = self.snapshot.channels[self._channel].runs_of(self._frames(rows))
+        found = {}
+        for photo, start, size in zip(self.snapshot.ids[rows].tolist(), *runs, strict=True):
+            if len(fits := self._fits(start + np.arange(size))):
+                found[photo] = float(fits.max() - fits.mean()) / self._usual_deviation
+        return found
+
     def looks(self, rows: Ints) -> dict[int, Look]:
         """Return where to look closer. A close-up says nothing more of a face.
 
@@ -102,6 +116,21 @@ class Locator:
             return [], NO_SPOTS
         direction = self.learned.features.witnesses[at].direction
         return find_spots(self.snapshot, close_ups, rows, self._frames(rows), direction)
+
+    def _fits(self, parts: Ints) -> Floats:
+        assert self.learned
+        direction = self.learned.features.witnesses[self._channel].direction
+        return self.snapshot.channels[self._channel].vectors.products(direction, parts)
+
+    @cached_property
+    def _usual_deviation(self) -> float:
+        assert self.learned
+        rows, calibration = sampled(len(self.snapshot.ids), tuning.SAMPLE), self.learned.calibration
+        if calibration:
+            rows = rows[calibration.chances_at(calibration.scores[rows]) < 0.5]
+        parts = self.snapshot.channels[self._channel].vectors.members(rows)
+        fits = self._fits(parts[sampled(len(parts), tuning.SAMPLE)])
+        return max(float(fits.std()), 1e-6) if len(fits) else 1
 
     def _frames(self, rows: Ints) -> Ints:
         """Return each row's frame: that of its mark or its close-up, or else its witness's."""

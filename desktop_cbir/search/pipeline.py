@@ -123,7 +123,7 @@ class Pipeline:
         targets: list[Target],
         each: list[Learned],
     ) -> TermChances:
-        """Return every row's chance of each term. A mark has the one that it would have unmarked."""
+        """Return every row's chance of each term. A marked row's ignores its own mark."""
         guessed = {t.term: learned.chances() for t, learned in zip(targets, each, strict=True)}
         guessed |= {t: self._measured(t, snapshot.ids) for t in constraints.known if is_graded(t)}
         return TermChances.of(constraints.expression, constraints.known, guessed, snapshot.ids)
@@ -141,10 +141,13 @@ def _with_marks(
     relevant = np.isin(marks := snapshot.ids[rows], list(query.relevant))
     inferred = chances.take(rows).given_marks(relevant, terms)
 
+    # Where several terms may fail, the least likely one explains the mark, and spares the others.
+    least = np.min([np.full(len(marks), tuning.LEAST_CHANCE), *inferred.values()], axis=0)
+
     def taught(target: Target) -> Target:
         own = inferred.get(target.term, np.full(len(marks), 0.5))
-        own = 1 - own if target.term.is_negated else own
-        return target.taught(marks[1 - own < tuning.LEAST_CHANCE], marks[own < tuning.LEAST_CHANCE])
+        holds, fails = marks[1 - own < tuning.LEAST_CHANCE], marks[own <= least]
+        return target.taught(*((fails, holds) if target.term.is_negated else (holds, fails)))
 
     return list(map(taught, targets))
 

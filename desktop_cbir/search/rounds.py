@@ -106,6 +106,12 @@ class Round:
         )
         return Remaining(expected + unranked, low, high + unranked)
 
+    @property
+    def is_exact(self) -> bool:
+        """Return whether it is a plain filter: facts alone decide, and nothing is learned."""
+        groups = self.constraints
+        return not (groups.uncertain or groups.undecided.any() or self.query.marks)
+
     @cached_property
     def is_done(self) -> bool:
         """Return whether no photo is left of which the program is unsure."""

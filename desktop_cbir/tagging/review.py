@@ -1,5 +1,7 @@
 """One tag across the open folder: the photos that lack it, and those that should not have it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from desktop_cbir.base.arrays import Floats, Ints, best, sigmoid
@@ -11,6 +13,7 @@ from desktop_cbir.tagging.corrected import CorrectedTagger
 from desktop_cbir.tagging.taggers import LearnedTagger
 
 _SHORTLIST = 1000
+_SURE, _VERY_SURE = 0.8, 0.9
 
 
 def undecided(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:
@@ -28,6 +31,21 @@ def undecided(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> 
         shifts = correction.shift(vectors.plain(rows[head]))
         confidences[head] = sigmoid(logit(confidences[head]) + shifts)
     return vectors.ids[rows], confidences
+
+
+def sure_subjects(likely: Mapping[str, tuple[Ints, Floats]]) -> dict[str, Ints]:
+    """Return the words that a library surely holds, commonest first, of their `likely` photos.
+
+    A flower that the list lacks takes the name of the nearest one in it. So a word that only
+    narrows down commoner words must be very sure of half of its photos, and any other of one.
+    """
+    sure, covered = {}, set[int]()
+    for word, (photos, confidences) in sorted(likely.items(), key=lambda pair: -len(pair[1][0])):
+        narrows = len(covered.intersection(photos.tolist())) > len(photos) / 2
+        if np.median(confidences) >= _VERY_SURE if narrows else confidences.max() >= _SURE:
+            sure[word] = photos
+            covered.update(photos.tolist())
+    return sure
 
 
 def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> tuple[Ints, Floats]:

@@ -112,7 +112,7 @@ class Suggester:
         return sorted(summaries, key=lambda summary: (-summary.missing, -summary.having))
 
     def subjects(self, task: Task = UNWATCHED) -> dict[str, Ints]:
-        """Return the likely photos, best first, of each listed word not in use, commonest first."""
+        """Return the likely photos, best first, of each unused word that is surely there."""
         model = self._trainer.model("auto", task)
         if not _reads_words(model, "auto"):
             raise InputError("Only a model of words, such as siglip2, can say what is in photos.")
@@ -123,8 +123,9 @@ class Suggester:
             known = self._trainer.evidence.get(word, NOTHING)
             ids, confidences = review.undecided(words, word, known, task)
             if likely := int(np.count_nonzero(confidences >= SHOWN_CONFIDENCE)):
-                found[word] = ids[best(confidences, likely)]
-        return dict(sorted(found.items(), key=lambda pair: -len(pair[1])))
+                order = best(confidences, likely)
+                found[word] = ids[order], confidences[order]
+        return review.sure_subjects(found)
 
     def candidates(
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED

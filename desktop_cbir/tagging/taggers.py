@@ -29,7 +29,7 @@ from desktop_cbir.learning.annotation.words import Words, blended, directions, l
 from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import table
 from desktop_cbir.tagging.vectors import TaggerVectors
-from desktop_cbir.tagging.vocabulary import shipped_keywords
+from desktop_cbir.tagging.vocabulary import kinds_of, shipped_keywords
 
 _LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
 _ONE_ORDINARY_WORD_IN = 12
@@ -110,6 +110,7 @@ class WordTagger:
             if (parts := vectors.parts)
             else None
         )
+        self._kinds = kinds_of(self.tags) if compete else {}
         self._bonus: Floats | float = bonus
         if not compete:
             self._bonus = bonus + _reach(self, vectors, task)
@@ -124,7 +125,10 @@ class WordTagger:
         )
         logits = text_logits(fits, self._vectors.descriptor.text.tag_chance)
         confidences = sigmoid(logits + (lead(fits) if self._compete else 0))
-        return priorities(confidences, self._bonus), confidences
+        order = priorities(confidences, self._bonus)
+        for general, kinds in self._kinds.items():  # A likely rose is as likely a flower.
+            confidences[:, general] = confidences[:, kinds].max(1)
+        return order, confidences
 
 
 class LearnedTagger:

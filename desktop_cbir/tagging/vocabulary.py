@@ -1,7 +1,7 @@
 """The words that may be suggested before the user has used them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def load_keyword_list(catalogue: Catalogue, path: AnyPath | None) -> int:
 
 def current_keywords(catalogue: Catalogue) -> list[str]:
     """Return the user's keyword list, or else the shipped one."""
-    return catalogue.settings.get(_SETTING) or shipped_keywords()
+    return catalogue.labels.learned(catalogue.settings.get(_SETTING) or shipped_keywords())
 
 
 @cache
@@ -76,6 +76,16 @@ def stem(tag: str) -> str:
     """Return a form that a tag shares with its other spellings: in any case, singular or plural."""
     word = re.sub(r"[\W_]+", "", folded(leaf(tag))) or tag
     return re.sub(r"(?<=...)(?:e|y|ie)$", "", re.sub(r"(?<=..[^s])s$", "", word))
+
+
+def kinds_of(keywords: Sequence[str]) -> dict[int, list[int]]:
+    """Return the places of each general word's kinds: under Flowers, those of Flower are all."""
+    groups = [keyword.rpartition("|")[0] for keyword in keywords]
+    return {
+        at: [other for other, its in enumerate(groups) if its == group]
+        for at, group in enumerate(groups)
+        if group and stem(group) == stem(keywords[at])
+    }
 
 
 def unused(keywords: Iterable[str], used: Iterable[str]) -> list[str]:

@@ -98,6 +98,9 @@ class Darktable:
             found[photo] |= set() if names[tag].startswith("darktable|") else {names[tag]}
         return dict(found)
 
+    def stars(self):
+        return dict(query(self._home / "library.db", "SELECT filename, flags & 7 FROM images"))
+
 
 def _lua(text):
     return json.dumps(str(text), ensure_ascii=False)
@@ -160,6 +163,10 @@ Clear Metadata If Rescan=true
         for photo, tag in query(self._database, sql):
             found[photo] |= set() if names[tag].startswith("_Digikam") else {names[tag]}
         return dict(found)
+
+    def stars(self):
+        sql = "SELECT name, max(rating, 0) FROM Images JOIN ImageInformation ON imageid = id"
+        return dict(query(self._database, sql))
 
     def faces(self):
         """Return each photo's named faces as left, top, width and height, in pixels as shown."""

@@ -85,6 +85,35 @@ def trips(kind):
     yield Figure(f"{name}: of 5 files, still with its rating", rated, 5)
 
 
+def stars(kind):
+    """Rate here, rate again there, and rate again here. One photo has no tag and no sidecar."""
+    folder, home = fresh("round-trips"), SCRATCH / "round-trips-theirs"
+    shutil.rmtree(home, ignore_errors=True)
+    names, wrong, disturbed = sorted(fill(folder)), 0, 0
+    with screen(home) as environment, Library.open(folder, "classic") as library:
+        other = kind(environment, home, folder)
+        library.index()
+        library.use_programs(kind.title)
+        library.add_tags({name: ["Heron"] for name in names[1:]})
+        for first in 1, 0:
+            given = {name: first + at for at, name in enumerate(names)}
+            library.set_ratings(given)
+            before = {file: judge.fields(file)[0] for file in folder.glob("*.xmp")}
+            library.write_sidecars()
+            for file, old in before.items():
+                changed = {
+                    key for key, value in judge.fields(file)[0].items() if old.get(key) != value
+                }
+                disturbed += bool(changed - {"XMP-xmp:Rating"})
+            other.visit()
+            wrong += sum(other.stars().get(name) != given[name] for name in names)
+            other.visit(rating=3)
+            library.index()
+            wrong += sum(photo.rating != 3 for photo in library.photos())
+    yield Figure(f"{kind.title}: of 20 ratings, wrong there or here", wrong, at_most=0)
+    yield Figure(f"{kind.title}: sidecars in which stars changed more", disturbed, at_most=0)
+
+
 def faces():
     """Name a face here and another in digiKam, on photos that are stored in every orientation."""
     folder, home = fresh("round-trips"), SCRATCH / "round-trips-theirs"
@@ -128,3 +157,4 @@ def run():
     yield from faces()
     for kind in Darktable, Digikam:
         yield from trips(kind)
+        yield from stars(kind)

@@ -11,12 +11,14 @@ from desktop_cbir import Library
 from desktop_cbir.indexing.reading import THUMBNAIL
 from tests.benchmarks.libraries import add_vectors, crops, index, indexed_crops, list_without_files
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
+from tests.benchmarks.teaching import opened
+
+NO_MODELS = {"DESKTOP_CBIR_MODELS": str(SCRATCH / "no-models")}
 
 
-def probe(scenario, folder):
-    """Return what a scenario measured, and its peak memory. It sees no model."""
-    environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ
-    environment["DESKTOP_CBIR_MODELS"] = str(SCRATCH / "no-models")
+def probe(scenario, folder, models=NO_MODELS):
+    """Return what a scenario measured, and its peak memory."""
+    environment = {"QT_QPA_PLATFORM": "offscreen"} | os.environ | models
     command = [sys.executable, "-m", "tests.benchmarks.window_probe", scenario, str(folder)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as process:
         if scenario != "browsing":  # Watching memory would disturb a timing.
@@ -41,6 +43,13 @@ def stalls():
     ratio = max(found["stalls"].values()) / found["repaint"]
     detail = f"ms: repaint {1000 * found['repaint']:.1f}, {each}"
     yield Figure("Longest stall while indexing 100,000, in repaints", ratio, None, 5, detail)
+
+
+def shares():
+    with opened("objects"):
+        found, _ = probe("shares", DATA / "objects", {})
+    for (name, share), target in zip(found.items(), (0.6, 0.4, 0.6, 0.5), strict=True):
+        yield Figure(f"Photos' share of the window: {name} wide", share, target)
 
 
 def memory():
@@ -88,5 +97,5 @@ def multiply(source, folder):
 
 
 def run():
-    for part in opening, stalls, memory, a_million:
+    for part in shares, opening, stalls, memory, a_million:
         yield from part()

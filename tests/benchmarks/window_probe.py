@@ -4,6 +4,7 @@ import json
 import sys
 import time
 
+import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from desktop_cbir.gui.app import start
@@ -72,6 +73,37 @@ def browsing(window, folder, most_screens=300):
     return len(grid.ids)
 
 
+def shares(window, folder):
+    """Return the share of the window's pixels that change when every photo turns black or white."""
+
+    window.preferences["look_closer"] = False
+    window.open_folder(folder)
+    view, found = window.view, {}
+    spin(lambda: view.session.indexing.report and not view.session.is_busy())
+
+    def share():
+        pause(1)
+        spin(lambda: is_full(view.results.grid) and not view.session.is_busy())
+        shots = []
+        for colour in "black", "white":
+            for tile in view.session.pictures._tiles.values():
+                tile.pixmap.fill(colour)
+            image = window.grab().toImage()
+            shots.append(np.frombuffer(image.constBits(), np.uint32).copy())
+        return float(np.mean(shots[0] != shots[1]))
+
+    for size in (1280, 720), (1920, 1080):
+        window.resize(*size)
+        view.session.finder.start()
+        found[f"browsing, {size[0]}"], searches = share(), []
+        for text in "cup", "dog", "chair", "car", "bird":
+            view.session.finder.start(text=text)
+            searches.append(share())
+            assert view.plots.isVisible(), window.banner.text.text()
+        found[f"searching, {size[0]}"] = float(np.mean(searches))
+    return found
+
+
 def stalls(window, folder):
     """Use a new folder hard while it is being indexed."""
     window.open_folder(folder)
@@ -105,6 +137,8 @@ if __name__ == "__main__":
     main_window.preferences["writing"] = False
     main_window.resize(1920, 1080)
     pause(0.3)
-    scenario = {"opening": opening, "browsing": browsing, "stalls": stalls}[sys.argv[1]]
+    scenario = {"opening": opening, "browsing": browsing, "stalls": stalls, "shares": shares}[
+        sys.argv[1]
+    ]
     print(json.dumps(scenario(main_window, sys.argv[2])))
     main_window.close()

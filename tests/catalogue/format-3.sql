@@ -44,7 +44,7 @@ CREATE TABLE facts (
     camera TEXT, lens TEXT, rating INTEGER, title TEXT, caption TEXT,
     people TEXT,                         -- one a line
     words TEXT                           -- of the title and caption, for comparing
-);
+, is_rated_beside INTEGER NOT NULL DEFAULT 0);
 CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
     folder INTEGER NOT NULL REFERENCES folders,
     name BLOB NOT NULL,                  -- relative to it
@@ -242,13 +242,14 @@ WHEN (old.state, old.path, old.picture, old.heir, old.stand_in,
 BEGIN
     UPDATE folders SET photo_revision = photo_revision + 1 WHERE id IN (old.folder, new.folder);
 END;
-CREATE VIEW tags AS SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn');
 CREATE INDEX sidecars_by_path ON sidecar_owners (path);
 CREATE INDEX sidecars_by_content ON sidecar_owners (digest, modified);
 CREATE INDEX foreign_sidecars_by_path ON foreign_sidecars (path);
 CREATE INDEX aliases_by_file ON aliases (file);
 CREATE INDEX photos_by_inode ON photos (inode, digest, modified) WHERE state < 2 AND inode;
 CREATE INDEX photos_by_name ON photos (name);
+CREATE VIEW tags AS
+    SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn') AND +tag != '';
 CREATE INDEX sightings_by_picture ON sightings (picture);
 CREATE INDEX sightings_by_photo ON sightings (photo);
 CREATE INDEX regions_by_name ON face_regions (name, box_left);

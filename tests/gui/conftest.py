@@ -7,7 +7,7 @@ from desktop_cbir.gui.window import MainWindow
 from tests.gui.user import User, breathe
 
 # The reader of writing takes seconds to load, and made-up pictures have no dates to go by.
-PLAIN = {"writing": False, "browsing_order": "name", "plots": True}
+PLAIN = {"writing": False, "browsing_order": "name", "details": True}
 
 
 @pytest.fixture

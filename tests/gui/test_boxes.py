@@ -49,6 +49,13 @@ def test_results_show_their_box_and_zoom_to_it(person):
     assert zoomed.box.left < 0.5 < zoomed.box.right
 
 
+@pytest.mark.parametrize("text", ["rocket", "black and white", "giraffe"])
+def test_no_box_is_drawn_on_a_thing_that_fills_the_frame_or_is_not_there(person, text):
+    person.view.bar.box.setText(text)
+    person.press("Search")
+    assert not any(person.grid.boxes_of(person.grid.ids.tolist()).values())
+
+
 def test_a_box_in_the_large_view_marks_the_photo_and_can_start_a_search(person, scenes):
     viewer = enlarge(person, "cat 2.jpg")
     draw(person, viewer, BOXES["cat 2.jpg"])

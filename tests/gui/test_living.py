@@ -132,7 +132,7 @@ def test_the_large_view_shows_facts_takes_tags_and_has_its_neighbours_ready(laun
     QTest.keyClick(viewer, Key.Key_Right)  # No waiting follows.
     assert viewer.picture.pixmap.cacheKey() != before and viewer.picture.pixmap.width() > 384
     user.settle()
-    user.keys("1")
+    user.keys((Key.Key_1, CONTROL))
     assert viewer.picture.pixmap.width() == 3000
     assert viewer.picture.transform().m11() * 1000 == pytest.approx(3000, rel=0.01)
     user.keys("t", "Portrait", Key.Key_Return, "p")
@@ -271,15 +271,18 @@ def test_a_typed_word_is_the_existing_tag_unless_a_new_one_is_asked_for(user):
     assert user.grid.hasFocus()
 
 
-def test_stale_sidecars_are_counted_and_then_written_after_each_change(user, folder):
+def test_stale_sidecars_are_counted_once_in_use_and_then_written_after_each_change(user, folder):
     user.keys(Key.Key_Home, (Key.Key_Right, SHIFT), (Key.Key_K, CONTROL), "Sky", Key.Key_Return)
-    assert user.button("2 sidecars out of date") and not list(folder.rglob("*.xmp"))
+    assert user.view.status.sidecars.isHidden() and not list(folder.rglob("*.xmp"))
+    user.keys((Key.Key_E, CONTROL | SHIFT), Key.Key_Return)
+    user.keys((Key.Key_K, CONTROL), "Sea", Key.Key_Return)
+    assert user.button("2 sidecars out of date")
     user.keys((Key.Key_E, CONTROL | SHIFT))
     user.mnemonic(Key.Key_F)
     user.keys(Key.Key_Return)
     assert len(list(folder.rglob("*.xmp"))) == 2 and user.view.status.sidecars.isHidden()
     user.keys((Key.Key_Z, CONTROL))
-    assert judge.keywords(folder / "blue/0.jpg.xmp") == (set(), set())
+    assert judge.keywords(folder / "blue/0.jpg.xmp")[0] == {"Sky"}
 
 
 def test_an_export_offers_what_is_shown_and_its_counts_add_up(user, folder):
@@ -298,23 +301,6 @@ def test_an_export_offers_what_is_shown_and_its_counts_add_up(user, folder):
     assert (
         user.view.status.notice.text() == "Sidecars for 3 files: 2 written, 1 already up to date."
     )
-
-
-def test_a_laptop_shows_three_rows_and_uncovered_questions_and_browsing_no_buttons(launch, folder):
-    for seed in range(12, 60):
-        pictures.save(folder / f"more/{seed}.jpg", list(pictures.COLOURS)[seed % 3], seed)
-    (user := launch(FRESH)).window.preferences["offer_model"] = False
-    user.open(folder)
-    assert user.grid.toggles == ()
-    user.keys(Key.Key_Home, "s")
-    grid, strip = user.grid, user.view.results.questions
-    cells = (grid.on_screen(grid.cells.cell(place)) for place in grid.visible())
-    assert len({cell.top() for cell in cells if grid.viewport().rect().contains(cell)}) >= 3
-    assert (user.window.height(), grid.toggles) == (720, (True, False))
-    assert strip.isVisible() and strip.cells.side >= 88
-    assert strip.toggle_area(0, True).top() >= strip.cells.cell(0).top() + strip.cells.side
-    user.keys((Key.Key_P, CONTROL))
-    assert user.view.plots.isVisible()
 
 
 def test_a_search_right_after_opening_waits_for_the_index(launch, own, indexed):

@@ -17,7 +17,7 @@ MENUS = ["Start Over", "Find Similar", "Folders", "Tags", "Searches", "Review", 
 MENUS += [
     "Larger",
     "Smaller",
-    "Show or Hide Plots",
+    "Details",
     "Show the Program",
     "Collapse",
     "Show All",

@@ -38,7 +38,7 @@ def test_one_click_negates_a_chip_removes_it_or_makes_it_words(traveller):
     user.keys((Key.Key_F, CONTROL), "2019 tram in Lisbn", Key.Key_Return)
     assert box.labels() == ["2019", "Place: Lisbon (for “Lisbn”)"]
     assert matches(user) == ["1.jpg", "3.jpg"]
-    assert "needs the SigLIP" in user.view.results.note.text()
+    assert "needs the SigLIP" in user.view.results.header.note.text()
     user.select("1.jpg")
     user.settle()
     for fact in "Lisbon, Portugal", "15 Jun 2019", "X-T3":
@@ -100,7 +100,7 @@ def test_a_completion_is_chosen_by_keys(traveller):
 def test_folders_are_added_excluded_unplugged_and_removed(user, folder, tmp_path):
     pictures.save(tmp_path / "drive/far.jpg", seed=70)
     first = user.view
-    user.press("Add…")
+    user.press("Add a folder…")
     user.pick(tmp_path / "drive")
     wait_until(lambda: user.view is not first and user.session.indexing.report)
     user.settle()
@@ -115,6 +115,10 @@ def test_folders_are_added_excluded_unplugged_and_removed(user, folder, tmp_path
     user.tag([f"{far}/far.jpg"], "Far")
     assert "offline" in tree.entries[far].text(1) and user.tags() == {f"{far}/far.jpg": ["Far"]}
     assert user.view.inspector.facts.text().startswith("Offline, on ")
+    for old, new, is_offline in ("away", "drive", False), ("drive", "away", True):
+        (tmp_path / old).rename(tmp_path / new)
+        user.menu("Rescan")
+        assert ("Offline" in user.view.inspector.facts.text()) == is_offline
     tree.entries[far].setSelected(True)
     user.press("Remove…")
     user.press("Remove")

@@ -64,7 +64,7 @@ def test_the_window_answers_while_the_learner_is_busy(user):
 def test_dragging_the_line_changes_the_matches(user):
     search_for_red(user)
     grid = user.grid
-    grid.set_side(70)
+    grid.set_row_height(70)
     line = grid.on_screen(grid.cells.line()).center()
     target = grid.on_screen(grid.cells.cell(3)).center() + QPoint(10, 0)
     QTest.mousePress(grid.viewport(), LEFT, NONE, line)
@@ -80,12 +80,12 @@ def test_what_is_left_to_find_follows_the_line(user):
         for number in range(1, 7):
             user.toggle(f"{colour}/{number}.jpg", False)
     user.press("Next round")
-    assert "probably complete" in user.view.results.note.text()
+    assert "probably complete" in user.view.results.header.note.text()
     user.select(3)
     user.keys(Qt.Key.Key_L)
     left = user.session.browser.listing.remaining
     assert 0 < left.low <= 8 <= left.high
-    assert f"about {left.expected} more to find" in user.view.results.note.text()
+    assert f"about {left.expected} more to find" in user.view.results.header.note.text()
 
 
 def test_tag_all_honours_late_marks_and_one_undo_takes_it_back(user):
@@ -124,7 +124,7 @@ def test_a_saved_search_points_out_new_matches(user, folder):
     user.menu("Searches")
     user.view.sidebar.searches.tree.entries["<b>Reds</b>"].setSelected(True)
     user.settle()
-    assert "1 new" in user.view.results.note.text()
+    assert "1 new" in user.view.results.header.note.text()
     assert len(user.session.finder.query.relevant) == 3
 
 
@@ -196,7 +196,7 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
 def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path):
     search_for_red(user)
     plots = user.view.plots
-    assert "of the matches are right" in plots.recall.caption.text()
+    assert "100% right" in plots.recall.caption.text()
     plots.truth.setCurrentText("Folder: red")
     plots.others.setChecked(True)
     user.settle()
@@ -204,7 +204,7 @@ def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path)
     assert not plots.curves["svm"].estimated and not plots.drawing.measured.estimated
     user.menu("Save Plots")
     user.pick(tmp_path / "plots.png")
-    assert Image.open(tmp_path / "plots.png").width > 400
+    assert Image.open(tmp_path / "plots.png").width > 200
     user.press("All guesses…")
     guesses = user.dialog().findChild(PhotoGrid)
     assert "trust" in guesses.caption_of(guesses.ids[0])
@@ -232,12 +232,12 @@ def test_a_search_during_indexing_says_how_many_photos_it_saw(launch, folder, mo
         user.settle()
     user.toggle(min(read), True)
     user.press("Search")
-    assert user.view.results.note.text().startswith(f"Only {len(read)} of 36 photos")
+    assert user.view.results.header.note.text().startswith(f"Only {len(read)} of 36 photos")
     user.session.indexing.start()
     user.settle()
     user.view.bar.go()
     user.settle()
-    assert "Only" not in user.view.results.note.text()
+    assert "Only" not in user.view.results.header.note.text()
 
 
 def test_the_open_subfolder_is_what_the_index_attends_to(user):

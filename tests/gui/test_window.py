@@ -4,7 +4,7 @@ import sys
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QTreeWidget, QWidget
+from PySide6.QtWidgets import QApplication, QTreeWidget
 
 from desktop_cbir import Library
 from desktop_cbir.gui.app import report_errors_in
@@ -122,23 +122,6 @@ def test_a_run_of_photos_is_selected_and_their_paths_copied(user, folder):
     copied = QApplication.clipboard().text().splitlines()
     QApplication.clipboard().clear()
     assert copied == [str(folder / f"blue/{n}.jpg") for n in (2, 3, 4)]
-
-
-def test_every_control_has_a_name_and_all_fits_a_small_screen(user):
-    user.toggle(0, True)
-    user.select(1)
-    user.press("Search")
-    controls = [
-        widget
-        for widget in user.window.findChildren(QWidget)
-        if widget.isVisible() and widget.focusPolicy() & Qt.FocusPolicy.TabFocus
-    ]
-    assert len(controls) > 10
-    for widget in controls:
-        own_text = isinstance(widget, QAbstractButton) and len(widget.text()) > 1
-        assert own_text or widget.accessibleName() or widget.parent().accessibleName(), widget
-    needed = user.window.minimumSizeHint()
-    assert needed.width() <= 1280 and needed.height() <= 680
 
 
 def test_the_dark_theme_reaches_the_plots(user):

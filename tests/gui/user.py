@@ -7,8 +7,6 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit
 
-from desktop_cbir.gui.drawing.cell import toggle_area
-
 LEFT, NONE = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -64,10 +62,13 @@ class User:
         photos = library.names.photos(library.browser.tagged())
         return {photo.path: photo.tags for photo in photos.values()}
 
+    def place(self, photo, grid):
+        return self.names(grid.ids).index(photo) if isinstance(photo, str) else photo
+
     def cell(self, photo, grid=None):
-        """Scroll to a photo, given by path or place, and return its square on screen."""
+        """Scroll to a photo, given by path or place, and return its cell on screen."""
         grid = grid or self.grid
-        place = self.names(grid.ids).index(photo) if isinstance(photo, str) else photo
+        place = self.place(photo, grid)
         grid.verticalScrollBar().setValue(grid.cells.cell(place).top() - 40)
         return grid.on_screen(grid.cells.cell(place))
 
@@ -81,7 +82,8 @@ class User:
             self.select(photo, grid=grid)
             QTest.keyClick(grid, Qt.Key.Key_P if relevant else Qt.Key.Key_X)
             return
-        at = toggle_area(self.cell(photo, grid), relevant, grid.buttons_below).center()
+        self.cell(photo, grid)
+        at = grid.on_screen(grid.toggle_area(self.place(photo, grid), relevant)).center()
         QTest.mouseClick(grid.viewport(), LEFT, NONE, at)
 
     def dialog(self):

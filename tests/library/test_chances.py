@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from PIL import Image
+from sklearn.datasets import load_sample_image
 
 from desktop_cbir import InputError
 from desktop_cbir.cli import run
 from desktop_cbir.learning.annotation.mislabelled import strangers
 from desktop_cbir.learning.annotation.prevalence import shifts
 from desktop_cbir.records import METHODS
+from desktop_cbir.tagging.review import sure_subjects
 
 
 def paths(colour, numbers):
@@ -93,3 +96,22 @@ def test_confidence_falls_only_where_the_library_cannot_hold_so_many():
     with_look_alikes = np.r_[right[:100], np.full(900, 0.6)]
     assert shifts(right[:, None], [own], 1)[0] > -0.3
     assert shifts(with_look_alikes[:, None], [own], 1)[0] < -1
+
+
+def test_a_word_that_narrows_down_another_must_be_sure_of_most_of_its_photos():
+    likely = {
+        "Snowdrop": (np.arange(21), np.linspace(0.95, 0.5, 21)),
+        "Rose": (np.arange(30, 60), np.linspace(0.99, 0.85, 30)),
+        "Flower": (np.arange(120), np.linspace(0.99, 0.5, 120)),
+        "Cat": (np.arange(200, 210), np.linspace(0.85, 0.5, 10)),
+        "Eel": (np.array([300]), np.array([0.6])),
+    }
+    assert list(sure_subjects(likely)) == ["Flower", "Rose", "Cat"]
+
+
+def test_a_flower_of_any_kind_counts_as_a_flower(siglip2, own, indexed):
+
+    Image.fromarray(load_sample_image("flower.jpg")).save(own / "one.jpg")
+    library = indexed("siglip2")
+    words = {word.rpartition("|")[2] for word in library.subjects()}
+    assert "Flower" in words and "Snowdrop" not in words

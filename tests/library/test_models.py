@@ -72,7 +72,7 @@ def test_a_photo_that_an_added_model_has_not_seen_is_still_found(joined, own, ho
     search.mark("red 0.png", "plain 2.png")
     assert "red 6.png" in [match.path for match in search.results(12)]
     search.mark("red 6.png")
-    assert (len(search.results(None)), search.coverage()) == (48, 1)
+    assert (len(search.results(None)), search.coverage()) == (48, 47 / 48)
 
 
 def test_words_search_only_what_their_added_model_has_seen_and_say_so(tiny_files, own, indexed):
@@ -82,7 +82,10 @@ def test_words_search_only_what_their_added_model_has_seen_and_say_so(tiny_files
     assert (search.coverage(), search.matches()) == (0, [])
     done = []
     library.index(lambda at: done.append(at.done * ("tiny" in at.stage)), lambda: 12 in done)
-    assert search.coverage() == 12 / 48 and library.search(like="red 0.png").coverage() == 1
+    assert search.coverage() == 12 / 48
+    by_example = library.search(like="red 0.png")
+    assert len(by_example.results(None)) == 48
+    assert by_example.notes() == ["The tiny model has seen 12 of 48 photos."]
 
 
 def test_a_search_mends_an_added_models_lost_vectors_even_after_a_cancel(joined, home):

@@ -44,6 +44,10 @@ ALTER TABLE searches ADD COLUMN looks TEXT NOT NULL DEFAULT '{}';  -- JSON: its 
 ALTER TABLE searches ADD COLUMN is_old INTEGER;  -- 1: its text is as an earlier release read it
 UPDATE searches SET is_old = 1 WHERE text != '';
 CREATE INDEX photos_by_name ON photos (name);
+ALTER TABLE facts ADD COLUMN is_rated_beside INTEGER NOT NULL DEFAULT 0;  -- 1: by a sidecar
+DROP VIEW tags;                          -- A label with no name holds the user's stars.
+CREATE VIEW tags AS
+    SELECT * FROM labels WHERE state NOT IN ('removed', 'rejected', 'withdrawn') AND +tag != '';
 ALTER TABLE folders ADD COLUMN inode INTEGER;  -- of one that the user excluded or brought back
 CREATE TABLE folder_samples (            -- a few of its files, to know it under another name
     folder INTEGER NOT NULL REFERENCES folders,

@@ -65,12 +65,16 @@ def _unused_name(ending: str) -> Path:
 
 
 class ExportDialog(Dialog):
-    """`scopes` maps what can be exported, in words, to its photos; None is all tagged photos."""
+    """`scopes` maps what can be exported, in words, to its photos; None is all tagged photos.
+
+    It offers every format, or `only` one.
+    """
 
     def __init__(
-        self, parent: QWidget, session: Session, scopes: Mapping[str, Ints | None]
+        self, parent: QWidget, session: Session, scopes: Mapping[str, Ints | None], only: str | None
     ) -> None:
-        super().__init__(parent, "Export", "Export")
+        super().__init__(parent, *["Share" if only == "share" else "Export"] * 2)
+        self._only = only
         self._owner, self._session, self._scopes = parent, session, scopes
         self._last = session.preferences["export"]
         self.scope = choice("Photos to export", {text: text for text in scopes})
@@ -88,6 +92,8 @@ class ExportDialog(Dialog):
             options.addWidget(option)
             options.addWidget(hint)
             group.addButton(option)
+            for each in (option, hint) if only not in (None, name) else ():
+                each.hide()
         group.buttonToggled.connect(self._follow_format)
         self.programs = ProgramsPanel(session)
         rest = (
@@ -100,7 +106,7 @@ class ExportDialog(Dialog):
         )
         self.present(self.scope, options, *rest, None)
         self.suggestions.setChecked(self._last.get("suggestions", False))
-        self.formats[self._last.get("format", "csv")].setChecked(True)
+        self.formats[only or self._last.get("format", "csv")].setChecked(True)
         self.adjustSize()
         self.accepted.connect(self._check)
 
@@ -116,7 +122,7 @@ class ExportDialog(Dialog):
         self.naming.setVisible(self._format == "xmp")
         self.programs.setVisible(self._format in ("xmp", "embed"))
         self.suggestions.setVisible(is_table)
-        self.dry_run.setVisible(not is_table)
+        self.dry_run.setVisible(not (is_table or self._only))
         unused = _unused_name(f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
 
@@ -151,7 +157,10 @@ class ExportDialog(Dialog):
             tagger=self._session.tagging.tagger,
             longest_side=int(size) if size and self._format == "share" else None,
         )
-        chosen = {"format": self._format, "suggestions": self.suggestions.isChecked(), "size": size}
+        chosen = {"suggestions": self.suggestions.isChecked(), "size": size}
+        chosen |= {} if self._only else {"format": self._format}
+        if self._format == "xmp" and not how.dry_run:
+            self._session.preferences["uses_sidecars"] = True
         # Pictures for one person must not join those that were shared with another.
         is_remembered = how.destination and self._format != "share"
         chosen |= {f"{self._format} to": str(to)} if is_remembered else {}

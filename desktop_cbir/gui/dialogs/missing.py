@@ -34,7 +34,7 @@ class MissingDialog(Dialog):
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.candidates = PhotoGrid(session.pictures, "Photos that it may have become")
         self.candidates.toggles = ()
-        self.candidates.set_side(_SIDE)
+        self.candidates.set_row_height(_SIDE)
         self.candidates.empty_text = (
             "No photo looks like it. To name one, select it in the window and come back here."
         )

@@ -8,20 +8,18 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QResi
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Ints
-from desktop_cbir.gui.drawing.cell import FOOT, PADDING, Look, paint_cell, toggle_area
-from desktop_cbir.gui.drawing.layout import BAND, GAP, GridLayout
-from desktop_cbir.gui.state.pictures import Aspect, Pictures, Tile
+from desktop_cbir.gui.drawing.cell import Look, paint_cell, toggle_area
+from desktop_cbir.gui.drawing.layout import GAP, GridLayout
+from desktop_cbir.gui.state.pictures import Aspect, Pictures, Size, Tile
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.listing import Month
 from desktop_cbir.records import Box
 from desktop_cbir.search.locating import Moment
 
-_LARGEST_STRIP_CELL = 120
-
 
 class Canvas(QAbstractScrollArea):
-    """With `strip`, it is one row of that many cells, as large as its width allows."""
+    """A strip is a single row, no higher than `strip` pixels. `pointed_at` is the hovered cell."""
 
     shown = Signal(object)
     drawn = Signal()
@@ -35,15 +33,15 @@ class Canvas(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(
             policy.ScrollBarAlwaysOff if strip else policy.ScrollBarAlwaysOn
         )
-        self._pictures, self._strip, self._wished_side = pictures, strip, 140
+        self._pictures, self._strip, self._row_height = pictures, strip, strip or 140
         self.ids: Ints = NO_ROWS
         self.chosen: Bools = np.zeros(0, bool)
-        self.place = -1
-        self.cells = GridLayout(0, 1, self._wished_side)
+        self.place = self.pointed_at = -1
+        self.cells = GridLayout(np.empty(0), 1, self._row_height)
         self.line_target: int | None = None
         self.empty_text = ""
         self.toggles: tuple[bool, ...] = (True, False)
-        self.buttons_below, self.fades, self.takes_boxes = False, True, False
+        self.fades, self.takes_boxes = True, False
         self.months: list[Month] = []
         self.subtitle_of: Callable[[PhotoRow], str] | None = None
         self.mark_of: Callable[[int], bool | None] = lambda _: None
@@ -52,50 +50,67 @@ class Canvas(QAbstractScrollArea):
         self.moments_of: Callable[[list[int]], dict[int, Moment]] = lambda _: {}
         self.is_drawn: Callable[[int], bool] = lambda _: False
         pictures.loaded.connect(self.repaint_cells)
+        pictures.reshaped.connect(self._lay_out_again)
 
     def repaint_cells(self) -> None:
         """Paint again, after a change of marks or captions."""
         self.viewport().update()
 
-    def set_side(self, side: int) -> None:
-        """Ask for cells of about this size. They grow a little to fill the width."""
-        self._wished_side = side
-        self.lay_out(self.cells.cut)
+    def set_row_height(self, height: int) -> None:
+        """Ask for rows of about this height. Each grows or shrinks a little to fill the width."""
+        self._row_height = height
+        self._lay_out_again()
+
+    def layout_of(self, photos: Ints, cut: int | None = None) -> GridLayout:
+        """Return how some photos would lie here."""
+        line = self.fontMetrics().height()
+        return GridLayout(
+            shapes=self._pictures.shapes_of(photos),
+            width=self.viewport().width(),
+            row_height=self._row_height,
+            cut=cut,
+            headed=[month.first for month in self.months],
+            foot=(line + GAP) * bool(self.subtitle_of),
+            band=line + 3 * GAP,
+            is_strip=bool(self._strip),
+        )
 
     def lay_out(self, cut: int | None) -> None:
-        """Fit the cells to the width."""
-        width, bar = self.viewport().width() - GAP, self.verticalScrollBar()
-        columns = self._strip or max(1, width // (self._wished_side + GAP))
-        side, foot = (
-            max(40, width // columns - GAP),
-            FOOT * bool(self.buttons_below or self.subtitle_of),
-        )
+        """Fit the rows to the width. The top one, or the selected photo, stays where it is."""
+        bar, shown = self.verticalScrollBar(), self.visible()
+        anchor = self.place if self.place in shown else shown.start
+        offset = bar.value() - self.cells.cell(anchor).top() if shown and bar.value() else None
+        self.cells = self.layout_of(self.ids, cut)
         if self._strip:
-            side = min(side, _LARGEST_STRIP_CELL)
-            self.setFixedHeight(side + foot + 2 * GAP)
-        old, top = self.cells, self.visible().start
-        headed = [month.first for month in self.months]
-        self.cells = GridLayout(len(self.ids), columns, side, cut, headed, foot)
+            self.setFixedHeight(self.cells.height)
         bar.setRange(0, max(0, self.cells.height - self.viewport().height()))
         bar.setPageStep(self.viewport().height())
-        bar.setSingleStep(side // 3)
-        if (old.columns, old.step) != (columns, self.cells.step) and top:
-            bar.setValue(self.cells.cell(top).top() - GAP)
+        bar.setSingleStep(self._row_height // 3)
+        if offset is not None and anchor < len(self.ids):
+            bar.setValue(self.cells.cell(anchor).top() + offset)
         self.repaint_cells()
-
-    def set_strip(self, cells: int) -> None:
-        """Change how many cells a strip has room for."""
-        self._strip = cells
-        self.lay_out(None)
 
     def scroll_to(self, place: int) -> None:
         """Bring a cell to the top, with its heading if it has one."""
-        above = BAND if place in self.cells.headed else GAP
+        above = self.cells.band_height if place in self.cells.headed else GAP
         self.verticalScrollBar().setValue(self.cells.cell(place).top() - above)
+
+    def picture_area(self, place: int) -> QRect:
+        """Return a cell on the sheet, without its foot."""
+        return self.cells.cell(place).adjusted(0, 0, 0, -self.cells.foot)
 
     def toggle_area(self, place: int, relevant: bool) -> QRect:
         """Return where a cell's yes or no button lies on the sheet."""
-        return toggle_area(self.cells.cell(place), relevant, self.buttons_below)
+        return toggle_area(self.picture_area(place), relevant, self.fontMetrics())
+
+    def toggles_at(self, place: int) -> tuple[bool, ...]:
+        """Return the marks that a cell offers now: only under the pointer, or with the focus."""
+        is_focused = place == self.place and self.hasFocus()
+        return self.toggles if is_focused or place == self.pointed_at else ()
+
+    def moment_of(self, photo: int) -> Moment | None:
+        """Return the frame that stands for a video."""
+        return self.moments_of([photo]).get(photo)
 
     def visible(self) -> range:
         """Return the places of the cells on screen."""
@@ -113,7 +128,7 @@ class Canvas(QAbstractScrollArea):
     def tile(self, place: int) -> Tile | None:
         """Return what is loaded for a cell."""
         photo = int(self.ids[place])
-        return self._pictures.tile(photo, self._tile_side(), self.aspects([photo])[photo])
+        return self._pictures.tile(photo, self.aspects([photo])[photo])
 
     def aspects(self, photos: list[int]) -> dict[int, Aspect]:
         """Return what to show of each photo."""
@@ -121,16 +136,20 @@ class Canvas(QAbstractScrollArea):
         return {photo: Aspect(boxes[photo], moments.get(photo)) for photo in photos}
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.lay_out(self.cells.cut)
+        self._lay_out_again()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._pictures.want(self.accessibleName(), {}, 0)
+        self._pictures.want(self.accessibleName(), ())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         places, palette = self.visible(), colours()
         photos = self.ids[places.start : places.stop].tolist()
-        side, complete = self._tile_side(), True
-        self._pictures.want(self.accessibleName(), aspects := self.aspects(photos), side)
+        areas = [self.on_screen(self.picture_area(place)) for place in places]
+        aspects, complete = self.aspects(photos), True
+        sizes = map(self._in_device_pixels, areas)
+        self._pictures.want(
+            self.accessibleName(), zip(photos, aspects.values(), sizes, strict=False)
+        )
         with QPainter(self.viewport()) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(event.rect(), QColor(palette.base))
@@ -140,16 +159,23 @@ class Canvas(QAbstractScrollArea):
                 painter.drawText(
                     self.viewport().rect().adjusted(40, 0, -40, 0), flags, self.empty_text
                 )
-            for place, photo in zip(places, photos, strict=True):
-                current = place == self.place and self.hasFocus()
-                selected, caption = bool(self.chosen[place]), self.caption_of(photo)
-                box = aspects[photo], self.is_drawn(photo)
-                tile, name = self._pictures.tile(photo, side, aspects[photo]), self.subtitle_of
-                foot = name(tile.row) if name and tile and tile.row else "", self.buttons_below
-                state = self.mark_of(photo), self.toggles, selected, current
-                look = Look(*state, caption, *box, *foot, self.fades)
+            for place, photo, area in zip(places, photos, areas, strict=True):
+                look = Look(
+                    mark=self.mark_of(photo),
+                    toggles=self.toggles_at(place),
+                    selected=bool(self.chosen[place]),
+                    focused=place == self.place and self.hasFocus(),
+                    caption=self.caption_of(photo),
+                    aspect=aspects[photo],
+                    drawn=self.is_drawn(photo),
+                    fades=self.fades,
+                )
+                paint_cell(
+                    painter, area, tile := self._pictures.tile(photo, look.aspect), look, palette
+                )
                 complete &= tile is not None
-                paint_cell(painter, self.on_screen(self.cells.cell(place)), tile, look, palette)
+                if self.subtitle_of and tile and tile.row:
+                    self._paint_subtitle(painter, area, self.subtitle_of(tile.row))
             self._paint_headings(painter, places)
             if self.cells.cut is not None and photos:
                 self._paint_line(painter)
@@ -157,15 +183,25 @@ class Canvas(QAbstractScrollArea):
         if complete:
             self.drawn.emit()
 
-    def _tile_side(self) -> int:
-        return round((self.cells.side - 2 * PADDING) * self.devicePixelRatioF())
+    def _lay_out_again(self) -> None:
+        self.lay_out(self.cells.cut)
+
+    def _in_device_pixels(self, area: QRect) -> Size:
+        size = area.size() * self.devicePixelRatioF()
+        return size.width(), size.height()
+
+    def _paint_subtitle(self, painter: QPainter, picture: QRect, text: str) -> None:
+        foot = QRect(picture.x(), picture.bottom(), picture.width(), self.cells.foot)
+        painter.setPen(QColor(colours().quiet))
+        short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, foot.width())
+        painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, short)
 
     def _paint_headings(self, painter: QPainter, places: range) -> None:
         plain, bold = painter.font(), painter.font()
         bold.setBold(True)
         for month in self.months:
             if places.start <= month.first <= places.stop:
-                band = self.on_screen(self.cells.band(month.first)).adjusted(2, 4, 0, 0)
+                band = self.on_screen(self.cells.band(month.first)).adjusted(4, 0, 0, 0)
                 painter.setFont(bold)
                 painter.setPen(QColor(colours().text))
                 painter.drawText(band, Qt.AlignmentFlag.AlignVCenter, month.name)

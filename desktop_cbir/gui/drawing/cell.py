@@ -1,10 +1,10 @@
-"""Painting one cell of a grid."""
+"""Painting one cell of a grid. All its sizes follow the height of a line of text."""
 
 import os
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPen
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.boxes import paint_box, within
@@ -13,15 +13,15 @@ from desktop_cbir.gui.state.pictures import Aspect, Tile
 from desktop_cbir.gui.theme import Colours
 from desktop_cbir.library.browser import PhotoRow
 
-PADDING, FOOT = 3, 22
-_WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 150)
+_INSET = 6
+_WHITE, _SHADE = QColor("white"), QColor(20, 22, 26, 190)
 _TICK = [(0.27, 0.52), (0.44, 0.68), (0.74, 0.34)]
 _CROSS = [[(0.32, 0.32), (0.68, 0.68)], [(0.68, 0.32), (0.32, 0.68)]]
 
 
 @dataclass(frozen=True)
 class Look:
-    """A cell's state. `toggles` are the marks on offer, True for yes, which may lie `in_foot`.
+    """A cell's state. `toggles` are the marks on offer, True for yes.
 
     The `aspect` is where and when it matched, or what the user has `drawn` on it. A photo
     that is marked no `fades`, unless the user must still judge it.
@@ -30,61 +30,55 @@ class Look:
     mark: bool | None
     toggles: tuple[bool, ...]
     selected: bool
-    current: bool
+    focused: bool
     caption: str
     aspect: Aspect
     drawn: bool
-    subtitle: str
-    in_foot: bool
     fades: bool
 
 
-def toggle_area(cell: QRect, relevant: bool, in_foot: bool) -> QRect:
-    """Return where a cell's yes or no button lies: below the picture, or on its lower edge."""
-    if in_foot:
-        half = cell.width() // 2
-        left = cell.left() if relevant else cell.right() + 2 - half
-        return QRect(left, cell.top() + cell.width() + 2, half - 1, FOOT - 2)
-    width = min(40, cell.width() // 2 - 6)
-    left = cell.left() + 5 if relevant else cell.right() - 4 - width
-    return QRect(left, cell.top() + cell.width() - 25, width, 20)
+def toggle_area(picture: QRect, relevant: bool, metrics: QFontMetrics) -> QRect:
+    """Return where a picture's yes or no button lies, in a lower corner."""
+    width = min(metrics.horizontalAdvance("Yes") + 24, picture.width() // 2 - _INSET - 1)
+    left = picture.left() + _INSET if relevant else picture.right() + 1 - _INSET - width
+    height = metrics.height() + 10
+    return QRect(left, picture.bottom() + 1 - _INSET - height, max(width, 4), height)
 
 
-def paint_cell(painter: QPainter, whole: QRect, tile: Tile | None, look: Look, c: Colours) -> None:
-    """Paint a thumbnail with its marks and its caption."""
-    cell = QRect(whole.x(), whole.y(), whole.width(), whole.width())
-    painter.fillRect(cell, QColor(c.tint if look.selected else c.cell))
+def paint_cell(painter: QPainter, cell: QRect, tile: Tile | None, look: Look, c: Colours) -> None:
+    """Paint a thumbnail, uncropped, with its marks and its badges."""
+    painter.fillRect(cell, QColor(c.cell))
     if tile and tile.pixmap:
-        target = QRectF(tile.pixmap.rect())
-        target.setSize(target.size() / painter.device().devicePixelRatioF())
+        fitted = (
+            tile.pixmap.size()
+            .toSizeF()
+            .scaled(cell.size().toSizeF(), Qt.AspectRatioMode.KeepAspectRatio)
+        )
+        target = QRectF(QPointF(), fitted)
         target.moveCenter(QRectF(cell).center())
+        if max(cell.width() - fitted.width(), cell.height() - fitted.height()) < 3:
+            target = QRectF(cell)
         painter.setOpacity(0.45 if look.mark is False and look.fades else 1)
         painter.drawPixmap(target.toRect(), tile.pixmap)
         if box := tile.box or look.aspect.box:
             paint_box(painter, within(target, box), look.drawn)
         painter.setOpacity(1)
     elif tile and tile.row:
-        name = readable(os.path.basename(tile.row.path))
         painter.setPen(QColor(c.quiet))
         flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWrapAnywhere
-        painter.drawText(cell.adjusted(6, 22, -6, -30), flags, name)
+        painter.drawText(
+            cell.adjusted(6, 22, -6, -6), flags, readable(os.path.basename(tile.row.path))
+        )
     _paint_badges(painter, cell, tile.row if tile else None, look, c)
     if tile and tile.tags:
         _paint_tag(painter, cell)
     if look.selected or look.mark is not None:
-        colour = c.accent if look.selected else c.yes if look.mark else c.no
-        _paint_frame(painter, cell, colour, 3 if look.selected else 2)
-    if look.current and not look.selected:
-        _paint_frame(painter, cell, c.text, 1)
-    if look.subtitle:
-        foot = QRect(cell.x(), cell.bottom(), cell.width(), FOOT)
-        text = painter.fontMetrics().elidedText(
-            look.subtitle, Qt.TextElideMode.ElideMiddle, foot.width()
-        )
-        painter.setPen(QColor(c.quiet))
-        painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, text)
+        _paint_frame(painter, cell, c.accent if look.selected else c.yes if look.mark else c.no, 3)
+    if look.focused:  # Two rings show on any photo.
+        _paint_frame(painter, cell.adjusted(3, 3, -3, -3), c.base, 2)
+        _paint_frame(painter, cell, c.accent if look.selected else c.text, 3)
     for relevant in True, False:
-        area = QRectF(toggle_area(cell, relevant, look.in_foot))
+        area = QRectF(toggle_area(cell, relevant, painter.fontMetrics()))
         if look.mark is relevant:
             _paint_mark(painter, area, relevant, QColor(c.yes if relevant else c.no))
         elif relevant in look.toggles:
@@ -101,34 +95,29 @@ def _paint_badges(
     painter: QPainter, cell: QRect, row: PhotoRow | None, look: Look, c: Colours
 ) -> None:
     badges = [(look.caption, _SHADE)] * bool(look.caption)
+    if row and (stars := row.facts.rating or 0) > 0:
+        badges.append(("★" * stars, _SHADE))
     if row and row.is_video:
         moment = look.aspect.moment
         time = clock(moment.seconds if moment else (row.duration or 0) + 0.5)
         badges.append((f"▶ {'at ' * bool(moment and cell.width() > 100)}{time}", _SHADE))
     if row and (row.offline or row.problem):
         badges.append(("Offline", _SHADE) if row.offline else ("Problem", QColor(c.no)))
-    for line, badge in enumerate(badges):
-        _paint_badge(
-            painter, cell.translated(0, line * (painter.fontMetrics().height() + 4)), *badge
-        )
-
-
-def _paint_badge(painter: QPainter, cell: QRect, text: str, fill: QColor) -> None:
     metrics = painter.fontMetrics()
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, cell.width() - 20)
-    box = QRect(
-        cell.x() + 5, cell.y() + 5, metrics.horizontalAdvance(text) + 10, metrics.height() + 2
-    )
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(fill)
-    painter.drawRoundedRect(box, 4, 4)
-    painter.setPen(_WHITE)
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+    for line, (text, fill) in enumerate(badges):
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, cell.width() - 3 * _INSET)
+        box = QRect(_INSET, _INSET, metrics.horizontalAdvance(text) + 10, metrics.height() + 2)
+        box.translate(cell.x(), cell.y() + line * (box.height() + 2))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(fill)
+        painter.drawRoundedRect(box, 4, 4)
+        painter.setPen(_WHITE)
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
 
 def _paint_tag(painter: QPainter, cell: QRect) -> None:
     """Paint a luggage label, which says that the photo has tags."""
-    x, y = cell.right() - 20, cell.top() + 7
+    x, y = cell.right() - 21, cell.top() + 8
     corners = [(0, 5), (5, 0), (15, 0), (15, 10), (5, 10)]
     painter.setPen(QPen(_SHADE, 1.2))
     painter.setBrush(_WHITE)
@@ -138,11 +127,9 @@ def _paint_tag(painter: QPainter, cell: QRect) -> None:
 
 def _paint_button(painter: QPainter, box: QRectF, text: str, c: Colours) -> None:
     """An offer is a plain word, so that only a mark ever shows a tick."""
-    painter.setPen(QColor(c.line))
+    painter.setPen(QColor(c.quiet))
     painter.setBrush(QColor(c.base))
-    painter.setOpacity(0.88)
-    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
-    painter.setOpacity(1)
+    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
     painter.setPen(QColor(c.text))
     painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 

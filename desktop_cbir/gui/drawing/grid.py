@@ -4,23 +4,25 @@ import os
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
+from PySide6.QtGui import QCursor, QFocusEvent, QHelpEvent, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.base.text import readable
+from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui.drawing.canvas import Canvas
-from desktop_cbir.gui.drawing.layout import BAND, GAP
+from desktop_cbir.gui.drawing.layout import GAP
 from desktop_cbir.gui.widgets import tooltip
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 MARK_KEYS: dict[int, bool | None] = {Key.Key_P: True, Key.Key_X: False, Key.Key_U: None}
+STAR_KEYS: dict[int, int] = {Key.Key_0 + stars: stars for stars in range(6)}
 
 
 class PhotoGrid(Canvas):
-    """Its signals carry photo ids. `marked` carries (ids, True, False or None)."""
+    """Its signals carry photo ids. `marked` adds True, False or None, and `rated` the stars."""
 
     marked = Signal(object)
+    rated = Signal(object, int)
     selection_changed = Signal(object)
     enlarged = Signal(object)
     dragged = Signal(object)
@@ -42,7 +44,7 @@ class PhotoGrid(Canvas):
     def show_photos(self, ids: Ints, cut: int | None = None, from_top: bool = False) -> None:
         """Replace the photos. Unless `from_top`, those that remain stay selected."""
         selected, current = self.selection(), self.current
-        place = self.place
+        place, self.pointed_at = self.place, -1 if from_top else self.pointed_at
         self.ids, self.line_target = ids, None
         self.chosen = np.isin(ids, selected[:0] if from_top else selected)
         found = np.flatnonzero(ids == current) if current and not from_top else ids[:0]
@@ -78,7 +80,12 @@ class PhotoGrid(Canvas):
             self.chosen[min(place, self._anchor) : max(place, self._anchor) + 1] = True
         cell, bar = self.cells.cell(place), self.verticalScrollBar()
         lowest = cell.bottom() + GAP - self.viewport().height()
-        bar.setValue(min(max(bar.value(), lowest), cell.top() - (BAND if self.months else GAP)))
+        bar.setValue(
+            min(
+                max(bar.value(), lowest),
+                cell.top() - (self.cells.band_height if self.months else GAP),
+            )
+        )
         self._announce(place)
 
     def mark_and_advance(self, relevant: bool | None) -> None:
@@ -98,6 +105,9 @@ class PhotoGrid(Canvas):
             self.confirmed.emit()
         elif key in MARK_KEYS and not event.modifiers() & Modifier.ControlModifier:
             self.mark_and_advance(MARK_KEYS[key])
+        elif key in STAR_KEYS and not event.modifiers() & Modifier.ControlModifier:
+            if self.chosen.any():
+                self.rated.emit(self.selection(), STAR_KEYS[key])
         elif key == Key.Key_Space and len(self.ids):
             self.go_to(max(self.place, 0))
             self.enlarged.emit(self)
@@ -139,6 +149,7 @@ class PhotoGrid(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.on_sheet(event.position().toPoint())
+        self._point_at(self._place_at(point))
         travelled = (point - (self._pressed_at or point)).manhattanLength()
         on_line = self.line_target is not None or self.cells.line().contains(point)
         self.viewport().setCursor(
@@ -171,9 +182,26 @@ class PhotoGrid(Canvas):
             text = {True: "Yes (P)", False: "No (X)", None: self._describe(place)}[toggle]
             QToolTip.showText(event.globalPos(), text and tooltip(text), self)
             return True
-        if event.type() == QEvent.Type.Enter:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Show):
             self.viewport().setMouseTracking(True)
+        elif event.type() == QEvent.Type.Leave:
+            self._point_at(None)
         return super().viewportEvent(event)
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        if self.pointed_at >= 0:
+            self._point_at(
+                self._place_at(self.on_sheet(self.viewport().mapFromGlobal(QCursor.pos())))
+            )
+        super().scrollContentsBy(dx, dy)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.repaint_cells()
+
+    def _point_at(self, place: int | None) -> None:
+        before, self.pointed_at = self.pointed_at, -1 if place is None else place
+        if self.pointed_at != before and self.toggles:
+            self.repaint_cells()
 
     def _announce(self, place: int) -> None:
         self.place = place
@@ -186,7 +214,9 @@ class PhotoGrid(Canvas):
         if tile is None or tile.row is None:
             return ""
         name, tags = readable(os.path.basename(tile.row.path)), ", ".join(tile.tags)
-        return "\n".join(filter(None, [name, tags, tile.row.problem]))
+        mark = {True: "Marked yes", False: "Marked no", None: ""}[self.mark_of(tile.row.id)]
+        rating = counted(stars, "star") if (stars := tile.row.facts.rating or 0) > 0 else ""
+        return "\n".join(filter(None, [name, tags, rating, mark, tile.row.problem]))
 
     def _place_at(self, point: QPoint) -> int | None:
         place = self.cells.nearest(point) if len(self.ids) else None
@@ -197,7 +227,7 @@ class PhotoGrid(Canvas):
         return next((t for t in offered if self.toggle_area(place, bool(t)).contains(point)), None)
 
     def _target_of(self, key: int) -> int | None:
-        page = max(2, self.viewport().height() // self.cells.step)
+        page = max(2, self.viewport().height() // self.cells.row_height)
         rows: dict[int, int] = {Key.Key_Up: -1, Key.Key_Down: 1}
         rows |= {Key.Key_PageUp: -page, Key.Key_PageDown: page}
         if key in rows and len(self.ids):

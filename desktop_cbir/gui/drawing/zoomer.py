@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QImage,
+    QKeyEvent,
     QMouseEvent,
     QPainter,
     QPixmap,
@@ -21,12 +22,13 @@ class Zoomer(QGraphicsView):
     """A picture that fits the view at `zoom` 1, and can be dragged when larger.
 
     A drag draws a box while the whole picture is in view, or with Shift. `drawn` carries it, and
-    `clicked` carries a point as fractions of the picture.
+    `clicked` carries a point as fractions of the picture. `moved` follows each zoom and pan.
     """
 
     drawn = Signal(object)
     clicked = Signal(float, float)
     zoomed = Signal()
+    moved = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -40,11 +42,45 @@ class Zoomer(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._item = self.scene().addPixmap(QPixmap())
         self._item.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
-        self.zoom, self.full_width = 1.0, 0
+        self.zoom, self.full_width, self.draws_boxes = 1.0, 0, True
         self.box: Box | None = None
         self._box_is_drawn = False
         self.names: dict[Box, str] = {}
         self._corners: tuple[QPointF, QPointF] | None = None
+        for signal in (
+            self.zoomed,
+            self.horizontalScrollBar().valueChanged,
+            self.verticalScrollBar().valueChanged,
+        ):
+            signal.connect(self._announce_move)
+
+    def takes(self, event: QKeyEvent) -> bool:
+        """Zoom or pan if a key says so, and return whether it did."""
+        key, keys, held = event.key(), Qt.Key, event.modifiers()
+        if key in (keys.Key_Plus, keys.Key_Equal, keys.Key_Minus):
+            self.zoom_to(self.zoom * (2 / 3 if key == keys.Key_Minus else 1.5))
+        elif key in (keys.Key_0, keys.Key_1) and held & Qt.KeyboardModifier.ControlModifier:
+            self.zoom_to(1) if key == keys.Key_0 else self.zoom_to_pixels()
+        elif keys.Key_Left <= key <= keys.Key_Down and held & Qt.KeyboardModifier.ShiftModifier:
+            self.keyPressEvent(event)
+        else:
+            return False
+        return True
+
+    @property
+    def middle(self) -> QPointF:
+        """Return the point in the middle of the view, as fractions of the picture."""
+        point, area = self.mapToScene(self.viewport().rect().center()), self.sceneRect()
+        return QPointF(point.x() / max(area.width(), 1), point.y() / max(area.height(), 1))
+
+    def follow(self, other: "Zoomer") -> None:
+        """Show the same part of the picture as another view does of its own."""
+        self.zoom_to(other.zoom)
+        area, middle = self.sceneRect(), other.middle
+        self.centerOn(middle.x() * area.width(), middle.y() * area.height())
+
+    def _announce_move(self) -> None:
+        self.moved.emit()
 
     def show_box(self, box: Box | None, drawn: bool) -> None:
         """Outline where the photo matched, or what the user has drawn."""
@@ -77,7 +113,7 @@ class Zoomer(QGraphicsView):
             self.scale(factor, factor)
         modes = QGraphicsView.DragMode
         self.setDragMode(modes.NoDrag if self.zoom == 1 else modes.ScrollHandDrag)
-        if self.zoom == 1:
+        if self.zoom == 1 and self.draws_boxes:
             self.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self.zoomed.emit()
 
@@ -102,7 +138,7 @@ class Zoomer(QGraphicsView):
             self.centerOn(shown.center())
 
     def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        if self._corners:
+        if self._corners and self.draws_boxes:
             paint_box(painter, self._dragged(), drawn=True)
         elif self.box:
             paint_box(painter, within(self.sceneRect(), self.box), self._box_is_drawn)

@@ -6,10 +6,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from desktop_cbir.base.arrays import Ints
+from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui.state.finder import Finder
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
+from desktop_cbir.gui.state.pictures import Pictures
 from desktop_cbir.library.duplicates import Duplicates
 from desktop_cbir.library.listing import QUESTIONS, Arrangement, Listing, arrange, months_of
 from desktop_cbir.records import Filter
@@ -23,9 +24,9 @@ class BrowserState(QObject):
     changed = Signal()
     narrowed = Signal()
 
-    def __init__(self, folder: OpenFolder, finder: Finder) -> None:
+    def __init__(self, folder: OpenFolder, finder: Finder, pictures: Pictures) -> None:
         super().__init__(folder)
-        self._folder, self._finder = folder, finder
+        self._folder, self._finder, self._pictures = folder, finder, pictures
         self.how = Arrangement(sort=folder.preferences["browsing_order"])
         self.listing = Listing()
         self.loaded = False
@@ -44,9 +45,9 @@ class BrowserState(QObject):
         """Show one screenful first, which is quick however large the folder is."""
         browser, how = self._folder.library.browser, self.how
 
-        def work(_: Task) -> Listing:
+        def work(_: Task) -> tuple[Listing, Floats]:
             ids, divided = months_of(browser, how.where, how.sort, _FIRST_SCREEN)
-            return Listing(ids, months=divided(ids))
+            return Listing(ids, months=divided(ids)), browser.shapes(ids)
 
         self._folder.editor.submit(work, self._show)
 
@@ -92,14 +93,15 @@ class BrowserState(QObject):
         how = replace(self.how, first_rows=first_rows, questions=questions)
         library, self._cut = self._folder.library, query.cut
 
-        def work(_: Task) -> Listing:
-            return arrange(library, how, result, query)
+        def work(_: Task) -> tuple[Listing, Floats]:
+            return arrange(library, how, result, query), library.browser.shapes()
 
         self._folder.editor.submit(work, self._show, "listing")
 
     @property
     def _order_name(self) -> str:
-        return "search_order" if self._finder.round else "browsing_order"
+        result = self._finder.round
+        return "search_order" if result and not result.is_exact else "browsing_order"
 
     def _take_filter(self, where: Filter) -> None:
         self.how = replace(self.how, where=where)
@@ -109,8 +111,9 @@ class BrowserState(QObject):
         self._from_top = True
         self.refresh()
 
-    def _show(self, listing: Listing) -> None:
-        self.listing = replace(listing, from_top=self._from_top)
+    def _show(self, found: tuple[Listing, Floats]) -> None:
+        self.listing = replace(found[0], from_top=self._from_top)
+        self._pictures.use_shapes(found[1])
         self._from_top, self.loaded = False, True
         self.changed.emit()
 
@@ -128,7 +131,14 @@ class BrowserState(QObject):
             self.refresh()
 
     def _follow_tags(self) -> None:
-        if self.how.where.tags or self.how.where.untagged:
+        where, result = self.how.where, self._finder.round
+        if (
+            where.tags
+            or where.untagged
+            or where.rating
+            or where.person
+            or (result and result.is_exact)
+        ):
             self._finder.rank_again()
             self.refresh()
 

@@ -5,12 +5,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import IndexingState
+from desktop_cbir.library.helpful_boxes import helpful_boxes
 from desktop_cbir.query import Query, StoredSearch
 from desktop_cbir.records import Box, Filter
 from desktop_cbir.search.locating import Moment
@@ -84,9 +86,9 @@ class Finder(QObject):
         return self.round.moments(photos) if self.round else {}
 
     def boxes_of(self, photos: list[int]) -> dict[int, Box | None]:
-        """Return each photo's drawn box, or else where it matched."""
+        """Return each photo's drawn box, or else where it matched, if that helps."""
         if self.round and (new := [photo for photo in photos if photo not in self._matched_boxes]):
-            self._matched_boxes.update(zip(new, self.round.matched_boxes(new), strict=True))
+            self._matched_boxes |= dict.fromkeys(new) | helpful_boxes(self.round, np.array(new))
         return {photo: self.drawn_box(photo) or self._matched_boxes.get(photo) for photo in photos}
 
     def mark(self, photos: Sequence[int], relevant: bool | None, box: Box | None = None) -> None:

@@ -24,9 +24,9 @@ class LargePictures(QObject):
 
     loaded = Signal()
 
-    def __init__(self, folder: OpenFolder, parent: QObject) -> None:
+    def __init__(self, folder: OpenFolder, parent: QObject, key: str) -> None:
         super().__init__(parent)
-        self._folder, self._wishes = folder, list[Wish]()
+        self._folder, self._key, self._wishes = folder, key, list[Wish]()
         self.images: dict[Wish, QImage] = {}
 
     def want(self, wishes: list[Wish]) -> None:
@@ -37,11 +37,11 @@ class LargePictures(QObject):
 
     def stop(self) -> None:
         """Decode no more."""
-        self._folder.previewer.cancel("large")
+        self._folder.previewer.cancel(self._key)
 
     def _load_next(self) -> None:
         wish = next((wish for wish in self._wishes if wish not in self.images), None)
-        if wish is None or self._folder.previewer.is_busy("large"):
+        if wish is None or self._folder.previewer.is_busy(self._key):
             return
         browser = self._folder.library.browser
 
@@ -55,4 +55,4 @@ class LargePictures(QObject):
                 self.loaded.emit()
             self._load_next()
 
-        self._folder.previewer.submit(read, keep, "large", failed=lambda _: keep(QImage()))
+        self._folder.previewer.submit(read, keep, self._key, failed=lambda _: keep(QImage()))

@@ -1,14 +1,17 @@
 """Thumbnails and previews, loaded off the window's thread and only while they are wanted."""
 
+import math
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QPixmap
 
+from desktop_cbir.base.arrays import Floats, Ints
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.gui import boxes
 from desktop_cbir.gui.state.folder import OpenFolder
@@ -16,19 +19,29 @@ from desktop_cbir.library.browser import Browser, PhotoRow
 from desktop_cbir.records import Box
 from desktop_cbir.search.locating import Moment
 
-_CACHE_BYTES = 96_000_000
+_CACHE_BYTES = 64_000_000
 _BATCH = 16
+# A thumbnail that must be enlarged by more than this is replaced by the file's own pixels.
+_MOST_ENLARGED = 1.15
+
+Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Tile:
-    """What a cell of the grid shows. It was loaded in one `age` of the catalogue."""
+    """What a cell of the grid shows, fitted to a `size` in device pixels.
+
+    It was loaded in one `age` of the catalogue. If it is zoomed, `box` is where that lies in it.
+    One that is not sharp has the shorter side of the file that it `needs`.
+    """
 
     row: PhotoRow | None
     tags: list[str]
     pixmap: QPixmap
+    size: Size
     age: int
-    box: Box | None = None  # Where the box that it is zoomed to lies in `pixmap`.
+    box: Box | None = None
+    needs: int = 0
 
 
 class Aspect(NamedTuple):
@@ -40,16 +53,17 @@ class Aspect(NamedTuple):
 
 class _Key(NamedTuple):
     photo: int
-    side: int
     zoomed_to: Box | None
-    frame: int | None
+    moment: Moment | None
 
 
-class _Read(NamedTuple):
-    row: PhotoRow | None
-    tags: list[str]
-    image: QImage | None
+class _Fitted(NamedTuple):
+    image: QImage
     box: Box | None = None
+    needs: int = 0
+
+
+_Read = tuple[PhotoRow | None, list[str], Size, _Fitted | None]
 
 
 def decoded(
@@ -63,16 +77,18 @@ def decoded(
 
 
 class Pictures(QObject):
-    """Thumbnails are scaled to their cell once, so that painting one is a plain copy."""
+    """Thumbnails are scaled to their cell once. While a cell changes size, it shows the old one."""
 
     loaded = Signal()
+    reshaped = Signal()
     zoom_changed = Signal(bool)
 
     def __init__(self, folder: OpenFolder) -> None:
         super().__init__(folder)
         self._folder, self._browser = folder, folder.library.browser
         self._tiles: OrderedDict[_Key, Tile] = OrderedDict()
-        self._wanted: dict[str, list[_Key]] = {}
+        self._wanted: dict[str, dict[_Key, Size]] = {}
+        self._shapes: Floats = np.zeros(1)
         self._bytes = self._age = 0
         self.zoomed: bool = folder.preferences["zoom_to_boxes"]
         folder.photos_changed.connect(self.expire)
@@ -90,16 +106,25 @@ class Pictures(QObject):
             self.zoom_changed.emit(zoomed)
             self.loaded.emit()
 
-    def tile(self, photo: int, side: int, aspect: Aspect) -> Tile | None:
-        """Return a tile that fits a square of `side` device pixels, if it is loaded."""
-        return self._tiles.get(self._key(photo, side, aspect))
+    def shapes_of(self, photos: Ints) -> Floats:
+        """Return each photo's width over its height, or 0 if that is unknown."""
+        return self._shapes.take(photos, mode="clip")
 
-    def want(self, viewer: str, photos: Mapping[int, Aspect], side: int) -> None:
+    def use_shapes(self, by_id: Floats) -> None:
+        """Take in the photos' shapes."""
+        if by_id is not self._shapes:
+            self._shapes = by_id
+            self.reshaped.emit()
+
+    def tile(self, photo: int, aspect: Aspect) -> Tile | None:
+        """Return a photo's tile, if it is loaded."""
+        return self._tiles.get(self._key(photo, aspect))
+
+    def want(self, viewer: str, cells: Iterable[tuple[int, Aspect, Size]]) -> None:
         """Say what one grid shows now, in place of what it showed before."""
-        self._wanted[viewer] = [self._key(photo, side, aspect) for photo, aspect in photos.items()]
-        for key in self._wanted[viewer]:
-            if key in self._tiles:
-                self._tiles.move_to_end(key)
+        self._wanted[viewer] = {self._key(photo, aspect): size for photo, aspect, size in cells}
+        for key in self._wanted[viewer].keys() & self._tiles.keys():
+            self._tiles.move_to_end(key)
         self._load_next()
 
     def preview(
@@ -118,72 +143,100 @@ class Pictures(QObject):
                 decode = partial(decoded, self._browser, row, moment, side)
                 self._folder.previewer.submit(decode, show, key, failed=lambda _: None)
 
-        self.forget_preview(key)
-        picture = moment.picture if moment else row.picture
-        self._folder.thumbnailer.submit(lambda _: self._thumbnail(picture), refine, key)
-
-    def forget_preview(self, key: str) -> None:
-        """Drop a preview that has not arrived yet."""
-        self._folder.thumbnailer.cancel(key)
         self._folder.previewer.cancel(key)
+        self._folder.thumbnailer.submit(lambda _: self._thumbnail(row, moment), refine, key)
 
-    def _key(self, photo: int, side: int, aspect: Aspect) -> _Key:
-        box, moment = aspect
-        return _Key(photo, side, box if self.zoomed else None, moment.picture if moment else None)
+    def _key(self, photo: int, aspect: Aspect) -> _Key:
+        return _Key(photo, aspect.box if self.zoomed else None, aspect.moment)
 
-    def _thumbnail(self, picture: int | None) -> QImage:
-        jpeg = self._browser.thumbnail(picture)
+    def _thumbnail(self, row: PhotoRow | None, moment: Moment | None) -> QImage:
+        shown = moment or row
+        jpeg = self._browser.thumbnail(shown.picture if shown else None)
         return QImage.fromData(jpeg) if jpeg else QImage()
+
+    def _sizes(self) -> dict[_Key, Size]:
+        """Return the tiles on screen. A photo that shows twice gets the larger size."""
+        sizes: dict[_Key, Size] = {}
+        for wanted in self._wanted.values():
+            sizes |= {key: max(size, sizes.get(key, size)) for key, size in wanted.items()}
+        return sizes
 
     def _load_next(self) -> None:
         if self._folder.thumbnailer.is_busy("tiles"):
             return
-        keys = [key for wanted in self._wanted.values() for key in wanted]
-        missing = [key for key in keys if key not in self._tiles]
-        stale = [key for key in keys if key in self._tiles and self._tiles[key].age != self._age]
-        if batch := {key: self._tiles.get(key) for key in (missing + stale)[:_BATCH]}:
-            drawn = {key: t.row.picture for key, t in batch.items() if t and t.row and t.pixmap}
-            age = self._age
-            self._folder.thumbnailer.submit(
-                lambda _: self._read(list(batch), drawn), lambda got: self._keep(got, age), "tiles"
-            )
+        sizes, tiles, age = self._sizes(), self._tiles, self._age
+        due = [
+            k for k in sizes if k not in tiles or (tiles[k].size, tiles[k].age) != (sizes[k], age)
+        ]
+        if batch := sorted(due, key=tiles.__contains__)[:_BATCH]:
+            fitting = (key for key in batch if key in tiles and tiles[key].size == sizes[key])
+            drawn = {key: tiles[key].row for key in fitting if tiles[key].pixmap}
+            read = partial(self._read, {key: sizes[key] for key in batch}, drawn)
+            self._folder.thumbnailer.submit(read, partial(self._keep, age), "tiles")
+        elif not self._folder.previewer.is_busy("tiles"):
+            for key in [key for key in sizes if tiles[key].needs][:1]:
+                self._sharpen(key, tiles[key])
 
-    def _read(self, keys: list[_Key], drawn: dict[_Key, int | None]) -> dict[_Key, _Read]:
+    def _read(
+        self, sizes: dict[_Key, Size], drawn: dict[_Key, PhotoRow | None], _: Task
+    ) -> dict[_Key, _Read]:
         """Return each tile's facts, and its image unless that is `drawn` already."""
-        photos = [key.photo for key in keys]
-        rows, tags = self._browser.rows(photos), self._browser.tags(photos)
-        tiles = {}
-        for key in keys:
-            row = rows.get(key.photo)
-            same = row is not None and drawn.get(key, -1) == row.picture
-            picture = key.frame or (row.picture if row else None)
-            image, box = (None, None) if same else _fitted(self._thumbnail(picture), key)
-            tiles[key] = _Read(row, tags[key.photo], image, box)
-        return tiles
+        photos = [key.photo for key in sizes]
+        rows, tags, read = self._browser.rows(photos), self._browser.tags(photos), {}
+        for key, size in sizes.items():
+            row, old = rows.get(key.photo), drawn.get(key)
+            is_same = row and old and (row.picture, row.offline) == (old.picture, old.offline)
+            fitted = None if is_same else _fitted(self._thumbnail(row, key.moment), row, key, size)
+            read[key] = row, tags[key.photo], size, fitted
+        return read
 
-    def _keep(self, got: dict[_Key, _Read], age: int) -> None:
-        for key, (row, tags, image, box) in got.items():
+    def _sharpen(self, key: _Key, tile: Tile) -> None:
+        def decode(task: Task) -> _Fitted:
+            assert tile.row
+            image = decoded(self._browser, tile.row, key.moment, tile.needs, task)
+            return _fitted(image, None, key, tile.size)
+
+        def keep(fitted: _Fitted | None) -> None:
+            if (now := self._tiles.get(key)) and now.pixmap is tile.pixmap:
+                self._tiles[key] = replace(now, needs=0)
+                self._keep(now.age, {key: (now.row, now.tags, now.size, fitted)})
+            self._load_next()
+
+        self._folder.previewer.submit(decode, keep, "tiles", failed=lambda _: keep(None))
+
+    def _keep(self, age: int, got: dict[_Key, _Read]) -> None:
+        for key, (row, tags, size, fitted) in got.items():
             old = self._tiles.get(key)
-            if image is not None:
-                self._tiles[key] = Tile(row, tags, QPixmap.fromImage(image), age, box)
-                self._bytes += 0 if old else 4 * key.side**2
+            if fitted is not None:
+                image, box, needs = fitted
+                self._tiles[key] = Tile(row, tags, QPixmap.fromImage(image), size, age, box, needs)
+                self._bytes += 4 * (math.prod(size) - (math.prod(old.size) if old else 0))
             elif old:
                 self._tiles[key] = replace(old, row=row, tags=tags, age=age)
         on_screen = sum(map(len, self._wanted.values()))
         while self._bytes > _CACHE_BYTES and len(self._tiles) > 2 * on_screen:
-            self._bytes -= 4 * self._tiles.popitem(last=False)[0].side ** 2
+            self._bytes -= 4 * math.prod(self._tiles.popitem(last=False)[1].size)
         self.loaded.emit()
         self._load_next()
 
 
-def _fitted(image: QImage, key: _Key) -> tuple[QImage, Box | None]:
-    """Return a thumbnail at the size of its cell and, if it is zoomed, where its box then lies."""
+def _fitted(image: QImage, row: PhotoRow | None, key: _Key, size: Size) -> _Fitted:
+    """Return an image at the size of its cell. Its `row` says whether the file has more pixels."""
     if image.isNull():
-        return image, None
-    box = None
+        return _Fitted(image)
+    box, side = None, min(image.width(), image.height())
     if key.zoomed_to:
-        shown = boxes.close_up(image.size().toSizeF(), key.zoomed_to).toRect()
+        shown = boxes.close_up(image.size().toSizeF(), key.zoomed_to).toAlignedRect()
         box = boxes.as_box(shown.toRectF(), boxes.within(image.rect().toRectF(), key.zoomed_to))
         image = image.copy(shown)
-    fit, smooth = Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-    return image.scaled(QSize(key.side, key.side), fit, smooth), box
+    fitted = image.size().scaled(QSize(*size), Qt.AspectRatioMode.KeepAspectRatio)
+    if (QSize(*size) - fitted).width() < 3 > (QSize(*size) - fitted).height():
+        fitted = QSize(*size)  # A cell's shape is rounded.
+    wanted = round(side * fitted.width() / image.width())
+    needs = min(wanted, row.width, row.height) if row and not row.offline else 0
+    stretch, smooth = (
+        Qt.AspectRatioMode.IgnoreAspectRatio,
+        Qt.TransformationMode.SmoothTransformation,
+    )
+    scaled = image.scaled(fitted.expandedTo(QSize(1, 1)), stretch, smooth)
+    return _Fitted(scaled, box, needs * (needs > _MOST_ENLARGED * side))

@@ -9,12 +9,13 @@ from desktop_cbir.base.locations import data_folder
 
 _DEFAULTS: dict[str, Any] = {
     "theme": "system",
-    "thumbnail_size": 120,
-    "plots": None,  # Until the user chooses, they show where there is room.
+    "thumbnail_size": 140,
+    "details": False,
     "browsing_order": "date",
     "search_order": "relevance",
     "captions": "",
-    "section": "Folders",
+    "sections": ["Folders", "People", "Tags", "Albums", "Searches"],
+    "uses_sidecars": False,
     "write_sidecars": False,
     "naming": "auto",
     "export": {},

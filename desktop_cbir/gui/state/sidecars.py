@@ -33,6 +33,13 @@ class Sidecars(QObject):
         """Return whether they are written after each change."""
         return bool(self._folder.preferences["write_sidecars"])
 
+    @property
+    def are_in_use(self) -> bool:
+        """Return whether the user has ever asked for sidecars."""
+        preferences = self._folder.preferences
+        was_exported = preferences["export"].get("format") == "xmp"
+        return bool(self.automatic or preferences["uses_sidecars"] or was_exported)
+
     def automate(self, automatic: bool) -> None:
         """Choose whether they are written after each change."""
         self._folder.preferences["write_sidecars"] = automatic
@@ -40,7 +47,7 @@ class Sidecars(QObject):
 
     def write(self) -> None:
         """Write those that are out of date."""
-        self._is_asked = True
+        self._is_asked = self._folder.preferences["uses_sidecars"] = True
         self.refresh()
 
     def refresh(self) -> None:

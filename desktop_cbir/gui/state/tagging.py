@@ -8,12 +8,13 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.base.text import counted
+from desktop_cbir.base.text import counted, leaf
 from desktop_cbir.errors import InputError
 from desktop_cbir.gui.state.folder import OpenFolder, Urgency
 from desktop_cbir.gui.state.indexing import IndexingState
 from desktop_cbir.library.editor import with_tag
 from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.records import ImportReport
 from desktop_cbir.search.rounds import Round
 
 T = TypeVar("T")
@@ -23,7 +24,6 @@ class Tagging(QObject):
     """The editor works in order, so an undo that is asked for at once still finds its change."""
 
     tagger_changed = Signal()
-    imported = Signal(object)
 
     def __init__(self, folder: OpenFolder, indexing: IndexingState) -> None:
         super().__init__(folder)
@@ -40,6 +40,21 @@ class Tagging(QObject):
     def add(self, ids: Ints, tag: str) -> None:
         """Put a tag on photos."""
         self.edit("Add Tag", lambda: self._editor.add(with_tag(ids, tag)), _tagged(ids))
+
+    def rate(self, ids: Ints, stars: int) -> None:
+        """Give photos stars."""
+        notice = f"Gave {counted(len(ids), 'photo')} {counted(stars, 'star')}."
+        self.edit("Rate", lambda: self._editor.rate(dict.fromkeys(ids.tolist(), stars)), notice)
+
+    def add_to_album(self, ids: Ints, tag: str) -> None:
+        """Put photos into an album."""
+        notice = f"Added {counted(len(ids), 'photo')} to {leaf(tag)}."
+        self.edit("Add to Album", lambda: self._editor.add_to_album(ids, tag), notice)
+
+    def set_learned(self, tag: str, is_learned: bool) -> None:
+        """Make a tag an album, or an album a tag."""
+        self._folder.editor.submit(lambda _: self._editor.set_learned(tag, is_learned))
+        self._folder.look_for_changes()
 
     def accept(self, ids: Ints, tag: str) -> None:
         """Take a suggestion."""
@@ -65,12 +80,16 @@ class Tagging(QObject):
         self.edit("Review Batch", lambda: self._editor.settle(tag, right, wrong), notice)
 
     def rename(self, old: str, new: str) -> None:
-        """Rename, move or merge a tag and those below it."""
-        self.edit("Rename Tag", lambda: self._editor.rename(old, new), "Tag renamed.")
+        """Rename, move or merge a tag and those below it, in every letter case."""
+        spellings, rename = self._library.browser.spellings, self._editor.rename
+        self.edit(
+            "Rename Tag", lambda: [rename(tag, new) for tag in spellings(old)], "Tag renamed."
+        )
 
     def delete(self, tag: str) -> None:
-        """Take a tag and those below it off every photo."""
-        self.edit("Delete Tag", lambda: self._editor.delete(tag), "Tag deleted.")
+        """Take a tag and those below it off every photo, in every letter case."""
+        spellings = self._library.browser.spellings
+        self.edit("Delete Tag", lambda: [*map(self._editor.delete, spellings(tag))], "Tag deleted.")
 
     def attach(self, missing: int, photo: int | None) -> None:
         """Give a photo the tags of a missing one, or with None say that it is no candidate."""
@@ -81,9 +100,9 @@ class Tagging(QObject):
         """Find how many photos, in any folder, a change to this tag would touch."""
         self._folder.editor.submit(lambda _: self._library.browser.reach_of(tag), done)
 
-    def import_table(self, path: Path) -> None:
-        """Add the tags of a CSV file, and announce the report."""
-        self._folder.editor.submit(lambda _: self._editor.import_table(path)[0], self.imported.emit)
+    def import_table(self, path: Path, done: Callable[[ImportReport], object]) -> None:
+        """Add the tags of a CSV file."""
+        self._folder.editor.submit(lambda _: self._editor.import_table(path)[0], done)
         self._folder.history.expect("Import Tags")
         self._folder.look_for_changes()
 

@@ -3,28 +3,34 @@
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSizePolicy
 
 import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 
 from desktop_cbir.gui.theme import colours
 
-PERCENTS = [[(share, f"{share:.0%}") for share in (0, 0.5, 1)]]
 
+def new_plot(name: str, across: str, up: str, legend: tuple[int, int]) -> Any:
+    """Return an empty plot that the mouse can neither move nor zoom. `legend` is its offset.
 
-def new_plot(name: str, across: str, up: str) -> Any:
-    """Return an empty plot that the mouse can neither move nor zoom."""
+    It runs from 0 to 1 `across`. That axis has its name between its ends, which saves a line.
+    """
     plot = pyqtgraph.PlotWidget(enableMenu=False)
     plot.setAccessibleName(name)
-    plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    plot.setProperty("plot", True)
+    plot.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
     plot.setAntialiasing(True)
-    plot.setMinimumHeight(110)
-    plot.addLegend(offset=(-2, 1), verSpacing=-8)
-    for side, text in ("bottom", across), ("left", up):
-        plot.setLabel(side, text)
+    plot.setMinimumHeight(100)
+    plot.addLegend(offset=legend, verSpacing=-6)
+    plot.setLabel("left", up)
+    plot.getAxis("bottom").setTicks([[(0, "0%"), (0.5, across), (1, "100%")]])
+    plot.plotItem.setContentsMargins(0, 4, plot.fontMetrics().horizontalAdvance("0%"), 0)
+    for side in "bottom", "left":
         plot.getAxis(side).enableAutoSIPrefix(False)
-        plot.getAxis(side).setStyle(maxTickLevel=0)
+        plot.getAxis(side).setStyle(maxTickLevel=0, hideOverlappingLabels=False)
     reset(plot)
     return plot
 

@@ -9,7 +9,7 @@ from desktop_cbir.gui.dialogs.people import show_people
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
-from desktop_cbir.gui.widgets import button, label, line_edit, row
+from desktop_cbir.gui.widgets import line_edit, link, row
 from desktop_cbir.library.listing import months_of
 from desktop_cbir.records import Filter
 from desktop_cbir.search.parsing.dates import first_and_last
@@ -26,18 +26,18 @@ class DatesPage(TreePage):
 
     def __init__(self, session: Session) -> None:
         self.since, self.until = line_edit("From date", "From"), line_edit("To date", "To")
-        hint = label("A day such as 2022-03-04, a month or a year", "quiet", wrap=True)
-        fields = row(self.since, self.until)
-        super().__init__(session, CountTree("Dates", "|"), "No photos yet.", fields, hint)
+        fields = row(self.since, self.until, margin=4)
+        super().__init__(session, CountTree("Dates", "|"), "No photos yet.", fields)
         self.tree.chosen.connect(self._choose)
         for field in self.since, self.until:
+            field.setToolTip("A day such as 2022-03-04, a month or a year")
             field.editingFinished.connect(self._apply)
 
     def refresh(self) -> None:
         def read() -> dict[str, str]:
             counts: Counter[str] = Counter()
             photos, divided = months_of(self._library.browser, None, "date")
-            for month in divided(photos):
+            for month in (each for each in divided(photos) if each.year):
                 for name in f"{month.year}", f"{month.year}|{calendar.month_name[month.month]}":
                     counts[name] += month.photos
             return {name: f"{count:,}" for name, count in counts.items()}
@@ -72,7 +72,7 @@ class PlacesPage(TreePage):
     """Countries, regions and towns, and the way to the map."""
 
     def __init__(self, session: Session) -> None:
-        chart = button("Pick on a map…", self.show_map)
+        chart = link("Pick on a map…", self.show_map)
         super().__init__(session, CountTree("Places", "|"), "No photo has a place.", chart)
         self.tree.chosen.connect(lambda names: session.browser.narrow(place="".join(names)))
 
@@ -91,8 +91,8 @@ class PeoplePage(TreePage):
     """The people who have a name, and the way to name more."""
 
     def __init__(self, session: Session) -> None:
-        self.start = button("", lambda: show_people(self, session), "Ctrl+Shift+P")
-        advice = "Name someone once, and they are found in your other photos."
+        self.start = link("Find faces…", lambda: show_people(self, session), "Ctrl+Shift+P")
+        advice = "Name someone once, to find them everywhere."
         super().__init__(session, CountTree("People"), advice, self.start)
         self.tree.chosen.connect(lambda names: session.browser.narrow(person="".join(names)))
 

@@ -12,7 +12,7 @@ from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
-from desktop_cbir.gui.widgets import button, row
+from desktop_cbir.gui.widgets import link
 from desktop_cbir.library import Library
 from desktop_cbir.records import Filter, Folder
 
@@ -38,22 +38,21 @@ class FolderPage(TreePage):
     all_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
-        self.tool = button("", self._use_tool)
-        self.everything = button(
-            "All folders", lambda: self.all_wanted.emit(), "Search all of them"
-        )
-        buttons = row(self.everything, button("Add…", self.ask_to_add, "Add a folder"))
-        super().__init__(session, CountTree("Folders", "/"), "", self.tool, buttons)
-        self._layout.insertWidget(0, self.tree, 1)
+        self.tool = link("", self._use_tool)
+        self.everything = link("All folders", lambda: self.all_wanted.emit(), "Search all of them")
+        adding = link("Add a folder…", self.ask_to_add)
+        super().__init__(session, CountTree("Folders", "/"), "", self.tool, self.everything, adding)
+        self._layout.insertWidget(0, self.tree)
         self._excluded: dict[str, str] = {}
         self._added: dict[str, Folder] = {}
         self.tool.hide()
+        self.advice.hide()
         self.everything.setVisible(not self._library.names.is_whole)
         self.tree.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tree.chosen.connect(self._choose)
 
     def refresh(self) -> None:
-        self._session.editor.submit(lambda _: _notes(self._library), self._show, "sidebar", -1)
+        self._session.editor.submit(lambda _: _notes(self._library), self._show, self.key, -1)
 
     def follow(self, where: Filter) -> None:
         self.tree.select([where.folder] if where.folder else [])
@@ -84,9 +83,6 @@ class FolderPage(TreePage):
         self.tool.setVisible(bool(name))
         if added and added.offline:
             why = f"Plug in “{added.drive}” to open these photos. You can still find and tag them."
-        elif not self.tree.entries:
-            is_whole = self._library.names.is_whole
-            why = "Add a folder to begin." if is_whole else "This folder has no subfolders."
         self.advice.setText(why or "")
         self.advice.setVisible(bool(why))
 

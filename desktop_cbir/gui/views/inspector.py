@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QWidget
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
@@ -14,12 +14,13 @@ from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui import facts
 from desktop_cbir.gui.drawing.grid import PhotoGrid
+from desktop_cbir.gui.icons import IconButton
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.preview import Preview
+from desktop_cbir.gui.views.stars import Stars
 from desktop_cbir.gui.widgets import (
     ShortLabel,
-    button,
     column,
     label,
     panel,
@@ -113,8 +114,9 @@ class Inspector(QScrollArea):
         self._current: int | None = None
         self.preview = Preview()
         self._seen: dict[str, Box] = {}
-        self.name, self.facts = label(style="heading", wrap=True), label(style="quiet", wrap=True)
+        self.name, self.facts = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.tags = TagRows({"×": ("Remove", lambda tag: tagging.remove(self.selected, tag))})
+        self.stars = Stars(lambda stars: tagging.rate(self.selected, stars))
         self.entry = tag_edit(session.tag_names, "Add a tag, such as Birds|Heron")
         self.suggestions = TagRows(
             {
@@ -123,22 +125,24 @@ class Inspector(QScrollArea):
             }
         )
         self.hint, self.regions = label(style="quiet", wrap=True), QCheckBox("Show regions")
-        self.alike = PhotoGrid(session.pictures, "Marked photos most like this one", strip=3)
+        self.alike = PhotoGrid(session.pictures, "Marked photos most like this one", strip=90)
         self.alike.mark_of = session.finder.mark_of
         self.alike.marked.connect(lambda mark: session.finder.mark(*mark))
         self._why = panel(column(label("Most like these marks", "heading"), self.alike))
-        self._nothing = label("Select a photo to see its tags.", "quiet", wrap=True)
-        self._similar = button(
-            "Find similar", self.similar_wanted.emit, "Search for photos like this (S)"
+        self._nothing = label("Select a photo to see its details and tags.", "quiet", wrap=True)
+        self._similar = IconButton(
+            "magnifying-glass", "Find similar", self.similar_wanted.emit, "S", True
         )
+        self._suggested = label("Suggested", "heading")
         self._body = panel(
             column(
-                *(self.preview, self.name, self.facts, self._similar, self.regions),
-                *(label("Tags", "heading"), self.tags, self.entry),
-                *(label("Suggested", "heading"), self.suggestions, self.hint, self._why),
+                *(self.preview, self.name, row(self.stars, self._similar), self.regions),
+                *(self.tags, self.entry, self._suggested, self.suggestions, self.hint),
+                *(self.facts, self._why),
+                gap=4,
             )
         )
-        self.setWidget(panel(column(self._nothing, self._body, None, margin=10)))
+        self.setWidget(panel(column(self._nothing, self._body, None, margin=8)))
         self._body.hide()
         self.entry.returnPressed.connect(self._add_typed)
         self.suggestions.pointed_at.connect(self._show_box)
@@ -146,7 +150,7 @@ class Inspector(QScrollArea):
         self.regions.toggled.connect(self._suggest)
         for signal in session.tags_changed, tagging.tagger_changed, session.finder.round_changed:
             signal.connect(self._refresh)
-        session.photos_changed.connect(self._refresh_if_waiting)
+        session.photos_changed.connect(self._follow_photos)
         session.indexing.changed.connect(self._refresh_if_waiting)
 
     def follow(self, grid: PhotoGrid) -> None:
@@ -158,11 +162,21 @@ class Inspector(QScrollArea):
         self.selected, self._current, self.photo = selected, current, None
         self.tags.show_tags({})
         self.suggestions.show_tags({})
+        self._suggested.hide()
         self.preview.show_regions(None, [])
         self._seen = {}
         self._show_box()
         self._nothing.setVisible(not len(selected))
         self._body.setVisible(bool(len(selected)))
+        self._refresh()
+
+    def start_tagging(self) -> None:
+        """Move to the tag field."""
+        self.entry.setFocus()
+        self.ensureWidgetVisible(self.entry)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.photo = None
         self._refresh()
 
     def show_preview(self, shown: bool) -> None:
@@ -195,14 +209,24 @@ class Inspector(QScrollArea):
         self.entry.setText("")  # Unlike `clear`, this leaves the field nothing of its own to undo.
 
     def _refresh_if_waiting(self) -> None:
-        waiting = not self.suggestions.rows or not self.preview.pixmap
-        if waiting and not self._session.learner.is_busy("suggestions"):
+        is_waiting = not (self.suggestions.rows or self._session.learner.is_busy("suggestions"))
+        if self.isVisible() and (is_waiting or not self.preview.pixmap):
             self._refresh()
+
+    def _follow_photos(self) -> None:
+        """A photo's facts may have changed, or its drive may have come or gone."""
+        browser, shown = self._session.library.browser, self.photo
+
+        def compare(rows: dict[int, PhotoRow]) -> None:
+            self._refresh_if_waiting() if list(rows.values()) == [shown] else self._refresh()
+
+        if photo := self._current:
+            self._session.editor.submit(lambda _: browser.rows([photo]), compare, "photo")
 
     def _refresh(self) -> None:
         selected, current, result = self.selected, self._current or 0, self._session.finder.round
         browser, folders = self._session.library.browser, self._session.library.added_folders
-        moment = self._grid.moments_of([current]).get(current) if self._grid else None
+        moment = self._grid.moment_of(current) if self._grid else None
 
         def read(_: Task) -> _Details:
             photo = browser.rows([current]).get(current)
@@ -222,8 +246,9 @@ class Inspector(QScrollArea):
         photo, count = details.photo, len(self.selected)
         if photo is None:
             return
-        is_new = (photo, details.moment) != (self.photo, self.moment) or not self.preview.pixmap
-        if is_new and not self.preview.isHidden():
+        shown = self.photo and (self.photo.picture, self.photo.offline, self.moment)
+        is_new = (photo.picture, photo.offline, details.moment) != shown or not self.preview.pixmap
+        if is_new and self.preview.isVisible():
             self.preview.show_image(QImage())
             side = round(400 * self.devicePixelRatioF())
             show = self.preview.show_image
@@ -231,8 +256,11 @@ class Inspector(QScrollArea):
         self.photo, self.moment = photo, details.moment
         name = readable(os.path.basename(photo.path))
         self.name.setText(name if count == 1 else f"{counted(count, 'photo')} selected")
+        self.stars.show_stars(photo.facts.rating if count == 1 else None)
         self.name.setToolTip(tooltip(readable(photo.path)))
-        self.facts.setText(_facts(photo, details) if count == 1 else "Tags go on all of them.")
+        self.facts.setText(
+            _facts(photo, details) if count == 1 else "Stars and tags go on all of them."
+        )
         common = sorted(details.tags.items(), key=lambda pair: -pair[1])[:_MOST_TAGS]
         self.tags.show_tags({tag: "" if n == count else f"{n:,} of {count:,}" for tag, n in common})
         self.alike.show_photos(np.array(details.alike, np.int64), from_top=True)
@@ -242,9 +270,9 @@ class Inspector(QScrollArea):
 
     def _suggest(self) -> None:
         photo, ask = self._current or 0, self._session.tagging.ask
-        if len(self.selected) != 1:
+        if len(self.selected) != 1 or not self.isVisible():
             self._session.learner.cancel("suggestions")
-            self.hint.setText("Select one photo to see suggestions, or use Review.")
+            self.hint.clear()
             return
 
         def suggest(suggestions: Suggestions, tagger: str, task: Task) -> list[Suggestion]:
@@ -254,8 +282,6 @@ class Inspector(QScrollArea):
             if photo == self._current:
                 self._show_suggestions(found)
 
-        if not self.suggestions.rows and not self.hint.text():
-            self.hint.setText("Thinking…")
         ask(suggest, show, self.hint.setText, "suggestions", Urgency.SUGGESTIONS)
         self._session.learner.cancel("regions")
         if self.regions.isVisible() and self.regions.isChecked():
@@ -271,14 +297,10 @@ class Inspector(QScrollArea):
         likely = [one for one in found if one.confidence >= SHOWN_CONFIDENCE][:_MOST_SUGGESTIONS]
         likely.sort(key=lambda one: -one.confidence)
         self.suggestions.show_tags({one.tag: f"{min(one.confidence, 0.99):.0%}" for one in likely})
+        self._suggested.setVisible(bool(likely))
         self._seen = {one.tag: one.box for one in likely if one.box}
         self._show_box()
-        idle = (
-            "Nothing likely for this photo."
-            if found
-            else "Tag a few photos to teach it your words."
-        )
-        self.hint.setText("" if likely else idle)
+        self.hint.setText("" if found else "Tag a few photos, and it suggests tags for the others.")
 
 
 def _facts(photo: PhotoRow, details: _Details) -> str:

@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
@@ -11,8 +13,8 @@ from desktop_cbir.gui.dialogs.prompts import Dialog
 from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import colours
-from desktop_cbir.gui.views.charts import PERCENTS, new_plot, reset
-from desktop_cbir.gui.widgets import column, label
+from desktop_cbir.gui.views.charts import new_plot, reset
+from desktop_cbir.gui.widgets import ShortLabel, column, label
 from desktop_cbir.search.rounds import PhotoPseudoLabel
 
 _BINS = 10
@@ -25,11 +27,12 @@ class MembershipPlot(QWidget):
         super().__init__()
         self._session = session
         self.guesses: list[PhotoPseudoLabel] = []
-        self.caption = label(style="quiet", wrap=True)
-        self.plot = new_plot("Memberships", "Trust in the guess (membership)", "Photos")
-        self.plot.getAxis("bottom").setTicks(PERCENTS)
+        self.caption = ShortLabel()
+        self.plot = new_plot("Memberships", "Membership", "Guesses", (2, 1))
+        enter = QShortcut(Qt.Key.Key_Return, self.plot, lambda: self.list_guesses(self.guesses))
+        enter.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.plot.scene().sigMouseClicked.connect(self._bar_clicked)
-        self.setLayout(column(self.caption, self.plot, gap=2, grow=self.plot))
+        self.setLayout(column(self.caption, self.plot, gap=0, grow=self.plot))
 
     def draw(self, guesses: list[PhotoPseudoLabel]) -> None:
         """Show a round's guesses."""
@@ -37,17 +40,15 @@ class MembershipPlot(QWidget):
         reset(self.plot)
         for relevant, offset, colour in (True, 0.28, colours().yes), (False, 0.72, colours().no):
             heights = [len(self._in_bar(relevant, bar)) for bar in range(_BINS)]
-            tallest, name = max(tallest, *heights), "Guessed yes" if relevant else "Guessed no"
+            tallest, name = max(tallest, *heights), "Yes" if relevant else "No"
             middles, pen = (np.arange(_BINS) + offset) / _BINS, pyqtgraph.mkPen(None)
             bars = {"height": heights, "width": 0.42 / _BINS, "brush": colour, "pen": pen}
             self.plot.addItem(pyqtgraph.BarGraphItem(x=middles, name=name, **bars))
-        self.plot.setRange(xRange=(0, 1.5), yRange=(0, 1.1 * tallest), padding=0.03)
-        yes = sum(guess.relevant for guess in guesses)
+        self.plot.setRange(xRange=(0, 1), yRange=(0, 1.1 * tallest), padding=0.02)
         self.caption.setText(
-            f"To learn faster, it guessed yes for {yes:,} unmarked photos and no for "
-            f"{len(guesses) - yes:,}. Click a bar to check them."
+            "Click a bar to check its guesses"
             if guesses
-            else "After your first marks, its own guesses at other photos show here."
+            else "Mark photos, and its guesses show here"
         )
 
     def list_guesses(self, guesses: list[PhotoPseudoLabel]) -> None:

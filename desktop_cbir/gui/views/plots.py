@@ -5,17 +5,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.dialogs.prompts import choose_path
+from desktop_cbir.gui.icons import IconButton
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.membership_plot import MembershipPlot
 from desktop_cbir.gui.views.recall_plot import RecallPlot
-from desktop_cbir.gui.widgets import button, column, label, named, row
+from desktop_cbir.gui.widgets import column, label, link, named, panel, row
 from desktop_cbir.query import Query
 from desktop_cbir.records import METHODS, Curve, Filter
 from desktop_cbir.search.curves import Tally, precision_recall
@@ -59,12 +60,21 @@ class Plots(QWidget):
         self.truth.activated.connect(self.refresh)
         self.others.toggled.connect(self.refresh)
         guesses = self.memberships
-        self._all = button("All guesses…", lambda: guesses.list_guesses(guesses.guesses))
-        header = row(label("Measure against"), self.truth, self.others, None, self._all, margin=4)
-        both = row(margin=4)
+        self._all = link("All guesses…", lambda: guesses.list_guesses(guesses.guesses))
+        against = row(label("Measure against"), self.truth, grow=self.truth)
+        options = panel(column(against, row(self.others, self._all), gap=4))
+        options.hide()
+        more = IconButton(
+            "adjustments-horizontal",
+            "Options of the plots",
+            lambda: options.setVisible(options.isHidden()),
+        )
+        self.recall.header.addWidget(more)
+        self.setObjectName("plots")
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        self.setLayout(both := column(options, margin=4, gap=4))
         for plot in self.recall, self.memberships:
             both.addWidget(plot, 1)
-        self.setLayout(column(header, both, gap=0))
         session.finder.round_changed.connect(self.refresh)
         session.finder.round_refreshed.connect(self.refresh)
         session.finder.query_changed.connect(self._show_line)

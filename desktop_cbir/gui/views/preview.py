@@ -11,7 +11,7 @@ from desktop_cbir.gui.boxes import as_box, paint_box, within
 from desktop_cbir.gui.theme import colours
 from desktop_cbir.records import Box
 
-_SMALLEST_CROP = 6
+_HEIGHT, _SMALLEST_CROP = 170, 6
 _BLUE, _WORD_HEIGHT = 205, 17
 
 
@@ -41,7 +41,7 @@ class Preview(QWidget):
         super().__init__()
         self.setAccessibleName("Preview")
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setFixedHeight(200)
+        self.setFixedHeight(_HEIGHT)
         self.pixmap, self._overlay = QPixmap(), QImage()
         self.words: list[tuple[QPointF, str]] = []
         self.box: Box | None = None
@@ -49,7 +49,7 @@ class Preview(QWidget):
         self._corners: tuple[QPointF, QPointF] | None = None
 
     def sizeHint(self) -> QSize:
-        return QSize(260, 200)
+        return QSize(240, _HEIGHT)
 
     def show_image(self, image: QImage) -> None:
         """Show a picture."""

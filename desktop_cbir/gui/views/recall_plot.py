@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
 import pyqtgraph  # isort: skip  (it must find PySide6 already imported)
 
 from desktop_cbir.gui.theme import colours
-from desktop_cbir.gui.views.charts import PERCENTS, new_plot, reset
-from desktop_cbir.gui.widgets import column, label
+from desktop_cbir.gui.views.charts import new_plot, reset
+from desktop_cbir.gui.widgets import ShortLabel, column, row
 from desktop_cbir.records import Curve
 from desktop_cbir.search.curves import Tally
 
+_STEPS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 _EARLIER = ["#e08a1e", "#9b6bd3", "#19a3a3", "#c4508f"]
 
 
@@ -32,19 +33,18 @@ class RecallPlot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._cut: int = 0
-        self.caption = label(style="quiet", wrap=True)
-        self.plot = new_plot(
-            "Precision against recall", "Share found (recall)", "Right (precision)"
-        )
-        self.plot.setRange(xRange=(0, 1.5), yRange=(0, 1.08), padding=0.03)
-        for side in "left", "bottom":
-            self.plot.getAxis(side).setTicks(PERCENTS)
-        self.point = pyqtgraph.TargetItem(size=13, symbol="o")
-        self.point.setToolTip("The line. Drag it to take more photos, or fewer")
-        self.point.sigPositionChanged.connect(self._follow_drag)
-        self.point.sigPositionChangeFinished.connect(lambda: self.cut_moved.emit(self._cut))
+        self.caption = ShortLabel(style="quiet")
+        self.plot = new_plot("Precision against recall", "Recall", "Precision", (2, -2))
+        self.plot.setRange(xRange=(0, 1), yRange=(0, 1.05), padding=0.02)
+        self.plot.getAxis("left").setTicks([[(share, f"{share:.0%}") for share in (0, 0.5, 1)]])
+        self.point = pyqtgraph.TargetItem(size=13, symbol="o", movable=False)
+        self.plot.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
+        for each in self.plot, self.plot.viewport():
+            each.installEventFilter(self)
         self._tally: Tally | None = None
-        self.setLayout(column(self.caption, self.plot, gap=2, grow=self.plot))
+        texts = column(ShortLabel("Drag the dot to move the line"), self.caption, gap=0)
+        self.header = row(texts, grow=texts)
+        self.setLayout(column(self.header, self.plot, gap=0, grow=self.plot))
 
     def show_curves(
         self, earlier: Mapping[str, Curve], latest: Mapping[str, Curve], measured: Curve | None
@@ -72,17 +72,33 @@ class RecallPlot(QWidget):
         place = tally and tally.at(cut)
         self.point.setVisible(bool(place))
         if not (tally and place):
-            self.caption.setText("Mark a photo yes, and this shows what to expect of the rest.")
+            self.caption.setText("It appears once you mark a photo yes")
             return
-        self.point.blockSignals(True)
         self.point.setPos(*place)
-        self.point.blockSignals(False)
         right = " to ".join(dict.fromkeys(f"{end:.0%}" for end in tally.precision_range(cut)))
-        self.caption.setText(
-            f"At the dot, {right} of the matches are right and about "
-            f"{min(place[0], 0.99):.0%} of what you want is found. Drag it to move the line."
-        )
+        self.caption.setText(f"{right} right, about {min(place[0], 0.99):.0%} found")
+        self.plot.setAccessibleDescription(self.caption.text())
 
-    def _follow_drag(self) -> None:
-        if self._tally:
-            self.show_line(self._tally, self._tally.cut_for(self.point.pos().x()))
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A drag anywhere on the plot moves the dot, and so do the left and right arrows."""
+        if self._tally is None:
+            return False
+        if (
+            isinstance(event, QMouseEvent)
+            and Qt.MouseButton.LeftButton in event.buttons() | event.button()
+        ):
+            at = self.plot.plotItem.vb.mapSceneToView(
+                self.plot.mapToScene(event.position().toPoint())
+            )
+            self.show_line(self._tally, self._tally.cut_for(at.x()))
+            if event.type() == QEvent.Type.MouseButtonRelease:
+                self.cut_moved.emit(self._cut)
+            return True
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyPress
+            and event.key() in _STEPS
+        ):
+            self.cut_moved.emit(max(0, self._cut + _STEPS[event.key()] * max(1, self._cut // 20)))
+            return True
+        return False

@@ -5,19 +5,21 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QApplication, QCheckBox, QListView, QSlider, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QListView, QSlider, QWidget
 
 from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui import facts
 from desktop_cbir.gui.dialogs.prompts import ask_text
 from desktop_cbir.gui.drawing.grid import PhotoGrid
-from desktop_cbir.gui.drawing.layout import BAND, GAP
+from desktop_cbir.gui.drawing.layout import GAP
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.filters import ActiveFilters
+from desktop_cbir.gui.views.header import Header
+from desktop_cbir.gui.views.photo_actions import PhotoActions
 from desktop_cbir.gui.views.scrubber import Scrubber
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
-from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row, tag_edit
+from desktop_cbir.gui.widgets import ShortLabel, choice, column, label, panel, row, tag_edit
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.library.listing import QUESTIONS, Listing, Month
 from desktop_cbir.records import Filter
@@ -31,38 +33,15 @@ CAPTIONS: dict[str, Callable[[PhotoRow], str]] = {
     "Title": lambda photo: facts.shortened(photo.facts.title or photo.facts.caption or ""),
     "Place": lambda photo: leaf(photo.facts.place or ""),
 }
-_FIRST_ROWS, _READABLE_QUESTION, _FEWEST_QUESTIONS = 3, 96, 4
-_CLOSER_LOOK_TIP = "The best photos were read again, zoomed in. Order them by what that showed"
-
-
-def span(low: int, high: int) -> str:
-    """Return a range of whole numbers in words."""
-    return f"{low:,} to {high:,}" if low < high else f"{high:,}"
-
-
-def progress_note(listing: Listing) -> str:
-    """Return how far a search has come, in a few words."""
-    parts = [f"{listing.new_matches:,} new"] if listing.new_matches else []
-    if listing.notes:
-        return " ".join(listing.notes)
-    if (wrong := listing.mistaken) and wrong.high:
-        parts.append(f"{span(wrong.low, wrong.high)} may be wrong")
-    if (left := listing.remaining) and not listing.is_exact:
-        verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"
-        parts.append(verdict + f" ({span(left.low, left.high)} below the line)" * bool(left.high))
-    if listing.cut == 0:
-        return "These are the closest photos. Say yes to any that is right after all."
-    return "  ·  ".join(parts)
+_FIRST_ROWS, _FEWEST_QUESTIONS = 3, 4
+_QUESTION_WIDTH, _STRIP_HEIGHT = 130, 130
 
 
 def _advice(listing: Listing) -> str:
     if len(listing.doubted):
         return "A mark with “Sure?” disagrees with your others. Please look at it again."
-    if listing.is_done:
-        return "No photo is left in doubt. You can still mark any that is wrong."
-    if len(listing.asked_in_place):
-        return "Answer these and any with a ? below, then press Next round."
-    return "Answer what you can, then press Next round."
+    others = " and any with a ? below" * bool(len(listing.asked_in_place))
+    return f"Point at these{others} to say Yes or No, then press Next round."
 
 
 def _subject(parsed: ParsedText) -> str:
@@ -74,14 +53,12 @@ def _subject(parsed: ParsedText) -> str:
 class Results(QWidget):
     """Shows the browser's listing."""
 
-    export_wanted = Signal()
-
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: PhotoActions) -> None:
         super().__init__()
         self._session, finder = session, session.finder
         self._guesses: dict[int, bool] = {}
         self._show_guesses, self._first_scroll = False, 0
-        self.questions = PhotoGrid(session.pictures, "Questions", strip=QUESTIONS)
+        self.questions = PhotoGrid(session.pictures, "Questions", strip=_STRIP_HEIGHT)
         self.grid = PhotoGrid(session.pictures, "Photos")
         for grid in self.questions, self.grid:
             grid.mark_of, grid.caption_of = finder.mark_of, self._caption
@@ -91,7 +68,7 @@ class Results(QWidget):
             grid.marked.connect(lambda mark: finder.mark(*mark))
             grid.confirmed.connect(finder.next_round)
             finder.query_changed.connect(grid.repaint_cells)
-        self.questions.buttons_below, self.grid.toggles = True, ()
+        self.grid.toggles = ()
         self.scrubber, self.filters = Scrubber(), ActiveFilters(session.browser)
         self.scrubber.chosen.connect(self._go_to_month)
         self.grid.verticalScrollBar().valueChanged.connect(self._follow_month)
@@ -99,43 +76,29 @@ class Results(QWidget):
         self.show_captions(session.preferences["captions"])
         self.grid.line_moved.connect(session.browser.end_matches_at)
         self.grid.shown.connect(self._index_first)
-        self.count, self.note = label(style="heading"), ShortLabel(style="quiet")
+        self.header = Header(actions)
+        self.header.tag_all_wanted.connect(self.ask_to_tag_all)
+        self.header.closer_wanted.connect(self._show_closer_look)
         self.sort = choice("Order", SORTS, session.browser.how.sort)
         self.sort.activated.connect(lambda: session.browser.sort_by(self.sort.currentData()))
         self.zoom = QSlider(Qt.Orientation.Horizontal)
-        self.zoom.setRange(70, 260)
+        self.zoom.setRange(70, 400)
         self.zoom.setSingleStep(20)
         self.zoom.setAccessibleName("Thumbnail size")
         self.zoom.setToolTip("Thumbnail size")
         self.zoom.setFixedWidth(90)
         self.zoom.valueChanged.connect(self._resize_cells)
         self.zoom.setValue(session.preferences["thumbnail_size"])
-        self.tag_all = button("Tag all…", self.ask_to_tag_all, "Give every match a tag")
-        self.export = button("Export…", self.export_wanted.emit)
-        self.hint = ShortLabel(style="quiet")
-        self.close_up = ZoomSwitch(session.pictures)
-        self.heading = label(style="heading")
-        asking = row(
-            self.heading,
-            self.hint,
-            self.close_up,
-            margin=6,
-            grow=self.hint,
-        )
-        self._asking = panel(column(asking, self.questions, gap=0))
-        self._asking.hide()
-        self.closer = button(
-            "Show closer look", lambda: session.closer.show(as_step=True), _CLOSER_LOOK_TIP
-        )
-        self.closer.hide()
-        actions = self.closer, self.tag_all, self.export
-        header = row(self.count, self.note, *actions, margin=6, grow=self.note)
-        self.plots = QCheckBox("Plots")
-        self.plots.hide()
-        self.view_controls = panel(row(self.plots, self.sort, self.zoom))
+        self.hint, self.close_up = ShortLabel(style="quiet"), ZoomSwitch(session.pictures)
+        asking = row(label("Is this what you want?", "heading"), self.hint, grow=self.hint)
+        asking.setContentsMargins(8, 4, 8, 0)
+        self.asking = panel(column(asking, self.questions, gap=0))
+        self.asking.hide()
+        self.close_up.hide()
+        self.view_controls = panel(row(self.close_up, self.sort, self.zoom))
         photos = row(self.grid, self.scrubber, grow=self.grid)
         photos.setSpacing(0)
-        self.setLayout(column(self._asking, self.filters, header, photos, grow=photos, gap=0))
+        self.setLayout(column(self.asking, self.filters, self.header, photos, grow=photos, gap=0))
         session.browser.room = lambda: (_FIRST_ROWS * self.grid.cells.columns, self._strip_cells)
         session.browser.changed.connect(self._show)
         session.indexing.changed.connect(self._explain_emptiness)
@@ -175,7 +138,7 @@ class Results(QWidget):
 
     @property
     def _strip_cells(self) -> int:
-        return min(max(self.width() // _READABLE_QUESTION, _FEWEST_QUESTIONS), QUESTIONS)
+        return min(max(self.width() // _QUESTION_WIDTH, _FEWEST_QUESTIONS), QUESTIONS)
 
     def _offer_closer_look(self) -> None:
         """Show a closer look at once only if the user is neither at the photos nor judging them."""
@@ -189,14 +152,20 @@ class Results(QWidget):
             is_choosing = self.grid.place >= 0 or self.questions.place >= 0
             if not (is_judging or is_pointing or is_reading or is_choosing):
                 closer.show()
-        self.closer.setVisible(bool(closer.waiting))
+        self.header.closer.setVisible(bool(closer.waiting))
+
+    def _show_closer_look(self) -> None:
+        self.grid.setFocus()
+        self._session.closer.show(as_step=True)
 
     def _offer_marks(self) -> None:
-        self.grid.toggles = () if self._session.finder.query.is_blank else (True, False)
+        query, result = self._session.finder.query, self._session.finder.round
+        is_filter = result and result.is_exact and not query.marks
+        self.grid.toggles = () if query.is_blank or is_filter else (True, False)
 
     def _follow_month(self) -> None:
         months, bar = self.grid.months, self.grid.verticalScrollBar()
-        current, top = self.scrubber.current, bar.value() + BAND
+        current, top = self.scrubber.current, bar.value() + self.grid.cells.band_height + GAP
         # The last months cannot reach the top, so there the chosen one stands.
         in_sight = current and current in months and current.first in self.grid.visible()
         if bar.value() < bar.maximum() or not in_sight:
@@ -225,40 +194,29 @@ class Results(QWidget):
 
     def _resize_cells(self, side: int) -> None:
         self._session.preferences["thumbnail_size"] = side
-        self.grid.set_side(side)
+        self.grid.set_row_height(side)
 
     def _show(self) -> None:
         listing, result = self._session.browser.listing, self._session.finder.round
         self._guesses = {p.photo: p.relevant for p in result.pseudo_labels} if result else {}
-        self.questions.set_strip(self._strip_cells)
         self.questions.show_photos(listing.questions, from_top=listing.from_top)
         self.grid.months = listing.months
-        self.grid.show_photos(listing.ids, listing.cut, listing.from_top)
+        self.grid.show_photos(
+            listing.ids, None if listing.is_exact else listing.cut, listing.from_top
+        )
         self.scrubber.show_months(listing.months)
         self._follow_month()
         self.sort.setCurrentIndex(self.sort.findData(self._session.browser.how.sort))
-        cast(QListView, self.sort.view()).setRowHidden(0, result is None)
+        cast(QListView, self.sort.view()).setRowHidden(0, result is None or listing.is_exact)
         if listing.from_top and result and self.sort.currentData() == "relevance":
             self._skip_marked(len(result.query.relevant))
         if listing.from_top:
             self._first_scroll = self.grid.verticalScrollBar().value()
         self.close_up.setVisible(bool(result and result.matches_by_part))
-        is_asking = bool(len(listing.questions) or len(listing.asked_in_place))
-        self._asking.setVisible(is_asking or (listing.is_done and not listing.is_exact))
-        self.heading.setText("Is this what you want?" if is_asking else "No more questions")
+        self.asking.setVisible(bool(len(listing.questions) or len(listing.asked_in_place)))
         self.questions.setVisible(bool(len(listing.questions)))
         self.hint.setText(_advice(listing))
-        self.tag_all.setVisible(bool(listing.cut))
-        if listing.cut is None:
-            self.count.setText(counted(len(listing.ids), "photo"))
-            self.note.setText(
-                "Describe what you are after, or select a photo and press S."
-                * bool(len(listing.ids))
-            )
-        else:
-            found = counted(listing.cut, "match", "matches") if listing.cut else "Nothing found"
-            self.count.setText(found)
-            self.note.setText(progress_note(listing))
+        self.header.show_listing(listing)
         self._explain_emptiness()
 
     def _skip_marked(self, count: int) -> None:
@@ -270,12 +228,14 @@ class Results(QWidget):
         how, report = self._session.browser.how, self._session.indexing.report
         if how.copies == "only":
             text = "No duplicates here. Press “Clear filters” to see all photos."
+        elif self._session.browser.listing.is_exact:
+            text = "No photo fits. Take a chip out of the search box to widen the search."
         elif how.where != Filter():
             text = "No photo passes these filters. Press “Clear filters” to see them all."
         elif report is None or report.photos:
             text = "Looking for photos…"
         elif self._session.library.names.is_whole:
-            text = "The library has no photos yet. Press “Add…” on the left."
+            text = "The library has no photos yet. Press “Add a folder…” on the left."
         else:
             text = "There are no photos in this folder. Add some, or open another folder."
         if text != self.grid.empty_text:

@@ -17,6 +17,7 @@ from desktop_cbir.library.suggestions import Suggestions
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box
 
 _Found = tuple[Ints, Floats, dict[int, Box | None]]
+_LARGEST_BATCH = 300
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
 
 
@@ -26,9 +27,13 @@ def percent(confidence: Floats | float) -> Ints:
 
 
 class Review(QWidget):
-    """A batch is never larger than the screen, so one key cannot accept what was not seen."""
+    """A batch is never larger than the screen, so one key cannot accept what was not seen.
+
+    `counted` carries the tag, and how many photos probably lack it.
+    """
 
     finished = Signal()
+    counted = Signal(object, int)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -38,6 +43,7 @@ class Review(QWidget):
         self._shown: dict[int, float] = {}
         self._boxes: dict[int, Box | None] = {}
         self.struck: set[int] = set()
+        self._shows_closest = False
         self.title, self.hint = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.mode = choice("What to review", _MODES)
         self.mode.currentIndexChanged.connect(self._start)
@@ -54,7 +60,8 @@ class Review(QWidget):
         self._bulk = panel(row(button("Accept all above", self._ask_to_accept_above), self.level))
         self.close_up, done = ZoomSwitch(session.pictures), button("Done", self.finished.emit)
         top = row(self.title, self.close_up, self.mode, done, margin=6, grow=self.title)
-        bottom = row(self._bulk, None, self.accept, margin=6)
+        self.closest = button("Show the closest photos", self._show_closest)
+        bottom = row(self._bulk, None, self.closest, self.accept, margin=6)
         self.setLayout(
             column(top, row(self.hint, margin=6), self.grid, bottom, grow=self.grid, gap=0)
         )
@@ -67,12 +74,12 @@ class Review(QWidget):
         with QSignalBlocker(self.mode):
             self.mode.setCurrentIndex(doubtful)
         self.title.setText(f"Review “{tag}”")
-        self.grid.set_side(self._session.preferences["thumbnail_size"])
+        self.grid.set_row_height(self._session.preferences["thumbnail_size"])
         self._start()
 
     def accept_batch(self) -> None:
         """Carry out the batch on screen, as one step to undo."""
-        batch, tagging = self.grid.ids[: self._capacity()], self._session.tagging
+        batch, tagging = self.grid.ids[: self._capacity(self.grid.ids)], self._session.tagging
         struck = np.isin(batch, list(self.struck))
         if len(batch):
             tagging.review(self.tag, batch[~struck], batch[struck])
@@ -82,11 +89,17 @@ class Review(QWidget):
     def _missing(self) -> bool:
         return bool(self.mode.currentData() == "missing")
 
-    def _capacity(self) -> int:
-        cells = self.grid.cells
-        return cells.columns * max(1, self.grid.viewport().height() // cells.step)
+    def _capacity(self, photos: Ints) -> int:
+        """Return how many of some photos are in full view at once."""
+        return self.grid.layout_of(photos[:_LARGEST_BATCH]).fitting(self.grid.viewport().height())
+
+    def _show_closest(self) -> None:
+        self._shows_closest = True
+        self._show_batch(self._ids, self._confidences)
+        self.grid.setFocus()
 
     def _start(self) -> None:
+        self._shows_closest = False
         self._bulk.setVisible(self._missing)
         self.hint.setText(
             ""
@@ -103,7 +116,8 @@ class Review(QWidget):
         self._show_batch(NO_ROWS, np.empty(0))
 
     def _refresh(self) -> None:
-        tag, missing, most = self.tag, self._missing, self._capacity()
+        tag, missing, cells = self.tag, self._missing, self.grid.cells
+        most = 2 * cells.columns * (self.grid.height() // cells.row_height + 1)
 
         def find(suggestions: Suggestions, tagger: str, task: Task) -> _Found:
             ids, confidences = suggestions.for_tag(tag, not missing, tagger, task)
@@ -112,9 +126,9 @@ class Review(QWidget):
         def show(found: _Found) -> None:
             self._boxes = found[2]
             self.close_up.setVisible(any(self._boxes.values()))
-            self.grid.empty_text = (
-                "Nothing more to review for this tag. Choose another on the left."
-            )
+            self.grid.empty_text = "Done: no photo is left to review for this tag."
+            if missing:
+                self.counted.emit(tag, int((found[1] >= SHOWN_CONFIDENCE).sum()))
             self._show_batch(*found[:2])
 
         if self.isVisible():
@@ -124,15 +138,16 @@ class Review(QWidget):
         self._ids, self._confidences = ids, confidences
         # Likely photos get a batch of their own, which is then mostly right and quick to check.
         likely = int((confidences >= SHOWN_CONFIDENCE).sum()) if self._missing else 0
-        size = min(likely or len(ids), self._capacity())
+        is_done = self._missing and not (likely or self._shows_closest)
+        size = 0 if is_done else self._capacity(ids[: likely or None])
+        self.closest.setVisible(is_done and bool(len(ids)))
         seen = self._shown
         self._shown = dict(zip(ids[:size].tolist(), confidences[:size].tolist(), strict=True))
         self.struck &= self._shown.keys()
         if self._missing and not likely and size:
             self.struck |= self._shown.keys() - seen.keys()
             self.hint.setText(
-                "No likely ones are left. These are the closest, and start as no: "
-                "clear any that shows it."
+                "These are the closest, and start as no. Clear the mark on any that shows it."
             )
         elif self._missing and size:
             self.hint.setText(
@@ -152,7 +167,7 @@ class Review(QWidget):
         kept, struck = len(self.grid.ids) - len(self.struck), len(self.struck)
         verbs = ("Accept", "reject") if self._missing else ("Keep", "remove")
         self.accept.setText(f"{verbs[0]} {kept}" + f", {verbs[1]} {struck}" * bool(struck))
-        self.accept.setEnabled(bool(len(self.grid.ids)))
+        self.accept.setVisible(bool(len(self.grid.ids)))
 
     def _ask_to_accept_above(self) -> None:
         above = self._ids[percent(self._confidences) >= self.level.value()]

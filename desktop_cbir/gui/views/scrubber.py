@@ -30,8 +30,9 @@ class Scrubber(QWidget):
 
     def show_months(self, months: list[Month]) -> None:
         """Offer these months, in the grid's order."""
-        self._months, self._years = months, list(dict.fromkeys(month.year for month in months))
-        self.setVisible(len(months) > 1)
+        self._months = [month for month in months if month.year]
+        self._years = list(dict.fromkeys(month.year for month in self._months))
+        self.setVisible(len(self._months) > 1)
         self.update()
 
     def point_at(self, month: Month | None) -> None:

@@ -16,11 +16,10 @@ class SearchBox(SearchField):
     rewritten = Signal(str, bool)
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__("Try: a dog on the beach, last summer. Or drop a photo here")
         self.setObjectName("box")
         self.setAccessibleName("Search")
         self.setMinimumWidth(120)
-        self.setPlaceholderText("Try: a dog on the beach, last summer. Or drop a photo here")
         self._session, self._searching = session, session.library.searching
         self._searched, self.parsed = "", ParsedText()
         self.offers = QStringListModel(self)

@@ -11,6 +11,8 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
+    QPaintEvent,
+    QTextBlockFormat,
     QTextCharFormat,
     QTextCursor,
     QTextDocument,
@@ -21,7 +23,7 @@ from PySide6.QtWidgets import QTextEdit, QToolTip
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.theme import colours
-from desktop_cbir.gui.widgets import leaves_undo_to_the_window, tooltip
+from desktop_cbir.gui.widgets import is_for_the_window, tooltip
 from desktop_cbir.records import Chip
 from desktop_cbir.search.expression import Term
 from desktop_cbir.search.parsing.editing import with_term_as_words, with_term_negated, without_term
@@ -60,8 +62,9 @@ class SearchField(QTextEdit):
     picture_pasted = Signal()
     chip_edited = Signal(object, int)
 
-    def __init__(self) -> None:
+    def __init__(self, example: str) -> None:
         super().__init__(acceptRichText=False, tabChangesFocus=True)
+        self._example = example
         self.setLineWrapMode(QTextEdit.LineWrapMode.NoWrap)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -86,7 +89,9 @@ class SearchField(QTextEdit):
         """Show a text with its terms as chips. A lone phrase about the picture stays text."""
         self._parsed, done = parsed, 0
         self.clear()
-        cursor = self.textCursor()
+        cursor, block = self.textCursor(), QTextBlockFormat()
+        block.setLineHeight(self._line - 2, block.LineHeightTypes.MinimumHeight.value)
+        cursor.setBlockFormat(block)
         for term in parsed.terms:
             is_lone = term.chip not in parsed.chips and len(parsed.words) == 1
             if not is_lone and len(term.spans) == 1 and (span := term.spans[0])[0] >= done:
@@ -108,8 +113,8 @@ class SearchField(QTextEdit):
         return QRectF(start, 0, end - start, self.height())
 
     def event(self, event: QEvent) -> bool:
-        """Leave the window's own Undo in reach, and follow a change of theme or font."""
-        if leaves_undo_to_the_window(event, self.document().isModified()):
+        """Leave the window's shortcuts in reach, and follow a change of theme or font."""
+        if is_for_the_window(event, self.document().isModified()):
             return event.type() == QEvent.Type.ShortcutOverride
         is_new_look = event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange)
         if is_new_look and self.isVisible() and not self.document().isModified():
@@ -124,6 +129,15 @@ class SearchField(QTextEdit):
             QToolTip.showText(event.globalPos(), text and tooltip(text), self)
             return True
         return super().viewportEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt paints no placeholder into a text that does not wrap."""
+        super().paintEvent(event)
+        if self.document().isEmpty():
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(colours().quiet))
+                area = self.viewport().rect().adjusted(self.cursorRect().right() + 1, 0, 0, 0)
+                painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, self._example)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.entered.emit()

@@ -13,6 +13,7 @@ from desktop_cbir.errors import explained
 from desktop_cbir.gui.boxes import within
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.models import ask_for_recommended
+from desktop_cbir.gui.icons import IconButton
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.search_box import SearchBox
@@ -48,9 +49,9 @@ class SearchBar(QWidget):
         self.picture.setToolTip("The picture that is being searched for")
         self.next = button("Search", self.go, "Learn from your marks (Enter)", primary=True)
         self.reset = button("Start over", self._finder.start, "Clear the search and its marks")
-        opener = button("Open…", self.open_wanted.emit, "Open another folder")
+        opener = IconButton("folder-open", "Open another folder…", self.open_wanted.emit, "Ctrl+O")
         items = opener, self.picture, self.box, self.state, self.reset, self.next
-        self.setLayout(row(*items, margin=8, grow=self.box))
+        self.setLayout(row(*items, margin=4, grow=self.box))
         self._finder.query_changed.connect(self._show)
         self._finder.round_changed.connect(self._read_again)
         self._show()
@@ -161,5 +162,9 @@ class SearchBar(QWidget):
         ]
         parts += [f"{yes:,} yes, {no:,} no" * bool(yes or no), doing * finder.is_ranking]
         self.state.setText("  ·  ".join(part[:40] for part in parts if part))
-        self.next.setText("Next round" if finder.round else "Search")
+        self.next.setText(
+            "Next round"
+            if finder.round and (query.marks or not finder.round.is_exact)
+            else "Search"
+        )
         self.reset.setVisible(not query.is_blank)

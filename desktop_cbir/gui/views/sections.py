@@ -1,60 +1,69 @@
-"""Pages under two rows of titles, since one row would not fit a narrow sidebar."""
+"""The sidebar's sections, one under another. Each opens and closes by its title."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolButton, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
-from desktop_cbir.gui.widgets import column, row
+from desktop_cbir.gui.icons import IconButton
+from desktop_cbir.gui.widgets import column, panel
 
-_FIRST_ROW = 4
 
+class Sections(QScrollArea):
+    """`pages` has each one's icon and content, by title. `opened` carries a title."""
 
-class Sections(QWidget):
-    """A page whose title is hidden cannot be chosen."""
+    opened = Signal(str)
 
-    changed = Signal()
-
-    def __init__(self, pages: Mapping[str, QWidget]) -> None:
-        super().__init__()
-        self.titles, self._stack = list(pages), QStackedWidget()
-        self._buttons: dict[str, QToolButton] = {}
-        rows = row(), row()
-        for place, (title, page) in enumerate(pages.items()):
-            self._stack.addWidget(page)
-            tab = self._buttons[title] = QToolButton()
-            tab.setText(title)
-            tab.setObjectName("section")
-            tab.setCheckable(True)
-            tab.setAutoExclusive(True)
-            tab.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            tab.toggled.connect(partial(self._turn, place))
-            rows[place >= _FIRST_ROW].addWidget(tab)
-        for each in rows:
-            each.setSpacing(0)
-        self.setLayout(column(*rows, self._stack, grow=self._stack, gap=0))
-        self.choose(self.titles[0])
+    def __init__(
+        self, pages: Mapping[str, tuple[str, QWidget]], open_titles: Iterable[str]
+    ) -> None:
+        super().__init__(widgetResizable=True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.titles: dict[str, IconButton] = {}
+        self._pages = {title: page for title, (_, page) in pages.items()}
+        self._asked: set[str] = set()
+        self.setWidget(panel(stack := column(margin=4, gap=0)))
+        for title, (icon, page) in pages.items():
+            head = self.titles[title] = IconButton(
+                icon, title, partial(self._toggle, title), has_label=True
+            )
+            head.setObjectName("section")
+            head.setToolTip("")
+            head.setCheckable(True)
+            head.setChecked(title in open_titles)
+            head.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            stack.addWidget(head)
+            stack.addWidget(page)
+            page.setVisible(head.isChecked())
+        stack.addStretch(1)
 
     @property
-    def current(self) -> str:
-        """Return the title of the page on show."""
-        return self.titles[self._stack.currentIndex()]
+    def open_titles(self) -> list[str]:
+        """Return the titles of the sections that are open, or will be once they have content."""
+        return [title for title, head in self.titles.items() if head.isChecked()]
 
     def choose(self, title: str) -> None:
-        """Show a page."""
-        self._buttons[title].setChecked(True)
+        """Open a section and bring it into view, even if it is empty."""
+        self._asked.add(title)
+        self.titles[title].setChecked(True)
+        self.offer(title, True)
+        self.opened.emit(title)
+        self.ensureWidgetVisible(self._pages[title])
 
-    def offer(self, title: str, offered: bool) -> None:
-        """Show a page's title, or hide it unless that page is on show."""
-        self._buttons[title].setVisible(offered or title == self.current)
+    def offer(self, title: str, has_content: bool) -> None:
+        """Show a section, or hide one that is empty."""
+        head = self.titles[title]
+        head.setVisible(shown := has_content or title in self._asked)
+        self._pages[title].setVisible(shown and head.isChecked())
 
     def flag(self, title: str, news: str) -> None:
         """Put a dot beside a title, with the reason as its tooltip, or take it away."""
-        self._buttons[title].setText(title + "•" * bool(news))
-        self._buttons[title].setToolTip(news)
+        self.titles[title].setText(title + " •" * bool(news))
+        self.titles[title].setToolTip(news)
 
-    def _turn(self, place: int, chosen: bool) -> None:
-        if chosen:
-            self._stack.setCurrentIndex(place)
-            self.changed.emit()
+    def _toggle(self, title: str) -> None:
+        self.offer(title, True)
+        if self.titles[title].isChecked():
+            self.opened.emit(title)

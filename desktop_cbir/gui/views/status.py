@@ -14,7 +14,7 @@ from desktop_cbir.gui.widgets import ShortLabel, button, label, named, row, sign
 from desktop_cbir.records import FACES, RECOMMENDED, Progress
 
 _NOTICE_MILLISECONDS = 8000
-# By what the descriptor in use lacks: the preference that a refusal clears, and the offer.
+# By what the descriptor in use lacks: the preference that allows an offer, and that offer.
 _OFFERS = {
     "subjects": (
         "offer_model",
@@ -68,7 +68,7 @@ class ModelOffer(QFrame):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.setObjectName("banner")
-        self._session, self._preference, self.text = session, "", label(wrap=True)
+        self._session, self.text = session, label(wrap=True)
         self.get = button("Get the model…", lambda: ask_for_recommended(self, session))
         decline = button("No thanks", self._decline)
         self.setLayout(row(self.text, self.get, decline, margin=6, grow=self.text))
@@ -82,14 +82,15 @@ class ModelOffer(QFrame):
         lacks = "parts" * bool(own.text and not own.has_parts) if own.knows_subjects else "subjects"
         if session.indexing.coverage.keys() - {FACES} == {own.name} == {RECOMMENDED[0]}:
             lacks = "second"
-        self._preference, text = _OFFERS.get(lacks, ("", ""))
+        preference, text = _OFFERS.get(lacks, ("", ""))
         size = megabytes_to_fetch(session, RECOMMENDED) if text else 0
         self.text.setText(text.format(f"{size:,} MB" if size else "no download"))
-        wanted = bool(text) and session.preferences[self._preference]
+        wanted = bool(text) and session.preferences[preference]
         self.setVisible(wanted and not session.installer.is_busy())
 
     def _decline(self) -> None:
-        self._session.preferences[self._preference] = False
+        for preference, _ in _OFFERS.values():
+            self._session.preferences[preference] = False
         self._session.noticed.emit("You can get the model later, under Settings.")
         self.hide()
 
@@ -155,7 +156,7 @@ class Status(QWidget):
                 *rest,
                 *keeping,
                 view_controls,
-                margin=5,
+                margin=4,
                 grow=self.notice,
             )
         )
@@ -194,7 +195,7 @@ class Status(QWidget):
         self.conflicts.setVisible(bool(dropped))
         stale = len(self._session.sidecars.stale)
         self.sidecars.setText(f"{counted(stale, 'sidecar')} out of date")
-        self.sidecars.setVisible(bool(stale))
+        self.sidecars.setVisible(bool(stale) and self._session.sidecars.are_in_use)
         count = len(report.problems) if report else 0
         self.problems.setText(f"{counted(count, 'file')} with problems")
         self.problems.setVisible(bool(count))

@@ -11,7 +11,7 @@ from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.widgets import ShortLabel, button, column, label, panel, row, tooltip
 from desktop_cbir.library.suggestions import Suggestions
 
-_PHOTOS, _ROWS_AT_ONCE = 6, 30
+_PHOTOS, _STRIP_HEIGHT, _ROWS_AT_ONCE = 6, 120, 30
 
 
 class Subjects(QWidget):
@@ -52,7 +52,7 @@ class Subjects(QWidget):
         self.note.setText(
             f"{counted(len(found), 'word')} not yet in use. Review one to tag its photos."
             if found
-            else "No word of the list is likely for any photo."
+            else "It is not sure of any word of its list."
         )
         self._add_rows()
 
@@ -63,9 +63,10 @@ class Subjects(QWidget):
         self._more.setVisible(bool(self._waiting))
 
     def _row(self, word: str, photos: Ints) -> QWidget:
-        strip = Canvas(self._session.pictures, f"Photos of {word}", strip=_PHOTOS)
+        strip = Canvas(self._session.pictures, f"Photos of {word}", strip=_STRIP_HEIGHT)
         strip.ids, strip.toggles = photos[:_PHOTOS], ()
         strip.chosen = strip.ids < 0
+        strip.lay_out(None)
         strip.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         name = ShortLabel(leaf(word), "heading")
         name.setToolTip(tooltip(word))
@@ -73,5 +74,5 @@ class Subjects(QWidget):
         review.setAccessibleName(f"Review {leaf(word)}")
         count = label(f"About {counted(len(photos), 'photo')}", "quiet")
         about = panel(column(None, name, count, review, None, gap=3))
-        about.setFixedWidth(130)
+        about.setFixedWidth(9 * self.fontMetrics().height())
         return panel(row(about, strip, grow=strip))

@@ -1,18 +1,20 @@
-"""The sidebar's tags, with what can be done to one."""
+"""The sidebar's tags or albums, with what can be done to one."""
 
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QMenu, QPushButton
+from PySide6.QtWidgets import QAbstractItemView, QMenu
 
 from desktop_cbir.base.text import ancestors, counted, leaf, plain_words
 from desktop_cbir.gui.dialogs.prompts import ask_text, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree, by_levels
-from desktop_cbir.gui.widgets import line_edit, tag_edit
+from desktop_cbir.gui.widgets import line_edit, link, tag_edit
 from desktop_cbir.records import Filter
+
+_FEW = 12
 
 
 class TagPage(TreePage):
@@ -20,15 +22,21 @@ class TagPage(TreePage):
 
     review_wanted = Signal(object)
 
-    def __init__(self, session: Session) -> None:
-        self.tools = QPushButton("Selected tag")
-        advice = "No tags yet. Select a photo and type one."
-        super().__init__(session, CountTree("Tags", "|"), advice, self.tools)
-        self.filter = line_edit("Tag filter", "Filter tags…")
+    def __init__(self, session: Session, are_albums: bool = False) -> None:
+        self._are_albums, title = are_albums, "Albums" if are_albums else "Tags"
+        self.tools = link("More…", lambda: None, "What can be done with the selected one")
+        advice = (
+            "Select photos, and add them to an album."
+            if are_albums
+            else "Select a photo, and type a tag."
+        )
+        super().__init__(session, CountTree(title, "|"), advice, self.tools)
+        self.filter = line_edit(f"Filter of {title.lower()}", "Filter…")
         self.filter.setClearButtonEnabled(True)
         self.filter.textChanged.connect(self._sift)
         self.filter.returnPressed.connect(self._choose_first)
         self._layout.insertWidget(0, self.filter)
+        self.filter.hide()
         self.setTabOrder(self.filter, self.tree)
         self.setTabOrder(self.tree, self.tools)
         self.tree.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
@@ -37,7 +45,8 @@ class TagPage(TreePage):
         self.tools.setMenu(menu := QMenu(self.tools))
         for text, key, act in [
             ("&Find More Like These", "Ctrl+Shift+F", self._find_more),
-            ("Re&view", "Ctrl+R", self.review_wanted.emit),
+            *[("Re&view", "Ctrl+R", self.review_wanted.emit)] * (not are_albums),
+            ("Make It a &Tag" if are_albums else "Make It an &Album", "", self._change_kind),
             ("&Rename…", "F2", self._ask_to_rename),
             ("&Move Under…", "Ctrl+M", self._ask_to_move),
             ("Mer&ge Into…", "Ctrl+G", self._ask_to_merge),
@@ -49,15 +58,18 @@ class TagPage(TreePage):
         self.follow(Filter())
 
     def refresh(self) -> None:
-        self._list(lambda: by_levels(self._library.tags(), "|"))
+        self._list(lambda: by_levels(self._library.browser.tag_tree(self._are_albums), "|"))
 
     def follow(self, where: Filter) -> None:
         self.tree.select(list(where.tags))
-        self.tools.setVisible(len(where.tags) == 1)
+        self.tools.setVisible(len(where.tags) == 1 and where.tags[0] in self.tree.entries)
 
     def show_notes(self, notes: dict[str, str]) -> None:
         super().show_notes(notes)
-        self.filter.setVisible(bool(notes))
+        self.filter.setVisible(
+            len(notes) > _FEW or self.filter.hasFocus() or bool(self.filter.text())
+        )
+        self.follow(self._session.browser.how.where)
         self._sift()
 
     def _sift(self) -> None:
@@ -67,6 +79,7 @@ class TagPage(TreePage):
         for tag, item in entries.items():
             item.setHidden(tag not in fitting and tag not in above)
             item.setExpanded(item.isExpanded() or tag in above)
+        self.tree.updateGeometry()
 
     def _choose_first(self) -> None:
         wanted = plain_words(self.filter.text())
@@ -79,6 +92,9 @@ class TagPage(TreePage):
             act(names[0])
         else:
             self._session.noticed.emit("Select one tag first.")
+
+    def _change_kind(self, tag: str) -> None:
+        self._session.tagging.set_learned(tag, self._are_albums)
 
     def _find_more(self, tag: str) -> None:
         self.tree.clearSelection()

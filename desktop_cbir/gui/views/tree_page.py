@@ -1,4 +1,4 @@
-"""A page of the sidebar: a tree above its controls."""
+"""A section of the sidebar: a tree above its controls."""
 
 from collections.abc import Callable
 
@@ -17,8 +17,10 @@ class TreePage(QWidget):
         super().__init__()
         self._session, self._library = session, session.library
         self.tree, self.advice = tree, label(advice, "quiet", wrap=True)
-        self.advice.setMargin(6)
-        self._layout = column(self.advice, tree, *controls, margin=4, grow=tree, gap=4)
+        self.advice.setMargin(4)
+        self.key = f"sidebar {id(self)}"
+        self._layout = column(self.advice, tree, *controls, gap=0)
+        self._layout.setContentsMargins(8, 0, 0, 8)
         self.setLayout(self._layout)
 
     def refresh(self) -> None:
@@ -34,4 +36,4 @@ class TreePage(QWidget):
         self.advice.setVisible(not notes)
 
     def _list(self, read: Callable[[], dict[str, str]]) -> None:
-        self._session.editor.submit(lambda _: read(), self.show_notes, "sidebar", priority=-1)
+        self._session.editor.submit(lambda _: read(), self.show_notes, self.key, priority=-1)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidgetItem
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.widgets import tooltip
+
+_MOST_ROWS = 12
 
 
 class CountTree(QTreeWidget):
@@ -33,7 +35,22 @@ class CountTree(QTreeWidget):
         self.entries: dict[str, QTreeWidgetItem] = {}
         self._notes: Mapping[str, str] = {}
         self._awaited: list[str] = []
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.itemExpanded.connect(self.updateGeometry)
+        self.itemCollapsed.connect(self.updateGeometry)
         self.itemSelectionChanged.connect(lambda: self.chosen.emit(self.names()))
+
+    def sizeHint(self) -> QSize:
+        """It is as high as its rows, up to a limit."""
+        first, rows = self.topLevelItem(0), 0
+        item = self.itemBelow(first) if first and first.isHidden() else first
+        while item and rows < _MOST_ROWS:
+            item, rows = self.itemBelow(item), rows + 1
+        return QSize(100, rows and rows * (self.fontMetrics().height() + 8) + 2)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def names(self) -> list[str]:
         """Return the selected names."""
@@ -51,6 +68,7 @@ class CountTree(QTreeWidget):
             self.scrollToItem(self.entries[name])
         self.blockSignals(False)
         self.viewport().update()
+        self.updateGeometry()
 
     def show_notes(self, notes: Mapping[str, str]) -> None:
         """Show names, parents first, each with a note. What is open or selected stays so."""
@@ -61,6 +79,7 @@ class CountTree(QTreeWidget):
             if note != self._notes.get(name):
                 self.entries[name].setText(1, note)
         self._notes = notes
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus if notes else Qt.FocusPolicy.NoFocus)
         if self.names() != selected:
             self.chosen.emit(self.names())
         if self._awaited:
@@ -77,6 +96,7 @@ class CountTree(QTreeWidget):
             item = QTreeWidgetItem(self.entries.get(above) or self, [readable(last)])
             item.setToolTip(0, tooltip(readable(name)))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 8))
             self.entries[name] = item
         for name in opened & self.entries.keys():
             self.entries[name].setExpanded(True)
@@ -84,6 +104,7 @@ class CountTree(QTreeWidget):
             self.entries[name].setSelected(True)
         self.blockSignals(False)
         self.verticalScrollBar().setValue(scrolled)
+        self.updateGeometry()
 
 
 def by_levels(counts: Mapping[str, int], separator: str) -> dict[str, str]:

@@ -1,32 +1,29 @@
 """One photo, large, beside its facts and tags. The arrow keys move through the grid behind it."""
 
-import math
 import os
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QKeySequence
+from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QDialog
 
-from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import readable
-from desktop_cbir.gui.drawing.grid import MARK_KEYS, Key, PhotoGrid
-from desktop_cbir.gui.drawing.zoomer import Zoomer
+from desktop_cbir.gui.drawing.grid import MARK_KEYS, STAR_KEYS, Key, PhotoGrid
+from desktop_cbir.gui.drawing.large_view import LargeView
 from desktop_cbir.gui.facts import clock
-from desktop_cbir.gui.state.large import LargePictures, Wish
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.inspector import Inspector
+from desktop_cbir.gui.views.status import Banner
 from desktop_cbir.gui.views.viewer_faces import ViewerFaces
 from desktop_cbir.gui.widgets import ShortLabel, button, column, row
 from desktop_cbir.library.browser import PhotoRow
 from desktop_cbir.records import Box
-from desktop_cbir.search.locating import Moment
 
-_MOST_PIXELS = 100_000_000
 _AHEAD = 1, -1, 2
 _STEPS: dict[int, int] = {Key.Key_Left: -1, Key.Key_Up: -1, Key.Key_Right: 1, Key.Key_Down: 1}
-_HINT = "← → move    + − zoom    1 full size    T tag    P yes    X no    Drag a box    F next face"
+_HINT = (
+    "← → move    + − zoom    Ctrl+1 full size    0 to 5 rate    T tag    P yes    X no    F face"
+)
 
 
 class Viewer(QDialog):
@@ -34,16 +31,15 @@ class Viewer(QDialog):
 
     box_wanted = Signal(object, object, object)
     play_wanted = Signal()
+    export_wanted = Signal()
 
     def __init__(self, session: Session, grid: PhotoGrid, inspector: Inspector) -> None:
         super().__init__(grid.window())
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._grid, self._inspector = session, grid, inspector
-        self.picture, self.caption = Zoomer(), ShortLabel(style="heading")
-        self._large = LargePictures(session, self)
-        self._photo: PhotoRow | None = None
+        self.picture, self.caption = LargeView(session, grid.moment_of), ShortLabel(style="heading")
+        self.banner = Banner()
         self._chosen: Box | None = None  # A face, or a box that marks nothing.
-        self._shown: tuple[int | None, int] = None, 0
         self.similar = button("Search for the box", self._search, "Start a new search for it (S)")
         self.play = button("Play", self._play, "Open it in your video player (Enter)")
         self.faces = ViewerFaces(self, session, self.picture)
@@ -52,15 +48,16 @@ class Viewer(QDialog):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             each.hide()
         texts = column(self.caption, ShortLabel(_HINT, "quiet"), gap=2)
-        foot = row(texts, self.play, self.name, self.similar, margin=8, grow=texts)
-        left = column(self.picture, foot, gap=0, grow=self.picture)
+        (done := button("Done", self.reject, "Esc")).setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        foot = row(texts, self.play, self.name, self.similar, done, margin=8, grow=texts)
+        left = column(self.banner, self.picture, foot, gap=0, grow=self.picture)
         self.setLayout(both := row(left, inspector, grow=left))
         both.setSpacing(0)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.picture.drawn.connect(self._point)
         self.faces.chosen.connect(self._choose)
-        self.picture.zoomed.connect(self._want)
-        self._large.loaded.connect(self._sharpen)
+        self.picture.described.connect(self._follow_photo)
+        session.failed.connect(self.banner.say)
         session.finder.query_changed.connect(self._describe)
         grid.selection_changed.connect(self._load)
         inspector.tagged.connect(self._take_keys)
@@ -73,15 +70,9 @@ class Viewer(QDialog):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, picture, history = event.key(), self.picture, self._session.history
         acts: dict[int, Callable[[], object]] = {
-            **dict.fromkeys(
-                [Key.Key_Plus, Key.Key_Equal], partial(picture.zoom_to, picture.zoom * 1.5)
-            ),
             **dict.fromkeys([Key.Key_Space, Key.Key_Escape], self.reject),
             **dict.fromkeys([Key.Key_T, Key.Key_K], self._inspector.entry.setFocus),
             **dict.fromkeys([Key.Key_Return, Key.Key_Enter], self._play),
-            Key.Key_Minus: partial(picture.zoom_to, picture.zoom / 1.5),
-            Key.Key_0: partial(picture.zoom_to, 1),
-            Key.Key_1: picture.zoom_to_pixels,
             Key.Key_Z: picture.zoom_to_box,
             Key.Key_S: self._search,
             Key.Key_F: self.faces.choose_next,
@@ -92,15 +83,19 @@ class Viewer(QDialog):
             history.undo()
         elif event.matches(QKeySequence.StandardKey.Redo):
             history.redo()
+        elif key == Key.Key_E and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.export_wanted.emit()
         elif self.focusWidget() is self._inspector.entry:
             if key == Key.Key_Escape:
                 self._take_keys()
+        elif picture.takes(event):
+            return
         elif key in acts:
             acts[key]()
-        elif key in _STEPS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            picture.keyPressEvent(event)
         elif key in _STEPS:
             self._grid.go_to(self._grid.place + _STEPS[key])
+        elif key in STAR_KEYS:
+            self._session.tagging.rate(self._grid.selection(), STAR_KEYS[key])
         elif key in MARK_KEYS:
             self._grid.mark_and_advance(MARK_KEYS[key])
             self._describe()
@@ -108,61 +103,32 @@ class Viewer(QDialog):
     def _take_keys(self) -> None:
         self.setFocus()
 
-    def _moment(self, photo: int) -> Moment | None:
-        return self._grid.moments_of([photo]).get(photo)
-
-    def _wish(self, photo: int, side: int = 0) -> Wish:
-        fitting = round(self.screen().size().height() * self.devicePixelRatioF())
-        return Wish(photo, self._moment(photo), max(side, fitting))
+    @property
+    def _photo(self) -> PhotoRow | None:
+        return self.picture.photo
 
     def _load(self) -> None:
-        photo, browser = self._grid.current, self._session.library.browser
+        photo, ids, place = self._grid.current, self._grid.ids, self._grid.place
         if photo is None:
             self.reject()
-        elif photo != self._shown[0]:
-            self._photo, self._shown, self.picture.zoom = None, (photo, 0), 1
-            moment = self._moment(photo)
-
-            def read(_: Task) -> tuple[PhotoRow | None, QImage]:
-                found = browser.rows([photo]).get(photo)
-                jpeg = found and browser.thumbnail(moment.picture if moment else found.picture)
-                return found, QImage.fromData(jpeg or b"")
-
-            self._session.thumbnailer.submit(read, self._show, "large")
+        elif photo != self.picture.photo_id:
+            self.picture.zoom = 1
+            self.picture.show_photo(
+                photo, [int(ids[place + s]) for s in _AHEAD if 0 <= place + s < len(ids)]
+            )
             self._choose(None)
             self.faces.follow(None)
-            self._want()
-            self._sharpen()
+            self.banner.hide()
 
-    def _want(self) -> None:
-        """Ask for this photo, at full size once it is zoomed, and for its neighbours."""
-        ids, place, photo = self._grid.ids, self._grid.place, self._photo
-        near = [place + step for step in (0, *_AHEAD) if 0 <= place + step < len(ids)]
-        wishes = [self._wish(int(ids[at])) for at in near]
-        if photo and photo.width and self.picture.zoom > 1:
-            scale = min(1, math.sqrt(_MOST_PIXELS / (photo.width * photo.height)))
-            wishes.insert(1, self._wish(photo.id, round(scale * min(photo.width, photo.height))))
-        self._large.want(wishes)
-
-    def _show(self, found: tuple[PhotoRow | None, QImage]) -> None:
-        self._photo, thumbnail = found
-        self.picture.full_width = self._photo.width if self._photo else 0
+    def _follow_photo(self) -> None:
         if photo := self._photo:
-            seconds, picture = self._moment(photo.id) or (None, photo.picture)
+            seconds, picture = self._grid.moment_of(photo.id) or (None, photo.picture)
             self.faces.follow((photo.id, picture, seconds))
-        if not self._shown[1]:
-            self.picture.show_image(thumbnail)
         self._describe()
-
-    def _sharpen(self) -> None:
-        for wish, image in self._large.images.items():
-            if wish.photo == self._shown[0] and image.width() > self._shown[1]:
-                self._shown = wish.photo, image.width()
-                self.picture.show_image(image)
 
     def _describe(self) -> None:
         if photo := self._photo:
-            name, moment = readable(os.path.basename(photo.path)), self._moment(photo.id)
+            name, moment = readable(os.path.basename(photo.path)), self._grid.moment_of(photo.id)
             mark = {True: "marked yes", False: "marked no", None: ""}[self._grid.mark_of(photo.id)]
             place = f"{self._grid.place + 1:,} of {len(self._grid.ids):,}"
             at = f"at {clock(moment.seconds)}" if moment else ""
@@ -191,7 +157,7 @@ class Viewer(QDialog):
 
     def _search(self) -> None:
         if self._photo and self.picture.box:
-            moment = self._moment(self._photo.id)
+            moment = self._grid.moment_of(self._photo.id)
             self.box_wanted.emit(self._photo.path, self.picture.box, moment and moment.seconds)
             self.reject()
 
@@ -201,6 +167,5 @@ class Viewer(QDialog):
 
     def _forget(self) -> None:
         self._grid.selection_changed.disconnect(self._load)
-        self._session.thumbnailer.cancel("large")
-        self._large.stop()
+        self.picture.stop()
         self.faces.follow(None)

@@ -101,6 +101,10 @@ class KnownNames:
         """Return the people, by their whole name and by their first."""
         return _index(self._people_counts, lambda name: [name, name.split()[0]])
 
+    def is_album(self, tags: list[str]) -> bool:
+        """Return whether none of some tags is learned."""
+        return not self._catalogue.labels.learned(tags)
+
     def tag_for(self, person: str) -> str:
         """Return a person's tag."""
         return self._catalogue.people.tag_for(person)

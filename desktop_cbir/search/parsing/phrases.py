@@ -79,7 +79,7 @@ def _joins(lexemes: Sequence[Lexeme], at: int, language: Language) -> bool:
     if language.is_colour(key) and len(after) > 1 and after[0].role in ("and", "or"):
         return language.is_colour(after[1].tokens[0].value)
     if found.is_ambiguous:
-        is_noun = chip.kind in ("date", "person") and not (
+        is_noun = chip.kind in ("date", "person", "tag") and not (
             is_capital and language.entry(key, "months")
         )
         is_adjective = chip.kind == "is" and language.adjectives_follow

@@ -48,6 +48,8 @@ class TermReader:
                 replace(found.term, filters=found.term.filters + tagged), found.is_ambiguous
             )
         chip = Chip("tag", _label(name, tags), typed, restricts=False)
+        if tags and self.names.is_album(tags):
+            return Found(Term(replace(chip, restricts=True), tagged), is_ambiguous=True)
         if key == key_of(PEOPLE) and tags:  # Only a few of all the people have been named.
             return Found(Term(Chip("words", name, typed, restricts=False), tagged, words=name))
         if tags and key in self.names.people and (person := self._name(name.title(), typed, tags)):

@@ -1,0 +1,80 @@
+"""What follows a search: stars, albums, sharing, the slide show and two photos side by side."""
+
+from PIL import Image
+from PySide6.QtCore import Qt
+
+from tests import pictures
+from tests.gui.user import CONTROL, SHIFT
+from tests.people.helpers import WITH_ANA
+
+Key = Qt.Key
+
+
+def stars(library):
+    return {photo.path: photo.rating for photo in library.photos() if photo.rating}
+
+
+def test_search_teach_name_star_album_and_share_by_keyboard_alone(launch, family, own, tmp_path):
+    (user := launch({"writing": False})).open(own)
+    user.keys((Key.Key_P, CONTROL | SHIFT), "A", "na", Key.Key_Return, Key.Key_Escape)
+    assert family.people() == {"Ana": 6}
+    user.keys((Key.Key_F, CONTROL), "Ana", Key.Key_Return, Key.Key_End, "x", Key.Key_Return)
+    assert user.session.finder.round_number == 1
+    assert set(user.names(user.session.browser.matches())) == WITH_ANA
+    user.keys((Key.Key_B, CONTROL), Key.Key_Escape, Key.Key_Home, "5", (Key.Key_Right, SHIFT))
+    first, second = user.shown()[:2]
+    user.keys((Key.Key_B, CONTROL), "For Gran", Key.Key_Return, (Key.Key_N, CONTROL))
+    assert stars(family) == {first: 5} and family.albums() == ["Albums|For Gran"]
+    user.keys((Key.Key_8, CONTROL), Key.Key_End, Key.Key_Space)
+    assert set(user.shown()) == {first, second}
+    user.keys((Key.Key_S, CONTROL | SHIFT))
+    while not user.dialog().destination.hasFocus():
+        user.keys(Key.Key_Tab)
+    user.keys(str(tmp_path / "gran"), Key.Key_Return)
+    assert [Image.open(file).format for file in (tmp_path / "gran").iterdir()] == ["JPEG"] * 2
+
+
+def test_stars_are_given_in_the_grid_and_the_large_view_and_undone(user, library):
+    user.keys(Key.Key_Home, (Key.Key_Right, SHIFT), "3", Key.Key_Space, "0", Key.Key_Escape)
+    assert stars(library) == {"blue/0.jpg": 3}
+    user.keys((Key.Key_Z, CONTROL))
+    assert user.view.inspector.stars.stars == 3
+    user.press("5 stars")
+    assert stars(library) == {"blue/0.jpg": 3, "blue/1.jpg": 5}
+
+
+def test_an_album_takes_the_matches_and_is_never_reviewed(user):
+    user.view.bar.box.setText("folder:red")
+    user.press("Search")
+    user.press("Add to album…")
+    user.answer("Reds", "Add")
+    assert set(user.tags()) == {f"red/{number}.jpg" for number in range(12)}
+    sidebar = user.view.sidebar
+    sidebar.sections.choose("Review")
+    user.settle()
+    assert list(sidebar.albums.tree.entries)[-1] == "Albums|Reds"
+    assert not sidebar.tags.tree.entries and not sidebar.reviews.tree.entries
+
+
+def test_a_slide_show_goes_round_the_selection_and_takes_stars(user, library):
+    user.keys(Key.Key_Home, (Key.Key_Right, SHIFT), Key.Key_F11)
+    show = user.dialog()
+    show.timer.timeout.emit()
+    user.keys(Key.Key_Space, "4")
+    assert show.caption.text().startswith("1 of 2") and not show.timer.isActive()
+    user.keys(Key.Key_Escape)
+    assert stars(library) == {"blue/0.jpg": 4} and not user.dialogs()
+
+
+def test_two_photos_share_one_zoom_and_one_of_them_gets_the_stars(launch, own):
+    for seed in range(3):
+        pictures.save(own / f"{seed}.jpg", seed=seed, size=(2400, 1600))
+    (user := launch()).open(own)
+    user.keys(Key.Key_Home, "c", (Key.Key_1, CONTROL), (Key.Key_Right, SHIFT))
+    left, right = user.dialog().pictures
+    assert left.zoom == right.zoom > 2
+    scrolled = [each.horizontalScrollBar() for each in (left, right)]
+    assert abs(scrolled[0].value() - scrolled[1].value()) <= 2
+    assert scrolled[1].value() > (scrolled[1].minimum() + scrolled[1].maximum()) / 2 + 10
+    user.keys(Key.Key_Right, Key.Key_Down, "2", Key.Key_Escape)
+    assert stars(user.session.library) == {"2.jpg": 2}
