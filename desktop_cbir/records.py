@@ -310,6 +310,7 @@ class IndexReport:
     """What one run of indexing found. `problems` covers the whole folder, by path.
 
     `unclear` counts the missing photos whose tags wait for the user to say where they belong.
+    `unread` counts the pictures of kinds that this program does not read, by their ending.
     """
 
     photos: int
@@ -318,6 +319,15 @@ class IndexReport:
     offline: bool = False
     cancelled: bool = False
     unclear: int = 0
+    unread: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def left_out(self) -> str:
+        """Return a sentence on the `unread` pictures, if there are any."""
+        kinds = ", ".join(
+            f"{count:,} {ending[1:].upper()}" for ending, count in self.unread.items()
+        )
+        return kinds and f"Left out, because this program does not read their kind: {kinds}."
 
 
 @dataclass(frozen=True, slots=True)

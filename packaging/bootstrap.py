@@ -1,6 +1,6 @@
 """Install Desktop CBIR beside its source, then open the window or run the tests.
 
-It needs only Python 3.11 or later. The program's libraries go into .venv, and are installed
+It needs only Python 3.11 to 3.14. The program's libraries go into .venv, and are installed
 again only when pyproject.toml changes.
 """
 
@@ -146,8 +146,8 @@ def main():
     testing = arguments.command == "test"
     if further and not testing:
         parser.error(f"unrecognized arguments: {' '.join(further)}")
-    if sys.version_info < (3, 11):  # noqa: UP036  (any Python may be given this file)
-        sys.exit(f"Desktop CBIR needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        sys.exit(f"Desktop CBIR needs Python 3.11 to 3.14, and this is {sys.version.split()[0]}.")
     prepare_system(testing)
     prepare_environment(testing)
     if testing:

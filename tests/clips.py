@@ -9,11 +9,11 @@ FORMATS = {".mts": "mpegts"}
 
 
 def save(
-    path, shots, size=(128, 96), rate=10, rotation=0, tags=None, colour=None, tone=0, **options
+    path, shots, size=(128, 96), rate=10, matrix=None, tags=None, colour=None, tone=0, **options
 ):
     """Write (picture, seconds) shots as a video in the format that its name says.
 
-    With a `tone` in hertz, it has a second of sound.
+    With a `tone` in hertz, it has a second of sound. `matrix` is the display matrix's a, b, c, d.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     suffix = path.suffix.lower()
@@ -24,8 +24,9 @@ def save(
         stream.options = {"preset": "veryfast"} if suffix not in CODECS else {}
         for name, value in (colour or {}).items():
             setattr(stream.codec_context, name, value)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if matrix:
+            a, b, c, d = (value << 16 for value in matrix)
+            stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 1 << 30])
         if tone:
             sound = container.add_stream("aac", 8000, layout="mono")
             wave = np.sin(np.arange(8000, dtype=np.float32) * (2 * np.pi * tone / 8000))[None]

@@ -51,6 +51,17 @@ def test_without_consent_the_command_is_only_printed(script, capsys, user, answe
     assert " ".join(INSTALL) in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("minor", [10, 15])
+def test_an_unsupported_python_gets_one_line_that_names_the_others(script, monkeypatch, minor):
+    monkeypatch.setattr("sys.argv", ["bootstrap.py", "run"])
+    script.sys = SimpleNamespace(
+        version_info=(3, minor), version=f"3.{minor}.0", exit=script.sys.exit
+    )
+    with pytest.raises(SystemExit, match=f"^[^\n]*3.11 to 3.14, and this is 3.{minor}.0.$"):
+        script.main()
+    assert script.calls == []
+
+
 def test_libraries_are_installed_again_only_when_more_is_needed(script, tmp_path):
     script.ROOT = script.ENVIRONMENT = tmp_path
     script.PYTHON = tmp_path / "python"

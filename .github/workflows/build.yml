@@ -11,9 +11,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { system: linux, runner: ubuntu-22.04, installer: deb }
-          - { system: windows, runner: windows-2022, installer: exe }
-          - { system: macos, runner: macos-14, installer: dmg }
+          - { system: linux, runner: ubuntu-24.04, installer: deb }
+          - { system: windows, runner: windows-2025, installer: exe }
+          - { system: macos, runner: macos-15, installer: dmg }
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 90
     defaults:

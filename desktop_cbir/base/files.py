@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a full disk leaves either the old one or the new one."""
+"""Reading small files, and writing one so that a crash leaves either the old one or the new one."""
 
 import errno
 import os
@@ -11,7 +11,20 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
+from desktop_cbir.base.mounts import is_only_in_cloud
+from desktop_cbir.errors import InputError
+
 _PAUSES = 0.05, 0.1, 0.25, 0.5, 1.0
+
+
+def read_small(path: str, most_bytes: int) -> bytes:
+    """Return a file's bytes, unless it is too large or reading it would download it."""
+    if is_only_in_cloud(status := os.stat(path)):
+        raise InputError("it is only in the cloud, and was not downloaded")
+    if status.st_size > most_bytes:
+        size, limit = status.st_size / 1e6, most_bytes // 10**6
+        raise InputError(f"it has {size:,.0f} MB, and the limit is {limit} MB")
+    return Path(path).read_bytes()
 
 
 @contextmanager

@@ -9,7 +9,11 @@ from desktop_cbir.errors import InputError
 MAX_TAG_LENGTH = 1000
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _NOT_UNICODE = re.compile("[\ud800-\udfff]")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+# Accents, the vowel marks of Hebrew and Arabic, and the stroke that stretches an Arabic word.
+_ACCENTS = re.compile(
+    "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4-\u05c7"
+    "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed]"
+)
 # Letters that Unicode does not take for a plain one with an accent, though people type them so.
 _STROKED = str.maketrans(
     {
@@ -22,9 +26,17 @@ _STROKED = str.maketrans(
         "æ": "ae",
         "œ": "oe",
         "þ": "th",
+        "\u0671": "\u0627",
+        "\u0649": "\u064a",
+        "\u06cc": "\u064a",
+        "\u06a9": "\u0643",
     }
 )
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
+# Thai, Lao, Burmese, Khmer, Tai, Balinese, Japanese, Chinese, Yi, Javanese and Korean.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u1950-\u19df\u1a20-\u1aaf\u1b00-\u1b7f"
+    "\u3040-\u31ff\u3400-\ua4cf\ua980-\ua9df\uac00-\ud7af\U00020000-\U0003ffff]"
+)
 _SPELLED_BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
@@ -94,7 +106,8 @@ def folded(text: str) -> str:
 def plain_words(text: str) -> str:
     """Return the words of a text without case, accents or punctuation, a space between each two.
 
-    In scripts that are written without spaces, each character counts as a word.
+    In scripts that are written without spaces, or join endings to names as Korean does, each
+    character counts as a word.
     """
     text = text.casefold()
     if not text.isascii():

@@ -16,6 +16,8 @@ from desktop_cbir.catalogue.scopes import Scope, Scopes
 from desktop_cbir.media.facts import Facts
 from desktop_cbir.media.formats import content_key
 
+_SPELLING = 2  # The version of `plain_words`, in which the names of places are stored.
+
 
 @dataclass(frozen=True, eq=False)
 class Census:
@@ -125,7 +127,7 @@ class StoredFacts:
     def _place(self, facts: Facts) -> int | None:
         if facts.place is None:
             return None
-        key = content_key(json.dumps([facts.place, facts.also_at]).encode())
+        key = content_key(json.dumps([facts.place, facts.also_at, _SPELLING]).encode())
         place: int | None = self._db.value("SELECT id FROM places WHERE key = ?", key)
         if place is None:
             place = self._db.insert("INSERT INTO places VALUES (NULL, ?, ?)", key, facts.place)

@@ -12,10 +12,10 @@ from desktop_cbir.base.arrays import Ints
 from desktop_cbir.catalogue.database import AMONG, Database, listed
 from desktop_cbir.catalogue.drops import FILE, SIDECAR, Drops
 from desktop_cbir.catalogue.files import STAMP, Stamp
-from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, Edit, Labels, is_tag
+from desktop_cbir.catalogue.labels import IMPORTED, REJECTED, TAKEN_OFF, TYPED, Edit, Labels, is_tag
 from desktop_cbir.catalogue.scopes import PRESENT
 from desktop_cbir.media.formats import Hashes
-from desktop_cbir.media.keywords import Keywords, levels
+from desktop_cbir.media.keywords import Keywords, levels, with_slashes
 
 
 @dataclass(frozen=True)
@@ -124,6 +124,14 @@ class Readings:
             *(header.taken and header.taken.isoformat(), header.subsecond, header.camera),
             *(header.document, header.duration, header.problem, _dump(header.keywords), photo),
         )
+
+    def keep_imported(self, photo: int, now: Keywords | None) -> None:
+        """Make those imported tags the user's own that only an older reader found in a file."""
+        if now is not None:
+            lost = self.keywords(photo)[0].tags() - now.tags() - with_slashes(now.paths)
+            states = self._labels.states([photo])[photo]
+            imported = (tag for tag in lost if states.get(tag) == IMPORTED)
+            self._labels.write(Edit(photo, tag, IMPORTED, TYPED) for tag in imported)
 
     def record_identity(self, photo: int, identity: Identity) -> None:
         """Store what reading a whole file found."""
@@ -239,7 +247,8 @@ class Readings:
             old, (own, beside) = states[photo], map(_load, texts)
             known, said = {*filter(lambda tag: is_tag(old[tag]), old), *own.tags()}, own | beside
             gone = self._gone(photo, own, beside, known) if has_drops else set()
-            tags = said.tags((tag for tag in old if old[tag] in TAKEN_OFF), known) - gone
+            taken_off = {tag for tag in old if old[tag] in TAKEN_OFF}
+            tags = said.tags(taken_off, known) - gone - {tag.replace("/", "|") for tag in taken_off}
             arrived = (tag for tag in tags if old.get(tag) in (None, REJECTED))
             edits += [Edit(photo, tag, old.get(tag), IMPORTED) for tag in arrived]
             left = old.keys() - (said.tags(known=known) - gone)

@@ -121,14 +121,21 @@ class Snapshot:
         first, end = self.frames.starts[row : row + 2]
         return int(first + np.abs(self.frames.seconds[first:end] - seconds).argmin())
 
-    def first_frames(self, channel: ModelChannel) -> Channel:
-        """Return a channel's vectors without those of the videos' later frames."""
-        every = channel.vectors
+    def by_frame(self, channel: ModelChannel) -> Channel:
+        """Return a channel with a row for each photo's first frame, then for each later one."""
+        every, firsts = channel.vectors, self.frames.starts[:-1]
         if len(self.frames.pictures) == len(self.ids):
             return every
-        starts, sizes = channel.runs_of(self.frames.starts[:-1])
+        later = np.delete(np.arange(len(self.frames.pictures)), firsts)
+        starts, sizes = channel.runs_of(np.concatenate([firsts, later]))
         slots = every.slots[runs(starts, sizes)]
         return Channel(every.codec, every.store, slots, sizes, every.groups)
+
+    def later_frames(self, rows: Ints) -> tuple[Ints, Ints]:
+        """Return the rows in `by_frame` of some photos' later frames, and whose each of them is."""
+        starts = self.frames.starts[rows]
+        counts = self.frames.starts[rows + 1] - starts - 1
+        return runs(len(self.ids) + starts - rows, counts), np.arange(len(rows)).repeat(counts)
 
 
 def take_snapshot(

@@ -27,6 +27,9 @@ def main() -> NoReturn:
         freeze_support()
     if sys.argv[1:2] == [processes.WORKER_FLAG]:  # A bundle has no Python to start but itself.
         processes.serve()
+    # A stream that was closed, or that Windows did not give, is None.
+    nowhere = open(os.devnull, "w")  # noqa: SIM115
+    sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             # Windows gives a file or a pipe the old code page, though its console takes any text.
@@ -36,7 +39,7 @@ def main() -> NoReturn:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     status = run(sys.argv[1:])
     gc.freeze()
-    if status and sys.stdout:
+    if status:
         # Output that could not be written would fail once more, and loudly, when Python exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.exit(status)
@@ -49,8 +52,7 @@ def run(arguments: Sequence[str]) -> int:
             with program.make_context("desktop-cbir", list(arguments)) as context:
                 program.invoke(context)
         finally:
-            if sys.stdout:
-                sys.stdout.flush()
+            sys.stdout.flush()
     except click.exceptions.Exit as stop:
         return stop.exit_code
     except click.exceptions.NoArgsIsHelpError as error:

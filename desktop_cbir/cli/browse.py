@@ -71,6 +71,8 @@ def _tell(library: "Library", report: IndexReport) -> None:
     for path, problem in report.problems.items():
         note(f"  {path}: {problem}")
     note_unclear(report)
+    if report.unread:
+        note(report.left_out)
     photos = counted(report.photos, "photo")
     print_row(f"{photos} indexed with {library.descriptor}; {report.read:,} read now.")
     sys.stdout.flush()

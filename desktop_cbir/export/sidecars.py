@@ -36,7 +36,7 @@ def write_sidecars(
 ) -> ExportReport:
     """Write the sidecars of the photos whose files do not say their tags already."""
     tally, paths = Tally(scope), catalogue.photos.paths(ids)
-    neighbours = lru_cache(maxsize=1)(lambda folder: Neighbours(os.listdir(folder)))
+    neighbours = lru_cache(maxsize=1)(lambda folder: Neighbours(os.listdir(folder), folder))
     by_folder = sorted(paths, key=lambda photo: os.path.split(paths[photo]))
     with Pool(1) as pool:
         in_worker = partial(_in_worker, pool, task)

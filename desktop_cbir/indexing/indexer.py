@@ -1,7 +1,7 @@
 """One run of indexing: scanning, then reading and describing the photos that need it."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -144,6 +144,7 @@ class Indexer:
             offline=bool(scans) and all(found.offline for found in scans.values()),
             cancelled=cancelled,
             unclear=len(catalogue.identities.missing(catalogue.scopes.anywhere_in(scope), True)),
+            unread=dict(sum((found.unread for found in scans.values()), Counter()).most_common()),
         )
 
     def _recognise(self, parts: list[Scope]) -> bool:
@@ -281,6 +282,8 @@ class Indexer:
             readings.record_problem(photo.id, reading.problem, job.decodes)
             return True
         if reading.header:
+            if 0 < photo.stages.get(FACTS.name, 0) < FACTS.version:
+                readings.keep_imported(photo.id, reading.header.keywords)
             readings.record_header(photo.id, reading.header)
             self._catalogue.files.restack(photo.id, photo.path)
         if reading.facts:

@@ -24,6 +24,9 @@ from desktop_cbir.media.formats import Original
 from desktop_cbir.records import Filter
 
 VERSION = 1
+# The scripts that the reader knows, and how Unicode's names of their letters start.
+SCRIPTS = "Latin, Greek, Chinese and Japanese"
+LETTERS = "LATIN", "GREEK", "CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA"
 _WRITING = (
     *("letters", "a sign with text", "printed words", "receipt", "word written in white letters"),
     *("typography", "sign"),

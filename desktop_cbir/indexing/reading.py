@@ -21,7 +21,6 @@ from desktop_cbir.descriptors.sketch import sketch
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.indexing.walk import current_stamp
 from desktop_cbir.media import facts, formats, sidecars, takeout
-from desktop_cbir.media.dates import date_in_name
 from desktop_cbir.media.face_regions import FileRegion, read_regions
 from desktop_cbir.media.facts import Facts, Surroundings
 from desktop_cbir.media.keywords import Keywords
@@ -102,7 +101,7 @@ class Source:
     descriptor: Descriptor | None = None
 
     def __init__(self, job: Job) -> None:
-        self.job, self.turn = job, job.turn
+        self.job, self.turn, self.may_be_misread = job, job.turn, False
 
     @property
     def images(self) -> list["Image"]:
@@ -148,8 +147,6 @@ def _read_facts(source: Source, reading: Reading) -> None:
 
     found, path = source.metadata, source.job.path
     sources, problem = dict(found.sources), found.keywords.problem if found.keywords else None
-    if named := date_in_name(os.path.basename(path)):
-        sources[facts.NAME] = {"date": [named.isoformat()]}
     try:
         for file in source.beside(".json"):
             sources[facts.TAKEOUT] = takeout.read_fields(file)
@@ -157,9 +154,9 @@ def _read_facts(source: Source, reading: Reading) -> None:
         problem = str(error)
     if beside := source.beside(".xmp"):
         sources[facts.SIDECAR] = sidecars.read_fields(beside)
-    reading.facts = facts.resolve(sources, locate)
+    reading.facts = facts.resolve(sources, locate, os.path.basename(path), found.duration)
     own, wanted = facts.orientations(sources)
-    source.turn = 1
+    source.turn, source.may_be_misread = 1, found.is_unusual
     # These formats say in their container how they stand, and their Exif only repeats it.
     if own != wanted and not (formats.is_video(path) or formats.container(path) in ("HEIF", "JXL")):
         from desktop_cbir.media.decode import turn_between
@@ -237,7 +234,8 @@ def read(job: Job) -> Reading | None:
     source, reading = Source(job), Reading()
     try:
         for step in FILE_STEPS:
-            if step in job.needed or (step == PIXELS and source.turn != job.turn):
+            is_outdated = source.turn != job.turn or source.may_be_misread
+            if step in job.needed or (step == PIXELS and is_outdated):
                 if step != SIDECARS:
                     open(job.path, "rb").close()  # The readers take a closed door for no metadata.
                 step.run(source, reading)

@@ -38,10 +38,11 @@ _IN_CLOUD = "Only in the cloud, and not downloaded: {}. Keep them on this device
 
 @dataclass(frozen=True)
 class Scan:
-    """`offline` means that a known folder showed no photo at all."""
+    """`offline` means that a known folder showed no photo at all. `unread` is as in `Listing`."""
 
     offline: bool
     unreadable: dict[bytes, str]
+    unread: Counter[str] = field(default_factory=Counter)
 
 
 @dataclass
@@ -100,7 +101,7 @@ def scan(catalogue: Catalogue, scope: Scope, task: Task) -> Scan:
         catalogue.folders.set_mounts({folder: mount_point(folder) for folder in unknown})
     in_cloud = Counter(map(folder_of, listing.in_cloud))
     waiting = {path: _IN_CLOUD.format(counted(count, "file")) for path, count in in_cloud.items()}
-    return Scan(False, waiting | listing.unreadable)
+    return Scan(False, waiting | listing.unreadable, listing.unread)
 
 
 def _compare(catalogue: Catalogue, scope: Scope, listing: Listing) -> _Changes:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import folded
 from desktop_cbir.catalogue.files import Stamp, stamp_of
 from desktop_cbir.errors import reason
 from desktop_cbir.media import formats
@@ -17,6 +18,8 @@ from desktop_cbir.media.takeout import json_name
 
 _PHOTOS = frozenset(suffix.encode() for suffix in formats.PHOTO_SUFFIXES)
 _WITH_VIDEOS = _PHOTOS | {suffix.encode() for suffix in formats.VIDEO_SUFFIXES}
+_UNREAD = frozenset(suffix.encode() for suffix in formats.UNREAD_SUFFIXES)
+_JUNCTION = 0xA0000003
 _MARKER = b".nomedia"
 _MARKED, _HIDDEN = "It holds a file named .nomedia.", "It is hidden."
 _SYSTEM_FOLDERS = {
@@ -29,7 +32,8 @@ _SYSTEM_FOLDERS = {
 class Listing:
     """Absolute paths as bytes. A folder's path ends in "/". `hidden` folders are marked as such.
 
-    `alike` are the files that have the size and date of another in their folder.
+    `alike` are the files that have the size and date of another in their folder. `unread` counts
+    the pictures of other kinds, by their ending.
     """
 
     files: dict[bytes, Stamp] = field(default_factory=dict)
@@ -39,6 +43,7 @@ class Listing:
     in_cloud: set[bytes] = field(default_factory=set)
     alike: set[bytes] = field(default_factory=set)
     sidecars: set[bytes] = field(default_factory=set)
+    unread: Counter[str] = field(default_factory=Counter)
 
 
 def walk(
@@ -63,7 +68,7 @@ def walk(
                 visited.add(identity)
                 listing.dates[folder] = status.st_mtime_ns
                 for entry in _list_folder(folder, listing, _WITH_VIDEOS if videos else _PHOTOS):
-                    if not entry.is_symlink():
+                    if not _is_link(entry):
                         folders.append(folder + entry.name + b"/")
                     elif _may_follow(entry.path, root):
                         links.append(folder + entry.name + b"/")
@@ -79,6 +84,12 @@ def _mark(folder: bytes, status: os.stat_result) -> str | None:
     if getattr(status, "st_flags", 0) & stat.UF_HIDDEN:
         return _HIDDEN
     return _MARKED if os.path.lexists(folder + _MARKER) else None
+
+
+def _is_link(entry: os.DirEntry[bytes]) -> bool:
+    """Python does not count a junction of Windows as a link, though it leads elsewhere too."""
+    tag = getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0)
+    return entry.is_symlink() or tag == _JUNCTION
 
 
 def _may_follow(link: bytes, root: bytes) -> bool:
@@ -106,7 +117,9 @@ def _list_folder(
                 elif suffix == b".xmp" and entry.is_file():
                     sidecars[os.fsdecode(name)] = _sidecar_stamp(entry)
                 elif suffix == b".json" and entry.is_file():
-                    jsons[os.fsdecode(name).lower()] = _sidecar_stamp(entry)
+                    jsons[os.fsdecode(name)] = _sidecar_stamp(entry)
+                elif suffix in _UNREAD and entry.is_file():
+                    listing.unread[suffix.decode()] += 1
                 elif (
                     entry.is_dir()
                     and name.lower() not in _SYSTEM_FOLDERS
@@ -118,10 +131,12 @@ def _list_folder(
     if sidecars or jsons:
         listing.sidecars.update(folder + s.partition(b"/")[0] for s in (sidecars | jsons).values())
         names = {os.fsdecode(path[len(folder) :]): path for path in photos}
-        neighbours = Neighbours([*names, *sidecars])
+        neighbours = Neighbours([*names, *sidecars], here := os.fsdecode(folder))
+        by_folded = {folded(name): name for name in jsons}
         for text, path in names.items():
             stamps = b"".join(sidecars[sidecar] for sidecar in neighbours.to_read(text))
-            stamps += jsons[found] if jsons and (found := json_name(text, jsons)) else b""
+            if jsons and (found := json_name(here, text, by_folded)):
+                stamps += jsons[found]
             photos[path] = photos[path]._replace(sidecars=stamps)
     if len({stamp.size + stamp.modified for stamp in photos.values()}) < len(photos):
         counts = Counter(stamp[:2] for stamp in photos.values())

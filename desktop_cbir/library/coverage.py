@@ -1,10 +1,12 @@
-"""How much of a library a search could take in, while its indexing has not ended."""
+"""How much of a library a search could take in, while its indexing has not ended or at all."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from desktop_cbir.base.text import plain_words
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.indexing import ocr
@@ -12,6 +14,7 @@ from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.records import Filter
 from desktop_cbir.search.expression import expanded, terms_of
 from desktop_cbir.search.facts import Facts
+from desktop_cbir.search.parsing.parser import ParsedText
 
 if TYPE_CHECKING:
     from desktop_cbir.search.rounds import Round
@@ -26,6 +29,17 @@ class Covered(NamedTuple):
 
     def __str__(self) -> str:
         return self.sentence.format(f"{self.done:,} of {self.photos:,} photos")
+
+
+def unread_scripts(text: ParsedText) -> Iterator[str]:
+    """Yield a sentence for each search for writing that no picture's can fit."""
+    for term in terms_of(expanded(text.expression)):
+        letters = filter(str.isalpha, plain_words(term.chip.value) * (term.chip.kind == "text"))
+        if not all(unicodedata.name(letter, "").startswith(ocr.LETTERS) for letter in letters):
+            yield (
+                f"“{term.chip.value}” was sought in titles and captions only. "
+                f"In pictures, it reads {ocr.SCRIPTS} writing."
+            )
 
 
 def shortfalls(

@@ -39,8 +39,8 @@ class _Folder:
                 self.by_start[_start(os.path.basename(name))] ^= {name}
                 if formats.is_shown(name):
                     self.by_shot[_shot(self._path + name)] ^= {self._path + name}
-                if formats.suffix(name) == ".json" and not self.jsons.pop(name.lower(), None):
-                    self.jsons[name.lower()] = name
+                if formats.suffix(name) == ".json" and not self.jsons.pop(folded(name), None):
+                    self.jsons[folded(name)] = name
         self._names = names
 
 
@@ -96,8 +96,8 @@ class Neighbourhood:
                 formats.is_shown(each) or plain.startswith(others) or os.path.isdir(folder + each)
             )
         }
-        if json := takeout.json_name(name, listing.jsons):
-            found.add(folder + listing.jsons[json])
+        if json := takeout.json_name(folder, name, listing.jsons):
+            found.add(folder + json)
         return sorted(found.difference(self.sidecars(path)))
 
     def _folder(self, path: str) -> _Folder:

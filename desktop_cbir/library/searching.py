@@ -14,7 +14,7 @@ from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.descriptors.parts import checked_size
 from desktop_cbir.errors import InputError, checked_text, require_choice
-from desktop_cbir.library.coverage import Covered, shortfalls
+from desktop_cbir.library.coverage import Covered, shortfalls, unread_scripts
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
 from desktop_cbir.library.recogniser import Recogniser
 from desktop_cbir.library.snapshots import Snapshots
@@ -133,7 +133,7 @@ class Searching:
             f"“{words}” was left out: it needs the SigLIP 2 model."
             for words in self.unread(round.text)
         )
-        return [*unread, *map(str, self.shortfalls(round))]
+        return [*unread, *unread_scripts(round.text), *map(str, self.shortfalls(round))]
 
     def checked_words(self, typed: object) -> str:
         """Return new words for a search, unless nothing in them can be used."""

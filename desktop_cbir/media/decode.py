@@ -2,11 +2,12 @@
 
 import io
 import os
+import struct
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import pillow_heif
 import pillow_jxl  # noqa: F401  (importing it registers the format)
@@ -15,7 +16,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from desktop_cbir.base.text import readable
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.media import colour, formats
+from desktop_cbir.media import colour, formats, iptc
 from desktop_cbir.media.formats import Original
 
 MAX_PIXELS = 600_000_000
@@ -24,7 +25,8 @@ THUMBNAIL_SIDE = 384
 
 pillow_heif.register_heif_opener()
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "JXL")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "GIF", "BMP", "AVIF", "HEIF", "JXL", "PSD")
+_PSD_HEADER = struct.Struct(">4s10xIIH")
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -85,7 +87,7 @@ def open_picture(path: str) -> Iterator[Image.Image]:
     """Open a file that is neither RAW nor a video. Its pixels are decoded when they are used."""
     formats.prepare_pillow()
     with open(path, "rb") as file:
-        image = Image.open(file, formats=_FORMATS)
+        image = _open(file)
         require_size(*image.size)
         yield image
 
@@ -121,9 +123,23 @@ def from_thumbnail(jpeg: bytes) -> Image.Image:
     return Image.open(io.BytesIO(jpeg)).convert("RGB")
 
 
+def _open(file: BinaryIO) -> Image.Image:
+    """Pillow reads Photoshop's files of 8 bits, and FFmpeg those of 16."""
+    sign, height, width, depth = _PSD_HEADER.unpack(file.read(24).ljust(24))
+    file.seek(0)
+    if (sign, depth) != (b"8BPS", 16):
+        return Image.open(file, formats=_FORMATS)
+    from desktop_cbir.media import video  # FFmpeg is slow to load.
+
+    require_size(width, height)
+    image = video.still(content := file.read(), "psd")
+    image.info["icc_profile"] = iptc.resource(content, iptc.COLOUR_PROFILE)
+    return image
+
+
 def _decode_ordinary(path: str, kind: str | None, side: int) -> Picture:
     with open(path, "rb") as file:
-        image = Image.open(file, formats=_FORMATS)
+        image = _open(file)
         named_raw = formats.suffix(path) in formats.RAW
         if kind == "TIFF" and named_raw and ExifTags.Base.Make in _exif(image):
             # Pillow would pass the tiny thumbnail off as the photo.

@@ -3,22 +3,23 @@
 import hashlib
 import io
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+import exiv2
 import rawpy
 from PIL import Image, ImageSequence, IptcImagePlugin
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError, reason
-from desktop_cbir.media import formats, jpeg, metadata, xmp_faces
+from desktop_cbir.media import formats, iptc, jpeg, metadata, xmp_faces
 from desktop_cbir.media.extras import chunks, trailer
 from desktop_cbir.media.face_regions import FaceNames
 from desktop_cbir.media.fact_fields import FactFields
 from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XMP_FIELDS, XP_KEYWORDS
-from desktop_cbir.media.keywords import Keywords, levels
+from desktop_cbir.media.keywords import Keywords, levels, with_slashes
 from desktop_cbir.media.xmp import EXTENSION, PEOPLE_SHOWN, Packet
 
 _EXIV2_PREFIXES = {"Iptc4xmpExt": "iptcExt", "Iptc4xmpCore": "iptc"}
@@ -35,7 +36,7 @@ _LAYOUT_FIELDS = {
     *("StripOffsets", "TileOffsets", "JPEGInterchangeFormat", "SubIFDs", "Offset"),
     *("ExifTag", "GPSTag", "InteroperabilityTag", "XMLPacket", "IPTCNAA", "ImageResources"),
 }
-_IPTC_KEYWORDS_NUMBER = (2, 25)
+_IPTC_KEYWORDS_NUMBER, _UTF_8 = (2, 25), "\x1b%G"
 _METADATA_CHUNKS = b"eXIf", b"iCCP", b"VP8X", b"EXIF", b"XMP ", b"ICCP"
 _TEXT_CHUNKS, _METADATA_TEXTS = (b"tEXt", b"zTXt", b"iTXt"), (b"XML:com.adobe.xmp", b"Raw profile")
 _C2PA_CHUNKS, _C2PA_TIFF_TAG = (b"caBX", b"C2PA"), 0xCD41
@@ -100,14 +101,18 @@ def _rewrite(
         packet.replace(EXTENSION, [digest])
     changed = packet.merge(tags, removed, fields) | packet.merge_faces(faces)
     # Other programs would read removed words back from IPTC and XPKeywords.
-    words = {*removed, *levels(removed)} - levels(tags).keys()
-    iptc, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
-    if not (changed or iptc or windows or facts):
+    words = {*removed, *levels(removed), *with_slashes(removed)} - levels(tags).keys()
+    dropped, windows = _drop_iptc(image.iptcData(), words), _drop_windows(image.exifData(), words)
+    # They prefer IPTC if its digest does not fit, and exiv2 updates no digest.
+    is_preferred = metadata.is_iptc_newer(image) or (dropped and kind != "JPEG")
+    added = _add_iptc(image.iptcData(), levels(tags) if is_preferred else ())
+    if not (changed or dropped or added or windows or facts):
         return None
     for name, values in facts.xmp.items():
         packet.replace(name, values)
     if kind == "JPEG":
-        content = jpeg.without_iptc_keywords(content, iptc.__contains__) if iptc else content
+        if dropped or added:
+            content = jpeg.with_iptc_keywords(content, dropped.__contains__, added)
         content = jpeg.with_exif_value(content, *windows) if windows else content
         content = jpeg.with_exif_fields(content, facts.exif) if facts.exif else content
         return jpeg.with_mpf_updated(jpeg.with_xmp(content, bytes(packet)), original)
@@ -127,16 +132,27 @@ def _stored_xmp(image: Any) -> bytes:
     return stored or metadata.xmp_bytes(image)
 
 
-def _drop_iptc(iptc: Any, words: set[str]) -> set[bytes]:
+def _drop_iptc(data: Any, words: set[str]) -> set[bytes]:
     """Take words out of the IPTC keywords, and return them as they were stored."""
-    datum, dropped = iptc.begin(), set()
-    while datum != iptc.end():
+    datum, dropped = data.begin(), set()
+    while datum != data.end():
         if datum.key() == IPTC_KEYWORDS and tidy_tag(metadata.iptc_text(datum)) in words:
             dropped.add(datum.toString().encode("utf-8", "surrogateescape"))
-            datum = iptc.erase(datum)
+            datum = data.erase(datum)
         else:
             next(datum)
     return dropped
+
+
+def _add_iptc(data: Any, words: Iterable[str]) -> list[bytes]:
+    """Add the words that the IPTC keywords lack, and return them as they are stored."""
+    there = {tidy_tag(metadata.iptc_text(each)) for each in data if each.key() == IPTC_KEYWORDS}
+    is_utf_8 = any(each.toString() == _UTF_8 for each in data if each.tagName() == "CharacterSet")
+    added = iptc.encoded(sorted({*map(iptc.shortened, words)} - there), is_utf_8)
+    for word in added:
+        value = exiv2.DataValue(word, exiv2.ByteOrder.bigEndian, exiv2.TypeId.string)
+        data.add(exiv2.IptcKey(IPTC_KEYWORDS), value)
+    return added
 
 
 def _drop_windows(exif: Any, words: set[str]) -> tuple[bytes, bytes] | None:
@@ -211,10 +227,10 @@ def _payload(content: bytes, kind: str, is_turned: bool) -> object:
             return hashlib.sha256(raw.raw_image.tobytes()).digest(), preview
     with Image.open(io.BytesIO(content)) as image:
         # exiv2 would not notice the changes that it makes to IPTC itself.
-        iptc = (IptcImagePlugin.getiptcinfo(image) or {}) | {_IPTC_KEYWORDS_NUMBER: None}
+        datasets = (IptcImagePlugin.getiptcinfo(image) or {}) | {_IPTC_KEYWORDS_NUMBER: None}
         digests = [_pixel_hashes(frame, is_turned) for frame in ImageSequence.Iterator(image)]
     others = [] if kind == "TIFF" else [c for c in chunks(content, kind) if not _is_metadata(*c)]
-    return digests, iptc, sorted(others), trailer(content, kind)
+    return digests, datasets, sorted(others), trailer(content, kind)
 
 
 def _pixel_hashes(image: Image.Image, any_way_up: bool) -> set[bytes]:

@@ -40,7 +40,8 @@ def read_extras(path: str) -> Extras:
             return Extras(formats.content_key(*video.track_hashes(path)))
         if formats.suffix(path) in formats.RAW:
             return Extras()
-        kind = formats.container(path)
+        if (kind := formats.container(path)) == "PSD":  # Its layers may hold anything.
+            return Extras(formats.hash_file(path).digest)
         with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             appended = trailer(data, kind).strip(b"\0\xff")
         # A JPEG's further pictures lie in its trailer.
@@ -58,7 +59,8 @@ def trailer(content: bytes | mmap.mmap, kind: str | None) -> bytes:
         return content[end + 12 :] if end >= 0 else b""
     if kind == "WEBP":
         return content[8 + int.from_bytes(content[4:8], "little") :]
-    return b"".join(_other_boxes(content)) if kind == "HEIF" else b""
+    boxes = formats.boxes(content) if kind == "HEIF" else ()
+    return b"".join(content[span] for name, span in boxes if name not in _STILL_BOXES)
 
 
 def chunks(content: bytes, kind: str) -> Iterator[tuple[bytes, bytes]]:
@@ -72,17 +74,6 @@ def chunks(content: bytes, kind: str) -> Iterator[tuple[bytes, bytes]]:
         else:
             yield head[:4], file.read(size := int.from_bytes(head[4:], "little"))
             file.read(size % 2)
-
-
-def _other_boxes(content: bytes | mmap.mmap) -> Iterator[bytes]:
-    at = 0
-    while at < len(content):
-        size = int.from_bytes(content[at : at + 4])
-        size = int.from_bytes(content[at + 8 : at + 16]) if size == 1 else size
-        end = at + size if size >= 8 else len(content)
-        if content[at + 4 : at + 8] not in _STILL_BOXES:
-            yield content[at:end]
-        at = end
 
 
 def _pages(path: str) -> tuple[list[bytes], Image.Image | None]:

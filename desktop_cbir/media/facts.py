@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, tzinfo
+from datetime import timedelta, tzinfo
 from typing import TypeVar
 
 from desktop_cbir.base.text import tidy_text
-from desktop_cbir.media.dates import DAY, TIME, Dated, parse_date
+from desktop_cbir.media.clocks import FARTHEST_ZONE, MAKERS_CLOCK, Evidence
+from desktop_cbir.media.dates import DAY, TIME, Dated, date_in_name, parse_date
 
 Value = TypeVar("Value")
 # What one source holds: each field's values, as text.
@@ -42,7 +43,7 @@ TABLE: dict[str, dict[str, str]] = {
         XMP: "exif:DateTimeDigitized xmp:CreateDate",
         EXIF: "Photo.DateTimeDigitized",
         IPTC: "DigitizationDate+DigitizationTime",
-        OWN: "creation_time",
+        OWN: f"creation_time {MAKERS_CLOCK}",
         TAKEOUT: "photoTakenTime",
         NAME: "date",
     },
@@ -90,6 +91,15 @@ _DATES, _DIGITAL_SINCE = ("taken", "given", "created"), 1990
 _NUMBER = r"\d+(?:\.\d*)?(?:e-?\d+)?"
 _ISO_6709 = re.compile(r"([+-]\d+\.?\d*)([+-]\d+\.?\d*)")
 _NO_LENS = re.compile(r"unknown|n/a|none|\(|[-0. m]+(?:f[/0.]*)?$|\d+$", re.IGNORECASE)
+_PLACEHOLDER = re.compile(
+    r"""( ([A-Z]+\ ){0,2} D(?i:igital\ (still\ )?)C(?i:amera) (\ [A-Z0-9][-\w]*){0,2}
+        | SONY\ DSC | SAMSUNG(\ CSC|\ CAMERA\ PICTURES)? | (TOSHIBA\ )?Exif.JPEG\w* | DCIM[\\/]\S+
+        | <.*(?i:digimax|kenox|samsung).*> | My\ beautiful\ picture | LEAD\ Technologies\ Inc.*
+        | default | oplus_\d+ | cof | dav | sdr | mde | oznor | edf | rbt | ptr | btr | bty | fbt
+        )$""",
+    re.VERBOSE,
+)
+_TAKEOUT_TIMES = "photoTakenTime", "creationTime"
 
 
 @dataclass(frozen=True)
@@ -128,8 +138,27 @@ def field_names(source: str) -> set[str]:
     return {name for row in TABLE.values() for name in re.findall("[^ +]+", row.get(source, ""))}
 
 
-def resolve(sources: Mapping[str, Fields], locate: Callable[[float, float], Surroundings]) -> Facts:
-    """Return each fact from the first source that has a sound value for it."""
+def changed_in_iptc(xmp: Fields, iptc: Fields) -> dict[str, list[str]]:
+    """Return the XMP fields that say something else than IPTC, which cuts long values off."""
+    changed = {}
+    for row in (row for row in TABLE.values() if IPTC in row):
+        name = row[XMP].split()[0]
+        text = " ".join(value for part in row[IPTC].split("+") for value in iptc.get(part, []))
+        if text.strip() and not any(value.startswith(text.strip()) for value in xmp[name]):
+            changed[name] = [text]
+    return changed
+
+
+def resolve(
+    sources: Mapping[str, Fields],
+    locate: Callable[[float, float], Surroundings],
+    name: str = "",
+    seconds: float | None = None,
+) -> Facts:
+    """Return each fact from the first source that has a sound value for it.
+
+    `name` is the file's, and a video lasts so many `seconds`.
+    """
 
     def first(fact: str, read: Callable[[list[list[str]]], Value | None]) -> Value | None:
         found = (read(values) for _, values in _entries(sources, fact))
@@ -141,16 +170,20 @@ def resolve(sources: Mapping[str, Fields], locate: Callable[[float, float], Surr
     written = [first(level, _text) or "" for level in ("country", "region", "town")]
     levels = [(own or other).replace("|", " ") for own, other in zip(written, known, strict=True)]
     others = [first("spot", _text) or "", *known, *around.other_names]
+    camera, named = first("camera", _camera), date_in_name(name)
+    # A Pixel names its files in UTC.
+    clock = None if name.upper().startswith("PXL_") else named
+    evidence = Evidence(sources.get(OWN, {}), timedelta(seconds=seconds or 0), around.zone, clock)
     return Facts(
-        taken=_taken(sources, around.zone),
+        taken=_taken({**sources, NAME: {"date": [named.isoformat()] if named else []}}, evidence),
         position=position,
         place="|".join(filter(None, levels)) or others[0].replace("|", " ") or None,
         also_at=tuple(name for name in dict.fromkeys(others) if name and name not in levels),
-        camera=first("camera", _camera),
+        camera=camera,
         lens=first("lens", lambda values: _unless(_NO_LENS, _text(values))),
         rating=first("rating", _rating),
-        title=first("title", _text),
-        caption=first("caption", _text),
+        title=first("title", lambda values: _told(values, camera)),
+        caption=first("caption", lambda values: _told(values, camera)),
         people=_people(sources),
         is_rated_beside=rating_in(sources.get(SIDECAR, {})) is not None,
     )
@@ -186,28 +219,57 @@ def _entries(sources: Mapping[str, Fields], fact: str) -> Iterator[tuple[str, li
                 yield source, values
 
 
-def _taken(sources: Mapping[str, Fields], zone: tzinfo | None) -> Dated | None:
+def _taken(sources: Mapping[str, Fields], evidence: Evidence) -> Dated | None:
     """A sidecar is the user's own word. Other dates may only make the first more exact.
 
     But an earlier date that is given as a year or a month, or from the days of film, is that of
     a print, and the camera's is then the scanner's.
     """
     entries = [(fact, *entry) for fact in _DATES for entry in _entries(sources, fact)]
+    dates = [
+        (fact, source, found)
+        for fact, source, values in sorted(entries, key=lambda entry: entry[1] != SIDECAR)
+        if (found := _reading(source, " ".join(each[0] for each in values if each), evidence))
+    ]
+    if _is_corrected(sources.get(TAKEOUT, {}), dates):
+        return next(found for _, source, found in dates if source == TAKEOUT)
     taken, is_final = None, False
-    for fact, source, values in sorted(entries, key=lambda entry: entry[1] != SIDECAR):
-        text = " ".join(each[0] for each in values if each)
-        found = parse_date(text)
-        if found and found.precision == TIME and source in (OWN, TAKEOUT) and text.endswith("Z"):
-            with suppress(OverflowError, OSError, ValueError):
-                found = Dated(found.start.replace(tzinfo=UTC).astimezone(zone).replace(tzinfo=None))
-        if found is None:
-            continue
+    for fact, source, found in dates:
         is_print = fact == "given" and (found.precision < DAY or found.start.year < _DIGITAL_SINCE)
         if taken is None or found.narrows(taken):
             taken, is_final = found, is_final or source == SIDECAR or fact != "taken"
         elif is_print and not is_final and found.start < taken.start and not taken.narrows(found):
             taken, is_final = found, True
     return taken
+
+
+def _reading(source: str, text: str, evidence: Evidence) -> Dated | None:
+    found = parse_date(text)
+    if found and found.precision == TIME and source in (OWN, TAKEOUT) and text.endswith("Z"):
+        return (evidence.of_video if source == OWN else evidence.of_utc)(found.start)
+    return found
+
+
+def _is_corrected(takeout: Fields, dates: list[tuple[str, str, Dated]]) -> bool:
+    """Return whether the user gave a photo another date in Google Photos, and none in a sidecar.
+
+    Where Google found no date, it gives that of the upload.
+    """
+    said, uploaded = (parse_date("".join(takeout.get(name, []))) for name in _TAKEOUT_TIMES)
+    if not said or (uploaded and abs(said.start - uploaded.start) <= FARTHEST_ZONE):
+        return False
+    return all(
+        source != SIDECAR and not Dated(said.start).narrows(found) and gap > FARTHEST_ZONE
+        for _, source, found in dates
+        if source not in (TAKEOUT, NAME)
+        for gap in [abs(found.start - said.start) - timedelta(days=found.precision < TIME)]
+    )
+
+
+def _told(values: list[list[str]], camera: str | None) -> str | None:
+    """Return a title or a caption, unless it is only what the camera puts into every photo."""
+    text = _unless(_PLACEHOLDER, _text(values))
+    return None if text and {*text.lower().split()} <= {*(camera or "").lower().split()} else text
 
 
 def _text(values: list[list[str]]) -> str | None:

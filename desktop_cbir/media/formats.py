@@ -1,8 +1,10 @@
 """Which files count as photos or videos, and what a file really holds."""
 
 import hashlib
+import mmap
 import os
 import re
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import BinaryIO, NamedTuple
 
@@ -18,12 +20,24 @@ PROPRIETARY_RAW = frozenset(
 RAW = PROPRIETARY_RAW | {".dng"}
 PHOTO_SUFFIXES = RAW | {
     *(".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg"),
-    *(".jxl", ".mpo", ".png", ".tif", ".tiff", ".webp"),
+    *(".jxl", ".mpo", ".png", ".psd", ".tif", ".tiff", ".webp"),
 }
 VIDEO_SUFFIXES = frozenset(
     {
         *(".3gp", ".avi", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
         *(".webm", ".wmv"),
+    }
+)
+# Pictures and videos that are not read, but counted.
+UNREAD_SUFFIXES = frozenset(
+    {
+        *(".afphoto", ".ai", ".ari", ".bay", ".cap", ".cs1", ".dcs", ".dds", ".dib", ".eip"),
+        *(".eps", ".exr", ".fits", ".gpr", ".hdr", ".ico", ".insp", ".j2k", ".jp2", ".jpf"),
+        *(".jpx", ".jxr", ".k25", ".kra", ".mdc", ".ora", ".ori", ".pbm", ".pcd", ".pct", ".pcx"),
+        *(".pgm", ".pict", ".pnm", ".ppm", ".psb", ".pspimage", ".pxd", ".qoi", ".rwz", ".svg"),
+        *(".tga", ".wdp", ".xcf"),
+        *(".360", ".3g2", ".asf", ".braw", ".dv", ".flv", ".insv", ".m2t", ".mxf", ".ogv"),
+        *(".r3d", ".tod", ".vob"),
     }
 )
 
@@ -32,6 +46,7 @@ _SIGNATURES = {
     "PNG": rb"\x89PNG",
     "GIF": rb"GIF8",
     "BMP": rb"BM",
+    "PSD": rb"8BPS",
     "WEBP": rb"RIFF....WEBP",
     "JXL": rb"\xff\x0a|\x00\x00\x00\x0cJXL ",
     "HEIF": rb"....ftyp(?!crx )",
@@ -111,6 +126,17 @@ def container(path: str) -> str | None:
     with open(path, "rb") as file:
         head = file.read(16)
     return next((name for name, sign in _SIGNATURES.items() if re.match(sign, head, re.S)), None)
+
+
+def boxes(content: bytes | mmap.mmap) -> Iterator[tuple[bytes, slice]]:
+    """Yield the name and the place of each outermost box of a HEIF, MP4 or MOV file."""
+    at = 0
+    while at < len(content):
+        size = int.from_bytes(content[at : at + 4])
+        size = int.from_bytes(content[at + 8 : at + 16]) if size == 1 else size
+        end = at + size if size >= 8 else len(content)
+        yield content[at + 4 : at + 8], slice(at, end)
+        at = end
 
 
 def content_key(*parts: bytes) -> int:

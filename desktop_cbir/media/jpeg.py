@@ -3,7 +3,6 @@
 exiv2's writer encodes all metadata anew: it moves maker notes and invents time zones.
 """
 
-import hashlib
 import mmap
 import re
 import struct
@@ -11,14 +10,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Literal
 
 from desktop_cbir.errors import InputError
+from desktop_cbir.media import iptc
 from desktop_cbir.media.exif import with_fields
 
 EXIF, XMP, PHOTOSHOP = b"Exif\0", b"http://ns.adobe.com/xap/1.0/\0", b"Photoshop 3.0\0"
 EXTENDED_XMP, MPF = b"http://ns.adobe.com/xmp/extension/\0", b"MPF\0"
 
 _LONGEST_SEGMENT = 65_533
-_IPTC_RESOURCE, _IPTC_DIGEST_RESOURCE = b"8BIM\x04\x04", b"8BIM\x04\x25"
-_IPTC_KEYWORD = b"\x1c\x02\x19"
 _PREVIEW = re.compile(rb".\xd8\xff[\xc4\xdb\xe0\xe1]", re.S)  # Some makers blank the first byte.
 _ORIENTATION = "Exif.Image.Orientation"
 _SONY_PREVIEW_HEADER, _MPF_ENTRIES = 32, 0xB002
@@ -128,7 +126,7 @@ def extended_xmp(jpeg: bytes, digest: str) -> bytes:
 
 def with_extended_xmp(jpeg: bytes, old_digest: str, packet: bytes) -> tuple[bytes, str]:
     """Replace the extended XMP. Return its new digest too."""
-    digest, parts = _md5(packet).hex().upper(), list(segments(jpeg))
+    digest, parts = iptc.md5(packet).hex().upper(), list(segments(jpeg))
     head = EXTENDED_XMP + digest.encode() + len(packet).to_bytes(4)
     step = _LONGEST_SEGMENT - len(head) - 4
     old = [at for at, s in enumerate(parts) if s.startswith(EXTENDED_XMP + old_digest.encode(), 4)]
@@ -148,12 +146,17 @@ def with_exif_value(jpeg: bytes, old: bytes, new: bytes) -> bytes:
     return jpeg.replace(exif, exif.replace(old, new.ljust(len(old), b"\0")), 1)
 
 
-def without_iptc_keywords(jpeg: bytes, unwanted: Callable[[bytes], bool]) -> bytes:
-    """Leave some keywords out of the IPTC block."""
-    return jpeg[:2] + b"".join(
-        _without_keywords(part, unwanted) if part.startswith(PHOTOSHOP, 4) else part
-        for part in segments(jpeg)
-    )
+def with_iptc_keywords(jpeg: bytes, unwanted: Callable[[bytes], bool], added: list[bytes]) -> bytes:
+    """Take some keywords out of the IPTC block, and add others."""
+
+    def edited(segment: bytes) -> bytes:
+        body = PHOTOSHOP + iptc.with_keywords(segment[4 + len(PHOTOSHOP) :], unwanted, added)
+        if len(body) > _LONGEST_SEGMENT:
+            raise InputError("The keywords do not fit in a JPEG's 64 kB of IPTC.")
+        return _segment(segment[:2], body)
+
+    parts = (edited(part) if part.startswith(PHOTOSHOP, 4) else part for part in segments(jpeg))
+    return jpeg[:2] + b"".join(parts)
 
 
 def exif_points_past_picture(jpeg: bytes) -> bool:
@@ -173,41 +176,3 @@ def exif_points_past_picture(jpeg: bytes) -> bool:
 
 def _segment(marker: bytes, body: bytes) -> bytes:
     return marker + (len(body) + 2).to_bytes(2) + body
-
-
-def _without_keywords(segment: bytes, unwanted: Callable[[bytes], bool]) -> bytes:
-    """Rebuild a Photoshop segment: resources of a type, a padded name, a size and padded data."""
-    resources, at = [], 4 + len(PHOTOSHOP)
-    while segment.startswith(b"8BIM", at):
-        start = at + 6 + (segment[at + 6] + 2) // 2 * 2 + 4
-        size = int.from_bytes(segment[start - 4 : start])
-        if start + size > len(segment):
-            raise InputError("Its IPTC block is too large to be edited safely.")
-        resources.append((segment[at : start - 4], segment[start : start + size]))
-        at = start + size + size % 2
-    old = next((data for head, data in resources if head.startswith(_IPTC_RESOURCE)), b"")
-    new = b"".join(
-        d for d in _datasets(old) if not (d.startswith(_IPTC_KEYWORD) and unwanted(d[5:]))
-    )
-    if new == old:
-        return segment
-    # A stale digest tells other programs that the IPTC is newer than the XMP, and should win.
-    changes = {(_IPTC_RESOURCE, old): new, (_IPTC_DIGEST_RESOURCE, _md5(old)): _md5(new)}
-    body = PHOTOSHOP
-    for head, stored in resources:
-        data = changes.get((head[:6], stored), stored)
-        body += head + len(data).to_bytes(4) + data + bytes(len(data) % 2)
-    return _segment(segment[:2], body + segment[at:])
-
-
-def _datasets(iptc: bytes) -> Iterator[bytes]:
-    """Yield each short dataset, then whatever follows them."""
-    at = 0
-    while iptc.startswith(b"\x1c", at) and (size := int.from_bytes(iptc[at + 3 : at + 5])) < 0x8000:
-        yield iptc[at : at + 5 + size]
-        at += 5 + size
-    yield iptc[at:]
-
-
-def _md5(content: bytes) -> bytes:
-    return hashlib.md5(content, usedforsecurity=False).digest()

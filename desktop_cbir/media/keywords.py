@@ -1,10 +1,15 @@
 """Keywords as other programs store them, and the tags that they amount to."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from desktop_cbir.base.text import MAX_TAG_LENGTH, leaf, tidy_tag
 from desktop_cbir.media.keyword_fields import FLAT
+
+_DARKTABLES_OWN = re.compile(
+    r"darktable\|(changed|exported|format|import|local-copy|mode|printed|problem|style)(\||$)"
+)
 
 
 @dataclass(frozen=True)
@@ -48,7 +53,7 @@ class Keywords:
         What another program made of a `known` or removed tag is that tag again.
         """
         removed = set(removed)
-        absorbed = levels([*self.paths, *removed])
+        absorbed = {*levels(whole := [*self.paths, *removed]), *with_slashes(whole)}
         said = {*self.paths, *(word for word in self.flat if word not in absorbed)}
         words = set(said)
         for tag in {*known, *removed}:
@@ -59,7 +64,8 @@ class Keywords:
             if "|" in tag and tag in said and (flattened := levels([tag]).keys()) <= said:
                 words -= flattened - {*known}
         words -= removed
-        return {w for w in words if len(w) <= MAX_TAG_LENGTH and not w.startswith("darktable|")}
+        words -= {word for word in words if _DARKTABLES_OWN.match(word) and word not in known}
+        return {word for word in words if len(word) <= MAX_TAG_LENGTH}
 
     def lost_since(self, earlier: "Keywords", tags: Iterable[str]) -> set[str]:
         """Return those of the tags that a field had, and has no more although it is still there.
@@ -101,6 +107,11 @@ class Keywords:
 def levels(tags: Iterable[str]) -> dict[str, None]:
     """Return every level of the tags, in order and each once."""
     return {level: None for tag in tags for level in tag.split("|")}
+
+
+def with_slashes(tags: Iterable[str]) -> set[str]:
+    """Return the tags that have levels as Windows spells them among flat keywords: "Birds/Owl"."""
+    return {tag.replace("|", "/") for tag in tags if "|" in tag}
 
 
 def tidy(words: Iterable[str]) -> tuple[str, ...]:

@@ -18,12 +18,12 @@ from PIL import ExifTags, Image, ImageFile, IptcImagePlugin
 
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.errors import InputError
-from desktop_cbir.media import facts, formats, jpeg
+from desktop_cbir.media import facts, formats, iptc, jpeg
 from desktop_cbir.media.keyword_fields import IPTC_KEYWORDS, XP_KEYWORDS
-from desktop_cbir.media.keywords import Keywords
+from desktop_cbir.media.keywords import Keywords, tidy
 from desktop_cbir.media.xmp import EXTENSION, Packet
 
-_ORIENTATION = "Exif.Image.Orientation"
+_ORIENTATION, _TIFFS_IPTC = "Exif.Image.Orientation", "Exif.Image.IPTCNAA"
 _DATES = (
     "Exif.Photo.DateTimeOriginal",
     "Exif.Image.DateTimeOriginal",
@@ -53,7 +53,8 @@ class Metadata:
 
     `size` is the upright one that the file declares, for when its pixels cannot be read.
     `subsecond` tells the shots of a burst apart, and `document` is XMP's id for a photo and all
-    its edits. `sources` are the fields from which `facts` come, and `duration` is a video's.
+    its edits. `sources` are the fields from which `facts` come, and the rest is as in
+    `VideoFields`.
     """
 
     taken: datetime | None = None
@@ -64,6 +65,7 @@ class Metadata:
     document: str | None = None
     sources: Mapping[str, facts.Fields] = field(default_factory=dict)
     duration: float | None = None
+    is_unusual: bool = False
 
 
 def read_metadata(path: str) -> Metadata:
@@ -119,6 +121,14 @@ def _with_all_keywords(image: Any) -> bytes:
     return stored
 
 
+def is_iptc_newer(image: Any) -> bool:
+    """Return whether a file's IPTC was changed after its XMP."""
+    exif, block = image.exifData(), bytearray()
+    if _TIFFS_IPTC in exif:
+        exif[_TIFFS_IPTC].copy(block := bytearray(exif[_TIFFS_IPTC].size()), image.byteOrder())
+    return iptc.is_newer_than_xmp(image.data(), bytes(block))
+
+
 def iptc_text(datum: Any) -> str:
     """Return an IPTC value. The standard's character set marker is often missing or wrong."""
     return _repaired(datum.toString())
@@ -140,7 +150,7 @@ def from_exiv2(image: Any) -> Metadata:
     exif = image.exifData()
     found = {key: exif[key] for key in (*_DATES, XP_KEYWORDS) if "." in key and key in exif}
     windows = _split_xp(xp_bytes(found.pop(XP_KEYWORDS))) if XP_KEYWORDS in found else []
-    iptc = [iptc_text(datum) for datum in image.iptcData() if datum.key() == IPTC_KEYWORDS]
+    words = [iptc_text(datum) for datum in image.iptcData() if datum.key() == IPTC_KEYWORDS]
     dates = {key: datum.toString() for key, datum in found.items()}
     width, height = image.pixelWidth(), image.pixelHeight()
     turned = _ORIENTATION in exif and exif[_ORIENTATION].toString() in ("5", "6", "7", "8")
@@ -149,8 +159,10 @@ def from_exiv2(image: Any) -> Metadata:
         tidy_tag(exif[key].toString()) if key in exif else "" for key in (_SUBSECOND, *_CAMERA)
     )
     sources = {facts.EXIF: _exif_fields(exif), facts.IPTC: _iptc_fields(image)}
+    xmp = _with_all_keywords(image)
+    is_newer = bool(xmp and sources[facts.IPTC]) and is_iptc_newer(image)
     return replace(
-        _combine(_with_all_keywords(image), dates, iptc, windows, sources),
+        _combine(xmp, dates, words, windows, sources, is_newer),
         size=size,
         subsecond=subsecond or None,
         camera=" ".join(camera).strip() or None,
@@ -186,12 +198,14 @@ def _png_fields(path: str) -> facts.Fields:
 
 
 def _from_video(path: str) -> Metadata:
-    from desktop_cbir.media import video  # FFmpeg is slow to load.
+    from desktop_cbir.media import video_fields  # FFmpeg is slow to load.
 
-    own, duration = video.read_fields(path)
+    own, duration, flat, paths, is_unusual = video_fields.read_fields(path)
     dates = {_DATES[0]: "".join(own.get("creation_time", []))}
-    xmp = "".join(own.pop("xmp", [])).encode()
-    return replace(_combine(xmp, dates, [], [], {facts.OWN: own}), duration=duration)
+    found = _combine("".join(own.pop("xmp", [])).encode(), dates, [], [], {facts.OWN: own})
+    if words := Keywords.of(flat, paths):
+        found = replace(found, keywords=(found.keywords or Keywords()) | words)
+    return replace(found, duration=duration, is_unusual=is_unusual)
 
 
 def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
@@ -199,8 +213,8 @@ def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
     taken = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, "")
     windows = _split_xp(bytes(exif.get(ExifTags.Base.XPKeywords, b"")))
     stored = (IptcImagePlugin.getiptcinfo(image) or {}).get((2, 25)) or []
-    words = stored if isinstance(stored, list) else [stored]
-    iptc = [_repaired(word.decode("utf-8", "surrogateescape")) for word in words if word]
+    listed = stored if isinstance(stored, list) else [stored]
+    words = [_repaired(word.decode("utf-8", "surrogateescape")) for word in listed if word]
     groups = [
         ("Image", exif, ExifTags.TAGS),
         ("Photo", exif.get_ifd(ExifTags.IFD.Exif), ExifTags.TAGS),
@@ -213,7 +227,7 @@ def _from_pillow(image: ImageFile.ImageFile) -> Metadata:
         if not isinstance(v, bytes)
     }
     xmp, dates = image.info.get("xmp") or b"", {_DATES[0]: str(taken)}
-    return _combine(xmp, dates, iptc, windows, {facts.EXIF: fields})
+    return _combine(xmp, dates, words, windows, {facts.EXIF: fields})
 
 
 def _wide_text(content: bytes) -> str:
@@ -227,19 +241,25 @@ def _split_xp(content: bytes) -> list[str]:
 def _combine(
     xmp: bytes,
     dates: dict[str, str],
-    iptc: list[str],
+    from_iptc: list[str],
     windows: list[str],
     sources: dict[str, facts.Fields],
+    prefers_iptc: bool = False,
 ) -> Metadata:
     keywords = document = None
     with suppress(InputError):
         packet = Packet(xmp.rstrip(b"\0"))
         keywords = packet.keywords()
-        sources = sources | {facts.XMP: packet.fields(facts.field_names(facts.XMP))}
+        fields = packet.fields(facts.field_names(facts.XMP))
+        fields |= facts.changed_in_iptc(fields, sources[facts.IPTC]) if prefers_iptc else {}
+        sources = sources | {facts.XMP: fields}
         document = next((id_ for key in _DOCUMENT_IDS for id_ in packet.values(key)), None)
         dates = dates | {key: "".join(packet.values(key)) for key in _DATES if ":" in key}
-    if iptc and not keywords:
-        keywords = Keywords.of(iptc)
+    if from_iptc and not keywords:
+        keywords = Keywords.of(from_iptc)
+    elif from_iptc and keywords and prefers_iptc:
+        whole = {iptc.shortened(word): word for word in keywords.flat}
+        keywords = replace(keywords, flat=tidy(whole.get(word, word) for word in from_iptc))
     if windows:
         keywords = keywords or Keywords()
         # Some programs join the words with commas, which would read as one more keyword.

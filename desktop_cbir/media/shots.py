@@ -3,6 +3,7 @@
 import re
 
 from desktop_cbir.media import formats
+from desktop_cbir.media.takeout import EDITS
 
 # The files of one shot, in the order in which they are chosen to stand for it.
 EDITED, JPEG, OTHER_STILL, RAW, VIDEO = range(5)
@@ -13,7 +14,9 @@ _INNER_SUFFIX = "|".join(each[1:] for each in sorted(formats.PHOTO_SUFFIXES))
 _VARIANT = re.compile(
     rf"(?:\.(?:{_INNER_SUFFIX}|raw-\d\d|cover|original|mp|night|portrait)|_hevc)+$"
 )
-_EDIT = re.compile(r"(?<=^img_)e(?=\d{4}$)|[-_]edit(?:ed)?(?:-\d)?$")
+_EDIT = re.compile(
+    rf"(?<=^img_)e(?=\d{{4}}$)|[-_]edit(?:ed)?(?:-\d)?$|(?:-(?:{EDITS}))+(?=(?:\(\d+\))?$)"
+)
 _BY_FORMAT = re.compile(rb"(?<=/)(?:raws?|dng|jpe?gs?)/$", re.IGNORECASE)
 
 

@@ -1,12 +1,15 @@
 """Which XMP sidecars belong to a photo, and reading them."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
+from desktop_cbir.base.files import read_small
+from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.base.text import folded, readable
 from desktop_cbir.errors import InputError, reason
 from desktop_cbir.media import facts, formats
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from desktop_cbir.media.xmp import Packet
 
 MAX_SIDECAR_BYTES = 64_000_000
+# darktable numbers the sidecars of a photo's further versions: photo_01.ext.xmp.
+_VERSION = re.compile(r"_\d{2,3}(?=\.\w+$)")
 
 
 class SidecarFile(NamedTuple):
@@ -32,26 +37,33 @@ def _stem(name: str) -> str:
 
 
 class Neighbours:
-    """The photos and sidecars of one folder, by name."""
+    """The photos and sidecars of one folder, by name.
 
-    def __init__(self, names: Iterable[str]) -> None:
+    Given the `folder` itself, a photo with no sidecar of its full name gets its versions' ones.
+    """
+
+    def __init__(self, names: Iterable[str], folder: str | None = None) -> None:
+        self._folder = folder
+        self._versions: defaultdict[str, list[str]] = defaultdict(list)
         self._photos: defaultdict[str, list[str]] = defaultdict(list)
         self._sidecars: defaultdict[str, list[str]] = defaultdict(list)
         for name in sorted(names):
             if formats.suffix(name) == ".xmp":
-                self._sidecars[folded(_stem(name))].append(name)
+                self._sidecars[key := folded(_stem(name))].append(name)
+                if folder and _VERSION.search(key):
+                    self._versions[_VERSION.sub("", key)].append(name)
             elif formats.is_shown(name):
                 self._photos[folded(_stem(name))].append(name)
 
     def to_read(self, photo: str) -> list[str]:
         """Return the photo's sidecars of both styles."""
         short = self._named(_stem(photo)) if photo in self._claimants(photo) else []
-        return self._named(photo) + short
+        return self._long(photo) + short
 
     def to_write(self, photo: str, naming: str, audience: Audience | None = None) -> list[str]:
         """Return the sidecars that are this photo's alone, and the names of any that it needs."""
         alone = self._claimants(photo) == [photo]
-        existing = {LONG: self._named(photo), SHORT: self._named(_stem(photo)) if alone else []}
+        existing = {LONG: self._long(photo), SHORT: self._named(_stem(photo)) if alone else []}
         is_raw, audience = formats.suffix(photo) in formats.PROPRIETARY_RAW, audience or Audience()
         styles = (
             [naming] if naming != "auto" else (audience.styles or [SHORT]) if is_raw else [LONG]
@@ -64,6 +76,20 @@ class Neighbours:
             styles = []
         names = {LONG: f"{photo}.xmp", SHORT: f"{_stem(photo)}.xmp"}
         return [*existing[LONG], *existing[SHORT], *(names[s] for s in styles if not existing[s])]
+
+    def _long(self, photo: str) -> list[str]:
+        versions = self._versions.get(folded(photo), [])
+        return self._named(photo) or [each for each in versions if self._is_version(each, photo)]
+
+    def _is_version(self, sidecar: str, photo: str) -> bool:
+        """It may as well be that of a photo whose name ends in a number, even a deleted one."""
+        if folded(_stem(_stem(sidecar))) not in self._photos:
+            with suppress(InputError):
+                packet = load(os.path.join(self._folder or "", sidecar))
+                writers, source = packet.keywords().writers, packet.values("xmpMM:DerivedFrom")
+                is_darktables = not writers or "darktable" in writers
+                return is_darktables and {*map(folded, source)} <= {folded(photo)}
+        return False
 
     def _claimants(self, photo: str) -> list[str]:
         """Return who could own `photo.xmp`. It is a RAW file's first, and a video's last."""
@@ -86,7 +112,8 @@ def identify(paths: Iterable[str]) -> list[SidecarFile]:
     files = []
     for path in paths:
         with suppress(OSError):  # Reading its keywords names the cause.
-            if (status := os.stat(path)).st_size <= MAX_SIDECAR_BYTES:
+            status = os.stat(path)
+            if status.st_size <= MAX_SIDECAR_BYTES and not is_only_in_cloud(status):
                 files.append(SidecarFile(path, formats.hash_file(path).digest, status.st_mtime_ns))
     return files
 
@@ -96,11 +123,7 @@ def load(path: str) -> "Packet":
     from desktop_cbir.media.xmp import Packet  # Listing a folder should not wait for lxml.
 
     try:
-        if (size := os.path.getsize(path)) > MAX_SIDECAR_BYTES:
-            limit = MAX_SIDECAR_BYTES // 10**6
-            raise InputError(f"it has {size / 1e6:,.0f} MB, and the limit is {limit} MB")
-        with open(path, "rb") as file:
-            return Packet(file.read())
+        return Packet(read_small(path, MAX_SIDECAR_BYTES))
     except (OSError, InputError) as error:
         name = readable(os.path.basename(path))
         raise InputError(f"The sidecar {name} cannot be read: {reason(error)}.") from error

@@ -1,15 +1,18 @@
-"""A video's frames and its own fields. Like the other decoders, it is for worker processes."""
+"""A video's frames. Like the other decoders, it is for worker processes."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, cast
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.filter import Graph
+from av.stream import Disposition
 from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
 from PIL import Image
 
 from desktop_cbir.base.processes import still_working
@@ -24,6 +27,7 @@ _PACKETS_BETWEEN_SIGNS_OF_LIFE = 1000
 _EARLY = 0.45
 # Playlists are left out, because they name other files and addresses.
 _OPTIONS = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf", "export_xmp": "1"}
+_STILLS = "mjpeg", "png"
 _MOST_PIXELS = 8192 * 8192
 _BT_709, _BT_2020, _UNSPECIFIED = 1, 9, 2
 # Frames are compared in so many cells a side. One cell must change by `_CHANGE` of 255 levels.
@@ -44,31 +48,61 @@ class Frame(NamedTuple):
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[InputContainer]:
+def opened(path: str) -> Iterator[tuple[InputContainer, VideoStream]]:
+    """Open a video, with the stream that a player shows, which is never its cover."""
     try:
         with (
             open(path, "rb") as file,
             av.open(file, "r", options=_OPTIONS, metadata_errors="replace") as container,
         ):
-            if not container.streams.video or not container.streams.video[0].codec_context:
+            streams = [
+                stream
+                for stream in container.streams.video
+                if stream.codec_context and not stream.disposition & Disposition.attached_pic
+            ]
+            if not streams:
                 raise InputError("It holds no video in a known format.")
-            yield container
+            best = container.streams.best("video")
+            stream = min(streams, key=lambda s: (s.codec_context.name in _STILLS, s is not best))
+            stream.codec_context.thread_count = 1
+            stream.codec_context.options = {"max_pixels": str(_MOST_PIXELS)}
+            yield container, stream
     except av.FFmpegError as error:
         cause = reason(error).rstrip(".")
         raise InputError(f"It is not a video in a known format, or is damaged: {cause}.") from error
 
 
-def read_fields(path: str) -> tuple[dict[str, list[str]], float | None]:
-    """Return a video's own fields, by their names in lower case, and its length in seconds."""
-    with suppress(InputError), _opened(path) as container:
-        both = container.streams.video[0].metadata | container.metadata
-        return {name.lower(): [text] for name, text in both.items()}, _duration(container) or None
-    return {}, None
+def duration(container: InputContainer, stream: VideoStream) -> float:
+    """Return the picture's length in seconds or, if it has none of its own, the file's."""
+    if stream.duration and stream.time_base:
+        return max(float(stream.duration * stream.time_base), 0)
+    return max((container.duration or 0) / av.time_base, 0)
+
+
+def beginning(container: InputContainer, stream: VideoStream) -> tuple[bytes, bool]:
+    """Return a video's first packet, and whether it is shown mirrored."""
+    first = b""
+    with suppress(av.FFmpegError):
+        for packet in islice(container.demux(stream), _PACKETS_BETWEEN_SIGNS_OF_LIFE):
+            first = first or bytes(packet)
+            for frame in packet.decode():
+                return first, len(_flips(frame)) % 2 == 1
+    return first, False
+
+
+def still(content: bytes, codec: str) -> Image.Image:
+    """Return a picture in a format that FFmpeg has a codec for."""
+    with suppress(av.FFmpegError):
+        for frame in cast(av.VideoCodecContext, av.Codec(codec).create()).decode(
+            av.Packet(content)
+        ):
+            return Image.fromarray(frame.to_ndarray(format="rgb24"))
+    raise InputError("It is damaged, or its colours are of a kind that cannot be read.")
 
 
 def track_hashes(path: str) -> list[bytes]:
     """Return a hash of each track's packets: picture, sound, subtitles and data alike."""
-    with _opened(path) as container:
+    with opened(path) as (container, _):
         tracks = [hashlib.sha256() for _ in container.streams]
         for number, packet in enumerate(container.demux()):
             tracks[packet.stream_index].update(bytes(packet))
@@ -79,8 +113,8 @@ def track_hashes(path: str) -> list[bytes]:
 
 def frame_at(path: str, seconds: float, side: int) -> Frame:
     """Return the frame that shows at a moment, reduced until its shorter side is `side`."""
-    with _opened(path) as container:
-        reader = _Reader(container)
+    with opened(path) as (container, stream):
+        reader = _Reader(container, stream)
         if (frame := reader.between(seconds - 0.001, seconds) or reader.last) is None:
             raise InputError("None of its frames can be read.")
         return reader.upright(frame, side)
@@ -88,18 +122,18 @@ def frame_at(path: str, seconds: float, side: int) -> Frame:
 
 def spread_frames(path: str, side: int, problems: list[str]) -> Iterator[Frame]:
     """Yield frames from all through a video. If it ends too soon, add that to `problems`."""
-    with _opened(path) as container:
-        reader, duration = _Reader(container), _duration(container)
-        count = np.clip(np.ceil(duration / SECONDS_BETWEEN_FRAMES), _FEWEST_FRAMES, MAX_FRAMES)
-        step = duration / count if duration else SECONDS_BETWEEN_FRAMES
-        for number in range(int(count) if duration else MAX_FRAMES):
+    with opened(path) as (container, stream):
+        reader, length = _Reader(container, stream), duration(container, stream)
+        count = np.clip(np.ceil(length / SECONDS_BETWEEN_FRAMES), _FEWEST_FRAMES, MAX_FRAMES)
+        step = length / count if length else SECONDS_BETWEEN_FRAMES
+        for number in range(int(count) if length else MAX_FRAMES):
             wanted = (number + 0.5 + _EARLY / 2) * step
             if frame := reader.between(wanted - _EARLY * step, wanted):
                 yield reader.upright(frame, side)
                 continue
             if reader.last:
                 yield reader.upright(reader.last, side)
-            if duration and reader.reached < duration - max(step, SECONDS_BETWEEN_FRAMES):
+            if length and reader.end < length - max(step, SECONDS_BETWEEN_FRAMES):
                 problems.append(CUT_SHORT)
             return
 
@@ -118,11 +152,20 @@ def distinct(frames: Iterable[Frame]) -> Iterator[Frame]:
         yield blank
 
 
-def _duration(container: InputContainer) -> float:
-    stream = container.streams.video[0]
-    if stream.duration and stream.time_base:
-        return max(float(stream.duration * stream.time_base), 0)
-    return max((container.duration or 0) / av.time_base, 0)
+def _flips(frame: VideoFrame) -> list[Image.Transpose]:
+    """Return the reflections that make up a frame's display matrix, to the nearest right angle.
+
+    It takes a pixel (p, q) to (ap + cq, bp + dq). One that flattens the picture counts as none.
+    """
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = np.frombuffer(stored, np.int32, 5).tolist() if stored else [0] * 5
+    is_transposed = abs(b) > abs(a)
+    steps = {
+        Image.Transpose.TRANSPOSE: is_transposed,
+        Image.Transpose.FLIP_LEFT_RIGHT: (c if is_transposed else a) < 0,
+        Image.Transpose.FLIP_TOP_BOTTOM: (b if is_transposed else d) < 0,
+    }
+    return [flip for flip, is_needed in steps.items() if is_needed and a * d != b * c]
 
 
 def _without_bars(image: Image.Image) -> Image.Image:
@@ -137,16 +180,17 @@ def _without_bars(image: Image.Image) -> Image.Image:
 
 
 class _Reader:
-    """Goes forward through a video, by seeking wherever that is likely to save decoding."""
+    """Goes forward through a video, by seeking wherever that is likely to save decoding.
 
-    def __init__(self, container: InputContainer) -> None:
-        self._container, self._stream = container, container.streams.video[0]
-        self._stream.codec_context.thread_count = 1
-        self._stream.codec_context.options = {"max_pixels": str(_MOST_PIXELS)}
+    It has `reached` the moment of the `last` frame, and has seen packets that last until `end`.
+    """
+
+    def __init__(self, container: InputContainer, stream: VideoStream) -> None:
+        self._container, self._stream = container, stream
         self._tick, self._first = float(self._stream.time_base or 1), self._stream.start_time or 0
         self._frames, self._longest_run = self._decoded(), 0.0
         self.last: VideoFrame | None = None
-        self.reached = 0.0
+        self.reached = self.end = 0.0
 
     def between(self, earliest: float, latest: float) -> VideoFrame | None:
         """Return a frame from within a stretch, or the first after it, or None at the end."""
@@ -171,9 +215,9 @@ class _Reader:
         image = colour.from_code_points(
             _without_bars(image), frame.color_primaries, frame.color_trc
         )
-        if turns := round(frame.rotation / 90) % 4:
-            image = image.rotate(90 * turns, expand=True)
-        full = (height, width) if turns % 2 else (width, height)
+        for flip in (flips := _flips(frame)):
+            image = image.transpose(flip)
+        full = (height, width) if Image.Transpose.TRANSPOSE in flips else (width, height)
         return Frame(image, round(self.reached, 3), full)
 
     def _smooth(self, frame: VideoFrame) -> VideoFrame:
@@ -207,11 +251,17 @@ class _Reader:
             self.reached += 1 / float(self._stream.average_rate or 25)
         else:
             self.reached = max((frame.pts - self._first) * self._tick, 0)
-        self.last = frame
+        self.last, self.end = frame, max(self.end, self.reached)
         return True
 
     def _decoded(self) -> Iterator[VideoFrame]:
+        """Only MP4 and MOV surely give the picture's length. Elsewhere it may be the sound's."""
+        counted = [self._stream] if "mov" in self._container.format.name else []
         with suppress(av.FFmpegError):
-            for packet in self._container.demux(self._stream):
-                with suppress(av.FFmpegError):  # The frames after a damaged one may be sound.
-                    yield from packet.decode()
+            for packet in self._container.demux(*counted):
+                if packet.pts is not None and packet.time_base:
+                    ends = (packet.pts + (packet.duration or 0)) * packet.time_base
+                    self.end = max(self.end, float(ends) - self._first * self._tick)
+                if packet.stream is self._stream:
+                    with suppress(av.FFmpegError):  # The frames after a damaged one may be sound.
+                        yield from self._stream.decode(packet)

@@ -22,7 +22,7 @@ from desktop_cbir.media.keyword_fields import (
     SEPARATORS,
     XMP_FIELDS,
 )
-from desktop_cbir.media.keywords import Keywords, levels, tidy
+from desktop_cbir.media.keywords import Keywords, levels, tidy, with_slashes
 
 _NAMESPACES = {
     "rdf": keyword_trees.RDF,
@@ -141,10 +141,10 @@ class Packet:
             entries = self._entries(field)
             lists[field] = list(tidy(_path(field, entry) for entry in entries))
             if SEPARATORS[field] == "/":
-                # A slash within a level looks like a separator here. The other lists settle it.
-                known = {
-                    tidy_tag(word.replace("/", "|")) for word in (*paths, *flat) if "/" in word
-                }
+                # A slash within a level looks like a separator here. The other lists settle it,
+                # but Windows puts whole paths among the flat keywords too.
+                words = (*paths, *flat) if DIGIKAM in lists else paths
+                known = {tidy_tag(word.replace("/", "|")) for word in words if "/" in word}
                 paths += [path for path in lists[field] if path not in known]
             else:
                 paths += lists[field]
@@ -169,7 +169,9 @@ class Packet:
         for field in SEPARATORS:
             if field == PATHS or field in fields or field in before.lists:
                 changed |= self._update(field, ordered, unwanted)
-        unwanted = {*unwanted, *levels(unwanted)} - levels(self.keywords().paths).keys()
+        unwanted = {*unwanted, *levels(unwanted), *with_slashes(removed)} - levels(
+            self.keywords().paths
+        ).keys()
         return self._update(FLAT, levels(ordered), unwanted) or changed
 
     def merge_faces(self, faces: FaceNames) -> bool:

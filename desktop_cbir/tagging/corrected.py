@@ -73,9 +73,13 @@ class CorrectedTagger:
         return order, confidences
 
     def boxes(self, rows: Ints, columns: Ints) -> list[Box | None]:
-        """Return where each row seems to show the tag beside it."""
-        detectors = self.tagger.detectors
-        return detectors.boxes(rows, columns) if detectors else [None] * len(rows)
+        """Return where each row seems to show the tag beside it. A video may do so at any time."""
+        if (detectors := self.tagger.detectors) is None:
+            return [None] * len(rows)
+        pairs = zip(
+            detectors.boxes(rows, columns), self.vectors.has_later_frames(rows), strict=True
+        )
+        return [None if is_video else box for box, is_video in pairs]
 
     def _all_corrections(
         self, evidence: Mapping[str, Evidence], task: Task

@@ -1,7 +1,7 @@
 """The two halves of the `auto` tagger: the user's own tags, and words that they have not used."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -28,7 +28,7 @@ from desktop_cbir.learning.annotation.ranking import priorities, rarity_bonus, r
 from desktop_cbir.learning.annotation.words import Words, blended, directions, lead, text_logits
 from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import table
-from desktop_cbir.tagging.vectors import TaggerVectors
+from desktop_cbir.tagging.vectors import Scores, TaggerVectors
 from desktop_cbir.tagging.vocabulary import kinds_of, shipped_keywords
 
 _LIBRARY_SAMPLE, _UNTAGGED_SAMPLE, _TAGGED_SAMPLE = 2000, 800, 2000
@@ -118,7 +118,10 @@ class WordTagger:
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the words' order and confidence for photos that have vectors."""
         task.check()
-        rows, detectors = self._vectors.rows(ids), self.detectors
+        return self._vectors.by_best_frame(ids, lambda rows, _: self._scores(rows))
+
+    def _scores(self, rows: Ints) -> Scores:
+        detectors = self.detectors
         fits = blended(
             self._vectors.raw(rows) @ self._directions.T,
             detectors.fits(rows) if detectors else None,
@@ -151,7 +154,7 @@ class LearnedTagger:
             vectors.projections()[tagged],
             task,
         )
-        self._standing = np.arange(len(vectors))
+        self._standing = np.arange(vectors.frame_count)
         self._standing[tagged] = tagged[originals]
         distinct = np.unique(tagged[originals])
         self._tagged = len(distinct)
@@ -191,7 +194,9 @@ class LearnedTagger:
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the tags' order and confidence for photos that have vectors."""
-        rows = self._vectors.rows(ids)
+        return self._vectors.by_best_frame(ids, partial(self._scores, task))
+
+    def _scores(self, task: Task, rows: Ints, photos: Ints) -> Scores:
         views, places = self._views(rows), locate(self._standing[rows], self._examples)
         confidences = self._learner.confidences(views, places, task)
         if self._shifts is not None:
@@ -200,7 +205,7 @@ class LearnedTagger:
             confidences = self._detectors.with_boxes(confidences, views.standing())
         order = priorities(confidences, self._bonus)
         if self._cooccurrence:
-            order += self._cooccurrence.lift(self._labels[rows])
+            order += self._cooccurrence.lift(self._labels[photos])
         return order, confidences
 
     def text_fits(self, tag: str, raw: Floats) -> Floats | None:

@@ -1,10 +1,11 @@
 """The vectors that a tagger works on: the open folder's, and those of tagged photos elsewhere."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, locate
+from desktop_cbir.base.arrays import Bools, Floats, Ints, locate
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.descriptors.descriptor import CLASSIC
@@ -15,10 +16,16 @@ from desktop_cbir.vectors.channel import Channel
 # A neural model knows what is in a photo; colour and texture add which shoot it is from.
 # That helps only once many shoots have tagged photos, so its share grows with their number.
 _CLASSIC_SHARE, _MANY_TAGGED = 0.15, 400
+_FRAMES_AT_ONCE = 256
+
+Scores = tuple[Floats, Floats]
 
 
 class TaggerVectors:
-    """Row r is photo `ids[r]`. Rows are in order of content, and `inside` marks the folder's."""
+    """Row r is photo `ids[r]`. Rows are in order of content, and `inside` marks the folder's.
+
+    A video's row is its first frame. The later frames have rows beyond those of the photos.
+    """
 
     def __init__(self, catalogue: Catalogue, encoder: Encoder, own: Snapshot) -> None:
         self.catalogue, self.encoder = catalogue, encoder
@@ -36,10 +43,10 @@ class TaggerVectors:
                 np.concatenate([own.pictures, pictures[elsewhere]]),
             )
         self.ids, self.rows = self._snapshot.ids, self._snapshot.rows
-        # A suggestion's box is drawn on a video's first frame, so that is the one that is judged.
         own_channels = self._snapshot.channels[: len(self.descriptor.channels)]
-        self._wholes, *others = map(self._snapshot.first_frames, own_channels)
+        self._wholes, *others = map(self._snapshot.by_frame, own_channels)
         self.parts = next((each for each in others if each.has_parts and len(each)), None)
+        self.frame_count = len(self._wholes)
         self.inside = own.rows(self.ids) >= 0
         # Tags in another folder could teach nothing through a model that has not seen it.
         added = [
@@ -50,7 +57,7 @@ class TaggerVectors:
         ]
         self.models = [self.descriptor, *(channel.model for channel in added)]
         self.knows_subjects = any(model.profile.knows_subjects for model in self.models)
-        wholes = [self._wholes, *map(self._snapshot.first_frames, added)]
+        wholes = [self._wholes, *map(self._snapshot.by_frame, added)]
         self._features = Features(
             [Witnesses(each, each.mean) for each in wholes], [1 / len(wholes)] * len(wholes)
         )
@@ -66,6 +73,20 @@ class TaggerVectors:
     def known_rows(self, ids: Ints) -> Ints:
         """Return the rows of those photos that have vectors, in order."""
         return self._snapshot.known_rows(ids)
+
+    def by_best_frame(self, ids: Ints, score: Callable[[Ints, Ints], Scores]) -> Scores:
+        """Return each photo's highest scores. `score` is given frames' rows, and their photos'."""
+        best = score(rows := self.rows(ids), rows)
+        later, owners = self._snapshot.later_frames(rows)
+        for start in range(0, len(later), _FRAMES_AT_ONCE):
+            some = slice(start, start + _FRAMES_AT_ONCE)
+            for own, more in zip(best, score(later[some], rows[owners[some]]), strict=True):
+                np.maximum.at(own, owners[some], more)
+        return best
+
+    def has_later_frames(self, rows: Ints) -> Bools:
+        """Return which rows are videos that show more than their first frame."""
+        return np.isin(np.arange(len(rows)), self._snapshot.later_frames(rows)[1])
 
     def raw(self, rows: Ints) -> Floats:
         """Return rows as the descriptor made them."""
@@ -92,4 +113,4 @@ class TaggerVectors:
         if CLASSIC in self.models:
             return None
         classic = take_snapshot(self.catalogue.cache, [CLASSIC], self.ids, self._snapshot.pictures)
-        return None if len(classic.without_vectors) else classic.first_frames(classic.channels[0])
+        return None if len(classic.without_vectors) else classic.by_frame(classic.channels[0])

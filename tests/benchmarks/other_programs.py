@@ -65,7 +65,7 @@ class Darktable:
       dt.control.sleep(4000)
       for _, image in ipairs(dt.database) do
         %s
-        dt.tags.attach(dt.tags.create("darktable|visited"), image)
+        dt.tags.attach(dt.tags.create("darktable|mode|visited"), image)
         image.rating = image.rating
       end
       dt.control.sleep(2000)

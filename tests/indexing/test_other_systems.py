@@ -9,11 +9,13 @@ import psutil
 import pytest
 
 from desktop_cbir import Library
+from desktop_cbir.base import files
 from desktop_cbir.base.mounts import is_only_in_cloud
 from desktop_cbir.catalogue.database import uri
 from desktop_cbir.catalogue.files import stamp_of
 from desktop_cbir.export import checking
 from desktop_cbir.indexing import scan, walk
+from desktop_cbir.media import sidecars
 from tests import judge, pictures
 from tests.systems import WINDOWS
 
@@ -37,6 +39,24 @@ def test_a_placeholder_is_never_opened_and_keeps_its_tags(library, folder, monke
     assert "red/new.jpg" not in report.problems and library.missing_photos() == []
     library.index()
     assert judge.tags(library) == {"red/0.jpg": {"Boat"}}
+
+
+def test_a_sidecar_that_is_only_in_the_cloud_is_never_opened(own, indexed, monkeypatch, no_workers):
+    pictures.save(own / "a.jpg")
+    judge.sidecar(own / "a.jpg.xmp", ["Boat"])
+    (own / "a.jpg.json").write_text('{"description": "At sea"}')
+    with monkeypatch.context() as patch:
+        for module in files, sidecars:
+            patch.setattr(module, "is_only_in_cloud", lambda status: True)
+        [photo] = (library := indexed()).photos()
+    assert (photo.tags, photo.caption) == ([], None) and "only in the cloud" in photo.problem
+    library.index()
+    assert [(photo.tags, photo.caption) for photo in library.photos()] == [(["Boat"], "At sea")]
+
+
+def test_a_junction_counts_as_a_link():
+    status = SimpleNamespace(st_reparse_tag=0xA0000003)
+    assert walk._is_link(SimpleNamespace(stat=lambda **_: status, is_symlink=lambda: False))
 
 
 def test_an_added_folder_is_found_under_another_drive_letter(tmp_path, monkeypatch):

@@ -76,13 +76,17 @@ def test_a_name_gives_a_date_only_where_it_plainly_holds_one(name, expected):
         ("a.jpg", "a.jpg.supplemental-metadata.json"),
         ("a(1).jpg", "a.jpg.supplemental-metadata(1).json"),
         ("a-edited.jpg", "a.jpg.json"),
+        ("a-EFFECTS-modifie\u0301(1).jpg", "a.jpg(1).json"),
+        ("scan.jpg", "scan.json"),
         ("x" * 35 + ".jpg", "x" * 35 + ".jpg.supple.json"),
         ("x" * 60 + ".jpg", "x" * 46 + ".json"),
     ],
 )
-def test_takeouts_json_is_found_under_each_of_its_names(photo, beside):
-    assert json_name(photo, {beside.lower(), "b.jpg.json"}) == beside.lower()
-    assert json_name("a(2).jpg", {beside.lower()}) is None
+def test_takeouts_json_is_found_under_each_of_its_names(photo, beside, tmp_path):
+    (tmp_path / beside).write_text('{"photoTakenTime": {}}')
+    present = {beside.lower(): beside, "b.jpg.json": "b.jpg.json"}
+    assert json_name(str(tmp_path), photo, present) == beside
+    assert json_name(str(tmp_path), "a(2).jpg", present) is None
 
 
 def test_the_best_source_dates_a_photo(own, indexed):
@@ -133,7 +137,7 @@ def test_bad_json_costs_only_its_own_facts(own, indexed):
         (own / f"{seed}.jpg.json").write_text(content)
     broken, _, odd, large = photos = indexed().photos()
     assert all(photo.width and not photo.taken for photo in photos) and not odd.problem
-    assert "0.jpg.json cannot be read" in broken.problem and "limit of 1 MB" in large.problem
+    assert "0.jpg.json cannot be read" in broken.problem and "limit is 1 MB" in large.problem
 
 
 @pytest.mark.skipif(not hasattr(time, "tzset"), reason="Only Unix can change a process's zone.")

@@ -4,6 +4,7 @@ import os
 import shutil
 from datetime import datetime
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -45,10 +46,56 @@ def test_a_long_video_gives_no_more_than_the_limit(tmp_path):
     assert len(frames) == video.MAX_FRAMES and frames[-1].seconds > 400
 
 
-def test_a_phones_rotation_and_hdr_are_undone(tmp_path):
-    picture = decode(str(clips.save(tmp_path / "a.mov", [(RED, 1)], rotation=-90)))
-    assert (picture.width, picture.height) == (96, 128)
-    assert difference(picture.image, RED.transpose(Image.Transpose.ROTATE_270)) < 6
+def shown_by_ffmpeg(matrix):
+    """Return the picture that the display matrix makes of `RED`, pixel by pixel."""
+    (a, b, c, d), (q, p) = matrix, np.indices((RED.height, RED.width))
+    x, y = a * p + c * q, b * p + d * q
+    shown = np.zeros((np.ptp(y) + 1, np.ptp(x) + 1, 3), np.uint8)
+    shown[y - y.min(), x - x.min()] = RED
+    return shown
+
+
+MATRICES = [m for x in (1, -1) for y in (1, -1) for m in ((x, 0, 0, y), (0, x, y, 0))]
+
+
+@pytest.mark.parametrize("matrix", [*MATRICES, (-1, -1, -1, -1)])
+def test_each_display_matrix_is_applied_and_a_malformed_one_is_not(tmp_path, matrix):
+    picture = decode(str(clips.save(tmp_path / "a.mov", [(RED, 1)], matrix=matrix)))
+    wanted = shown_by_ffmpeg(matrix if matrix in MATRICES else (1, 0, 0, 1))
+    assert (picture.height, picture.width) == wanted.shape[:2]
+    assert difference(picture.image, wanted) < 4
+
+
+def remuxed(source, target, sound_seconds=0, last_seconds=0, cover=False):
+    with av.open(str(source)) as old, av.open(str(target), "w") as new:
+        if cover:
+            still = new.add_stream("mjpeg", width=256, height=192, pix_fmt="yuvj420p")
+            still.disposition = av.stream.Disposition.attached_pic
+        picture = new.add_stream_from_template(old.streams.video[0])
+        if sound_seconds:
+            sound = new.add_stream("aac", 8000, layout="mono")
+            silence = np.zeros((1, 8000 * sound_seconds), np.float32)
+            (frame := av.AudioFrame.from_ndarray(silence, "fltp", "mono")).sample_rate = 8000
+            new.mux([*sound.encode(frame), *sound.encode()])
+        if cover:
+            new.mux([*still.encode(av.VideoFrame.from_image(BLUE)), *still.encode()])
+        packets = [packet for packet in old.demux() if packet.size]
+        max(packets, key=lambda packet: packet.pts).duration *= 1 + 10 * last_seconds
+        for packet in packets:
+            packet.stream = picture
+            new.mux(packet)
+    return str(target)
+
+
+@pytest.mark.parametrize("ending", [".mp4", ".mkv"])
+@pytest.mark.parametrize("oddity", [{"sound_seconds": 30}, {"last_seconds": 30}, {"cover": True}])
+def test_long_sound_a_long_last_frame_and_a_cover_are_no_damage(tmp_path, ending, oddity):
+    plain = clips.save(tmp_path / "plain.avi", [(RED, 3)])
+    picture = decode(remuxed(plain, tmp_path / f"odd{ending}", **oddity), throughout=True)
+    assert picture.problem is None and difference(picture.image, RED) < 6
+
+
+def test_hdr_is_undone(tmp_path):
     # In PQ, paper white is 58% of the signal, which would otherwise show as a middle grey.
     paper, pq = Image.new("RGB", (8, 6), (148,) * 3), {"color_trc": 16, "color_primaries": 9}
     assert np.mean(decode(str(clips.save(tmp_path / "b.mp4", [(paper, 1)], colour=pq))).image) > 230
@@ -85,7 +132,31 @@ def test_words_find_a_frame(scenes):
         both.index()
         [first] = both.search(text="astronaut").results(1)
         assert first.path == "clip.mp4" and 4 <= first.seconds < 7
-        assert "clip.mp4" in both.suggest(vocabulary=["brick"])
+        [seen] = both.suggest(["clip.mp4"], vocabulary=["astronaut"])["clip.mp4"]
+        assert seen.confidence > 0.5 and seen.box is None
+
+
+def test_a_tag_is_suggested_for_what_a_clip_shows_later(library, folder):
+    clips.save(folder / "clip.mp4", SHOTS[:2])
+    with Library.open(folder, videos=True) as both:
+        both.index()
+        both.add_tags({f"{c}/{n}.jpg": [c] for c in pictures.COLOURS for n in range(8)})
+        likely = {s.tag for s in both.suggest(["clip.mp4"])["clip.mp4"] if s.confidence > 0.5}
+        assert likely == {"red", "green"}
+        assert "clip.mp4" in [candidate.path for candidate in both.review("green", 5)]
+
+
+def test_apples_and_windows_keywords_are_tags(own, indexed):
+    for name in "apple.mov", "windows.mp4":
+        clips.save(own / name, [(RED, 1)])
+    judge.write(own / "apple.mov", "-Keys:Keywords=Heron, Über")
+    judge.write(own / "windows.mp4", "-Microsoft:Category=Birds/Owl", "-Microsoft:Category=Night")
+    clips.save(own / "other.mkv", [(RED, 1)], tags={"KEYWORDS": "Sea;Sky"})
+    assert judge.tags(indexed(videos=True)) == {
+        "apple.mov": {"Heron", "Über"},
+        "windows.mp4": {"Birds|Owl", "Night"},
+        "other.mkv": {"Sea", "Sky"},
+    }
 
 
 def test_videos_are_listed_only_on_request_and_take_tags_and_sidecars(

@@ -13,7 +13,9 @@ from pathlib import Path
 import pytest
 
 from desktop_cbir import Library
-from tests import judge
+from desktop_cbir.catalogue.labels import IMPORTED, REMOVED
+from tests import clips, judge, pictures
+from tests.media.test_sources import in_step
 from tests.release_1.test_catalogue import KILLED, dump
 from tests.release_2.make_fixture import said_by
 
@@ -79,3 +81,42 @@ def test_a_killed_migration_leaves_the_old_catalogue_whole(old, before):
     assert dump(old) == whole
     with opened(old) as library:
         assert said_by(library) == expected(old)
+
+
+def test_facts_are_read_again_with_no_tag_lost_and_none_brought_back(old, home):
+    """The rows are set as release 2 stored such files."""
+    photos, fields = old / "photos", ("XMP:Subject", "XMP-microsoft:LastKeywordXMP")
+    for name in "kept", "removed":
+        path = pictures.save(photos / f"{name}.jpg", seed=len(name) + 30)
+        judge.write(path, *(f"-{field}=Animals/Goat" for field in fields))
+    judge.write(path := in_step(photos / "iptc.jpg", 40), "-Keywords-=Gone", "-Keywords+=Newer")
+    clips.save(photos / "mirrored.mp4", [(pictures.picture(seed=41), 1)], matrix=(-1, 0, 0, 1))
+    with opened(old) as library:
+        library.index()
+        before = judge.tags(library)
+    stored = {
+        "kept.jpg": {"Animals/Goat": IMPORTED},
+        "removed.jpg": {"Animals/Goat": REMOVED},
+        path.name: {"Old": IMPORTED, "Gone": IMPORTED},
+    }
+    with closing(sqlite3.connect(home / "catalogue.sqlite")) as catalogue, catalogue:
+        catalogue.execute("UPDATE photos SET stages = json_set(stages, '$.facts', 3)")
+        for name, labels in stored.items():
+            sql = "UPDATE photos SET file_keywords = ? WHERE name = ? RETURNING id"
+            [(photo,)] = catalogue.execute(sql, [json.dumps([[*labels], []]), name])
+            catalogue.execute("DELETE FROM labels WHERE photo = ?", [photo])
+            sql = "INSERT INTO labels (photo, tag, state) VALUES (?, ?, ?)"
+            catalogue.executemany(sql, [(photo, *label) for label in labels.items()])
+    with opened(old) as library:
+        assert library.index().read == 1
+        del before["removed.jpg"]
+        assert judge.tags(library) == before | {path.name: {"Old", "Gone", "Newer"}}
+
+
+def test_a_saved_search_keeps_its_meaning_where_its_words_now_read_otherwise(old, home):
+    with closing(sqlite3.connect(home / "catalogue.sqlite")) as stored, stored:
+        stored.execute("UPDATE searches SET text = 'Film Scan' WHERE name NOT NULL")
+        stored.executescript("DELETE FROM marks; DELETE FROM examples")
+    with opened(old) as library:
+        matches = {match.path for match in library.open_search("With boxes").matches()}
+        assert matches >= {"film.mp4", "scan.tif"}

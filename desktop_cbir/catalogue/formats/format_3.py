@@ -88,8 +88,8 @@ CREATE TABLE face_regions (              -- the named faces that a photo's files
     PRIMARY KEY (photo, name, box_left, box_top, box_right, box_bottom)
 ) WITHOUT ROWID;
 CREATE INDEX regions_by_name ON face_regions (name, box_left);
-UPDATE photos SET stages = json_remove(stages, '$.facts')
-    WHERE id IN (SELECT photo FROM facts WHERE people NOT NULL);
+-- Format 2 took some sound videos for damaged. 4 is the role of a video.
+UPDATE photos SET stages = json_remove(stages, '$.pixels') WHERE role = 4 AND problem NOT NULL;
 CREATE TABLE face_notes (                -- what the user said of a face without naming it
     step INTEGER NOT NULL,               -- in the journal, until it forgets
     note TEXT NOT NULL,

@@ -121,11 +121,19 @@ class IndexingState(QObject):
 
     def _ended(self, report: IndexReport) -> None:
         self.report = report
+        self._mention_unread(report)
         self._follow_descriptor()
         self.read_writing()
         self._folder.look_for_changes()
         self._measure_coverage()
         self.changed.emit()
+
+    def _mention_unread(self, report: IndexReport) -> None:
+        """Say it once for each kind."""
+        known = self._folder.preferences["unread_kinds"]
+        if report.unread.keys() - known:
+            self._folder.preferences["unread_kinds"] = sorted({*known, *report.unread})
+            self._folder.failed.emit(report.left_out)
 
     def _failed(self, message: str) -> None:
         self.pause()

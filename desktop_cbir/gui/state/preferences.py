@@ -21,6 +21,7 @@ _DEFAULTS: dict[str, Any] = {
     "export": {},
     "view": {},
     "recent": [],
+    "unread_kinds": [],
     "method": "plfsvm",
     "tagger": "auto",
     "largest_regions": False,

@@ -27,10 +27,13 @@ def reworded(text: str, parser: Parser) -> str:
         lexemes = parser.lexemes(text)
     except InputError:
         return quoted(text)
+    tags = [lexeme for lexeme in lexemes if _is_named_tag(lexeme)]
+    either = [text[slice(*lexeme.span)] for lexeme in tags] if len(tags) > 1 else []
     for at, lexeme in reversed([*enumerate(lexemes)]):
         start, end = lexeme.span
         typed = text[start:end]
         if _is_old(lexeme):
+            text = text[:start] + text[end:] if either and lexeme in tags else text
             continue
         rest = (each for each in lexemes[at + 1 :] if each.role in ("word", "term"))
         is_before_words = (after := next(rest, None)) and not (after.found and _is_old(after))
@@ -45,7 +48,13 @@ def reworded(text: str, parser: Parser) -> str:
                 f"{quoted(words) if words.strip() else ''} {year}" for words, year in pairs
             )
         text = f"{text[:start]} {typed} {text[end:]}"
-    return " ".join(text.split())
+    return " ".join([f"({' or '.join(either)})"] * bool(either) + text.split())
+
+
+def _is_named_tag(lexeme: Lexeme) -> bool:
+    """Return whether a lexeme is a tag with no prefix. Release 2 sought any of several."""
+    is_tag = lexeme.found is not None and lexeme.found.term.chip.kind == "tag"
+    return is_tag and not lexeme.tokens[0].prefix and _is_old(lexeme)
 
 
 def _is_old(lexeme: Lexeme) -> bool:
