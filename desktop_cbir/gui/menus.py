@@ -39,7 +39,8 @@ _GRID_KEYS = [
     ("L", "End the matches after this photo"),
     ("Tab", "Go to the next panel or control"),
 ]
-_SECTION_KEYS = "Folders", "Tags", "Searches", "Review", "Dates", "Places", "People", "Albums"
+_SECTION_KEYS = ["Folders", "Tags", "Searches", "Review", "Dates", "Places", "People", "Albums"]
+_SECTION_KEYS += ["Stars"]
 _COPIES = {"show": "Show All", "collapse": "Collapse Duplicates", "only": "List Only Duplicates"}
 
 
@@ -168,6 +169,7 @@ def _edit_menu(menu: QMenu, view: FolderView) -> None:
     _HistoryLabels(menu, view)
     menu.addSeparator()
     _add(menu, "Select &All", lambda: view.active.select_all(), Standard.SelectAll)
+    _add(menu, "Select &None", lambda: view.active.select_none(), "Ctrl+Shift+A")
     _add(menu, "&Paste a Picture to Search For", view.bar.paste, Standard.Paste)
     menu.addSeparator()
     _add(menu, "&Settings…", lambda: SettingsDialog(view, view.session), "Ctrl+,")
@@ -197,7 +199,8 @@ def _photo_menu(menu: QMenu, view: FolderView) -> None:
     _grid_only(view, _add(menu, "Find &Similar", view.find_similar, "S"))
     _add(menu, "&Tag", view.start_tagging, "Ctrl+K")
     _add(menu, "Add to Al&bum…", actions.ask_for_album, "Ctrl+B")
-    stars = menu.addMenu("Sta&rs")
+    _grid_only(view, _add(menu, "&Remove from Album", actions.take_out_of_album, "Del"))
+    stars = menu.addMenu("Stars")
     for count in range(6):
         _add(stars, f"{'★' * count or 'None'}\t{count}", partial(actions.rate, count))
     _add(menu, "&Enlarge\tSpace", view.enlarge)
@@ -212,8 +215,8 @@ def _photo_menu(menu: QMenu, view: FolderView) -> None:
     _add(menu, "&Accept Its Sidecar", actions.accept_sidecars)
     _add(menu, "&Copy Path", actions.copy_paths, Standard.Copy)
     for grid in view.grids:
-        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        grid.addActions(menu.actions())
+        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        grid.customContextMenuRequested.connect(lambda at, g=grid: menu.popup(g.mapToGlobal(at)))
 
 
 def _view_menu(menu: QMenu, view: FolderView) -> None:
@@ -231,7 +234,8 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
             session.browser.sort_by(sort)
 
     zoom, session = view.results.zoom, view.session
-    _add(menu, "&Photos", view.focus_photos, "Ctrl+0", "Esc")
+    _add(menu, "&Photos", view.focus_photos, "Ctrl+0")
+    _add(menu, "&Back to the Photos, or Select None", view.step_back, "Esc")
     _grid_only(view, _add(menu, "&Questions", view.focus_questions, "Q"))
     for number, title in enumerate(_SECTION_KEYS, 1):
         _add(menu, title, partial(show_section, title), f"Ctrl+{number}")

@@ -110,6 +110,8 @@ QScrollBar::handle:vertical {{ min-height: 32px; }}
 QScrollBar::handle:hover {{ background: {quiet}; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
 QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
+QSlider::groove {{ height: 4px; border-radius: 2px; background: {line}; }}
+QSlider::handle {{ width: 12px; margin: -4px 0; border-radius: 6px; background: {accent}; }}
 QSplitter::handle {{ background: {line}; }}
 QProgressBar {{ border: none; border-radius: 3px; background: {line}; max-height: 6px; }}
 QProgressBar::chunk {{ border-radius: 3px; background: {accent}; }}

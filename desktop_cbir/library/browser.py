@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints
+from desktop_cbir.base.arrays import Floats, Ints, locate
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import ancestors, folded, leaf
@@ -119,6 +119,12 @@ class Browser:
             name = names.setdefault(folded(tag), f"{above}|{leaf(tag)}" if above else tag)
             tree[name] = len(self.listed(Filter(tags=(tag,)))) if name in tree else counts[tag]
         return tree
+
+    def distinct(self, photos: Ints) -> Ints:
+        """Return some photos in order, less each that shows the very picture of an earlier one."""
+        ids, pictures = self._photos.pictures(self._scope)
+        keys = np.append(pictures, -1)[locate(photos, ids)]
+        return photos[np.sort(np.unique(np.where(keys < 0, -photos, keys), return_index=True)[1])]
 
     def shapes(self, among: Ints | None = None) -> Floats:
         """Return width over height by id, for all photos or `among` some. 0 means unknown."""

@@ -107,7 +107,13 @@ class Library:
         )
         self.searches = StoredSearches(catalogue, scope, stacks)
         self.suggestions = Suggestions(
-            catalogue, scope, self.descriptors, self.snapshots, self._encoder, self.recogniser
+            catalogue,
+            scope,
+            stacks,
+            self.descriptors,
+            self.snapshots,
+            self._encoder,
+            self.recogniser,
         )
         self.exporter = Exporter(catalogue, scope, stacks, self.suggestions, self.added_folders)
         self.open_searches = OpenSearches(

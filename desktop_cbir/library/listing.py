@@ -79,6 +79,7 @@ class Listing:
     doubted: Ints = field(default_factory=lambda: NO_ROWS)  # The marks that are asked about again.
     is_done: bool = False  # No photo is left in doubt, so none is asked about.
     is_exact: bool = False  # Facts alone decide the matches, and no other photo is listed.
+    is_filtered: bool = False
     remaining: Remaining | None = None
     mistaken: Remaining | None = None
     notes: Sequence[str] = ()  # What the search could not take in.
@@ -127,6 +128,7 @@ def arrange(library: Library, how: Arrangement, result: Round | None, query: Que
         doubted=doubted,
         is_done=result.is_done,
         is_exact=result.is_exact,
+        is_filtered=how.where != Filter(),
         months=divided(ranked[leading]),
         remaining=result.remaining(cut),
         mistaken=result.mistaken(cut),

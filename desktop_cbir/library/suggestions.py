@@ -13,6 +13,7 @@ from desktop_cbir.base.text import checked_tag
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.catalogue.scopes import Scope
+from desktop_cbir.catalogue.stacks import Stacks
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
@@ -35,12 +36,13 @@ class Suggestions:
         self,
         catalogue: Catalogue,
         scope: Scope,
+        stacks: Stacks,
         descriptors: Descriptors,
         snapshots: Snapshots,
         encoder: Encoder,
         recogniser: Recogniser,
     ) -> None:
-        self._catalogue, self._scope = catalogue, scope
+        self._catalogue, self._scope, self._stacks = catalogue, scope, stacks
         self._descriptors, self._encoder = descriptors, encoder
         self._snapshots, self._recogniser = snapshots, recogniser
         self._suggester: Suggester | None = None
@@ -72,7 +74,9 @@ class Suggestions:
             return NO_ROWS, np.empty(0)
         with self._asking(tagger, task) as suggester:
             ask = suggester.doubtful if doubtful else suggester.candidates
-            return ask(checked_tag(tag), tagger, task)
+            ids, confidences = ask(checked_tag(tag), tagger, task)
+        is_shown = ~np.isin(ids, self._stacks.behind())
+        return ids[is_shown], confidences[is_shown]
 
     def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
         """Return where some photos seem to show a tag."""
@@ -140,5 +144,6 @@ class Suggestions:
             snapshot = self._snapshots.serving(needs_text, task)
             suggester = self._suggester or Suggester(self._catalogue, self._encoder, snapshot)
             self._suggester = suggester
-            suggester.follow(snapshot, self._recogniser.tagger(task) if tagger == "auto" else None)
+            people = self._recogniser.tagger(task) if tagger == "auto" else None
+            suggester.follow(snapshot, self._stacks.behind(), people)
             yield suggester

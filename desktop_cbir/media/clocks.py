@@ -19,7 +19,7 @@ FARTHEST_ZONE = timedelta(hours=14, minutes=5)
 _SAMSUNGS_OFFSET = "com.samsung.android.utc_offset"
 _KEEPS_NO_UTC = re.compile(
     r"gopro|nikon|niko\b|canon|caep|panasonic|pana\b|olympus|om digital|fujifilm|pentax|ricoh"
-    r"|kodak|casio|leica|sanyo|ambarella",
+    r"|kodak|casio|leica|sanyo|ambarella|\b(gpmf|ncdt|cnth|mvtg)\b",  # The last are their boxes.
     re.IGNORECASE,
 )
 _ZONE_STEP, _SLACK = timedelta(minutes=15), timedelta(seconds=90)

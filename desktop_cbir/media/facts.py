@@ -31,7 +31,7 @@ _APPLE = "com.apple.quicktime"
 TABLE: dict[str, dict[str, str]] = {
     "taken": {
         XMP: "exif:DateTimeOriginal",
-        EXIF: "Photo.DateTimeOriginal Image.DateTimeOriginal",
+        EXIF: "Photo.DateTimeOriginal Image.DateTimeOriginal MakerNote.Date",
     },
     # The next two count only where no source has the one above, but see `_taken`.
     "given": {

@@ -33,6 +33,13 @@ _DATES = (
     "xmp:CreateDate",
 )
 _SUBSECOND, _CAMERA = "Exif.Photo.SubSecTimeOriginal", ("Exif.Image.Make", "Exif.Image.Model")
+_MAKER_NOTE = "Exif.Photo.MakerNote"
+# By the start of a maker note: where its six numbers lie, and their order from the year on.
+_RECONYX_DATES = {
+    b"\x01\xf1": ("<22x6H", (5, 3, 4, 2, 1, 0)),
+    b"RECONYXH2": ("<62x6H", (5, 4, 3, 2, 1, 0)),
+    b"RECONYXUF": ("<59x5BH", (5, 4, 3, 2, 1, 0)),
+}
 _DOCUMENT_IDS = "xmpMM:OriginalDocumentID", "xmpMM:DocumentID"
 _DATE = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)(?:\D(\d\d):(\d\d)(?::(\d\d))?)?")
 # What the two readers raise on damaged metadata, which must never cost the picture.
@@ -123,10 +130,15 @@ def _with_all_keywords(image: Any) -> bytes:
 
 def is_iptc_newer(image: Any) -> bool:
     """Return whether a file's IPTC was changed after its XMP."""
-    exif, block = image.exifData(), bytearray()
-    if _TIFFS_IPTC in exif:
-        exif[_TIFFS_IPTC].copy(block := bytearray(exif[_TIFFS_IPTC].size()), image.byteOrder())
-    return iptc.is_newer_than_xmp(image.data(), bytes(block))
+    exif, block = image.exifData(), b""
+    if _TIFFS_IPTC in exif:  # It is often stored as numbers of four bytes.
+        size, is_little = (
+            exif[_TIFFS_IPTC].typeSize(),
+            image.byteOrder() == exiv2.ByteOrder.littleEndian,
+        )
+        numbers = map(int, exif[_TIFFS_IPTC].toString().split())
+        block = b"".join(n.to_bytes(size, "little" if is_little else "big") for n in numbers)
+    return iptc.is_newer_than_xmp(image.data(), block)
 
 
 def iptc_text(datum: Any) -> str:
@@ -171,7 +183,7 @@ def from_exiv2(image: Any) -> Metadata:
 
 def _exif_fields(exif: Any) -> facts.Fields:
     fields = {}
-    for name in facts.field_names(facts.EXIF) - {"MakerNote.Lens"}:
+    for name in facts.field_names(facts.EXIF) - {"MakerNote.Lens", "MakerNote.Date"}:
         if (key := f"Exif.{name}") in exif:
             is_wide = name.startswith("Image.XP")
             text = _wide_text(xp_bytes(exif[key])) if is_wide else exif[key].toString()
@@ -179,7 +191,18 @@ def _exif_fields(exif: Any) -> facts.Fields:
     with suppress(*BROKEN):  # Older cameras note only a number, which exiv2 looks up.
         if "Photo.LensModel" not in fields and (lens := exiv2.lensName(exif)):
             fields["MakerNote.Lens"] = [_repaired(lens.print(exif))]
+    if "Photo.DateTimeOriginal" not in fields and _MAKER_NOTE in exif:
+        fields["MakerNote.Date"] = _trail_cameras_date(xp_bytes(exif[_MAKER_NOTE]))
     return fields
+
+
+def _trail_cameras_date(note: bytes) -> list[str]:
+    """Return the date that Reconyx's cameras keep in their maker notes alone."""
+    for sign, (layout, order) in _RECONYX_DATES.items():
+        if note.startswith(sign) and len(note) >= struct.calcsize(layout):
+            numbers = struct.unpack_from(layout, note)
+            return ["{}-{}-{} {}:{}:{}".format(*(numbers[at] for at in order))]
+    return []
 
 
 def _iptc_fields(image: Any) -> facts.Fields:

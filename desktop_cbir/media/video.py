@@ -27,6 +27,7 @@ _PACKETS_BETWEEN_SIGNS_OF_LIFE = 1000
 _EARLY = 0.45
 # Playlists are left out, because they name other files and addresses.
 _OPTIONS = {"format_whitelist": "mov,avi,matroska,mpegts,mpeg,asf", "export_xmp": "1"}
+_OPTIONS |= {"export_all": "1"}  # Or it leaves out the fields that it has no name for.
 _STILLS = "mjpeg", "png"
 _MOST_PIXELS = 8192 * 8192
 _BT_709, _BT_2020, _UNSPECIFIED = 1, 9, 2

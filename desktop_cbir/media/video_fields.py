@@ -19,7 +19,7 @@ _GOPROS_ZONE = re.compile(rb"TZONs\x02\x00\x01(..)", re.DOTALL)
 _AVCHDS_SIGN = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM"
 _AVCHDS_DATE, _AVCHDS_TIME, _AVCHDS_ENTRY = 0x18, 0x19, 5
 _WINDOWS_KEYWORDS = b"\0\0\0\x0bWM/Category"
-_SIGN_FIELDS = "make", "handler_name", "comment", "encoder", "compatible_brands"
+_SIGN_FIELDS = "make", "manu", "handler_name", "comment", "encoder", "compatible_brands"
 
 
 class VideoFields(NamedTuple):
@@ -44,7 +44,7 @@ def read_fields(path: str) -> VideoFields:
         own = {name: [text] for name, text in fields.items()} | {
             MAKERS_CLOCK: [*_avchd_time(first_packet), *_times_in(headers)],
             MAKERS_OFFSET: [*_offsets_in(headers)],
-            MAKERS_SIGNS: [fields.get(name, "") for name in _SIGN_FIELDS],
+            MAKERS_SIGNS: [*fields, *(fields.get(name, "") for name in _SIGN_FIELDS)],
         }
         words = (fields.get(name, "") for name in ("com.apple.quicktime.keywords", "keywords"))
         windows = ";".join([fields.get("wm/category", ""), *_windows_keywords(headers)])

@@ -104,8 +104,8 @@ def choose_phrase(
         return phrase
     parts, liked = snapshot.channels[at].vectors, [s for s in liked if len(s.bags[at])]
     if phrase and describes(parts, phrase.vector, [sample.bags[at] for sample in liked]):
-        # A few tagged photos cannot say how common a thing is, and other terms rely on that.
-        return phrase._replace(define=target.importance is not None)
+        # A few tagged photos cannot say how common a thing is, but the word that was typed can.
+        return phrase._replace(define=bool(target.term.tags) or target.importance is not None)
     if not (things := [sample.bags[at] for sample in liked if sample.boxed]):
         return None
     words = model.lexicon.vectors - average

@@ -22,7 +22,7 @@ def undecided(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> 
     Recent decisions correct only the likeliest, so that the next batch comes at once.
     """
     vectors = model.vectors
-    is_open = vectors.inside.copy()
+    is_open = vectors.listed.copy()
     is_open[vectors.known_rows(np.concatenate([known.having, known.denied]))] = False
     rows = np.flatnonzero(is_open)
     confidences = model.first_opinion(tag, rows, task)
@@ -58,7 +58,7 @@ def doubtful(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> t
         raw, tagger = model.vectors.raw(rows), model.tagger
         fits = tagger.text_fits(tag, raw) if isinstance(tagger, LearnedTagger) else None
         wrong |= strangers(model.vectors.plain(rows), confidences, fits)
-    odd = np.flatnonzero(model.vectors.inside[rows] & wrong)
+    odd = np.flatnonzero(model.vectors.listed[rows] & wrong)
     odd = odd[~np.isin(model.vectors.ids[rows[odd]], known.vouched)]
     odd = odd[best(-confidences[odd])]
     return model.vectors.ids[rows[odd]], confidences[odd]

@@ -57,12 +57,12 @@ class Suggester:
         self._summarised: object = None
         self._people: PeopleTagger | None = None
 
-    def follow(self, snapshot: Snapshot, people: PeopleTagger | None) -> None:
+    def follow(self, snapshot: Snapshot, behind: Ints, people: PeopleTagger | None) -> None:
         """Work on these photos from now on. If they differ, all is learned again.
 
-        The tags that `people` knows are left to it.
+        No review lists those `behind` others. The tags that `people` knows are left to it.
         """
-        self._trainer.snapshot, self._people = snapshot, people
+        self._trainer.snapshot, self._trainer.behind, self._people = snapshot, behind, people
 
     def suggest(
         self,

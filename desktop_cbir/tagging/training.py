@@ -56,7 +56,7 @@ class Trainer:
     ) -> None:
         self._catalogue, self._encoder, self.snapshot = catalogue, encoder, snapshot
         self._given, self._options, self._labels = given, options, catalogue.labels
-        self._revision = -1
+        self._revision, self.behind = -1, NO_ROWS
         self._vectors: TaggerVectors | None = None
         self._trained: dict[str, _Trained] = {}
         self.evidence: dict[str, Evidence] = {}
@@ -67,7 +67,9 @@ class Trainer:
         """Return the vectors. When they change, all that was learned is dropped."""
         if self._vectors is None or self._vectors.own is not self.snapshot:
             self._trained.clear()
-            self._vectors = TaggerVectors(self._catalogue, self._encoder, self.snapshot)
+            self._vectors = TaggerVectors(
+                self._catalogue, self._encoder, self.snapshot, self.behind
+            )
         return self._vectors
 
     def model(self, tagger: str, task: Task) -> CorrectedTagger:

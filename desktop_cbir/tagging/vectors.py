@@ -24,10 +24,11 @@ Scores = tuple[Floats, Floats]
 class TaggerVectors:
     """Row r is photo `ids[r]`. Rows are in order of content, and `inside` marks the folder's.
 
+    Those are `listed` for review, unless they stand `behind` another file of their stack.
     A video's row is its first frame. The later frames have rows beyond those of the photos.
     """
 
-    def __init__(self, catalogue: Catalogue, encoder: Encoder, own: Snapshot) -> None:
+    def __init__(self, catalogue: Catalogue, encoder: Encoder, own: Snapshot, behind: Ints) -> None:
         self.catalogue, self.encoder = catalogue, encoder
         self.own = self._snapshot = own
         self.descriptor = own.models[0]
@@ -48,6 +49,7 @@ class TaggerVectors:
         self.parts = next((each for each in others if each.has_parts and len(each)), None)
         self.frame_count = len(self._wholes)
         self.inside = own.rows(self.ids) >= 0
+        self.listed = self.inside & ~np.isin(self.ids, behind)
         # Tags in another folder could teach nothing through a model that has not seen it.
         added = [
             channel

@@ -9,7 +9,7 @@ from tests.benchmarks.measuring import DATA
 
 SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box", "commands"]
 QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models", "precision"]
-QUALITY += ["teaching", "people", "phrases", "everyday_searches", "window_boxes"]
+QUALITY += ["teaching", "people", "phrases", "everyday_searches", "window_boxes", "facts"]
 QUALITY += ["safety", "damage", "identity", "places", "writing", "videos", "duplicates", "spares"]
 GROUPS = {"speed": SPEED, "quality": QUALITY}
 NAMES = [*SPEED, *QUALITY, "round_trips"]

@@ -1,5 +1,7 @@
 """What follows a search: stars, albums, sharing, the slide show and two photos side by side."""
 
+import shutil
+
 from PIL import Image
 from PySide6.QtCore import Qt
 
@@ -56,6 +58,31 @@ def test_an_album_takes_the_matches_and_is_never_reviewed(user):
     assert not sidebar.tags.tree.entries and not sidebar.reviews.tree.entries
 
 
+def test_delete_takes_a_photo_out_of_the_album_on_show_and_nothing_else(user, library):
+    library.add_tags({f"red/{number}.jpg": ["Albums|Reds", "Red"] for number in range(3)})
+    library.set_learned("Albums|Reds", False)
+    for tag, left in ("Red", 3), ("Albums|Reds", 2):
+        user.session.browser.narrow(tags=(tag,))
+        user.settle()
+        user.keys(Key.Key_Home, Key.Key_Delete)
+        assert (library.tags()["Albums|Reds"], library.tags()["Red"]) == (left, 3)
+    user.keys(Key.Key_Escape)
+    assert not len(user.grid.selection())
+
+
+def test_the_sidebar_lists_stars_and_sharing_leaves_out_second_copies(user, folder, tmp_path):
+    shutil.copyfile(folder / "red/0.jpg", folder / "twin.jpg")
+    user.menu("Rescan")
+    user.session.library.set_ratings(
+        {"red/0.jpg": 4, "twin.jpg": 5, "red/1.jpg": 4, "red/2.jpg": 1}
+    )
+    user.keys((Key.Key_9, CONTROL), Key.Key_Home, Key.Key_Down)
+    assert user.shown() == ["red/0.jpg", "red/1.jpg", "twin.jpg"]
+    user.press("Share…")
+    user.answer(str(tmp_path / "out"), "Share")
+    assert sorted(file.name for file in (tmp_path / "out").iterdir()) == ["001.jpg", "002.jpg"]
+
+
 def test_a_slide_show_goes_round_the_selection_and_takes_stars(user, library):
     user.keys(Key.Key_Home, (Key.Key_Right, SHIFT), Key.Key_F11)
     show = user.dialog()
@@ -76,5 +103,8 @@ def test_two_photos_share_one_zoom_and_one_of_them_gets_the_stars(launch, own):
     scrolled = [each.horizontalScrollBar() for each in (left, right)]
     assert abs(scrolled[0].value() - scrolled[1].value()) <= 2
     assert scrolled[1].value() > (scrolled[1].minimum() + scrolled[1].maximum()) / 2 + 10
-    user.keys(Key.Key_Right, Key.Key_Down, "2", Key.Key_Escape)
+    before = user.dialog().grab().toImage()
+    user.keys(Key.Key_Right)
+    assert user.dialog().grab().toImage() != before
+    user.keys(Key.Key_Down, "2", "4", (Key.Key_Z, CONTROL), Key.Key_Escape)
     assert stars(user.session.library) == {"2.jpg": 2}

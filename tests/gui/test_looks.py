@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFont
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
+from desktop_cbir import Progress
 from desktop_cbir.gui import theme
 from tests import pictures
 from tests.gui.user import wait_until
@@ -53,6 +54,13 @@ def test_both_plots_are_in_sight_on_a_laptop_and_leave_when_the_search_does(user
     assert user.view.inspector.widget().width() <= user.view.inspector.viewport().width()
     user.press("Start over")
     assert not plots.isVisible()
+
+
+def test_much_work_at_once_does_not_widen_the_window(user):
+    for worker in user.session.workers:
+        worker.progressed.emit(Progress("Looking closer at some photos", 5, 40, 20.0))
+    user.settle()
+    assert user.window.width() == 1280
 
 
 def test_odd_pictures_leave_the_rows_sound(launch, own):

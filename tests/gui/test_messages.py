@@ -18,7 +18,7 @@ def test_the_range_of_a_search_by_one_example_holds_the_truth(user):
         user.settle()
         right = sum(path.startswith("red") for path in user.shown()[:cut]) / cut
         low, high = user.view.plots.drawing.tally.precision_range(cut)
-        assert low <= right <= high and f"{low:.0%}" in user.view.plots.recall.caption.text()
+        assert low <= right <= high and f"{100 * low:.0f}" in user.view.plots.recall.caption.text()
 
 
 @pytest.mark.parametrize(("text", "count"), [("folder:red", 12), ("rating:5", 1)])
@@ -41,6 +41,24 @@ def test_a_finished_review_says_done_and_shows_no_crosses(user):
     assert review.grid.empty_text.startswith("Done") and entries[review.tag].text(1) == "done"
     user.press("Show the closest photos")
     assert len(review.struck) == len(review.grid.ids) > 0
+
+
+def test_a_review_shows_a_stack_once(user, folder):
+    pictures.save_with(folder / "live.jpg", 50)
+    clips.save(folder / "live.mov", [(pictures.picture(seed=50), 2)])
+    user.menu("Rescan")
+    user.tag([f"red/{number}.jpg" for number in range(11)], "Red")
+    user.keys((Key.Key_4, CONTROL), Key.Key_End, Key.Key_Space)
+    assert set(user.names(user.view.review.grid.ids)) == {"live.jpg", "red/11.jpg"}
+
+
+def test_pictures_of_an_unread_kind_are_mentioned_once(user, folder):
+    (folder / "a.xcf").touch()
+    for is_mentioned in True, False:
+        user.menu("Rescan")
+        assert user.window.banner.isVisible() == is_mentioned
+        user.window.banner.hide()
+    assert "1 XCF" in user.window.banner.text.text()
 
 
 def test_a_player_that_fails_is_reported_in_the_large_view(launch, own, monkeypatch):

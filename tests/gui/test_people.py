@@ -27,7 +27,9 @@ def test_groups_are_named_merged_and_hidden_by_keyboard_with_undo(host, family):
     host.menu("Name Faces")
     dialog = host.dialog()
     assert entries(dialog)[:2] == ["Who is this?\n6 faces", "Who is this?\n5 faces"]
-    host.keys(Key.Key_Tab, Key.Key_Right, Key.Key_Delete)
+    host.session.library.add_tags({"ana 0.jpg": ["Earlier"]})
+    host.keys((Key.Key_Z, CONTROL), Key.Key_Tab, Key.Key_Right, Key.Key_Delete)
+    assert "Earlier" in family.tags()
     assert entries(dialog)[0] == "Who is this?\n5 faces"
     host.keys((Key.Key_Z, CONTROL), "A", "na", Key.Key_Return)
     assert family.people() == {"Ana": 6} and dialog.groups.currentRow() == 0

@@ -185,7 +185,7 @@ def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, r
     assert (user.shown()[0], user.shown()[-1]) == ("chelsea.jpg", "coffee.jpg")
     assert "A second model (88 MB)" in user.view.offer.text.text()
     request.getfixturevalue("dinov2")
-    user.press("Get the model…")
+    user.press("Use the model")
     assert user.session.library.models() == ["dinov2"] and not user.view.offer.isVisible()
     assert user.session.indexing.coverage["dinov2"].described == 4
     (other := tmp_path / "other").mkdir()
@@ -205,6 +205,7 @@ def test_the_plots_say_what_they_rest_on_and_lead_to_the_guesses(user, tmp_path)
     user.menu("Save Plots")
     user.pick(tmp_path / "plots.png")
     assert Image.open(tmp_path / "plots.png").width > 200
+    user.press("Options of the plots")
     user.press("All guesses…")
     guesses = user.dialog().findChild(PhotoGrid)
     assert "trust" in guesses.caption_of(guesses.ids[0])

@@ -26,7 +26,10 @@ MWG_KEYWORDS = {"keywords/exiv2-bug1040.jpg": ["cat|Siamese", "Felidae|Jaguar"]}
 # LibRaw's sizes: the first has the sensor's margin, the second a diagonal sensor's square.
 OTHER_SIZES = {"raw/RAW_KODAK_DC50_é.KDC": (768, 512), "raw/FujiFilm.raf": (3552, 3551)}
 # ExifTool reads this as the PNG's own CreationTime, which `expected.json` leaves out.
-OTHER_DATES = {"keywords/test_png.png": datetime(2018, 12, 14, 0, 42, 19)}
+OTHER_DATES = {
+    "keywords/test_png.png": datetime(2018, 12, 14, 0, 42, 19),
+    "camera/Reconyx_HC500_Hyperfire.jpg": datetime(2020, 3, 16, 10),
+}
 DAMAGED = {"colour/ultrahdr.jpg", "raw/Canon-R6-pruned.CR3", "raw/CanonRaw.cr2"}
 DAMAGED |= {"raw/FujiFilm.raf", "raw/Nikon.nef"}
 
@@ -112,7 +115,10 @@ def test_position_camera_rating_caption_and_people_agree_with_exiftool(indexed, 
         caption = first("XMP-dc:Description", "IFD0:ImageDescription", "IPTC:Caption-Abstract")
         if name.endswith("L_xmp_latin1.heic"):  # ExifTool files it under another name.
             caption = photo.caption if first("XMP-tmp0:XmpmetaDescription") else None
-        assert (photo.caption or "").split() == (caption or "").split(), name
+        is_placeholder = (caption or "").strip() in ("DIGITAL CAMERA", "WWL")
+        assert (photo.caption or "").split() == ("" if is_placeholder else caption or "").split(), (
+            name
+        )
         faces = "XMP-mwg-rs:RegionName", "XMP-MP:RegionPersonDisplayName"
         people = {each for tag in faces for each in judge.values({0: first(tag) or []}, 0)}
         assert set(photo.people) == people, name

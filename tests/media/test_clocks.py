@@ -56,6 +56,12 @@ def test_the_evidence_in_a_video_decides(tmp_path, times, name, tags, wanted):
     assert times(path) == [wanted or datetime(2019, 6, 16, 7, 29, 58)] * 3
 
 
+def test_a_date_with_an_offset_among_the_user_data_decides(tmp_path, times):
+    path = clips.save(tmp_path / "a.mov", SHOT, tags=STORED)
+    judge.write(path, "-UserData:DateTimeOriginal=2019:06:16 07:30:00+09:00")
+    assert times(path) == [IN_TOKYO] * 3
+
+
 def test_a_name_with_only_a_day_fixes_the_day(tmp_path, times):
     path = clips.save(tmp_path / "VID-20190616-WA0001.mp4", SHOT, tags=STORED)
     assert {taken.day for taken in times(path)} == {16}

@@ -1,6 +1,8 @@
 """Sources that mislead: placeholders, Google Takeout's files, and IPTC that is newer than XMP."""
 
 import json
+import struct
+import time
 from datetime import datetime
 
 import pytest
@@ -125,7 +127,23 @@ def test_a_search_for_writing_in_another_script_says_which_are_read(library):
     )
 
 
-def test_the_reported_files_give_the_right_facts(indexed, own):
+@pytest.fixture
+def far_west(monkeypatch):
+    monkeypatch.setenv("TZ", "PST8")
+    getattr(time, "tzset", list)()
+    yield
+    monkeypatch.undo()
+    getattr(time, "tzset", list)()
+
+
+def test_a_trail_camera_has_the_date_of_its_maker_notes(own, indexed):
+    note = b"\x01\xf1\x03\0" + bytes(18) + struct.pack("<6H", 5, 4, 10, 3, 16, 2020) + bytes(80)
+    pictures.save_with(own / "a.jpg", tags={271: "RECONYX", 0x8769: {0x927C: note}})
+    assert judge.fields(own / "a.jpg")[0]["Reconyx:DateTimeOriginal"] == "2020:03:16 10:04:05"
+    assert by_path(indexed(), "taken") == {"a.jpg": datetime(2020, 3, 16, 10, 4, 5)}
+
+
+def test_the_reported_files_give_the_right_facts(indexed, own, far_west):
     if not (DATA / "reported").is_dir():
         pytest.skip(f"The files are not in {DATA / 'reported'}; see DESKTOP_CBIR_DATA.")
     own.rmdir()

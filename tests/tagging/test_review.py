@@ -92,7 +92,7 @@ def test_one_accepted_tag_does_not_say_that_a_photo_lacks_the_rest(library):
     library.settle_review("warm", ["red/11.jpg"])
     library.settle_review("new", ["blue/0.jpg"])
     photos = np.array(library.names.require([*paths("red"), "blue/0.jpg"]))
-    vectors = TaggerVectors(library._catalogue, None, library.snapshots.current())
+    vectors = TaggerVectors(library._catalogue, None, library.snapshots.current(), [])
     assert library.names.in_order(half_reviewed(vectors, photos, UNWATCHED)) == ["red/10.jpg"]
 
 

@@ -1,5 +1,6 @@
 """Choosing what to export, and in which form for which program."""
 
+import re
 from collections.abc import Mapping
 from functools import partial
 from itertools import count
@@ -11,7 +12,8 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QRadioButton, QWidget
 
 from desktop_cbir.base.arrays import Ints
-from desktop_cbir.base.text import counted, readable
+from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted, leaf, readable
 from desktop_cbir.gui.dialogs.programs import ProgramsPanel
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm, show_list
 from desktop_cbir.gui.state.session import Session
@@ -24,7 +26,8 @@ _SUGGESTIONS = 5
 _FORMATS = {
     "share": (
         "Pictures to share",
-        "For other people: numbered JPEGs with no position, date, names or keywords.",
+        "For other people: numbered JPEGs with no position, date, names or keywords. Videos and\n"
+        "second copies of a picture are left out.",
     ),
     "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
     "json": ("JSON", "For scripts."),
@@ -43,8 +46,8 @@ _FORMATS = {
 }
 _INTO_FOLDER = "share", "copies"
 _SIZES = {
-    "2048": "At most 2,048 pixels long",
     "1024": "At most 1,024 pixels long",
+    "2048": "At most 2,048 pixels long",
     "4096": "At most 4,096 pixels long",
     "": "At their full size",
 }
@@ -55,13 +58,17 @@ _NAMINGS = {
 }
 
 
-def _unused_name(ending: str) -> Path:
+def _file_name(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text))[:40]
+
+
+def _unused_name(name: str, ending: str) -> Path:
     documents = Path(
         QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
     )
     home = documents if documents.is_dir() else Path.home()
-    names = (home / f"photos{f'-{n}' if n > 1 else ''}{ending}" for n in count(1))
-    return next(name for name in names if not name.exists())
+    names = (home / f"{name}{f'-{n}' if n > 1 else ''}{ending}" for n in count(1))
+    return next(path for path in names if not path.exists())
 
 
 class ExportDialog(Dialog):
@@ -88,12 +95,13 @@ class ExportDialog(Dialog):
         options, group = column(gap=2), QButtonGroup(self)
         for name, option in self.formats.items():
             hint = label(_FORMATS[name][1], "quiet")
-            hint.setContentsMargins(23, 0, 0, 6)
+            hint.setContentsMargins(0, 0, 0, 6)
             options.addWidget(option)
             options.addWidget(hint)
             group.addButton(option)
-            for each in (option, hint) if only not in (None, name) else ():
-                each.hide()
+            option.setHidden(only is not None)
+            hint.setHidden(only not in (None, name))
+            hint.setIndent(0 if only else 23)
         group.buttonToggled.connect(self._follow_format)
         self.programs = ProgramsPanel(session)
         rest = (
@@ -104,10 +112,10 @@ class ExportDialog(Dialog):
             self.suggestions,
             self.dry_run,
         )
-        self.present(self.scope, options, *rest, None)
+        self.present(self.scope, options, *rest, None, opens=False)
         self.suggestions.setChecked(self._last.get("suggestions", False))
         self.formats[only or self._last.get("format", "csv")].setChecked(True)
-        self.adjustSize()
+        self.open()
         self.accepted.connect(self._check)
 
     @property
@@ -123,7 +131,9 @@ class ExportDialog(Dialog):
         self.programs.setVisible(self._format in ("xmp", "embed"))
         self.suggestions.setVisible(is_table)
         self.dry_run.setVisible(not (is_table or self._only))
-        unused = _unused_name(f".{self._format}" if is_table else "")
+        tags = self._session.browser.how.where.tags
+        name = _file_name(leaf(tags[0])) if len(tags) == 1 and not is_table else ""
+        unused = _unused_name(name or "photos", f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
 
     def _offer_all_tagged(self, offered: bool) -> None:
@@ -205,7 +215,12 @@ def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> N
     """Run an export, which outlives the dialog."""
 
     def submit(_: None) -> None:
-        session.exporter.submit(partial(session.library.exporter.run, how, ids), tell, "export")
+        session.exporter.submit(export, tell, "export")
+
+    def export(task: Task) -> ExportReport:
+        is_shared = how.format == "share" and ids is not None
+        photos = session.library.browser.distinct(cast(Ints, ids)) if is_shared else ids
+        return session.library.exporter.run(how, photos, task)
 
     def tell(report: ExportReport) -> None:
         session.sidecars.refresh()
@@ -213,7 +228,13 @@ def _start(owner: QWidget, session: Session, how: Export, ids: Ints | None) -> N
         rows = skipped_rows(report.skipped)
         rows += [(readable(path), "Would be written") for path in report.written * how.dry_run]
         if rows:
-            show_list(owner, "Export", summary, ["File", "Outcome"], rows)
+            show_list(
+                owner,
+                "Share" if how.format == "share" else "Export",
+                summary,
+                ["File", "Outcome"],
+                rows,
+            )
         session.noticed.emit(summary)
 
     # Going by way of the editor lets tags that are still being saved arrive first.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, QSize, QStringListModel, Qt
@@ -83,8 +84,9 @@ class PeopleDialog(Dialog):
         self.give = button("", self._give_name, "Enter", primary=True)
         self.take_out = button("&Take out", self._take_out, "They are somebody else (Delete)")
         self.hide_or_show = button("", self._hide_or_show)
-        undo = button("&Undo", session.history.undo)
-        actions = self.name, self.give, self.take_out, self.hide_or_show, undo
+        self._steps, self.undo = 0, button("&Undo", partial(self._travel, -1))
+        self._undone = 0
+        actions = self.name, self.give, self.take_out, self.hide_or_show, self.undo
         self._tools = panel(row(*actions, grow=self.name))
         self._tools.setEnabled(False)
         detail = column(self.heading, self.hint, self.faces, self._tools, grow=self.faces)
@@ -99,8 +101,8 @@ class PeopleDialog(Dialog):
 
     def _connect(self) -> None:
         session, standard = self._session, QKeySequence.StandardKey
-        QShortcut(standard.Undo, self, session.history.undo)
-        QShortcut(standard.Redo, self, session.history.redo)
+        QShortcut(standard.Undo, self, partial(self._travel, -1))
+        QShortcut(standard.Redo, self, partial(self._travel, 1))
         delete = QShortcut(standard.Delete, self.faces, self._take_out)
         delete.setContext(Qt.ShortcutContext.WidgetShortcut)
         for each in self.groups, self.faces:
@@ -163,6 +165,7 @@ class PeopleDialog(Dialog):
         self.take_out.setEnabled(bool(chosen) and kind != _HIDDEN)
         self.hide_or_show.setText(f"S&how {which}" if kind == _HIDDEN else f"&Hide {which}")
         self.hide_or_show.setEnabled(kind != _NAMED)
+        self.undo.setEnabled(bool(self._steps))
 
     def _start_typing(self, letter: str) -> None:
         self.name.setFocus()
@@ -196,7 +199,14 @@ class PeopleDialog(Dialog):
 
     def _change(self, step: str, write: Callable[[], object], focus: QWidget | None = None) -> None:
         self._session.tagging.edit(step, write)
+        self._steps, self._undone = self._steps + 1, 0
         (focus or self.groups).setFocus()
+
+    def _travel(self, way: int) -> None:
+        """Undo or redo, but only what was done here: other steps would go unseen."""
+        if self._steps + way >= 0 and self._undone - way >= 0:
+            self._steps, self._undone = self._steps + way, self._undone - way
+            self._session.history.undo() if way < 0 else self._session.history.redo()
 
     def _forget(self) -> None:
         self._session.tags_changed.disconnect(self._refresh)

@@ -36,10 +36,11 @@ class Dialog(QDialog):
             self.go.setProperty("primary", True)
             self.go.setDefault(True)
 
-    def present(self, *items: Item, grow: Item = None) -> None:
-        """Show the items above the buttons."""
+    def present(self, *items: Item, grow: Item = None, opens: bool = True) -> None:
+        """Put the items above the buttons, and show the dialog if it `opens` at once."""
         self.setLayout(column(*items, self.buttons, margin=16, grow=grow, gap=10))
-        self.open()
+        if opens:
+            self.open()
 
 
 def confirm(parent: QWidget, title: str, text: str, verb: str, act: Callable[[], object]) -> None:

@@ -62,6 +62,11 @@ class PhotoGrid(Canvas):
         self.chosen[:] = False
         self.repaint_cells()
 
+    def select_none(self) -> None:
+        """Select nothing."""
+        self.chosen[:] = False
+        self._announce(-1)
+
     def select_all(self) -> None:
         """Select every photo."""
         self.chosen[:] = True
@@ -131,6 +136,8 @@ class PhotoGrid(Canvas):
         if place is None:
             if left and self.cells.line().contains(point):
                 self.line_target = self.cells.cut
+            elif left:
+                self.select_none()
         elif left and (relevant := self._toggle_at(place, point)) is not None:
             photo = int(self.ids[place])
             self.marked.emit(([photo], None if self.mark_of(photo) is relevant else relevant))
@@ -179,7 +186,8 @@ class PhotoGrid(Canvas):
             point = self.on_sheet(event.pos())
             place = self._place_at(point)
             toggle = None if place is None else self._toggle_at(place, point)
-            text = {True: "Yes (P)", False: "No (X)", None: self._describe(place)}[toggle]
+            about = "" if self.toggles else self._describe(place)  # It would cover the buttons.
+            text = {True: "Yes (P)", False: "No (X)", None: about}[toggle]
             QToolTip.showText(event.globalPos(), text and tooltip(text), self)
             return True
         if event.type() in (QEvent.Type.Enter, QEvent.Type.Show):

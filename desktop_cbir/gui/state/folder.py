@@ -59,6 +59,7 @@ class OpenFolder(QObject):
             worker.failed.connect(self.failed)
             worker.crashed.connect(self._report_crash)
         self.history = History(self, library, self.editor)
+        self.history.noticed.connect(self.noticed)
         self.history.travelled.connect(self.look_for_changes)
         self.tags_changed.connect(self.history.refresh)
         self.searches_changed.connect(self.history.refresh)

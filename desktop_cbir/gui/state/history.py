@@ -1,6 +1,8 @@
 """Undo and redo, through the library's journal. It outlives the window."""
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget
 
 from desktop_cbir.gui.state.worker import Worker
 from desktop_cbir.library import Library
@@ -11,6 +13,7 @@ class History(QObject):
 
     changed = Signal()
     travelled = Signal()
+    noticed = Signal(str)
 
     def __init__(self, parent: QObject, library: Library, editor: Worker) -> None:
         super().__init__(parent)
@@ -31,11 +34,18 @@ class History(QObject):
         """Do again the last step that was taken back, if any."""
         self._travel(back=False)
 
+    def offer_keys(self, dialog: QWidget) -> None:
+        """Let the keys for undo and redo work in a dialog, which the menu's do not reach."""
+        QShortcut(QKeySequence.StandardKey.Undo, dialog, self.undo)
+        QShortcut(QKeySequence.StandardKey.Redo, dialog, self.redo)
+
     def refresh(self) -> None:
         """Read the labels, once the queued edits are done."""
         self._editor.submit(lambda _: self._steps.next_labels(), self._show, "history")
 
     def _travel(self, back: bool) -> None:
+        if label := self.undo_label if back else self.redo_label:
+            self.noticed.emit(f"{'Undone' if back else 'Done again'}: {label}.")
         self._editor.submit(lambda _: self._steps.travel(back))
         self._show((self.undo_label or "", self.redo_label or ""))
         self.refresh()

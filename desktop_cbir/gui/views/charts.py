@@ -13,7 +13,7 @@ from desktop_cbir.gui.theme import colours
 def new_plot(name: str, across: str, up: str, legend: tuple[int, int]) -> Any:
     """Return an empty plot that the mouse can neither move nor zoom. `legend` is its offset.
 
-    It runs from 0 to 1 `across`. That axis has its name between its ends, which saves a line.
+    It runs from 0 to 1 both ways. The axis `across` has its name between its ends, to save a line.
     """
     plot = pyqtgraph.PlotWidget(enableMenu=False)
     plot.setAccessibleName(name)
@@ -26,6 +26,7 @@ def new_plot(name: str, across: str, up: str, legend: tuple[int, int]) -> Any:
     plot.setMinimumHeight(100)
     plot.addLegend(offset=legend, verSpacing=-6)
     plot.setLabel("left", up)
+    plot.getAxis("left").setTicks([[(share, f"{share:.0%}") for share in (0, 0.5, 1)]])
     plot.getAxis("bottom").setTicks([[(0, "0%"), (0.5, across), (1, "100%")]])
     plot.plotItem.setContentsMargins(0, 4, plot.fontMetrics().horizontalAdvance("0%"), 0)
     for side in "bottom", "left":

@@ -63,6 +63,7 @@ class Comparison(QDialog):
         )
         for control in self.findChildren(QWidget):
             control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        session.history.offer_keys(self)
         self.resize(parent.window().size())
         self._choose(0)
         self.open()
@@ -84,7 +85,9 @@ class Comparison(QDialog):
         self.chosen = side
         for at, frame in enumerate(self._frames):
             frame.setProperty("chosen", at == side)
+            frame.style().unpolish(frame)
             frame.style().polish(frame)
+            frame.update()
 
     def _replace(self, step: int) -> None:
         places, count = self._places, len(self._photos)

@@ -3,6 +3,7 @@
 import calendar
 from collections import Counter
 from datetime import date
+from typing import Final
 
 from desktop_cbir.gui.dialogs.map import MapDialog
 from desktop_cbir.gui.dialogs.people import show_people
@@ -85,6 +86,29 @@ class PlacesPage(TreePage):
     def show_map(self) -> None:
         """Let the user pick an area."""
         MapDialog(self, self._session)
+
+
+class StarsPage(TreePage):
+    """How many photos have at least each number of stars."""
+
+    _RATINGS: Final = {"★" * stars + " or more" * (stars < 5): stars for stars in range(5, 0, -1)}
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, CountTree("Stars"), "Select a photo, and press 1 to 5.")
+        self.tree.chosen.connect(
+            lambda names: session.browser.narrow(rating=self._RATINGS[names[0]] if names else None)
+        )
+
+    def refresh(self) -> None:
+        def read() -> dict[str, str]:
+            listed = self._library.browser.listed
+            counts = {name: len(listed(Filter(rating=n))) for name, n in self._RATINGS.items()}
+            return {name: f"{count:,}" for name, count in counts.items() if count}
+
+        self._list(read)
+
+    def follow(self, where: Filter) -> None:
+        self.tree.select([name for name, stars in self._RATINGS.items() if stars == where.rating])
 
 
 class PeoplePage(TreePage):

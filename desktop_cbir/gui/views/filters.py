@@ -10,7 +10,7 @@ from desktop_cbir.gui import facts
 from desktop_cbir.gui.state.browser import BrowserState
 from desktop_cbir.gui.views.chips import ChipLook, Chips
 from desktop_cbir.gui.widgets import button, row
-from desktop_cbir.records import Filter
+from desktop_cbir.records import ALBUMS, Filter
 
 _COPIES = {"collapse": "Duplicates collapsed", "only": "Only duplicates"}
 _OPEN = asdict(Filter())
@@ -50,6 +50,11 @@ def _conditions(where: Filter) -> dict[str, str]:
     return active | ({"since until": dates} if (dates := _period(where)) else {})
 
 
+def _tag_name(tag: str) -> str:
+    top, _, rest = tag.partition("|")
+    return f"Album: {rest}" if top == ALBUMS and rest else f"Tag: {tag}"
+
+
 class ActiveFilters(QWidget):
     """It takes no room while every photo is shown."""
 
@@ -74,7 +79,7 @@ class ActiveFilters(QWidget):
         ]
         for tag in how.where.tags:
             others = tuple(each for each in how.where.tags if each != tag)
-            chips.append(ChipLook(f"Tag: {tag}", partial(narrow, tags=others)))
+            chips.append(ChipLook(_tag_name(tag), partial(narrow, tags=others)))
         if how.copies in _COPIES:
             chips.append(ChipLook(_COPIES[how.copies], partial(self._browser.treat_copies, "show")))
         self.chips.show_chips(chips)

@@ -136,6 +136,12 @@ class FolderView(QWidget):
         """Give the keys to the grid on show."""
         (self.review if self.review.isVisible() else self.results).grid.setFocus()
 
+    def step_back(self) -> None:
+        """Give the keys to the photos or, if those have them, select none."""
+        if self.active.hasFocus() and self.active is not self.results.questions:
+            self.active.select_none()
+        self.focus_photos()
+
     def focus_questions(self) -> None:
         """Give the keys to this round's questions, if there are any."""
         if self.results.questions.isVisible():

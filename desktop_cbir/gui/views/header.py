@@ -27,9 +27,13 @@ def _progress(listing: Listing) -> str:
     if listing.is_exact:
         return "".join(parts)
     if listing.cut == 0:
+        if listing.is_filtered:
+            return "No match passes the filters above. Clear them, or start over."
         return "These are the closest photos. Say yes to any that is right after all."
     parts += ["Done: no more questions"] * listing.is_done
-    if (wrong := listing.mistaken) and wrong.high:
+    if (wrong := listing.mistaken) and (wrong.low, wrong.high) == (0, listing.cut):
+        parts.append("mark a few, to learn how many are right")
+    elif wrong and wrong.high:
         parts.append(f"{_span(wrong.low, wrong.high)} may be wrong")
     if left := listing.remaining:
         verdict = f"about {left.expected:,} more to find" if left.expected else "probably complete"

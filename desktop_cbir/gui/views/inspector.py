@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QImage, QShowEvent
+from PySide6.QtGui import QImage, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QAbstractButton, QCheckBox, QScrollArea, QWidget
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
@@ -137,7 +137,7 @@ class Inspector(QScrollArea):
         self._body = panel(
             column(
                 *(self.preview, self.name, row(self.stars, self._similar), self.regions),
-                *(self.tags, self.entry, self._suggested, self.suggestions, self.hint),
+                *(self.entry, self.tags, self._suggested, self.suggestions, self.hint),
                 *(self.facts, self._why),
                 gap=4,
             )
@@ -178,6 +178,11 @@ class Inspector(QScrollArea):
     def showEvent(self, event: QShowEvent) -> None:
         self.photo = None
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Above the plots on a small screen, the tags need the room more than the preview does."""
+        self.preview.setFixedHeight(min(self.height() // 3, self.width() * 3 // 4))
+        super().resizeEvent(event)
 
     def show_preview(self, shown: bool) -> None:
         """Beside the large view there is no need for a small one."""

@@ -21,14 +21,14 @@ _BINS = 10
 
 
 class MembershipPlot(QWidget):
-    """A bar for each tenth of membership, and each of the two answers."""
+    """For each of the two answers, the share of its guesses in each tenth of membership."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.guesses: list[PhotoPseudoLabel] = []
         self.caption = ShortLabel()
-        self.plot = new_plot("Memberships", "Membership", "Guesses", (2, 1))
+        self.plot = new_plot("Memberships", "Trust (membership)", "Guesses", (2, 1))
         enter = QShortcut(Qt.Key.Key_Return, self.plot, lambda: self.list_guesses(self.guesses))
         enter.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.plot.scene().sigMouseClicked.connect(self._bar_clicked)
@@ -36,19 +36,22 @@ class MembershipPlot(QWidget):
 
     def draw(self, guesses: list[PhotoPseudoLabel]) -> None:
         """Show a round's guesses."""
-        self.guesses, tallest = guesses, 10
+        self.guesses = guesses
         reset(self.plot)
         for relevant, offset, colour in (True, 0.28, colours().yes), (False, 0.72, colours().no):
-            heights = [len(self._in_bar(relevant, bar)) for bar in range(_BINS)]
-            tallest, name = max(tallest, *heights), "Yes" if relevant else "No"
+            counts = np.array([len(self._in_bar(relevant, bar)) for bar in range(_BINS)])
+            heights, name = (
+                counts / max(counts.sum(), 1),
+                f"{counts.sum()} {'yes' if relevant else 'no'}",
+            )
             middles, pen = (np.arange(_BINS) + offset) / _BINS, pyqtgraph.mkPen(None)
             bars = {"height": heights, "width": 0.42 / _BINS, "brush": colour, "pen": pen}
             self.plot.addItem(pyqtgraph.BarGraphItem(x=middles, name=name, **bars))
-        self.plot.setRange(xRange=(0, 1), yRange=(0, 1.1 * tallest), padding=0.02)
+        self.plot.setRange(xRange=(0, 1), yRange=(0, 1.05), padding=0.02)
         self.caption.setText(
             "Click a bar to check its guesses"
             if guesses
-            else "Mark photos, and its guesses show here"
+            else "Its guesses show from the next round"
         )
 
     def list_guesses(self, guesses: list[PhotoPseudoLabel]) -> None:

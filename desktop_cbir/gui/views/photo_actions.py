@@ -2,24 +2,25 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QObject, QStringListModel, Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QDrag
 from PySide6.QtWidgets import QApplication, QWidget
 
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.base.tasks import Task
-from desktop_cbir.base.text import counted, folded, leaf, tidy_tag
+from desktop_cbir.base.text import counted
 from desktop_cbir.gui import desktop
+from desktop_cbir.gui.dialogs.album import ask_for_album
 from desktop_cbir.gui.dialogs.export import ExportDialog
-from desktop_cbir.gui.dialogs.prompts import ask_text, choose_path
+from desktop_cbir.gui.dialogs.prompts import choose_path
 from desktop_cbir.gui.drawing.grid import PhotoGrid
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.comparison import Comparison
 from desktop_cbir.gui.views.slide_show import SlideShow
-from desktop_cbir.gui.widgets import tag_edit
-from desktop_cbir.records import ALBUMS, Filter
+from desktop_cbir.records import Filter
 
 _MOST_DRAGGED = 5000
 
@@ -45,27 +46,24 @@ class PhotoActions(QObject):
             self._session.tagging.rate(selected, stars)
 
     def ask_for_album(self) -> None:
-        """Ask which album is to hold the selected photos, or else the matches of a search."""
-        session, photos = self._session, self.grid.selection()
-        if not len(photos):
-            photos = session.browser.matches() if session.finder.round else self.selection()
-
-        def ask(albums: list[str]) -> None:
-            def add(typed: str) -> None:
-                known = (
-                    tag
-                    for tag in albums
-                    if folded(tidy_tag(typed)) in (folded(tag), folded(leaf(tag)))
-                )
-                session.tagging.add_to_album(photos, next(known, f"{ALBUMS}|{typed}"))
-
-            names = QStringListModel(list(map(leaf, albums)))
-            names.setParent(field := tag_edit(names))
-            text = f"The album, new or old, for {counted(len(photos), 'photo')}:"
-            ask_text(self._owner, "Add to Album", text, field, add)
-
-        if len(photos):
+        """Ask which album is to hold the selected photos, or all those shown."""
+        session, scopes = self._session, self._scopes()
+        if scopes:
+            ask = partial(ask_for_album, self._owner, session, scopes)
             session.editor.submit(lambda _: self._library.albums(), ask, "albums")
+
+    def take_out_of_album(self) -> None:
+        """Take the selected photos out of the album that is on show."""
+        tags, selected = self._session.browser.how.where.tags, self.selection()
+
+        def take_out(albums: list[str]) -> None:
+            if len(tags) == 1 and tags[0] in albums:
+                self._session.tagging.remove(selected, tags[0])
+            else:
+                self._session.noticed.emit("Open an album first. No file is ever deleted here.")
+
+        if len(selected):
+            self._session.editor.submit(lambda _: self._library.albums(), take_out)
 
     def show_slides(self) -> None:
         """Show several selected photos, or else all the matches or photos from the selected one."""
@@ -88,39 +86,25 @@ class PhotoActions(QObject):
 
     def ask_to_export(self, only: str | None = None) -> None:
         """Open the export dialog, for any format or `only` one."""
-        session, library = self._session, self._library
+        session, browser, scopes = self._session, self._library.browser, self._scopes()
+
+        def count(_: Task) -> dict[str, Ints | None]:
+            tagged, stacks, counted_files = browser.tagged(), browser.stacks, {}
+            shown = stacks.shown(tagged, None)
+            everything = f"All {counted(len(shown), 'tagged photo')}"
+            for text, ids in (scopes | {everything: shown}).items():
+                files = 0 if only else len(stacks.with_companions(ids))
+                text += f" ({files:,} files)" * (files > len(ids))
+                counted_files[text] = None if ids is shown else ids
+            return counted_files
+
+        def ask(found: dict[str, Ints | None]) -> None:
+            ordered = [*found] if only or self._is_narrowed else [[*found][-1], *found]
+            ExportDialog(self._owner, session, {text: found[text] for text in ordered}, only)
+
         if session.exporter.is_busy():
             session.noticed.emit("An export is running. Wait for it, or cancel it.")
-            return
-        shown, selected, how = self._shown(), self.grid.selection(), session.browser.how
-        is_search = session.finder.round is not None
-
-        def count(_: Task) -> tuple[int, list[int]]:
-            tagged, stacks = library.browser.tagged(), library.browser.stacks
-            files = (len(stacks.with_companions(ids)) for ids in (shown, selected, tagged))
-            return len(stacks.shown(tagged, None)), [0 if only else each for each in files]
-
-        def ask(counts: tuple[int, list[int]]) -> None:
-            matches = counted(len(shown), "match", "matches")
-            offers = [
-                (
-                    f"The {matches if is_search else counted(len(shown), 'photo') + ' shown'}",
-                    len(shown),
-                    shown,
-                ),
-                (f"The {counted(len(selected), 'selected photo')}", len(selected), selected),
-                (f"All {counted(counts[0], 'tagged photo')}", counts[0], None),
-            ]
-            scopes = [
-                (text + f" ({files:,} files)" * (files > photos), ids)
-                for (text, photos, ids), files in zip(offers, counts[1], strict=True)
-            ]
-            is_narrowed = is_search or how.where != Filter() or how.copies != "show"
-            first = 1 if len(selected) > 1 else 0 if is_narrowed and len(shown) else 2
-            ordered = [scopes[first], *(s for s in scopes if s[1] is None or len(s[1]))]
-            ExportDialog(self._owner, session, dict(ordered), only)
-
-        if only and not (len(shown) or len(selected)):
+        elif only and not scopes:
             session.noticed.emit("There are no photos to share.")
         else:
             session.editor.submit(count, ask, "export")
@@ -172,6 +156,30 @@ class PhotoActions(QObject):
             *(self._owner, "Open With", "open"),
             lambda program: self.hand_over(lambda path: desktop.open_with(str(program), path)),
         )
+
+    @property
+    def _is_narrowed(self) -> bool:
+        """Whether the user has picked some of the photos, in any way."""
+        how, is_search = self._session.browser.how, self._session.finder.round is not None
+        is_picked = is_search or how.where != Filter() or how.copies != "show"
+        return len(self.grid.selection()) > 1 or bool(is_picked and len(self._shown()))
+
+    def _scopes(self) -> dict[str, Ints]:
+        """Return the photos that an action may take, by their words, the likeliest first.
+
+        One selected photo is mostly just the last that was looked at, unless all are shown.
+        """
+        shown, selected = self._shown(), self.grid.selection()
+        matches = counted(len(shown), "match", "matches")
+        all_shown = (
+            matches if self._session.finder.round else f"{counted(len(shown), 'photo')} shown"
+        )
+        scopes = [
+            (f"The {all_shown}", shown),
+            (f"The {counted(len(selected), 'selected photo')}", selected),
+        ]
+        is_selection_first = len(selected) > 1 or not self._is_narrowed
+        return {text: ids for text, ids in scopes[:: -1 if is_selection_first else 1] if len(ids)}
 
     def _shown(self) -> Ints:
         browser = self._session.browser

@@ -36,29 +36,39 @@ class RecallPlot(QWidget):
         self.caption = ShortLabel(style="quiet")
         self.plot = new_plot("Precision against recall", "Recall", "Precision", (2, -2))
         self.plot.setRange(xRange=(0, 1), yRange=(0, 1.05), padding=0.02)
-        self.plot.getAxis("left").setTicks([[(share, f"{share:.0%}") for share in (0, 0.5, 1)]])
         self.point = pyqtgraph.TargetItem(size=13, symbol="o", movable=False)
+        self.plot.setToolTip(
+            "How many matches are right (up) as more are found (right). Grey: earlier rounds"
+        )
         self.plot.viewport().setCursor(Qt.CursorShape.SizeHorCursor)
         for each in self.plot, self.plot.viewport():
             each.installEventFilter(self)
         self._tally: Tally | None = None
-        texts = column(ShortLabel("Drag the dot to move the line"), self.caption, gap=0)
-        self.header = row(texts, grow=texts)
-        self.setLayout(column(self.header, self.plot, gap=0, grow=self.plot))
+        self.header = row(hint := ShortLabel("Drag the dot to move the line"), grow=hint)
+        self.setLayout(column(self.header, self.caption, self.plot, gap=0, grow=self.plot))
 
     def show_curves(
         self, earlier: Mapping[str, Curve], latest: Mapping[str, Curve], measured: Curve | None
     ) -> None:
-        """Draw the latest curve in its band, over the others, and under any measured one."""
+        """Draw the latest curve in its band, over the others, and under any measured one.
+
+        Earlier rounds are grey, and only other curves need a legend.
+        """
         reset(self.plot)
         accent = QColor(colours().accent)
         for colour, (name, curve) in zip(_EARLIER, earlier.items(), strict=False):
-            self.plot.plot(*_points(curve), pen=pyqtgraph.mkPen(colour), name=name)
+            is_round = name.startswith("Round")
+            pen = pyqtgraph.mkPen(colours().quiet if is_round else colour)
+            self.plot.plot(*_points(curve), pen=pen, name=None if is_round else name)
         for name, curve in latest.items():
             edges = (pyqtgraph.PlotDataItem(*_points(curve, e)) for e in (curve.low, curve.high))
             shade = QColor(accent.red(), accent.green(), accent.blue(), 45)
             self.plot.addItem(pyqtgraph.FillBetweenItem(*edges, brush=shade))
-            self.plot.plot(*_points(curve), pen=pyqtgraph.mkPen(accent, width=3), name=name)
+            self.plot.plot(
+                *_points(curve),
+                pen=pyqtgraph.mkPen(accent, width=3),
+                name=None if name.startswith("Round") else name,
+            )
         if measured:
             pen = pyqtgraph.mkPen(colours().text, width=2, style=Qt.PenStyle.DashLine)
             self.plot.plot(*_points(measured), pen=pen, name="Measured")
@@ -75,8 +85,8 @@ class RecallPlot(QWidget):
             self.caption.setText("It appears once you mark a photo yes")
             return
         self.point.setPos(*place)
-        right = " to ".join(dict.fromkeys(f"{end:.0%}" for end in tally.precision_range(cut)))
-        self.caption.setText(f"{right} right, about {min(place[0], 0.99):.0%} found")
+        right = "–".join(dict.fromkeys(f"{100 * end:.0f}" for end in tally.precision_range(cut)))
+        self.caption.setText(f"{right}% right, about {min(place[0], 0.99):.0%} found")
         self.plot.setAccessibleDescription(self.caption.text())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from desktop_cbir.gui.icons import IconButton
 from desktop_cbir.gui.widgets import column, panel
+
+_FILLING_MILLISECONDS = 300
 
 
 class Sections(QScrollArea):
@@ -50,7 +52,7 @@ class Sections(QScrollArea):
         self.titles[title].setChecked(True)
         self.offer(title, True)
         self.opened.emit(title)
-        self.ensureWidgetVisible(self._pages[title])
+        self._reveal(title)
 
     def offer(self, title: str, has_content: bool) -> None:
         """Show a section, or hide one that is empty."""
@@ -67,3 +69,11 @@ class Sections(QScrollArea):
         self.offer(title, True)
         if self.titles[title].isChecked():
             self.opened.emit(title)
+            self._reveal(title)
+
+    def _reveal(self, title: str) -> None:
+        """Scroll to a section now, and again once it has been filled."""
+        for milliseconds in 0, _FILLING_MILLISECONDS:
+            QTimer.singleShot(
+                milliseconds, self, lambda: self.ensureWidgetVisible(self._pages[title])
+            )

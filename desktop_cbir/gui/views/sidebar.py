@@ -11,7 +11,7 @@ from desktop_cbir.gui.dialogs.prompts import ask_text, confirm
 from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.news import News
 from desktop_cbir.gui.state.session import Session
-from desktop_cbir.gui.views.fact_pages import DatesPage, PeoplePage, PlacesPage
+from desktop_cbir.gui.views.fact_pages import DatesPage, PeoplePage, PlacesPage, StarsPage
 from desktop_cbir.gui.views.folder_page import FolderPage
 from desktop_cbir.gui.views.sections import Sections
 from desktop_cbir.gui.views.tag_page import TagPage
@@ -19,7 +19,7 @@ from desktop_cbir.gui.views.tree_page import TreePage
 from desktop_cbir.gui.views.trees import CountTree
 from desktop_cbir.gui.widgets import Item, column, line_edit, link, row
 from desktop_cbir.library.suggestions import Suggestions
-from desktop_cbir.records import TagSummary
+from desktop_cbir.records import Filter, TagSummary
 
 
 class SearchesPage(TreePage):
@@ -135,14 +135,17 @@ class Sidebar(QWidget):
             "Dates": ("calendar", self.dates),
             "Tags": ("tag", self.tags),
             "Albums": ("rectangle-stack", self.albums),
+            "Stars": ("star", StarsPage(session)),
             "Searches": ("bookmark", self.searches),
             "Review": ("check-badge", self.reviews),
         }
         self.pages = {title: page for title, (_, page) in sections.items()}
         self.sections = Sections(sections, session.preferences["sections"])
-        self._offer(dict.fromkeys(["Places", "Tags", "Albums", "Searches", "Review"], False))
+        self._offer(
+            dict.fromkeys(["Places", "Tags", "Albums", "Stars", "Searches", "Review"], False)
+        )
         self.name, self.untagged = (
-            line_edit("File name filter", "File name…"),
+            line_edit("File name filter", "Name…"),
             QCheckBox("Untagged"),
         )
         self.name.textChanged.connect(lambda text: narrow(name=text.strip()))
@@ -185,6 +188,7 @@ class Sidebar(QWidget):
                 "Places": library.browser.has_places(),
                 "Tags": has_tags,
                 "Albums": bool(albums),
+                "Stars": bool(len(library.browser.files(Filter(rating=1), limit=1))),
                 "Searches": is_searching or bool(library.saved_searches()),
                 "Review": has_tags or has_text,
             }

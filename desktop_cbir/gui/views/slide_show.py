@@ -16,7 +16,7 @@ from desktop_cbir.gui.widgets import ShortLabel, column
 from desktop_cbir.search.locating import Moment
 
 _MILLISECONDS = 4000
-_HINT = "Space pauses    ← → move    0 to 5 rate    Esc ends"
+_HINT = "Space pauses or plays    ← → move    0 to 5 rate    Esc ends"
 
 
 class SlideShow(QDialog):
@@ -43,6 +43,7 @@ class SlideShow(QDialog):
         self.timer.timeout.connect(self._step)
         self.picture.described.connect(self._describe)
         self.finished.connect(self.picture.stop)
+        session.history.offer_keys(self)
         self.setWindowState(Qt.WindowState.WindowFullScreen)
         self.open()
         self.timer.start()
@@ -56,11 +57,13 @@ class SlideShow(QDialog):
             self.timer.stop() if self.timer.isActive() else self.timer.start()
             self._describe()
         elif key in STAR_KEYS:
+            self._shows_all = True
             self._session.tagging.rate(self._photos[[self._place]], STAR_KEYS[key])
         else:
             super().keyPressEvent(event)
 
     def _step(self, step: int = 1) -> None:
+        self._shows_all = not step
         self._place = (self._place + step) % len(self._photos)
         shown, following = self._photos.take(self._place + np.arange(2), mode="wrap").tolist()
         self.picture.show_photo(shown, [following])
@@ -69,7 +72,8 @@ class SlideShow(QDialog):
 
     def _describe(self) -> None:
         if photo := self.picture.photo:
-            place = f"{self._place + 1:,} of {len(self._photos):,}"
-            told = facts.when(photo), facts.place_name(photo.facts.place or ""), facts.stars(photo)
-            paused = "Paused" * (not self.timer.isActive())
-            self.caption.setText(facts.joined(place, *told, paused, _HINT))
+            told = [facts.when(photo), facts.place_name(photo.facts.place or "")]
+            if self._shows_all or not self.timer.isActive():  # An audience needs no more.
+                place = f"{self._place + 1:,} of {len(self._photos):,}"
+                told = [place, *told, facts.stars(photo), _HINT]
+            self.caption.setText(facts.joined(*told))

@@ -1,7 +1,7 @@
 """The strips above and below the photos: messages, the offer of a model, and progress."""
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QWidget
 
 from desktop_cbir.base.text import counted, readable
 from desktop_cbir.gui.dialogs.conflicts import ConflictsDialog
@@ -85,6 +85,7 @@ class ModelOffer(QFrame):
         preference, text = _OFFERS.get(lacks, ("", ""))
         size = megabytes_to_fetch(session, RECOMMENDED) if text else 0
         self.text.setText(text.format(f"{size:,} MB" if size else "no download"))
+        self.get.setText("Get the model…" if size else "Use the model")
         wanted = bool(text) and session.preferences[preference]
         self.setVisible(wanted and not session.installer.is_busy())
 
@@ -101,7 +102,8 @@ class _Activity(QWidget):
     def __init__(self, worker: Worker, *cancels: str) -> None:
         super().__init__()
         self.text, self._bar = label(), named(QProgressBar(textVisible=False), "Progress")
-        self._bar.setFixedWidth(80)
+        self._bar.setFixedWidth(48)
+        self.text.setMinimumWidth(1)
         self.setLayout(layout := row(self._bar, self.text))
 
         def cancel() -> None:
@@ -160,6 +162,7 @@ class Status(QWidget):
                 grow=self.notice,
             )
         )
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         session.noticed.connect(self._tell)
         indexing.changed.connect(self._show)
         session.indexer.progressed.connect(self._show)
@@ -186,7 +189,7 @@ class Status(QWidget):
             which = "search for faces" if name == FACES else which
             share = 100 * covered.described // covered.photos
             self.coverage.setText(f"The {which} has seen {share}% of the photos")
-        self.coverage.setVisible(bool(behind))
+        self.coverage.setVisible(bool(behind) and self.indexing.isHidden())
         unclear = report.unclear if report else 0
         self.unclear.setText(f"Tags of {counted(unclear, 'photo')} kept aside")
         self.unclear.setVisible(bool(unclear))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeWidget, QTreeWidget
 from desktop_cbir.base.text import readable
 from desktop_cbir.gui.widgets import tooltip
 
-_MOST_ROWS = 12
+_MOST_ROWS = 8
 
 
 class CountTree(QTreeWidget):
@@ -39,6 +39,7 @@ class CountTree(QTreeWidget):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemExpanded.connect(self.updateGeometry)
         self.itemCollapsed.connect(self.updateGeometry)
+        self.itemActivated.connect(lambda item: item.setSelected(True))
         self.itemSelectionChanged.connect(lambda: self.chosen.emit(self.names()))
 
     def sizeHint(self) -> QSize:
