@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from typing import Any, cast
 
 # The models. Each has a module of its name in descriptors/models. A folder whose user has chosen
 # no descriptor gets the first that is on disk. The others work only beside one.
@@ -95,7 +96,27 @@ class Box:
     bottom: float
 
 
-@dataclass(frozen=True, slots=True)
+class _LateBox:
+    """A record's box, which may be given as a function. That is called when it is first read."""
+
+    def __get__(self, record: object, _: type) -> "Box | None":
+        if record is not None and callable(find := vars(record)["box"]):
+            vars(record)["box"] = find()
+        return None if record is None else cast(Box | None, vars(record)["box"])
+
+    def __set__(self, record: object, box: object) -> None:
+        vars(record)["box"] = box
+
+
+def _fields(record: Any) -> dict[str, Any]:
+    """Return what to pickle of a record, with its box found."""
+    return {name: getattr(record, name) for name in vars(record)}
+
+
+_FOUND_ON_USE: Any = _LateBox()
+
+
+@dataclass(frozen=True)
 class Match:
     """A photo in a ranking. Scores compare only within one round of one search.
 
@@ -106,8 +127,10 @@ class Match:
     path: str
     score: float
     chance: float = 0.0
-    box: Box | None = None
+    box: Box | None = _FOUND_ON_USE
     seconds: float | None = None
+
+    __getstate__ = _fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,13 +142,15 @@ class Suggestion:
     box: Box | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidate:
     """A photo under review for one tag, the chance that it deserves it, and where it was seen."""
 
     path: str
     confidence: float
-    box: Box | None = None
+    box: Box | None = _FOUND_ON_USE
+
+    __getstate__ = _fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +176,14 @@ class TagSummary:
     having: int
     missing: int
     doubtful: int
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """The ids of a word's likely photos, best first. A large library has `about` so many in all."""
+
+    photos: list[int]
+    about: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ import sys
 from importlib import metadata
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
@@ -16,6 +16,7 @@ ROOT = HERE.parent
 analysis = Analysis(
     [str(ROOT / "desktop_cbir" / "__main__.py")],
     pathex=[str(ROOT)],
+    binaries=collect_dynamic_libs("onnxruntime_ep_webgpu"),
     datas=[
         (str(ROOT / "resources"), "desktop_cbir/resources"),
         *copy_metadata("desktop-cbir", recursive=True),

@@ -1,5 +1,6 @@
 """Array types, and the few operations on them that every numerical layer shares."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,18 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+Arrays = list[NDArray[Any]]
+# It works out some arrays. It may start from the outdated ones that it is given, if any.
+Make = Callable[[Arrays], Arrays]
+# Given a name, it returns what `Make` would, from disk if they were made before.
+Keep = Callable[[str, Make], Arrays]
 
 NO_ROWS: Ints = np.empty(0, np.int64)
+
+
+def afresh(_: str, make: Make) -> Arrays:
+    """Make some arrays, and store nothing."""
+    return make([])
 
 
 def unit(vectors: Floats) -> Floats:

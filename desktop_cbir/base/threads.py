@@ -1,5 +1,6 @@
 """Array work that lets go of Python's lock, on all cores."""
 
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -13,7 +14,8 @@ Value = TypeVar("Value", bound=np.generic)
 
 # More threads than this only wait for memory.
 _THREADS = min(cores(), 8)
-_HELPERS = ThreadPoolExecutor(_THREADS, "arrays")
+_NAME = "arrays"
+_HELPERS = ThreadPoolExecutor(_THREADS, _NAME)
 
 
 def in_chunks(
@@ -26,6 +28,8 @@ def in_chunks(
 
     if len(items) <= size:
         return work(items)
+    if threading.current_thread().name.startswith(_NAME):  # A helper must not wait for helpers.
+        return np.concatenate(do(items))
     own, *others = np.array_split(items, _THREADS)
     helped = _HELPERS.map(do, others)
     return np.concatenate([*do(own), *(piece for share in helped for piece in share)])

@@ -5,17 +5,19 @@ found again when the file has doubled, or has been replaced.
 """
 
 import io
+import math
 import os
 
 import numpy as np
 
+from desktop_cbir.base.arrays import NO_ROWS
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue.cache import Cache
 from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.vectors.codecs import Packed
 from desktop_cbir.vectors.index import CellNumbers, Quantiser, is_large
 
-# The quantiser's key. Each whole chunk of rows has its number for a key, and bears its token.
+# The quantiser's key. Each chunk of rows has its number for a key, and bears its token.
 _QUANTISER, _CHUNK, _TOKEN = -1, 65_536, 8
 
 
@@ -25,22 +27,29 @@ def load_cells(
     """Return the quantiser for a file's `store`, and the cell of each row. What is new is kept."""
     kind = f"quantiser {channel}"
     quantiser, token = _quantiser(cache, kind, file, store, task)
-    whole = range(len(store) // _CHUNK)
-    stored = {key: kept for key, kept in cache.items(kind, whole).items() if kept[:_TOKEN] == token}
-    missing = [key for key in whole if key not in stored]
+    chunks = range(math.ceil(len(store) / _CHUNK))
+    stored = {
+        key: kept for key, kept in cache.items(kind, chunks).items() if kept[:_TOKEN] == token
+    }
+
+    def unsorted(key: int) -> Packed:
+        done = (len(stored.get(key, token)) - _TOKEN) // 2
+        return store[key * _CHUNK + done : (key + 1) * _CHUNK]
+
+    missing = [key for key in chunks if len(unsorted(key))]
     for key in task.track("Sorting the parts", missing, len(missing)):
-        cells = quantiser.cells_of(store[key * _CHUNK :][:_CHUNK])
-        stored[key] = token + cells.astype("<u2").tobytes()
+        cells = quantiser.cells_of(unsorted(key))
+        stored[key] = stored.get(key, token) + cells.astype("<u2").tobytes()
         cache.add_items(kind, {key: stored[key]})
-    numbers = (np.frombuffer(stored[key], "<u2", offset=_TOKEN) for key in whole)
-    return quantiser, np.concatenate([*numbers, quantiser.cells_of(store[len(whole) * _CHUNK :])])
+    numbers = (np.frombuffer(stored[key], "<u2", offset=_TOKEN) for key in chunks)
+    return quantiser, np.concatenate(list(numbers))
 
 
 def update_cells(cache: Cache, descriptor: Descriptor, photos: int, task: Task) -> None:
     """If so many photos need the index, sort a model's new parts before a search must wait."""
     for key, channel in descriptor.channels.items():
         if channel.has_parts and is_large(photos):
-            bags = cache.vectors.open_bags(key, cache.vectors.described(key)[:1])
+            bags = cache.vectors.open_bags(key, NO_ROWS)
             if len(bags.store):
                 load_cells(cache, key, bags.file, bags.store, task)
 

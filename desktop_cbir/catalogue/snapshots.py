@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, Ints, locate, runs
+from desktop_cbir.base.arrays import Bools, Floats, Ints, Keep, afresh, locate, runs
 from desktop_cbir.catalogue.cache import Cache, frame_keys
 from desktop_cbir.catalogue.quantisers import load_cells
 from desktop_cbir.catalogue.vectors import Bags
@@ -15,7 +15,7 @@ from desktop_cbir.descriptors.descriptor import Descriptor
 from desktop_cbir.descriptors.profile import ChannelProfile
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.codecs import BoxedBytes, Bytes, HalfBytes
-from desktop_cbir.vectors.index import Index, InvertedFile, ShortCodes
+from desktop_cbir.vectors.index import Index, InvertedFile, ShortCodes, is_large
 
 
 class Frames(NamedTuple):
@@ -128,8 +128,7 @@ class Snapshot:
             return every
         later = np.delete(np.arange(len(self.frames.pictures)), firsts)
         starts, sizes = channel.runs_of(np.concatenate([firsts, later]))
-        slots = every.slots[runs(starts, sizes)]
-        return Channel(every.codec, every.store, slots, sizes, every.groups)
+        return every.regrouped(runs(starts, sizes), sizes)
 
     def later_frames(self, rows: Ints) -> tuple[Ints, Ints]:
         """Return the rows in `by_frame` of some photos' later frames, and whose each of them is."""
@@ -139,18 +138,27 @@ class Snapshot:
 
 
 def take_snapshot(
-    cache: Cache, models: Sequence[Descriptor], ids: Ints, pictures: Ints
+    cache: Cache,
+    models: Sequence[Descriptor],
+    ids: Ints,
+    pictures: Ints,
+    library: int | None = None,
 ) -> Snapshot:
-    """Return some models' vectors of any photos. `pictures` are the photos' keys, or -1."""
+    """Return some models' vectors of any photos. `pictures` are the photos' keys, or -1.
+
+    If the photos are many, their vectors are checked for damage only as they are read. If they are
+    also those of a `library`, its statistics and its indexes are kept on disk under that id.
+    """
+    is_small = not is_large(len(ids))
     order = np.argsort(pictures, kind="stable")
     frames = _frames(cache, pictures[order])
     keys = [key for model in models for key in model.channels]
-    stored = {key: cache.vectors.open_bags(key, frames.pictures) for key in keys}
+    stored = {key: cache.vectors.open_bags(key, frames.pictures, is_small) for key in keys}
     has = {key: bags.starts[frames.starts[:-1]] >= 0 for key, bags in stored.items()}
     described = np.all([has[key] for key in models[0].channels], 0)
     frames, kept = frames.of_rows(np.flatnonzero(described))
     channels = [
-        _channel(cache, model, key, stored[key], frames, kept)
+        _channel(cache, model, key, stored[key].take(kept), frames, is_small, library)
         for model in models
         for key in model.channels
         if model == models[0] or stored[key].sizes[kept].any()
@@ -179,16 +187,35 @@ def _frames(cache: Cache, pictures: Ints) -> Frames:
 
 
 def _channel(
-    cache: Cache, model: Descriptor, key: str, bags: Bags, frames: Frames, kept: Ints
+    cache: Cache,
+    model: Descriptor,
+    key: str,
+    bags: Bags,
+    frames: Frames,
+    is_small: bool,
+    library: int | None,
 ) -> ModelChannel:
-    profile, sizes = model.channels[key], bags.sizes[kept]
-    frame_starts = np.append(0, np.cumsum(sizes))
+    profile, frame_starts = model.channels[key], np.append(0, np.cumsum(bags.sizes))
+    unchecked = np.zeros(0, bool) if is_small else np.ones(frame_starts[-1], bool)
+
+    def check(numbers: Ints) -> None:
+        if len(unchecked) and len(new := numbers[unchecked[numbers]] % len(unchecked)):
+            owners = np.searchsorted(frame_starts, new, "right") - 1
+            some = np.unique(owners[np.diff(owners, prepend=-1) != 0])
+            cache.vectors.require_sound(key, bags.take(some))
+            unchecked[runs(frame_starts[some], bags.sizes[some])] = False
+
+    keep: Keep = afresh
+    if library is not None and not is_small and bags.file:
+        keep = cache.vectors.keeper(bags.file, library, bags.starts, bags.sizes, frames.starts)
     vectors = Channel(
         codec=HalfBytes if profile.has_parts else BoxedBytes if profile.has_faces else Bytes,
         store=bags.store,
-        slots=runs(bags.starts[kept].astype(np.int32), sizes),
+        slots=runs(bags.starts.astype(np.int32), bags.sizes),
         sizes=np.diff(frame_starts[frames.starts]),
         groups=profile.groups,
+        check=check,
+        keep=keep,
     )
     cells = partial(load_cells, cache, key, bags.file, bags.store)
     index = InvertedFile(vectors, cells) if profile.has_parts else ShortCodes(vectors)

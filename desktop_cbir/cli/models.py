@@ -15,27 +15,36 @@ from desktop_cbir.cli.common import Source, note, print_json, print_row, termina
     help="Build it from its publisher's files in this folder, with no download.",
 )
 @click.option("--remove", metavar="NAME", help="Delete what a model computed. Tags and marks stay.")
+@click.option("--rebuild", metavar="NAME", help="Download and build an installed model again.")
 @options.json_option
 def models(
-    folder: Source, add: str | None, model_from: str | None, remove: str | None, as_json: bool
+    folder: Source,
+    add: str | None,
+    model_from: str | None,
+    remove: str | None,
+    rebuild: str | None,
+    as_json: bool,
 ) -> None:
     """List the models that work beside the descriptor in FOLDER.
 
     The next command that reads FOLDER lets a new model see its photos.
     """
-    if add is not None and remove is not None:
-        raise click.UsageError("Give either --add or --remove.")
-    if model_from is not None and add is None:
-        raise click.UsageError("--model-from needs --add NAME.")
+    if [add, remove, rebuild].count(None) < 2:
+        raise click.UsageError("Give only one of --add, --remove and --rebuild.")
+    if model_from is not None and add is None and rebuild is None:
+        raise click.UsageError("--model-from needs --add NAME or --rebuild NAME.")
     with folder.open() as library:
         if add is not None:
             with terminal_task() as task:
                 library.add_model(add, model_from=model_from, progress=task.progress)
+        elif rebuild is not None:
+            with terminal_task() as task:
+                library.rebuild_model(rebuild, model_from=model_from, progress=task.progress)
         elif remove is not None:
             library.remove_model(remove)
         for name in (added := library.models()):
             print_json({"name": name}) if as_json else print_row(name)
-        if not added and remove is None:
+        if not added and remove is None and rebuild is None:
             others = [
                 name + (f" ({profile.download.megabytes:,} MB)" if profile.download else "")
                 for name, profile in library.descriptors.profiles().items()

@@ -16,12 +16,17 @@ from desktop_cbir.descriptors.profile import Download, profile_of
 from desktop_cbir.errors import ModelError, explained
 
 
-def install(name: str, source: Path | None = None, task: Task = UNWATCHED) -> Descriptor:
-    """Return a model, after building it from `source` or else from a download, if need be."""
+def install(
+    name: str, source: Path | None = None, task: Task = UNWATCHED, again: bool = False
+) -> Descriptor:
+    """Return a model, after building it from `source` or else from a download, if need be.
+
+    With `again`, any build that it has is replaced once the new one is whole.
+    """
     profile = profile_of(name)
     folder = folder_of(profile)
     # Other files may make another model of it, so such a one is built from each new source.
-    is_replaced = source and profile.download and profile.download.replaceable
+    is_replaced = again or (source and profile.download and profile.download.replaceable)
     if profile.download and (is_replaced or not on_disk(name)):
         with explained(f"install {name} in {folder.parent}"):
             folder.parent.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.descriptors import properties
 from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.errors import Cancelled
+from desktop_cbir.indexing.added_models import catch_up
 from desktop_cbir.indexing.aliases import find_aliases
 from desktop_cbir.indexing.catching_up import make_old_sketches, measure_thumbnails
 from desktop_cbir.indexing.ocr import run_ocr
@@ -62,17 +63,26 @@ class Indexer:
         self._decoded = 0
         self._met_foreign_sidecar = False
 
-    def run(self, models: Callable[[], Sequence[Descriptor]], ocr: bool = False) -> IndexReport:
-        """Scan, then make one pass for each model. Every pass also covers `classic`.
+    def run(
+        self,
+        models: Callable[[], Sequence[Descriptor]],
+        ocr: bool = False,
+        facts_first: bool = False,
+    ) -> IndexReport:
+        """Scan, then make one pass for each model.
 
-        `models` is asked after the scan, which may bring a renamed folder its settings.
+        `models` is asked after the scan, which may bring a renamed folder its settings. With
+        `facts_first`, every photo has its date before a slow model starts.
         """
 
         def work(there: list[Scope]) -> None:
-            for model in (wanted := models()):
-                self.describe(model)
-                if self._recognise(there):
-                    self.describe(model)
+            first = _in_order(wanted := models())[0]
+            if facts_first and first.build:
+                self._read_files(self._behind(), [SIDECARS, FACTS])
+            self._describe(first)
+            if self._recognise(there):
+                self._describe(first)
+            self.describe(wanted, but=first)
             measure_thumbnails(self._catalogue, self._scope, self._task)
             if ocr:
                 run_ocr(self._catalogue, self._scope, wanted, self._task, self._priority)
@@ -103,15 +113,19 @@ class Indexer:
 
         return self._after_scan(work)
 
-    def describe(self, model: Descriptor) -> None:
-        """Run the steps that the known photos lack, a model's among them, with no scan."""
+    def describe(self, models: Sequence[Descriptor], but: Descriptor | None = None) -> None:
+        """Have a descriptor and its added models see the known photos, with no scan."""
+        for model in (each for each in _in_order(models) if each != but):
+            if model == models[0] or model.has_text:
+                self._describe(model)
+            elif photos := self._lacking([step := vector_step(model)])[2][step]:
+                catch_up(self._catalogue, model, sorted(photos), self._task, self._priority)
+
+    def _describe(self, model: Descriptor) -> None:
+        """Run the steps that the known photos lack, with a model's and those of `classic`."""
         catalogue, scope = self._catalogue, self._scope
-        ids, pictures = catalogue.photos.pictures(scope)
-        is_video = np.isin(ids, catalogue.photos.ids(scope, Filter(kind="video")))
-        lacking = {
-            step: set(ids[(pictures >= 0) & self._lacks(step, pictures, is_video)].tolist())
-            for step in [THUMBNAIL, *map(vector_step, dict.fromkeys([CLASSIC, model]))]
-        }
+        steps = [THUMBNAIL, *map(vector_step, dict.fromkeys([CLASSIC, model]))]
+        ids, is_video, lacking = self._lacking(steps)
         wanted = np.isin(ids, [*set[int]().union(self._behind().tolist(), *lacking.values())])
         wanted &= ~np.isin(ids, catalogue.photos.offline(scope))
         if len(todo := ids[wanted]):
@@ -186,6 +200,13 @@ class Indexer:
 
         stage = Stage(title, job, read, self._store, _salvage, workers)
         run_stage(stage, photos, self._task, self._priority)
+
+    def _lacking(self, steps: Sequence[Step]) -> tuple[Ints, Bools, dict[Step, set[int]]]:
+        """Return all the photos, which of them are videos, and those that lack each step."""
+        ids, pictures = self._catalogue.photos.pictures(self._scope)
+        is_video = np.isin(ids, self._catalogue.photos.ids(self._scope, Filter(kind="video")))
+        masks = {step: (pictures >= 0) & self._lacks(step, pictures, is_video) for step in steps}
+        return ids, is_video, {step: set(ids[mask].tolist()) for step, mask in masks.items()}
 
     def _lacks(self, step: Step, pictures: Ints, is_video: Bools) -> Bools:
         """Return on which pictures a step must run. A video needs all of its frames."""
@@ -298,6 +319,11 @@ class Indexer:
         if reading.facts:
             self._catalogue.face_regions.record(photo.id, reading.regions)
         return True
+
+
+def _in_order(models: Sequence[Descriptor]) -> list[Descriptor]:
+    """The model that reads words comes first, since a search needs it most."""
+    return sorted(models, key=lambda model: not model.has_text)
 
 
 def _salvage(job: Job, failure: Failure) -> Reading:

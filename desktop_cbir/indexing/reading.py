@@ -4,8 +4,7 @@ To read something new from every photo, add a step or raise one's version. It th
 """
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -108,17 +107,6 @@ class Source:
         """Return the picture, or a video's frames."""
         return list(self.picture.frames.values()) or [self.picture.image]
 
-    def larger_images(self, side: int | None) -> Iterator["Image"]:
-        """Yield the same with a shorter side of up to `side`, if that is given and can be had."""
-        from desktop_cbir.media import decode
-
-        for seconds, image in zip(self.picture.frames or [None], self.images, strict=True):
-            if side and (seconds is not None or image.width < self.picture.width):
-                with suppress(InputError):
-                    file = formats.Original(self.job.path, self.turn, seconds)
-                    image = decode.decode(file, side).image
-            yield image
-
     def beside(self, suffix: str) -> list[str]:
         """Return the paths of its sidecars of one kind."""
         return [path for path in self.job.sidecars if formats.suffix(path) == suffix]
@@ -208,7 +196,7 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
 def _describe(source: Source, reading: Reading) -> None:
     descriptor = source.descriptor
     assert descriptor
-    for image in source.larger_images(descriptor.profile.shorter_side):
+    for image in source.images:
         bags = descriptor.describe(image, source.job.threads)
         for key, bag in zip(descriptor.channels, bags, strict=True):
             reading.bags.setdefault(key, []).append(codecs.pack(*bag))

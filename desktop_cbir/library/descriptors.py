@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS
+from desktop_cbir.base.arrays import NO_ROWS, Ints, locate
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import EVERYWHERE, Scope
@@ -33,6 +33,7 @@ class Descriptors:
     def __init__(self, catalogue: Catalogue, scope: Scope) -> None:
         self._catalogue, self._scope = catalogue, scope
         self._coverage: dict[Descriptor, tuple[object, Coverage]] = {}
+        self._pictures: tuple[int, list[Ints]] | None = None
         self._choosing = threading.Lock()
         self._remembered = catalogue.folders.descriptor(scope)
         theirs = {catalogue.folders.descriptor(part) for part in catalogue.scopes.parts(scope)}
@@ -71,6 +72,17 @@ class Descriptors:
             # Otherwise the new model, as the best on disk, could become the descriptor itself.
             self._remembered = self._remembered or self.chosen.name
             self._catalogue.folders.set_descriptor(self._scope, self._remembered)
+
+    def rebuild(self, name: str, source: Path | None = None, task: Task = UNWATCHED) -> None:
+        """Build an installed model again. If its vectors then differ, drop the old ones."""
+        require_choice("model", name, MODELS)
+        if (old := on_disk(name)) is None or old.build is None:
+            raise InputError(f"The model {name} has no build on this computer to replace.")
+        new = _installed(name, source, task, again=True)
+        if new.key != old.key:
+            self._catalogue.cache.drop_model(name, but=NO_ROWS)
+        with self._choosing:
+            self.chosen = new if self.chosen.name == name else self.chosen
 
     def add_second_recommended(self) -> None:
         """Add the second recommended model beside the first, if that needs no download.
@@ -138,12 +150,21 @@ class Descriptors:
                 self.chosen, self._remembered = _best_on_disk(name), name
             return self.in_use()
 
+    def pictures(self) -> list[Ints]:
+        """Return the ids of the photos and their pictures' keys or -1."""
+        revision, kept = self._catalogue.folders.revisions(self._scope).photos, self._pictures
+        if kept is None or kept[0] != revision:
+            kept = self._pictures = revision, self._catalogue.photos.pictures(self._scope)
+        return kept[1]
+
     def coverage(self, descriptor: Descriptor) -> Coverage:
         """Return how far a model has come through the folder."""
         state, kept = self.state(descriptor), self._coverage.get(descriptor)
         if kept is None or kept[0] != state:
-            pictures = self._catalogue.photos.pictures(self._scope)[1]
-            described = np.isin(pictures, self._catalogue.cache.vectors.described(descriptor.key))
+            pictures = np.sort(self.pictures()[1])  # Sorted keys are found faster.
+            described = (
+                locate(pictures, self._catalogue.cache.vectors.described(descriptor.key)) >= 0
+            )
             kept = self._coverage[descriptor] = (
                 state,
                 Coverage(int(described.sum()), int((pictures >= 0).sum())),
@@ -184,10 +205,10 @@ class Descriptors:
         return covered.described >= _ENOUGH_COVERAGE * covered.photos
 
 
-def _installed(name: str, source: Path | None, task: Task) -> Descriptor:
+def _installed(name: str, source: Path | None, task: Task, again: bool = False) -> Descriptor:
     from desktop_cbir.descriptors.install import install
 
-    return install(name, source, task)
+    return install(name, source, task, again)
 
 
 def _best_on_disk(last: str | None) -> Descriptor:

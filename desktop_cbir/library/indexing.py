@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.scopes import Scope
-from desktop_cbir.descriptors.descriptor import CLASSIC, Descriptor
 from desktop_cbir.descriptors.neural.builds import remove_old_builds
 from desktop_cbir.errors import Cancelled
 from desktop_cbir.indexing import Indexer
@@ -34,20 +33,17 @@ class Indexing:
             lambda name: catalogue.photos.ids(scope, Filter(name)).tolist()
         )
 
-    def index(self, task: Task, ocr: bool = False, thumbnails_first: bool = False) -> IndexReport:
-        """Bring the folder up to date. A window wants all the thumbnails before a model runs."""
-
-        def passes() -> list[Descriptor]:
-            return list(
-                dict.fromkeys([CLASSIC] * thumbnails_first + self._descriptors.after_scan())
-            )
-
+    def index(self, task: Task, ocr: bool = False, facts_first: bool = False) -> IndexReport:
+        """Bring the folder up to date. A window wants the `facts_first`, to sort the photos by."""
+        before = self._catalogue.folders.revisions(self._scope).photos
         with self._watcher.scanning():
             indexer = Indexer(self._catalogue, self._scope, task, self.priority)
-            report = indexer.run(passes, ocr)
+            report = indexer.run(self._descriptors.after_scan, ocr, facts_first)
         if not (report.cancelled or report.offline):
             self._snapshots.mended()
             remove_old_builds()
+            if self._catalogue.folders.revisions(self._scope).photos != before:
+                self._snapshots.prepare()
         if not report.cancelled:
             self._catalogue.safekeeping.back_up_if_due()
         return report

@@ -31,6 +31,7 @@ from desktop_cbir.library.exporter import Export, Exporter
 from desktop_cbir.library.face_editor import FaceEditor
 from desktop_cbir.library.folders import LibraryFolders
 from desktop_cbir.library.indexing import Indexing
+from desktop_cbir.library.late_boxes import boxes_on_use
 from desktop_cbir.library.names import (
     FacesOrCrops,
     Names,
@@ -76,7 +77,6 @@ if TYPE_CHECKING:
     from desktop_cbir.library.search import Search
 
 # Finding a thing's box reads all of a photo's parts, so only the first candidates get one.
-_MOST_BOXED = 500
 
 TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
 
@@ -235,6 +235,21 @@ class Library:
         It is downloaded, or built from the files in `model_from`.
         """
         self.descriptors.add(name, _folder(model_from), Task(progress, cancel))
+
+    def rebuild_model(
+        self,
+        name: str,
+        model_from: AnyPath | None = None,
+        *,
+        progress: OnProgress = None,
+        cancel: Cancel = None,
+    ) -> None:
+        """Build an installed model again, for this version and this computer's graphics card.
+
+        It is downloaded again, or built from `model_from`. Each folder may need indexing anew.
+        """
+        self._let_go_of_vectors()
+        self.descriptors.rebuild(name, _folder(model_from), Task(progress, cancel))
 
     def remove_model(self, name: str) -> None:
         """Stop using an added model, and delete what it computed. Tags and marks stay."""
@@ -503,7 +518,7 @@ class Library:
     ) -> dict[str, list[str]]:
         """Return the keyword list's unused words that the folder holds, with their photos."""
         found = self.suggestions.subjects(Task(progress, cancel))
-        return {word: self.names.in_order(photos) for word, photos in found.items()}
+        return {word: self.names.in_order(each.photos) for word, each in found.items()}
 
     def review(
         self,
@@ -706,11 +721,14 @@ class Library:
         is_person = tagger == "auto" and self.suggestions.is_person(tag, task)
         if not (is_listed or is_person):
             tag = self.editor.existing(tag)
-        ids, confidences = self.suggestions.for_tag(tag, doubtful, tagger, task)
-        ids, most = ids[:limit], None if is_person else _MOST_BOXED
-        boxes = self.suggestions.boxes(tag, ids[:most], tagger, task) if len(ids) else {}
-        paths = self.names.in_order(ids.tolist())
-        return list(map(Candidate, paths, confidences.tolist(), map(boxes.get, ids.tolist())))
+        ids, confidences, _, find_boxes = self.suggestions.for_tag(
+            tag, doubtful, tagger, task, limit
+        )
+        paths, boxes = (
+            self.names.in_order(ids[:limit].tolist()),
+            boxes_on_use(ids[:limit], find_boxes),
+        )
+        return list(map(Candidate, paths, confidences.tolist(), boxes))
 
     def _export(self, how: Export, photos: Paths | None, task: Task) -> ExportReport:
         return self.exporter.run(how, None if photos is None else self.names.require(photos), task)

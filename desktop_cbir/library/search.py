@@ -15,9 +15,11 @@ from desktop_cbir.errors import (
 )
 from desktop_cbir.library.browser import Browser
 from desktop_cbir.library.editor import Editor
+from desktop_cbir.library.late_boxes import boxes_on_use
 from desktop_cbir.library.names import Names, Parts, Paths, as_list
 from desktop_cbir.library.query_stores import MemoryStore, WindowStore
 from desktop_cbir.library.searching import Searching
+from desktop_cbir.library.snapshots import mending
 from desktop_cbir.media.formats import is_video
 from desktop_cbir.query import Query
 from desktop_cbir.records import (
@@ -106,18 +108,21 @@ class Search:
         """Return whether no question is worth asking, since no photo is left in doubt."""
         return self._current().is_done
 
+    @mending
     def questions(self, count: int | None = 10) -> list[Match]:
         """Return the unmarked photos that are most worth marking next. None gives them all."""
         count, current = checked_limit("The number of questions", count), self._current()
         ids = current.questions(len(current.snapshot.ids) if count is None else count)
         return self._named(current, ids, current.scores(ids))
 
+    @mending
     def results(self, limit: int | None = 20) -> list[Match]:
         """Return the examples and relevant photos, the unmarked ones, then the irrelevant ones."""
         limit = checked_limit("The number of results", limit)
         current = self._current()
         return self._named(current, *current.results(limit))
 
+    @mending
     def matches(self, count: int | None = None) -> list[Match]:
         """Return the results above the cut-off or, with a `count`, that many. Nothing changes."""
         return self._named(*self._matches(checked_limit("The number of matches", count)))
@@ -126,6 +131,7 @@ class Search:
         """End the matches after `count` results, until the next mark. None puts the line back."""
         self._session.move_line(checked_limit("The number of matches", count))
 
+    @mending
     def new_matches(self) -> list[Match]:
         """Return the matches among the photos that were added since the search was last saved."""
         current, ids, scores = self._matches()
@@ -248,6 +254,6 @@ class Search:
             paths.update(self._names.paths(missing))
         moments = {photo: moment.seconds for photo, moment in current.moments(ids).items()}
         seconds = [moments.get(p, 0.0) if is_video(paths.get(p, "")) else None for p in photos]
-        chances, boxes = current.chances(ids).tolist(), current.boxes(ids)
+        chances, boxes = current.chances(ids).tolist(), boxes_on_use(ids, current.boxes)
         facts = zip(scores.tolist(), chances, boxes, seconds, strict=True)
         return [Match(paths[p], *each) for p, each in zip(photos, facts, strict=True) if p in paths]

@@ -17,7 +17,7 @@ from desktop_cbir.errors import InputError, checked_text, require_choice
 from desktop_cbir.library.coverage import Covered, shortfalls, unread_scripts
 from desktop_cbir.library.names import Names, Parts, as_list, checked_box
 from desktop_cbir.library.recogniser import Recogniser
-from desktop_cbir.library.snapshots import Snapshots
+from desktop_cbir.library.snapshots import Snapshots, mending
 from desktop_cbir.media.formats import Original
 from desktop_cbir.query import WHOLE, Cutout, Look, Query
 from desktop_cbir.records import METHODS, AnyPath, Box, Crop, Filter
@@ -58,6 +58,7 @@ class Searching:
         self._last_read: tuple[Parser, ParsedText] | None = None
         catalogue.searches.reword(scope.id, lambda text: reworded(text, self.parser()))
 
+    @mending
     def rank(self, query: Query, task: Task = UNWATCHED, last: "Round | None" = None) -> "Round":
         """Return the round that learns from all of a query's marks. The `last` one spares work."""
         from desktop_cbir.search.pipeline import Pipeline

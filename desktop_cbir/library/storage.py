@@ -20,7 +20,7 @@ def disk_use() -> dict[str, int]:
     return {
         "Tags and searches": _size([*work.glob("catalogue.*"), *work.glob("backups/*")]),
         "Thumbnails and regions": _size(cache.glob("cache.*")),
-        "Search index": _size(cache.glob("*.vectors")),
+        "Search index": _size(cache.glob("*.vectors*")),
         "Models": _size(locations.models_folder().rglob("*")),
     }
 

@@ -1,9 +1,9 @@
 """Questions to the taggers, by photo id."""
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import require_choice
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.library.recogniser import Recogniser
-from desktop_cbir.library.snapshots import Snapshots
-from desktop_cbir.records import TAGGERS, AnyPath, Box, Suggestion, TagSummary
+from desktop_cbir.library.snapshots import Snapshots, mending
+from desktop_cbir.records import TAGGERS, AnyPath, Box, Subject, Suggestion, TagSummary
 from desktop_cbir.tagging.vocabulary import current_keywords, load_keyword_list
 
 # The learners are slow to import, and listing or tagging needs none.
@@ -27,6 +27,18 @@ if TYPE_CHECKING:
     from desktop_cbir.tagging.regions import RegionMap
     from desktop_cbir.tagging.suggester import Suggester
     from desktop_cbir.tagging.training import RegionOptions
+
+
+class Reviewed(NamedTuple):
+    """The photos to review for a tag, in order, and the way to find where they seem to show it.
+
+    `missing` says how many of all the library's photos probably lack the tag.
+    """
+
+    photos: Ints
+    confidences: Floats
+    missing: int
+    find_boxes: Callable[[Ints], list[Box | None]]
 
 
 class Suggestions:
@@ -52,6 +64,7 @@ class Suggestions:
         """Let go of what has been learned, and of the vectors' file."""
         self._suggester = None
 
+    @mending
     def for_photos(
         self,
         ids: Sequence[int],
@@ -68,28 +81,34 @@ class Suggestions:
             kept = set(learned({each.tag for some in found.values() for each in some}))
             return {p: [each for each in some if each.tag in kept] for p, some in found.items()}
 
-    def for_tag(self, tag: str, doubtful: bool, tagger: str, task: Task) -> tuple[Ints, Floats]:
-        """Return the photos that lack a tag, best first, or those that should not have it."""
-        if not self._catalogue.labels.learned([checked_tag(tag)]):
-            return NO_ROWS, np.empty(0)
+    @mending
+    def for_tag(
+        self, tag: str, doubtful: bool, tagger: str, task: Task, wanted: int | None = None
+    ) -> Reviewed:
+        """Return the photos that lack a tag, best first, or those that should not have it.
+
+        In a large library, only so many are read that the `wanted` first ones are among them.
+        """
+        if not self._catalogue.labels.learned([tag := checked_tag(tag)]):
+            return Reviewed(NO_ROWS, np.empty(0), 0, lambda photos: [None] * len(photos))
         with self._asking(tagger, task) as suggester:
-            ask = suggester.doubtful if doubtful else suggester.candidates
-            ids, confidences = ask(checked_tag(tag), tagger, task)
+            if doubtful:
+                (ids, confidences), missing = suggester.doubtful(tag, tagger, task), 0
+            else:
+                ids, confidences, missing = suggester.candidates(tag, tagger, task, wanted)
+            find_boxes = suggester.box_finder(tag, tagger, task)
         is_shown = ~np.isin(ids, self._stacks.behind())
-        return ids[is_shown], confidences[is_shown]
+        return Reviewed(ids[is_shown], confidences[is_shown], missing, find_boxes)
 
-    def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
-        """Return where some photos seem to show a tag."""
-        with self._asking(tagger, task) as suggester:
-            return suggester.boxes(checked_tag(tag), photos, tagger, task)
-
+    @mending
     def summary(self, tagger: str, task: Task) -> list[TagSummary]:
         """Return each tag's state in the folder, with the most missing first."""
         with self._asking(tagger, task) as suggester:
             summaries = {each.tag: each for each in suggester.overview(tagger, task)}
             return [summaries[tag] for tag in self._catalogue.labels.learned(summaries)]
 
-    def subjects(self, task: Task) -> dict[str, Ints]:
+    @mending
+    def subjects(self, task: Task) -> dict[str, Subject]:
         """Return the likely photos of each listed word that is not in use, the commonest first."""
         with self._asking("auto", task, new_words=True) as suggester:
             return suggester.subjects(task)

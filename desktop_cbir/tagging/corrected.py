@@ -1,16 +1,17 @@
 """A trained tagger that goes on learning from each decision without being trained again."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Floats, Ints, sigmoid
+from desktop_cbir.base.arrays import Bools, Floats, Ints, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.catalogue.labels import Evidence
 from desktop_cbir.learning.annotation.correction import Correction, logit, most_surprising
 from desktop_cbir.records import Box
 from desktop_cbir.tagging.examples import NOTHING
-from desktop_cbir.tagging.taggers import Tagger, chunks
+from desktop_cbir.tagging.taggers import Tagger, WordTagger, chunks
 from desktop_cbir.tagging.vectors import TaggerVectors
 
 _MOST_CELLS_KEPT = 50_000_000
@@ -32,26 +33,50 @@ class CorrectedTagger:
         self.columns = {tag: column for column, tag in enumerate(tagger.tags)}
         self._corrections: dict[str, tuple[Evidence, Correction | None]] = {}
         # Confidences are kept as they are computed, for as many tags together as memory allows.
-        self._width = max(1, _MOST_CELLS_KEPT // max(1, len(vectors)))
+        # The table has a row for each of the kept columns, and row r of `vectors` has its place.
         self._kept = range(0)
-        self._table, self._scored = np.empty((0, 0), np.float32), np.empty(0, bool)
+        self._table, self._places = np.empty((0, 0), np.float32), np.full(len(vectors), -1)
+
+    def following(self, vectors: TaggerVectors) -> "CorrectedTagger":
+        """Return the same tagger for `vectors` that follow its own. It scores no photo again."""
+        if vectors is self.vectors:
+            return self
+        other, then = copy(self), vectors.rows_in(self.vectors)
+        other.vectors, other.tagger = vectors, self.tagger.following(vectors)
+        other._corrections, other._places = {}, np.append(self._places, -1)[then]
+        return other
 
     def first_opinion(self, tag: str, rows: Ints, task: Task) -> Floats:
         """Return a tag's confidence for rows of `vectors`, before any correction."""
-        column = self.columns[tag]
-        if column not in self._kept:
-            first = column - column % self._width
-            self._kept = range(first, min(first + self._width, len(self.columns)))
-            self._table = np.empty((len(self._kept), len(self.vectors)), np.float32)
-            self._scored = np.zeros(len(self.vectors), bool)
-        new = rows[~self._scored[rows]]
-        pieces = chunks(len(new), len(self.columns))
-        for piece in task.track("Looking for tags", pieces, len(pieces)) if pieces[1:] else pieces:
-            confidences = self.tagger.scores(self.vectors.ids[new[piece]], task)[1]
-            self._table[:, new[piece]] = confidences[:, self._kept.start : self._kept.stop].T
-            self._scored[new[piece]] = True
-        found: Floats = self._table[column - self._kept.start, rows]
+        if (column := self.columns[tag]) not in self._kept:
+            self._kept, self._places = range(len(self.columns)), np.full(len(self.vectors), -1)
+            self._table = np.empty((len(self._kept), 0), np.float32)
+        if len(new := rows[self._places[rows] < 0]):
+            self._score(new, column, task)
+        found: Floats = self._table[column - self._kept.start, self._places[rows]]
         return found
+
+    def promising(self, tag: str, liked: Ints, among: Bools, count: int) -> Ints:
+        """Return the rows that the index finds most like a tag's `liked` ones, or its words."""
+        tagger, column = self.tagger, self.columns[tag]
+        word = tagger.direction(column) if isinstance(tagger, WordTagger) else None
+        part = tagger.detectors.directions[column] if tagger.detectors else None
+        return self.vectors.promising(among, count, liked, word, part)
+
+    def _score(self, rows: Ints, column: int, task: Task) -> None:
+        """Add rows to the table. It keeps fewer columns from `column` on, if it must."""
+        old, known = self._kept, self._table.shape[1]
+        width = max(1, _MOST_CELLS_KEPT // (known + len(rows)))
+        first = max(old.start, min(column, old.stop - width))
+        kept = range(first, min(first + width, old.stop))
+        table = np.empty((len(kept), known + len(rows)), np.float32)
+        table[:, :known] = self._table[first - old.start :][: len(kept)]
+        pieces = chunks(len(rows), len(self.columns))
+        for piece in task.track("Looking for tags", pieces, len(pieces)) if pieces[1:] else pieces:
+            confidences = self.tagger.scores(self.vectors.ids[rows[piece]], task)[1]
+            table[:, known:][:, piece] = confidences[:, kept.start : kept.stop].T
+        self._kept, self._table = kept, table
+        self._places[rows] = known + np.arange(len(rows))
 
     def correction(self, tag: str, known: Evidence, task: Task) -> Correction | None:
         """Return what the decisions beyond the examples teach about a tag, if there are any."""

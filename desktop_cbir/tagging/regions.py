@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -76,6 +77,10 @@ class RegionTagger:
             tagged = np.count_nonzero(given.sum(1))
             space = RegionSpace(bags.take(spread(len(bags), _SAMPLE)), int(tagged), task)
             self._model = RegionModel(space, examples, task, mining)
+
+    def following(self, vectors: object) -> Self:
+        """Return itself, since it reads regions and no vectors."""
+        return self
 
     def scores(self, ids: Ids, task: Task = UNWATCHED) -> tuple[Floats, Floats]:
         """Return two (photos, tags) tables: one orders a photo's tags, the other is their chance.

@@ -1,12 +1,13 @@
 """Suggested tags for photos, and suggested photos for tags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, best
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import tidy_tag
 from desktop_cbir.catalogue import Catalogue
@@ -15,7 +16,7 @@ from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.errors import InputError
 from desktop_cbir.learning.annotation.ranking import KEYWORD_BONUS, rarity_bonus
-from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Suggestion, TagSummary
+from desktop_cbir.records import SHOWN_CONFIDENCE, Box, Subject, Suggestion, TagSummary
 from desktop_cbir.tagging import review
 from desktop_cbir.tagging.candidates import ByFaces, CandidateTags, Offer, meanings
 from desktop_cbir.tagging.corrected import CorrectedTagger, same
@@ -58,7 +59,7 @@ class Suggester:
         self._people: PeopleTagger | None = None
 
     def follow(self, snapshot: Snapshot, behind: Ints, people: PeopleTagger | None) -> None:
-        """Work on these photos from now on. If they differ, all is learned again.
+        """Work on these photos from now on. If they differ much, all is learned again.
 
         No review lists those `behind` others. The tags that `people` knows are left to it.
         """
@@ -99,8 +100,8 @@ class Suggester:
     def overview(self, tagger: str = "auto", task: Task = UNWATCHED) -> list[TagSummary]:
         """Return each tag's state in the open folder, with the most missing first."""
         model = self._trainer.model(tagger, task)
-        if self._summarised is not model.examples:
-            self._summaries, self._summarised = {}, model.examples
+        if self._summarised != (model, model.vectors):
+            self._summaries, self._summarised = {}, (model, model.vectors)
         people = self._people.columns if self._people else {}
         summaries = list(map(self._people.summary, people)) if self._people else []
         for tag in (tag for tag in self._trainer.used if tag not in people):
@@ -111,34 +112,30 @@ class Suggester:
             summaries.append(self._summaries[tag][1])
         return sorted(summaries, key=lambda summary: (-summary.missing, -summary.having))
 
-    def subjects(self, task: Task = UNWATCHED) -> dict[str, Ints]:
+    def subjects(self, task: Task = UNWATCHED) -> dict[str, Subject]:
         """Return the likely photos, best first, of each unused word that is surely there."""
         model = self._trainer.model("auto", task)
         if not _reads_words(model, "auto"):
             raise InputError("Only a model of words, such as siglip2, can say what is in photos.")
-        keywords, found = current_keywords(self._catalogue), {}
+        keywords = current_keywords(self._catalogue)
         words = self._word_model(model.vectors, keywords, KEYWORD_BONUS, True, task)
-        for word in self._new_keywords(model.vectors, keywords, task):
-            task.check()
-            known = self._trainer.evidence.get(word, NOTHING)
-            ids, confidences = review.undecided(words, word, known, task)
-            if likely := int(np.count_nonzero(confidences >= SHOWN_CONFIDENCE)):
-                order = best(confidences, likely)
-                found[word] = ids[order], confidences[order]
-        return review.sure_subjects(found)
+        new, evidence = self._new_keywords(model.vectors, keywords, task), self._trainer.evidence
+        return review.subjects(words, {word: evidence.get(word, NOTHING) for word in new}, task)
 
     def candidates(
-        self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
-    ) -> tuple[Ints, Floats]:
-        """Return the folder's photos that lack a tag and were not denied it, best first."""
+        self, tag: str, tagger: str = "auto", task: Task = UNWATCHED, wanted: int | None = None
+    ) -> review.Undecided:
+        """Return the folder's photos that lack a tag and were not denied it, best first.
+
+        In a large library they are only some more than are `wanted`.
+        """
         if people := self._knowing(tag := tidy_tag(tag)):
-            return people.candidates(tag)
+            ids, confidences = people.candidates(tag)
+            return review.Undecided(ids, confidences, int(np.sum(confidences >= SHOWN_CONFIDENCE)))
         model, known = self._model_of(tag, tagger, task)
         if tag not in model.columns:
-            return NO_ROWS, np.empty(0, np.float32)
-        ids, confidences = review.undecided(model, tag, known, task)
-        order = best(confidences)
-        return ids[order], confidences[order]
+            return review.Undecided(NO_ROWS, np.empty(0, np.float32), 0)
+        return review.undecided(model, tag, known, task, wanted)
 
     def doubtful(
         self, tag: str, tagger: str = "auto", task: Task = UNWATCHED
@@ -151,16 +148,11 @@ class Suggester:
             return NO_ROWS, np.empty(0, np.float32)
         return review.doubtful(model, tag, known, task)
 
-    def boxes(self, tag: str, photos: Ints, tagger: str, task: Task) -> dict[int, Box | None]:
-        """Return where some photos seem to show a tag."""
+    def box_finder(self, tag: str, tagger: str, task: Task) -> Callable[[Ints], list[Box | None]]:
+        """Return a function that says where photos seem to show a tag. Any thread may call it."""
         if people := self._knowing(tag := tidy_tag(tag)):
-            return people.boxes(tag, photos)
-        model, _ = self._model_of(tag, tagger, task)
-        if tag not in model.columns:
-            return {}
-        rows = model.vectors.known_rows(photos)
-        found = model.boxes(rows, np.full(len(rows), model.columns[tag]))
-        return dict(zip(model.vectors.ids[rows].tolist(), found, strict=True))
+            return lambda photos: list(map(people.boxes(tag, photos).get, photos.tolist()))
+        return partial(_boxes, self._model_of(tag, tagger, task)[0], tag)
 
     def regions(self, photo: int, name: str = "regions", task: Task = UNWATCHED) -> "RegionMap":
         """Return a photo's regions, and the word that each supports."""
@@ -250,11 +242,18 @@ class Suggester:
     def _word_model(
         self, vectors: TaggerVectors, words: list[str], bonus: float, compete: bool, task: Task
     ) -> CorrectedTagger:
-        key = vectors, words, bonus, compete
+        key = vectors.origin, words, bonus, compete
         if self._words is None or self._words[0] != key:
             tagger = WordTagger(vectors, words, bonus, compete, task)
             self._words = key, CorrectedTagger(vectors, tagger, {})
+        self._words = key, self._words[1].following(vectors)
         return self._words[1]
+
+
+def _boxes(model: CorrectedTagger, tag: str, photos: Ints) -> list[Box | None]:
+    if tag not in model.columns:
+        return [None] * len(photos)
+    return model.boxes(model.vectors.rows(photos), np.full(len(photos), model.columns[tag]))
 
 
 def _reads_words(model: CorrectedTagger, tagger: str) -> bool:
@@ -270,7 +269,5 @@ def _summary(model: CorrectedTagger, tag: str, known: Evidence, task: Task) -> T
     having = int(np.isin(known.having, model.vectors.folder_ids).sum())
     if tag not in model.columns:
         return TagSummary(tag, having, 0, 0)
-    missing = review.undecided(model, tag, known, task)[1] >= SHOWN_CONFIDENCE
-    return TagSummary(
-        tag, having, int(missing.sum()), len(review.doubtful(model, tag, known, task)[0])
-    )
+    missing = review.undecided(model, tag, known, task, wanted=0).missing
+    return TagSummary(tag, having, missing, len(review.doubtful(model, tag, known, task)[0]))

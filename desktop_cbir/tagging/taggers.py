@@ -1,8 +1,10 @@
 """The two halves of the `auto` tagger: the user's own tags, and words that they have not used."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
 from functools import cache, partial
-from typing import Protocol
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -38,6 +40,8 @@ _FEW_TAGGED, _CLASSIC_SAMPLE, _CLASSIC_PURITY = 0.05, 10_000, 0.72
 _REACH_CELLS = 5_000_000
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 500_000, 2048
 
+AnyDetectors = TypeVar("AnyDetectors", bound=Detectors)
+
 
 class Tagger(Protocol):
     """Anything that scores tags. Its `detectors`, if any, say where it saw them."""
@@ -47,6 +51,9 @@ class Tagger(Protocol):
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return (photos, tags) twice: logarithms that order a photo's tags, and confidences."""
+
+    def following(self, vectors: TaggerVectors) -> Self:
+        """Return the same tagger for other vectors, which follow those that it learned from."""
 
 
 def chunks(count: int, tags: int) -> list[slice]:
@@ -82,6 +89,10 @@ def _all_confidences(tagger: Tagger, ids: Ints, task: Task) -> Floats:
     return np.concatenate([tagger.scores(ids[piece], task)[1] for piece in pieces])
 
 
+def _reading(detectors: AnyDetectors | None, vectors: TaggerVectors) -> AnyDetectors | None:
+    return replace(detectors, parts=vectors.parts) if detectors and vectors.parts else None
+
+
 class Untaught:
     """The tagger of somebody who has tagged nothing."""
 
@@ -92,6 +103,10 @@ class Untaught:
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return tables without columns."""
         return np.empty((len(ids), 0), np.float32), np.empty((len(ids), 0), np.float32)
+
+    def following(self, vectors: TaggerVectors) -> Self:
+        """Return itself."""
+        return self
 
 
 class WordTagger:
@@ -119,6 +134,16 @@ class WordTagger:
         """Return the words' order and confidence for photos that have vectors."""
         task.check()
         return self._vectors.by_best_frame(ids, lambda rows, _: self._scores(rows))
+
+    def following(self, vectors: TaggerVectors) -> Self:
+        """Return the same tagger for other vectors."""
+        other = copy(self)
+        other._vectors, other.detectors = vectors, _reading(self.detectors, vectors)
+        return other
+
+    def direction(self, column: int) -> Floats:
+        """Return the direction along which whole pictures fit a word."""
+        return np.asarray(self._directions[column])
 
     def _scores(self, rows: Ints) -> Scores:
         detectors = self.detectors
@@ -151,10 +176,11 @@ class LearnedTagger:
         originals = representatives(
             lambda rows: vectors.plain(tagged[rows]),
             labels[tagged],
-            vectors.projections()[tagged],
+            vectors.projections(tagged),
             task,
         )
-        self._standing = np.arange(vectors.frame_count)
+        # For each row, the example that stands for it. For each photo, its row in `labels`.
+        self._standing, self._labelled = np.arange(vectors.frame_count), np.arange(len(vectors))
         self._standing[tagged] = tagged[originals]
         distinct = np.unique(tagged[originals])
         self._tagged = len(distinct)
@@ -196,6 +222,15 @@ class LearnedTagger:
         """Return the tags' order and confidence for photos that have vectors."""
         return self._vectors.by_best_frame(ids, partial(self._scores, task))
 
+    def following(self, vectors: TaggerVectors) -> Self:
+        """Return the same tagger for other vectors. A new photo is no example, and has no tag."""
+        other, then = copy(self), vectors.rows_in(self._vectors)
+        other._vectors, other._standing = vectors, np.full(vectors.frame_count, -1)
+        other._standing[: len(vectors)] = np.append(self._standing, -1)[then]
+        other._labelled = np.append(self._labelled, -1)[then]
+        other.detectors = other._detectors = _reading(self._detectors, vectors)
+        return other
+
     def _scores(self, task: Task, rows: Ints, photos: Ints) -> Scores:
         views, places = self._views(rows), locate(self._standing[rows], self._examples)
         confidences = self._learner.confidences(views, places, task)
@@ -205,7 +240,9 @@ class LearnedTagger:
             confidences = self._detectors.with_boxes(confidences, views.standing())
         order = priorities(confidences, self._bonus)
         if self._cooccurrence:
-            order += self._cooccurrence.lift(self._labels[photos])
+            labelled = self._labelled[photos]
+            own = self._labels[labelled].multiply((labelled >= 0)[:, None])
+            order += self._cooccurrence.lift(own.tocsr())
         return order, confidences
 
     def text_fits(self, tag: str, raw: Floats) -> Floats | None:

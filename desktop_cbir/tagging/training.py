@@ -1,7 +1,7 @@
 """Keeping the labels, the vectors and the trained taggers up to date, with little work."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,13 +16,9 @@ from desktop_cbir.records import TAGGERS, Box
 from desktop_cbir.tagging.corrected import CorrectedTagger
 from desktop_cbir.tagging.examples import NOTHING, half_reviewed, with_levels
 from desktop_cbir.tagging.taggers import LearnedTagger, Tagger, Untaught
-from desktop_cbir.tagging.vectors import TaggerVectors
+from desktop_cbir.tagging.vectors import FEW_PHOTOS, TOLERATED_SHARE, TaggerVectors
 
 Sightings = Mapping[str, Mapping[int, Box]]
-
-# Training on fewer photos than this is quick, so any edit brings it about.
-_FEW_PHOTOS = 1000
-_TOLERATED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,15 @@ class _Trained:
     evidence: Mapping[str, Evidence]
     photos: int
     sightings: Sightings
+
+
+def _has_same_examples(trained: _Trained, vectors: TaggerVectors) -> bool:
+    """Return whether no tagged photo has got, lost or changed its picture."""
+    then = trained.model.vectors
+    tagged = np.concatenate([NO_ROWS, *(known.having for known in trained.evidence.values())])
+    return np.array_equal(
+        vectors.rows_in(then)[vectors.known_rows(tagged)], then.known_rows(tagged)
+    )
 
 
 class Trainer:
@@ -64,13 +69,20 @@ class Trainer:
         self._sightings: Sightings = {}
 
     def vectors(self) -> TaggerVectors:
-        """Return the vectors. When they change, all that was learned is dropped."""
-        if self._vectors is None or self._vectors.own is not self.snapshot:
-            self._trained.clear()
-            self._vectors = TaggerVectors(
-                self._catalogue, self._encoder, self.snapshot, self.behind
-            )
-        return self._vectors
+        """Return the vectors. When they change much, all that was learned is dropped."""
+        if (last := self._vectors) is not None and last.own is self.snapshot:
+            return last
+        vectors = TaggerVectors(self._catalogue, self._encoder, self.snapshot, self.behind, last)
+        follows = last is not None and vectors.origin is last.origin
+        self._vectors, self._trained = (
+            vectors,
+            {
+                name: replace(trained, model=trained.model.following(vectors))
+                for name, trained in self._trained.items()
+                if follows and _has_same_examples(trained, vectors)
+            },
+        )
+        return vectors
 
     def model(self, tagger: str, task: Task) -> CorrectedTagger:
         """Read all the labels, and return a tagger that knows them."""
@@ -132,7 +144,7 @@ class Trainer:
             if not np.array_equal(then, now):
                 edited.append(np.setdiff1d(trained.model.examples.get(tag, NOTHING).having, now))
                 edited.append(self._not_accepted(tag, np.setdiff1d(now, then)))
-        tolerated = 0 if trained.photos < _FEW_PHOTOS else _TOLERATED_SHARE * trained.photos
+        tolerated = 0 if trained.photos < FEW_PHOTOS else TOLERATED_SHARE * trained.photos
         return len(np.unique(np.concatenate(edited))) > tolerated
 
     def _not_accepted(self, tag: str, photos: Ints) -> Ints:

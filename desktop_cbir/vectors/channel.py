@@ -1,12 +1,13 @@
 """A channel is one way of seeing photos. In it, each photo is a bag of any number of vectors."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, runs, sampled, unit
+from desktop_cbir.base.arrays import Arrays, Floats, Ints, Keep, afresh, runs, sampled, unit
 from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.vectors import codecs
@@ -24,12 +25,23 @@ class Channel:
     A photo is known by its row, and a vector by its number: row r's bag has `sizes[r]` numbers from
     `starts[r]`. Vector v is row `slots[v]` of the `store`. It is *raw* as the model made it, and
     *centred* once the library's mean is taken off and it has unit length again.
+
+    `check` is given vectors' numbers before they are read, and raises if one is damaged. `keep`
+    stores what is worked out from all of them.
     """
 
     def __init__(
-        self, codec: Codec, store: Packed, slots: Ints, sizes: Ints, groups: Groups = ()
+        self,
+        codec: Codec,
+        store: Packed,
+        slots: Ints,
+        sizes: Ints,
+        groups: Groups = (),
+        check: Callable[[Ints], None] = lambda _: None,
+        keep: Keep = afresh,
     ) -> None:
         self.codec, self.store, self.slots, self.groups = codec, store, slots, groups
+        self._check, self.keep = check, keep
         self.sizes, self.starts = sizes, np.cumsum(sizes) - sizes
         self.has_parts, self.has_faces = codec is HalfBytes, codec is BoxedBytes
         self._inverse_lengths = np.zeros(len(slots), np.float32)
@@ -40,9 +52,25 @@ class Channel:
     def holding(self, bags: Sequence[Packed]) -> "Channel":
         """Return a channel of other bags, which are centred as this library's are."""
         store, sizes = np.vstack([self.store[:0], *bags]), np.array(list(map(len, bags)), np.int64)
-        other = Channel(self.codec, store, np.arange(len(store)), sizes, self.groups)
-        other.mean, other._scales = self.mean, self._scales
-        return other
+        return Channel(self.codec, store, np.arange(len(store)), sizes, self.groups).like(self)
+
+    def regrouped(self, numbers: Ints, sizes: Ints) -> "Channel":
+        """Return a channel of some of these vectors, in bags of other `sizes`."""
+        return Channel(
+            self.codec,
+            self.store,
+            self.slots[numbers],
+            sizes,
+            self.groups,
+            check=lambda some: self._check(numbers[some]),
+        )
+
+    def like(self, other: "Channel") -> "Channel":
+        """Return the same bags, centred as those of another channel are."""
+        same = copy(self)
+        same.mean, same._scales = other.mean, other._scales
+        same._inverse_lengths = np.zeros(len(self.slots), np.float32)
+        return same
 
     def members(self, rows: Ints) -> Ints:
         """Return the numbers of all the vectors in some rows' bags."""
@@ -54,7 +82,7 @@ class Channel:
 
     def raw(self, numbers: Ints) -> Floats:
         """Return raw vectors, in the codec's basis."""
-        return self.codec.unpack(self.store.take(self.slots[numbers], 0))
+        return self.codec.unpack(self._packed(numbers))
 
     def centre(self, raw: Floats) -> Floats:
         """Return raw vectors as centred ones."""
@@ -66,16 +94,17 @@ class Channel:
 
     def locations(self, numbers: Ints) -> PartLocations:
         """Return where parts lie in their pictures. Only for a channel that `has_parts`."""
-        return codecs.locations(self.store, self.slots[numbers])
+        return codecs.locations(self.store, self._sound_slots(numbers))
 
     def boxes(self, numbers: Ints) -> Floats:
         """Return the (k, 4) edges of faces. Only for a channel that `has_faces`."""
-        return BoxedBytes.boxes(self.store.take(self.slots[numbers], 0))
+        return BoxedBytes.boxes(self._packed(numbers))
 
     def raw_products(self, direction: Floats, numbers: Ints) -> Floats:
         """Return raw vectors' dot products with a direction."""
         multiply = self.codec.multiplier(direction)
-        return in_chunks(lambda s: multiply(self.store.take(s, 0)), self.slots[numbers], _CHUNK)
+        slots = self._sound_slots(numbers)
+        return in_chunks(lambda some: multiply(self.store.take(some, 0)), slots, _CHUNK)
 
     def products(self, direction: Floats, numbers: Ints) -> Floats:
         """Return centred vectors' dot products with a direction."""
@@ -125,14 +154,29 @@ class Channel:
     @cached_property
     def mean(self) -> Floats:
         """Return the average raw vector. A lone one keeps its direction."""
-        sample = self._sample()
-        return sample.mean(0) if len(sample) > 1 else np.zeros(sample.shape[1], np.float32)
+        return self._moments[0]
 
     @cached_property
     def covariance(self) -> Floats:
         """Return the (d, d) covariance of the centred vectors."""
-        sample = self.centre(self._sample())
-        return sample.T @ sample / np.float32(max(len(sample), 1))
+
+        def make(_: object) -> Arrays:
+            sample = self.centre(self._sample())
+            return [sample.T @ sample / np.float32(max(len(sample), 1))]
+
+        return self.keep("covariance", make)[0]
+
+    @cached_property
+    def _moments(self) -> Arrays:
+        """The raw vectors' mean and standard deviation."""
+
+        def make(_: object) -> Arrays:
+            sample = self._sample()
+            if len(sample) < 2:
+                return [np.zeros(sample.shape[1], np.float32)] * 2
+            return [sample.mean(0), sample.std(0)]
+
+        return self.keep("moments", make)
 
     @cached_property
     def _whitening(self) -> Floats:
@@ -148,12 +192,19 @@ class Channel:
         Within a group the spreads are evened out only halfway, since all the way amplifies noise.
         """
         scales, start = np.ones_like(self.mean), 0
-        deviations = self._sample().std(0) + 1e-3 if self.groups and len(self.slots) else scales
+        deviations = self._moments[1] + 1e-3
         for length, share in self.groups:
             spread = deviations[start : start + length]
             scales[start : start + length] = np.sqrt(share / spread.sum() / spread)
             start += length
         return scales
+
+    def _sound_slots(self, numbers: Ints) -> Ints:
+        self._check(numbers)
+        return self.slots[numbers]
+
+    def _packed(self, numbers: Ints) -> Packed:
+        return self.store.take(self._sound_slots(numbers), 0)
 
     def _sample(self) -> Floats:
         return self.raw(sampled(len(self.slots), tuning.SAMPLE))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Floats, Ints, k_means, runs, sampled, squared_distances
+from desktop_cbir.base.arrays import Arrays, Floats, Ints, k_means, runs, sampled, squared_distances
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.vectors.channel import Channel
@@ -55,12 +55,32 @@ class ShortCodes:
         estimates[several] = channel.best(several, products.__getitem__)[1]
         return np.asarray(estimates)
 
+    def prepare(self) -> None:
+        """Do now what the first estimate would."""
+        _ = self._coded, self._channel.covariance
+
     @cached_property
-    def _coded(self) -> tuple[Floats, Packed]:
-        channel = self._channel
-        axes = np.linalg.eigh(channel.covariance)[1][:, -tuning.CODE_LENGTH :]
-        numbers = np.arange(len(channel.slots))
-        return axes, in_chunks(lambda some: pack(channel.centred(some) @ axes), numbers, _CHUNK)
+    def _coded(self) -> Arrays:
+        return self._channel.keep("codes", self._encode)[:2]
+
+    def _encode(self, old: Arrays) -> Arrays:
+        """Return the axes, the codes, their vectors' slots, and how many the axes were found for.
+
+        The `old` axes and codes serve until the number of vectors has doubled.
+        """
+        channel, known = self._channel, np.full(len(self._channel.slots), -1)
+        if old and len(channel.slots) < 2 * old[3]:
+            axes, codes, slots, trained = old
+            places = np.full(max(len(channel.store), slots.max(initial=0) + 1), -1)
+            places[slots] = np.arange(len(slots))
+            codes = codes[known := places[channel.slots]]
+        else:
+            axes = np.linalg.eigh(channel.covariance)[1][:, -tuning.CODE_LENGTH :]
+            codes = np.empty((len(known), axes.shape[1] + Bytes.tail), np.int8)
+            trained = np.array(len(known))
+        new = np.flatnonzero(known < 0)
+        codes[new] = in_chunks(lambda some: pack(channel.centred(some) @ axes), new, _CHUNK)
+        return [axes, codes, channel.slots, trained]
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +165,16 @@ class InvertedFile:
 
         return estimate
 
+    def prepare(self) -> None:
+        """Do now what the first estimate would."""
+        _ = self._lists, self._channel.covariance
+
     @cached_property
-    def _lists(self) -> tuple[Packed, Ints, Ints]:
-        """The cells' centred centres, the owner of each part in order of cell, and their counts."""
+    def _lists(self) -> Arrays:
+        return self._channel.keep("lists", self._sort)
+
+    def _sort(self, _: Arrays) -> Arrays:
+        """Return the cells' centred centres, each part's owner in order of cell, and the counts."""
         channel, (quantiser, cell_of_slot) = self._channel, self._load()
         cells = cell_of_slot[channel.slots]
         rows = np.arange(len(channel), dtype=np.int32).repeat(channel.sizes)
@@ -156,7 +183,7 @@ class InvertedFile:
         lengths = np.sqrt((1 + channel.mean @ channel.mean - 2 * raw @ channel.mean).clip(1e-6))
         centres = pack((raw - channel.mean) / lengths[:, None])
         counts = np.bincount(cells, minlength=len(centres))
-        return centres, rows[np.argsort(cells, kind="stable")], counts
+        return [centres, rows[np.argsort(cells, kind="stable")], counts]
 
 
 Index = ShortCodes | InvertedFile

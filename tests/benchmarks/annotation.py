@@ -117,7 +117,7 @@ def first_tags(descriptor):
             taught = {photo: [name] for name in three for photo in categories[name][::10]}
             suggester = library.suggestions.taught_with(evidence_of(taught))
             for name in three:
-                ids, confidences = suggester.candidates(name)
+                ids, confidences, _ = suggester.candidates(name)
                 pairs = np.column_stack([np.isin(ids, categories[name]), confidences])
                 shown.append(pairs[confidences >= SHOWN_CONFIDENCE])
     right, confidence = (table := np.concatenate(shown)).mean(0)

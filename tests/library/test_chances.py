@@ -9,7 +9,7 @@ from desktop_cbir import InputError
 from desktop_cbir.cli import run
 from desktop_cbir.learning.annotation.mislabelled import strangers
 from desktop_cbir.learning.annotation.prevalence import shifts
-from desktop_cbir.records import METHODS
+from desktop_cbir.records import METHODS, Subject
 from desktop_cbir.tagging.review import sure_subjects
 
 
@@ -106,6 +106,7 @@ def test_a_word_that_narrows_down_another_must_be_sure_of_most_of_its_photos():
         "Cat": (np.arange(200, 210), np.linspace(0.85, 0.5, 10)),
         "Eel": (np.array([300]), np.array([0.6])),
     }
+    likely = {w: (Subject(ids.tolist(), len(ids)), sure) for w, (ids, sure) in likely.items()}
     assert list(sure_subjects(likely)) == ["Flower", "Rose", "Cat"]
 
 

@@ -168,7 +168,7 @@ def test_a_bag_keeps_its_rows_through_a_clearing(library, folder):
     rows, store = np.arange(36, dtype=np.int8).reshape(3, 12), library._catalogue.cache.vectors
     store.add("parts", {1: rows[:1], 2: rows, 3: rows[2:]})
     library._catalogue.cache.clear(np.array([1]))
-    _, kept, _, starts, sizes = store.open_bags("parts", np.array([1, 2, 3]))
+    _, kept, _, starts, sizes, _ = store.open_bags("parts", np.array([1, 2, 3]))
     assert (starts.tolist(), sizes.tolist()) == ([-1, 0, 3], [0, 3, 1])
     np.testing.assert_array_equal(kept, rows[[0, 1, 2, 2]])
 

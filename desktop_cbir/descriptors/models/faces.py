@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from desktop_cbir.base.boxes import as_boxes, same_thing
 from desktop_cbir.base.parts import Bag
-from desktop_cbir.descriptors.profile import CPU, ChannelProfile, Download, Profile, Runtime
+from desktop_cbir.descriptors.profile import ChannelProfile, Download, Profile, Runtime
 from desktop_cbir.errors import ModelError, explained
 from desktop_cbir.records import Box
 
@@ -33,8 +33,10 @@ _SFACE_SETTINGS = {
 
 def _build(source: Path, target: Path) -> tuple[str, str]:
     """Copy the files and try them. Each recogniser is a variant, whose vectors are kept apart."""
+    from desktop_cbir.descriptors.neural.faces import provider_for
+
     is_other = (source / _SETTINGS).exists()
-    (target / _DETECTOR).write_bytes(_for_any_size((source / _YUNET).read_bytes()))
+    (target / _DETECTOR).write_bytes(detector := _for_any_size((source / _YUNET).read_bytes()))
     with explained(f"read {(file := source / (_RECOGNISER if is_other else _SFACE))}"):
         weights = file.read_bytes()
         text = (
@@ -44,7 +46,7 @@ def _build(source: Path, target: Path) -> tuple[str, str]:
     (target / _SETTINGS).write_bytes(text)
     _same_person_above(target)
     _finder(Runtime(target))
-    return hashlib.sha256(weights + text).hexdigest()[:8], CPU
+    return hashlib.sha256(weights + text).hexdigest()[:8], provider_for(detector, weights)
 
 
 def _for_any_size(detector: bytes) -> bytes:
@@ -78,7 +80,8 @@ def _finder(runtime: Runtime) -> "FaceFinder":
     detector, recogniser, settings = (
         runtime.folder / n for n in (_DETECTOR, _RECOGNISER, _SETTINGS)
     )
-    return load(detector, recogniser, settings, runtime.threads, recogniser.stat().st_mtime_ns)
+    modified = recogniser.stat().st_mtime_ns
+    return load(detector, recogniser, settings, runtime.provider, runtime.threads, modified)
 
 
 def _describe(runtime: Runtime, image: "Image") -> list[Bag]:

@@ -17,7 +17,7 @@ _MANIFEST = "manifest.json"
 class Build(NamedTuple):
     """A built model. `provider` is ONNX Runtime's.
 
-    Builds whose vectors differ have another `variant`: "int8" or "float32", or a recogniser's hash.
+    Builds whose vectors differ have another `variant`: their precision, or a recogniser's hash.
     """
 
     folder: Path

@@ -16,7 +16,9 @@ from numpy.typing import NDArray
 
 from desktop_cbir.base.arrays import Floats, unit
 from desktop_cbir.base.processes import still_working
+from desktop_cbir.descriptors.neural.cards import best_provider
 from desktop_cbir.descriptors.neural.runtime import open_session
+from desktop_cbir.descriptors.profile import CPU
 from desktop_cbir.errors import ModelError, reason
 
 if TYPE_CHECKING:
@@ -39,10 +41,12 @@ _TEMPLATE_Y = np.array([51.6963, 51.5014, 71.7366, 92.3655, 92.2041])
 class FaceFinder:
     """A detector and a recogniser. The `settings` say how the recogniser's input is prepared."""
 
-    def __init__(self, detector: Path, recogniser: Path, settings: Path, threads: int) -> None:
+    def __init__(
+        self, detector: Path, recogniser: Path, settings: Path, provider: str, threads: int
+    ) -> None:
         cv2.setNumThreads(threads)
         self._detector, self._recogniser = (
-            open_session(file.read_bytes(), threads=threads) for file in (detector, recogniser)
+            open_session(file.read_bytes(), provider, threads) for file in (detector, recogniser)
         )
         given = json.loads(settings.read_bytes())
         self._order = ["RGB".index(colour) for colour in given["channels"].upper()]
@@ -129,16 +133,24 @@ class FaceFinder:
 
 @cache
 def load(
-    detector: Path, recogniser: Path, settings: Path, threads: int, modified: int
+    detector: Path, recogniser: Path, settings: Path, provider: str, threads: int, modified: int
 ) -> FaceFinder:
     """Return the finder for some files, as they were `modified` last, or raise `ModelError`."""
     try:
-        return FaceFinder(detector, recogniser, settings, threads)
+        return FaceFinder(detector, recogniser, settings, provider, threads)
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         cause = " ".join(reason(error).split())[:200]
         raise ModelError(
             f"{recogniser.name} is damaged, or does not fit its {settings.name}. ({cause})"
         ) from error
+
+
+def provider_for(detector: bytes, recogniser: bytes) -> str:
+    """Return the card that is best for both networks, or else the processor."""
+    noise = np.random.default_rng(0).uniform(0, 255, (4, 1, 3, 800, 800)).astype(np.float32)
+    card = best_provider(detector, list(noise))
+    faces = list(noise[..., :_SIDE, :_SIDE].copy())
+    return card if card != CPU and card == best_provider(recogniser, faces) else CPU
 
 
 def _moved_back(faces: Floats, scale: float, shift: complex) -> Floats:

@@ -13,17 +13,18 @@ Ranges = Mapping[str, tuple[Floats, Floats]]
 Affine = tuple[Floats, Floats]
 
 _FUSED = "com.microsoft"
-_SMOOTHING = 0.5
 
 
 def smoothing(low: Floats, high: Floats, weight: Floats) -> Floats:
     """Return the per-channel scale that moves from a layer's input to its (in, out) weights.
 
     This is SmoothQuant (Xiao and others, 2023): a few huge channels no longer set the step size
-    for all the others.
+    for all the others. A channel that was quiet on the samples counts as the median one, because
+    scaling it up would make it huge on the first picture that wakes it.
     """
-    reach = np.maximum(np.abs(low), np.abs(high)).clip(1e-3)
-    scale: Floats = reach**_SMOOTHING / np.abs(weight).max(1).clip(1e-5) ** (1 - _SMOOTHING)
+    reach = np.maximum(np.abs(low), np.abs(high))
+    reach = reach.clip(max(np.median(reach), 1e-3))
+    scale: Floats = np.sqrt(reach / np.linalg.norm(weight, axis=1).clip(1e-5))
     return scale
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +17,60 @@ from desktop_cbir.errors import ModelError, reason
 
 onnxruntime.disable_telemetry_events()
 
+# It reaches any maker's card, through Direct3D 12, Vulkan or Metal.
+WEB_GPU = "WebGpuExecutionProvider"
+# The plain ONNX Runtime has Core ML on macOS. The others come with its other packages.
+_BUILT_IN = (
+    *("CUDAExecutionProvider", "MIGraphXExecutionProvider"),
+    *("DmlExecutionProvider", "CoreMLExecutionProvider"),
+)
+
+
+def cards() -> list[str]:
+    """Return the providers that may reach a graphics card on this computer."""
+    built_in = [name for name in _BUILT_IN if name in onnxruntime.get_available_providers()]
+    return built_in + [WEB_GPU] * bool(_web_gpu_devices())
+
+
+@cache
+def _web_gpu_devices() -> list[Any]:
+    with suppress(Exception):  # Not every system has the plugin, or what it needs to load.
+        import onnxruntime_ep_webgpu
+
+        onnxruntime.register_execution_provider_library(
+            WEB_GPU, onnxruntime_ep_webgpu.get_library_path()
+        )
+        return [each for each in onnxruntime.get_ep_devices() if each.ep_name == WEB_GPU]
+    return []
+
 
 def open_session(model: bytes | Path, provider: str = CPU, threads: int = 0) -> Any:
-    """Return an ONNX Runtime session. No thread count means all cores."""
+    """Return an ONNX Runtime session. No thread count means all cores.
+
+    If the `provider` cannot start, as when its card has gone, the processor stands in.
+    """
+    if provider != CPU:
+        with suppress(Exception):  # Each provider fails in ways of its own.
+            return _open_on_card(model, provider, _options(threads))
+    return onnxruntime.InferenceSession(model, _options(threads), providers=[CPU])
+
+
+def _open_on_card(model: bytes | Path, provider: str, options: Any) -> Any:
+    if provider == WEB_GPU:
+        options.add_provider_for_devices([_web_gpu_devices()[0]], {})
+        return onnxruntime.InferenceSession(model, options)
+    if provider == "CUDAExecutionProvider":
+        onnxruntime.preload_dlls()  # Finds the CUDA libraries that pip installed.
+    return onnxruntime.InferenceSession(model, options, providers=[provider, CPU])
+
+
+def _options(threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # A thread that spins while it waits would take a core from indexing.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = 4
-    if provider == "CUDAExecutionProvider":
-        onnxruntime.preload_dlls()  # Finds the CUDA libraries that pip installed.
-    providers = list(dict.fromkeys([provider, CPU]))
-    return onnxruntime.InferenceSession(model, options, providers=providers)
+    return options
 
 
 def outputs(session: Any, sample: Floats | Ints) -> Floats:

@@ -47,7 +47,7 @@ class IndexingState(QObject):
         def index(task: Task) -> IndexReport:
             if has_agreed:
                 self._library.descriptors.add_second_recommended()
-            report = self._library.indexing.index(task, thumbnails_first=True)
+            report = self._library.indexing.index(task, facts_first=True)
             if regions:
                 self._library.suggestions.find_regions(task)
             task.check()

@@ -13,10 +13,10 @@ from desktop_cbir.gui.state.folder import Urgency
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.views.zoom_switch import ZoomSwitch
 from desktop_cbir.gui.widgets import ShortLabel, button, choice, column, label, panel, row
-from desktop_cbir.library.suggestions import Suggestions
+from desktop_cbir.library.suggestions import Reviewed, Suggestions
 from desktop_cbir.records import SHOWN_CONFIDENCE, Box
 
-_Found = tuple[Ints, Floats, dict[int, Box | None]]
+_Found = tuple[Reviewed, dict[int, Box | None]]
 _LARGEST_BATCH = 300
 _MODES = {"missing": "Probably missing", "doubtful": "Probably wrong"}
 
@@ -43,7 +43,7 @@ class Review(QWidget):
         self._shown: dict[int, float] = {}
         self._boxes: dict[int, Box | None] = {}
         self.struck: set[int] = set()
-        self._shows_closest = False
+        self._shows_closest, self._count = False, 0
         self.title, self.hint = ShortLabel(style="heading"), label(style="quiet", wrap=True)
         self.mode = choice("What to review", _MODES)
         self.mode.currentIndexChanged.connect(self._start)
@@ -120,16 +120,17 @@ class Review(QWidget):
         most = 2 * cells.columns * (self.grid.height() // cells.row_height + 1)
 
         def find(suggestions: Suggestions, tagger: str, task: Task) -> _Found:
-            ids, confidences = suggestions.for_tag(tag, not missing, tagger, task)
-            return ids, confidences, suggestions.boxes(tag, ids[:most], tagger, task)
+            found = suggestions.for_tag(tag, not missing, tagger, task, most)
+            first = found.photos[:most]
+            return found, dict(zip(first.tolist(), found.find_boxes(first), strict=True))
 
         def show(found: _Found) -> None:
-            self._boxes = found[2]
+            (photos, confidences, self._count, _), self._boxes = found
             self.close_up.setVisible(any(self._boxes.values()))
             self.grid.empty_text = "Done: no photo is left to review for this tag."
             if missing:
-                self.counted.emit(tag, int((found[1] >= SHOWN_CONFIDENCE).sum()))
-            self._show_batch(*found[:2])
+                self.counted.emit(tag, self._count)
+            self._show_batch(photos, confidences)
 
         if self.isVisible():
             self._session.tagging.ask(find, show, self._clear, "review", Urgency.REVIEW)
@@ -151,7 +152,7 @@ class Review(QWidget):
             )
         elif self._missing and size:
             self.hint.setText(
-                f"{counted(likely, 'photo')} probably missing. Say no to any that does not "
+                f"{counted(self._count, 'photo')} probably missing. Say no to any that does not "
                 "show it, then accept the rest."
             )
         self.grid.show_photos(ids[:size], from_top=not seen or not size)
@@ -170,8 +171,19 @@ class Review(QWidget):
         self.accept.setVisible(bool(len(self.grid.ids)))
 
     def _ask_to_accept_above(self) -> None:
-        above = self._ids[percent(self._confidences) >= self.level.value()]
-        struck, tag = np.isin(above, list(self.struck)), self.tag
+        """A large library has been read only as far as the batch needed, so all is read now."""
+        tag = self.tag
+
+        def find(suggestions: Suggestions, tagger: str, task: Task) -> Reviewed:
+            return suggestions.for_tag(tag, False, tagger, task)
+
+        def offer(found: Reviewed) -> None:
+            self._offer(tag, found.photos[percent(found.confidences) >= self.level.value()])
+
+        self._session.tagging.ask(find, offer, self._clear, "accept", Urgency.REVIEW)
+
+    def _offer(self, tag: str, above: Ints) -> None:
+        struck = np.isin(above, list(self.struck))
         if not len(above):
             self._session.noticed.emit(f"No photo reaches {self.level.value()}%.")
             return

@@ -123,9 +123,10 @@ class LearnedDetectors(Detectors):
     def standing(self, rows: Ints, originals: Ints) -> Floats:
         """Return the z-score of each row's fit to each tag. No example sees itself.
 
-        `originals` are the rows themselves, or the examples of which they are near copies.
+        `originals` are the rows themselves, or the examples of which they are near copies, or -1.
         """
-        unseen: Floats = self.fits(rows) - self.own_pull[originals].toarray()
+        pull = self.own_pull[originals].toarray() * (originals >= 0)[:, None]
+        unseen: Floats = self.fits(rows) - pull
         return (unseen - self.mean) / self.spread
 
     def with_boxes(self, confidences: Floats, standing: Floats) -> Floats:

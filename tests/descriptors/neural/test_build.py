@@ -17,13 +17,20 @@ def tower(graph, layer):
 
 
 def cosines(built, layer, samples):
-    vectors = runtime.run(runtime.open_session(built.graph, built.provider), samples)
+    vectors = runtime.run(runtime.open_session(built.graph), samples)
     return (vectors * unit(np.reshape(samples, (-1, 16)) @ layer[0] + layer[1])).sum(1)
 
 
 def test_smoothing_meets_halfway_between_input_and_weight():
-    low, high = np.array([-16.0, -1]), np.array([2.0, 9])
-    assert_allclose(smoothing(low, high, np.array([[1.0, -4], [1, 0.5]])), [2, 3])
+    low, high = np.array([-20.0, -1, 0]), np.array([2.0, 9, 9])
+    assert_allclose(smoothing(low, high, np.array([[3.0, -4], [1, 0], [0, 9]])), [2, 3, 1])
+
+
+def test_a_channel_that_was_quiet_on_the_samples_does_not_spoil_the_others():
+    quiet = [sample * (np.arange(16) > 0).astype(np.float32) for sample in SAMPLES]
+    built = build.fastest(tower, layer := (WEIGHT, np.zeros(16)), quiet)
+    assert built.precision == build.INT8
+    assert cosines(built, layer, SAMPLES).min() > 0.999
 
 
 def test_no_two_neighbouring_products_can_overflow_16_bits():
@@ -35,19 +42,14 @@ def test_no_two_neighbouring_products_can_overflow_16_bits():
 
 def test_int8_is_chosen_where_it_agrees():
     layer = WEIGHT, np.zeros(16)
-    built = build.fastest(tower, layer, SAMPLES, [])
-    assert built.precision == "int8"
+    built = build.fastest(tower, layer, SAMPLES)
+    assert built.precision == build.INT8
     assert cosines(built, layer, SAMPLES).min() > 0.99
 
 
 def test_a_failed_int8_check_keeps_float32():
     # The bias cancels a large common input, and what is left is finer than one int8 step.
     layer, samples = (WEIGHT, -1000 * WEIGHT.sum(0)), [sample + 1000 for sample in SAMPLES]
-    built = build.fastest(tower, layer, samples, [])
+    built = build.fastest(tower, layer, samples)
     assert built.precision == "float32"
     assert cosines(built, layer, samples).min() > 0.9999
-
-
-def test_an_accelerator_that_does_not_work_is_passed_over(recwarn):
-    built = build.fastest(tower, (WEIGHT, np.zeros(16)), SAMPLES, ["AbsentExecutionProvider"])
-    assert (built.provider, built.precision) == (runtime.CPU, "int8")
