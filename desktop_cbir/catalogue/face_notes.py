@@ -35,6 +35,10 @@ class FaceNotes:
         rows = ((step, note, *astuple(box), seconds, photo) for photo, (box, seconds) in faces)
         self._db.many(sql, rows)
 
+    def any(self, note: str) -> bool:
+        """Return whether a note was ever made."""
+        return bool(self._db.value("SELECT 1 FROM face_notes WHERE note = ? LIMIT 1", note))
+
     def all(self) -> list[FaceNote]:
         """Return the notes that count, the oldest first."""
         sql = """SELECT step, note, photos.id, seconds, box_left, box_top, box_right, box_bottom

@@ -1,7 +1,8 @@
 """Questions about the photos that a library covers."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -215,16 +216,22 @@ class Photos:
         rows = self._db.stream(sql, listed(but))
         return {scope.relative(home)[:-1]: count for home, count in rows}
 
-    def tag_counts(self, scope: Scope) -> dict[str, int]:
-        """Return how many photos carry each tag or a tag below it, for every level."""
-        sql = f"""WITH RECURSIVE level(photo, name, rest) AS (
-                      SELECT photo, '', tag || '|' FROM photos CROSS JOIN tags ON photo = id
+    def tag_counts(self, scope: Scope, covers: Mapping[int, int]) -> dict[str, int]:
+        """Return how many photos carry each tag or a tag below it, for every level.
+
+        A file among the `covers` counts as the one that is shown in its place.
+        """
+        sql = f"""WITH RECURSIVE shown(file, cover) AS MATERIALIZED (
+                      SELECT CAST(key AS INTEGER), value FROM json_each(?)
+                  ), level(photo, name, rest) AS (
+                      SELECT coalesce(cover, photo), '', tag || '|'
+                      FROM photos CROSS JOIN tags ON photo = id LEFT JOIN shown ON file = photo
                       WHERE photos.{self._inside(scope)}
                       UNION ALL
                       SELECT photo, name || substr(rest, 1, instr(rest, '|')),
                              substr(rest, instr(rest, '|') + 1) FROM level WHERE rest != '')
                   SELECT name, count(DISTINCT photo) FROM level WHERE name != '' GROUP BY name"""
-        return {name[:-1]: count for name, count in self._db.stream(sql)}
+        return {name[:-1]: count for name, count in self._db.stream(sql, json.dumps(covers))}
 
     def stacks(self, scope: Scope) -> list[Ints]:
         """Return pairs of ids: a file, and the one of its shot that is shown in its place."""

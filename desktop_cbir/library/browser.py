@@ -88,7 +88,7 @@ class Browser:
 
     def tag_counts(self) -> dict[str, int]:
         """Return how many files carry each tag or one below it, for every level."""
-        return self._photos.tag_counts(self._scope)
+        return self._photos.tag_counts(self._scope, {})
 
     def tag_names(self) -> list[str]:
         """Return every tag in use, in any folder."""
@@ -111,7 +111,9 @@ class Browser:
     def tag_tree(self, albums: bool) -> dict[str, int]:
         """Return how many photos have each album, or each other tag. Letter case does not count."""
         own, names = set(self.albums()), dict[str, str]()
-        counts, tree = self.tag_counts(), dict[str, int]()
+        behind = self.stacks.behind()
+        covers = dict(zip(behind.tolist(), self.stacks.covers(behind).tolist(), strict=True))
+        counts, tree = self._photos.tag_counts(self._scope, covers), dict[str, int]()
         used = (tag for tag in self.tag_names() if (tag in own) == albums)
         wanted = {level for tag in used for level in [tag, *ancestors(tag) * (not albums)]}
         for tag in sorted(wanted & counts.keys()):

@@ -76,9 +76,9 @@ class Editor:
         """Put tags on photos, some of them perhaps at a box."""
         return self.step(label, lambda: self._labels.add(self.spread(pairs), TYPED), boxes)
 
-    def remove(self, pairs: Pairs) -> Edited:
+    def remove(self, pairs: Pairs, label: str = "Remove Tag") -> Edited:
         """Take tags off photos."""
-        return self.step("Remove Tag", lambda: self._labels.remove(self.spread(pairs)))
+        return self.step(label, lambda: self._labels.remove(self.spread(pairs)))
 
     def reject(self, pairs: Pairs) -> Edited:
         """Turn suggestions down."""

@@ -17,6 +17,7 @@ from desktop_cbir.search.rounds import Round
 
 QUESTIONS = 10
 _MOST_DOUBTED = 2
+_FEW_IN_A_MONTH = 4
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,10 @@ def arrange(library: Library, how: Arrangement, result: Round | None, query: Que
     allowed, divided = months_of(browser, how.where, how.sort)
     if result is None:
         ids = allowed[_among_duplicates(how, allowed)[0]]
-        return Listing(ids, months=divided(ids) if how.copies != "only" else [])
+        months = divided(ids) if how.copies != "only" else []
+        # Headings would scatter the few photos of an album or a tag over many empty rows.
+        is_scattered = how.where.tags and len(ids) < _FEW_IN_A_MONTH * len(months)
+        return Listing(ids, months=[] if is_scattered else months)
     covers, ranked = browser.stacks.covers(allowed), result.results()[0]
     cut, seen = result.match_count(query.cut), query.seen_up_to
     listed = np.flatnonzero(np.isin(ranked[: cut if result.is_exact else None], covers))

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Ints, unit, without
+from desktop_cbir.base.arrays import NO_ROWS, Ints, unit, without
 from desktop_cbir.base.boxes import Place
 from desktop_cbir.base.tasks import UNWATCHED, Task
 from desktop_cbir.base.text import leaf
 from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.cache import close_up_kind
+from desktop_cbir.catalogue.face_notes import TAKEN_OUT
 from desktop_cbir.catalogue.files import is_as_scanned
 from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.snapshots import take_snapshot
@@ -107,6 +108,11 @@ class Recogniser:
         found = _found(tagger, numbers[tagger.faces.originals[numbers] == numbers])
         order = {photo: at for at, photo in enumerate(np.asarray(photos).tolist())}
         return sorted(found, key=lambda face: order[face.photo])
+
+    def refused(self, tag: str) -> Ints:
+        """Return the photos whose only face like a person's was taken out of their group."""
+        tagger = self.tagger(UNWATCHED) if self._catalogue.face_notes.any(TAKEN_OUT) else None
+        return tagger.refused(tag) if tagger and tag in tagger.columns else NO_ROWS
 
     def in_picture(self, photo: int, picture: int | None, task: Task) -> list[FoundFace]:
         """Return the faces in a still, or in one frame of a video."""

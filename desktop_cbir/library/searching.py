@@ -53,7 +53,7 @@ class Searching:
         self._recogniser = recogniser
         self._catalogue, self._scope, self._names = catalogue, scope, names
         self._snapshots, self._encoder = snapshots, encoder
-        self.facts = Facts(catalogue, scope, stacks)
+        self.facts = Facts(catalogue, scope, stacks, recogniser.refused)
         self._known: tuple[object, KnownNames] | None = None
         self._last_read: tuple[Parser, ParsedText] | None = None
         catalogue.searches.reword(scope.id, lambda text: reworded(text, self.parser()))

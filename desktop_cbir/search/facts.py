@@ -3,6 +3,8 @@
 A stack is one photo from here on. Whatever holds for one of its files holds for its cover.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, locate
@@ -27,9 +29,15 @@ def is_graded(term: Term) -> bool:
 
 
 class Facts:
-    """Answers with photo ids. Only the measures of the pixels are kept between calls."""
+    """Answers with photo ids. Only the measures of the pixels are kept between calls.
 
-    def __init__(self, catalogue: Catalogue, scope: Scope, stacks: Stacks) -> None:
+    `refused` returns the photos whose face the user took out of a person's group.
+    """
+
+    def __init__(
+        self, catalogue: Catalogue, scope: Scope, stacks: Stacks, refused: Callable[[str], Ints]
+    ) -> None:
+        self._refused = refused
         self._catalogue, self._scope, self.stacks = catalogue, scope, stacks
         self._measures: tuple[int, Ints, Measures] | None = None
 
@@ -64,6 +72,7 @@ class Facts:
             named_in = catalogue.people.photos_by_tag()
             having += [photo for tag in people for photo in named_in[tag]]
         denied = [photo for photo, name, state in labels if name in tags and state in DENIED]
+        denied += [photo for tag in people for photo in self._refused(tag).tolist()]
         yes, no = (self.stacks.covers(np.array(photos, np.int64)) for photos in (having, denied))
         return np.unique(yes), np.setdiff1d(no, yes)
 

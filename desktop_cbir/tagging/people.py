@@ -90,6 +90,11 @@ class PeopleTagger:
         order = best(confidences := self.confidences(photos, [self.columns[tag]])[:, 0])
         return photos[order], confidences[order]
 
+    def refused(self, tag: str) -> Ints:
+        """Return the photos with a face that is not a person's, and no other that probably is."""
+        photos = np.unique(self.faces.photos[self._people[self.columns[tag]].refused])
+        return photos[self.confidences(photos, [self.columns[tag]])[:, 0] < SHOWN_CONFIDENCE]
+
     def doubtful(self, tag: str) -> tuple[Ints, Floats]:
         """Return the folder's photos whose named face is unlike the person's others."""
         faces, person = self.faces, self._people[self.columns[tag]]

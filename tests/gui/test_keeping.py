@@ -2,6 +2,7 @@
 
 import shutil
 
+import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 
@@ -108,3 +109,33 @@ def test_two_photos_share_one_zoom_and_one_of_them_gets_the_stars(launch, own):
     assert user.dialog().grab().toImage() != before
     user.keys(Key.Key_Down, "2", "4", (Key.Key_Z, CONTROL), Key.Key_Escape)
     assert stars(user.session.library) == {"2.jpg": 2}
+
+
+def test_new_words_replace_an_example_search_that_has_had_a_round(user):
+    user.tag(["blue/0.jpg", "blue/1.jpg"], "sky")
+    user.select("red/0.jpg")
+    user.keys("s")
+    assert user.view.bar.picture.isVisible()
+    user.toggle("red/1.jpg", True)
+    user.press("Next round")
+    user.keys((Key.Key_F, CONTROL), "sky", Key.Key_Return)
+    assert {path[:4] for path in user.names(user.session.browser.matches())} == {"blue"}
+    assert not user.view.bar.picture.isVisible()
+
+
+def test_the_keys_zoom_a_comparison_on_its_middle(user):
+    user.keys(Key.Key_Home, (Key.Key_Right, SHIFT), "c", Key.Key_Plus, Key.Key_Plus)
+    for picture in user.dialog().pictures:
+        assert picture.zoom > 2
+        assert picture.middle.toTuple() == pytest.approx((0.5, 0.5), abs=0.02)
+
+
+def test_a_stack_counts_once_beside_its_tag(launch, own):
+    for name in "a.jpg", "a-edited.jpg":
+        pictures.save_with(own / name, len(name), "2020:05:01 10:00:00")
+    (user := launch({"writing": False})).open(own)
+    user.tag(user.shown(), "pair")
+    user.view.sidebar.sections.choose("Tags")
+    user.settle()
+    assert len(user.tags()) == 2
+    assert user.view.sidebar.tags.tree.entries["pair"].text(1) == "1"

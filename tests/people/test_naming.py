@@ -101,6 +101,8 @@ def test_a_face_taken_out_is_not_suggested_once_its_group_has_a_name(family):
     assert paths(family.face_groups()[0]) == WITH_ANA
     family.name_faces(family.face_groups()[0], "Ana")
     assert likely(family, "People|Ana") == set()
+    for search in family.search(text="Ana"), family.search(tag="People|Ana"):
+        assert paths(search.matches()) == WITH_ANA
     assert family.undo() and family.undo() and "sister.jpg" in paths(family.face_groups()[0])
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QListWidget, QWidget
 
 from desktop_cbir.base.arrays import Ints
@@ -24,6 +26,9 @@ def ask_for_album(
     known.setHidden(not albums)
     known.currentTextChanged.connect(name.setText)
     known.itemDoubleClicked.connect(dialog.accept)
+    down = QShortcut(Qt.Key.Key_Down, name, lambda: known.setCurrentRow(0))
+    down.activated.connect(known.setFocus)
+    down.setContext(Qt.ShortcutContext.WidgetShortcut)
     name.textChanged.connect(lambda typed: dialog.go.setEnabled(bool(tidy_tag(typed))))
     dialog.go.setEnabled(False)
 

@@ -184,6 +184,7 @@ class PeopleDialog(Dialog):
             self._change("Rename Tag", lambda: editor.rename(entry.name, name))
         else:
             self._change("Name Faces", lambda: editor.name(places, name))
+            self._session.noticed.emit(f"{name.strip()} is now listed below the unnamed groups.")
 
     def _take_out(self) -> None:
         entry, places = self._entry, self._places()

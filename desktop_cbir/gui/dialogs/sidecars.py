@@ -16,7 +16,7 @@ def ask_about_sidecars(parent: QWidget, session: Session) -> None:
     sidecars, dialog = session.sidecars, Dialog(parent, "Sidecars", "Write sidecars")
     text = (
         "Sidecars are small XMP files beside your photos, from which other programs read your "
-        f"tags. They are out of date for {counted(len(sidecars.stale), 'file')}. "
+        f"tags and stars. They are out of date for {counted(len(sidecars.stale), 'file')}. "
         "Writing them changes no photo."
     )
     reasons = [f"{readable(path)}: {why}" for path, why in sidecars.skipped.items()][:_MOST_REASONS]

@@ -37,7 +37,6 @@ class Zoomer(QGraphicsView):
         self.setScene(QGraphicsScene(self))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setBackgroundBrush(Qt.GlobalColor.black)
-        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._item = self.scene().addPixmap(QPixmap())
@@ -179,10 +178,17 @@ class Zoomer(QGraphicsView):
         return QRectF(*self._corners).normalized() & self.sceneRect() if self._corners else QRectF()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_to(self.zoom * 1.002 ** event.angleDelta().y())
+        self._zoom_at(event.position(), self.zoom * 1.002 ** event.angleDelta().y())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.zoom_to(max(self._to_pixels, 2) if self.zoom == 1 else 1)
+        self._zoom_at(event.position(), max(self._to_pixels, 2) if self.zoom == 1 else 1)
+
+    def _zoom_at(self, pointer: QPointF, zoom: float) -> None:
+        """Zoom, and keep what is under the pointer there. The keys zoom on the middle."""
+        before = self.mapToScene(pointer.toPoint())
+        self.zoom_to(zoom)
+        middle = self.mapToScene(self.viewport().rect().center())
+        self.centerOn(middle + before - self.mapToScene(pointer.toPoint()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.zoom_to(self.zoom)

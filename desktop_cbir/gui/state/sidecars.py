@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop_cbir.base.arrays import NO_ROWS, Ints
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.text import counted
 from desktop_cbir.gui.state.folder import OpenFolder
 from desktop_cbir.library.exporter import Audience, Export
 
@@ -56,7 +57,7 @@ class Sidecars(QObject):
         if self._is_due:
             return
         library, writes = self._folder.library, self.automatic or self._is_asked
-        exporter, self._is_asked = library.exporter, False
+        exporter, was_asked, self._is_asked = library.exporter, self._is_asked, False
         how = Export("xmp", None, self._folder.preferences["naming"], unasked=True)
 
         def work(task: Task) -> _Found:
@@ -69,7 +70,13 @@ class Sidecars(QObject):
             paths = library.names.paths({photo for photo, _ in pairs})
             return stale, skipped, {pair: paths[pair[0]] for pair in pairs}
 
-        self._folder.keeper.submit(work, self._show, "sidecars")
+        def show(found: _Found) -> None:
+            if was_asked:
+                left = f"{counted(len(found[0]), 'sidecar')} could not be written."
+                self._folder.noticed.emit(left if len(found[0]) else "The sidecars are written.")
+            self._show(found)
+
+        self._folder.keeper.submit(work, show, "sidecars")
 
     def look_for_programs(self) -> None:
         """Find out which other programs are in use."""

@@ -51,6 +51,14 @@ class Tagging(QObject):
         notice = f"Added {counted(len(ids), 'photo')} to {leaf(tag)}."
         self.edit("Add to Album", lambda: self._editor.add_to_album(ids, tag), notice)
 
+    def take_out_of_album(self, ids: Ints, tag: str) -> None:
+        """Take photos out of an album."""
+        label, notice = (
+            "Take Out of Album",
+            f"Took {counted(len(ids), 'photo')} out of {leaf(tag)}.",
+        )
+        self.edit(label, lambda: self._editor.remove(with_tag(ids, tag), label), notice)
+
     def set_learned(self, tag: str, is_learned: bool) -> None:
         """Make a tag an album, or an album a tag."""
         self._folder.editor.submit(lambda _: self._editor.set_learned(tag, is_learned))

@@ -28,7 +28,7 @@ class MembershipPlot(QWidget):
         self._session = session
         self.guesses: list[PhotoPseudoLabel] = []
         self.caption = ShortLabel()
-        self.plot = new_plot("Memberships", "Trust (membership)", "Guesses", (2, 1))
+        self.plot = new_plot("Memberships", "Trust (membership)", "Share", (2, 1))
         enter = QShortcut(Qt.Key.Key_Return, self.plot, lambda: self.list_guesses(self.guesses))
         enter.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.plot.scene().sigMouseClicked.connect(self._bar_clicked)

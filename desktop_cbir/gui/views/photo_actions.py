@@ -58,7 +58,7 @@ class PhotoActions(QObject):
 
         def take_out(albums: list[str]) -> None:
             if len(tags) == 1 and tags[0] in albums:
-                self._session.tagging.remove(selected, tags[0])
+                self._session.tagging.take_out_of_album(selected, tags[0])
             else:
                 self._session.noticed.emit("Open an album first. No file is ever deleted here.")
 

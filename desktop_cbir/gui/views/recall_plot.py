@@ -86,7 +86,8 @@ class RecallPlot(QWidget):
             return
         self.point.setPos(*place)
         right = "–".join(dict.fromkeys(f"{100 * end:.0f}" for end in tally.precision_range(cut)))
-        self.caption.setText(f"{right}% right, about {min(place[0], 0.99):.0%} found")
+        known = f"{right}% right, about {min(place[0], 0.99):.0%} found"
+        self.caption.setText("Mark a few, to see how many are right" if right == "0–100" else known)
         self.plot.setAccessibleDescription(self.caption.text())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

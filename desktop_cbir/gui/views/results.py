@@ -40,6 +40,8 @@ _QUESTION_WIDTH, _STRIP_HEIGHT = 130, 130
 def _advice(listing: Listing) -> str:
     if len(listing.doubted):
         return "A mark with “Sure?” disagrees with your others. Please look at it again."
+    if not len(listing.questions):
+        return "Point at those with a ? to say Yes or No, then press Next round."
     others = " and any with a ? below" * bool(len(listing.asked_in_place))
     return f"Point at these{others} to say Yes or No, then press Next round."
 

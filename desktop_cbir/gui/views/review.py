@@ -73,7 +73,7 @@ class Review(QWidget):
         self.tag = tag
         with QSignalBlocker(self.mode):
             self.mode.setCurrentIndex(doubtful)
-        self.title.setText(f"Review “{tag}”")
+        self.title.setText(f"Review “{tag.replace('|', ' › ')}”")
         self.grid.set_row_height(self._session.preferences["thumbnail_size"])
         self._start()
 

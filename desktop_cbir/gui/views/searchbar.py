@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, Qt, Signal
@@ -102,12 +103,12 @@ class SearchBar(QWidget):
                 if len(unread) == len(parsed.terms):
                     ask_for_recommended(self, session)
                     return
-            # New words replace an old search by words, but join example photos and first marks.
+            # New words replace an old search, but join examples and marks that had no round yet.
             if marks_hold is False:
                 self._finder.start(
                     text=text, examples=query.examples, pictures=query.pictures, tag=query.tag
                 )
-            elif marks_hold or not old or old == _subjects(parsed):
+            elif marks_hold or old == _subjects(parsed) or not (old or query.round):
                 self._finder.refine(text=text)
             else:
                 self._finder.start(text=text)
@@ -135,17 +136,21 @@ class SearchBar(QWidget):
             image.save(str(path := Path(folder, "pasted.png")), quality=90)
             return self._session.library.searching.picture(path)
 
-    def _thumbnail(self, example: Cutout) -> bytes:
-        return self._session.library.browser.thumbnail(example.picture) or b""
+    def _example(self) -> Cutout | None:
+        """Return the first picture that is being searched for."""
+        query = self._finder.query
+        rows = self._session.library.browser.rows(query.examples[:1]) if query.examples else {}
+        stored = (Cutout(b"", None, row.picture, None) for row in rows.values())
+        return next(chain(query.pictures, stored), None)
 
     def _show(self) -> None:
-        finder, query = self._finder, self._finder.query
+        finder, query, browser = self._finder, self._finder.query, self._session.library.browser
         self.box.show_search(query.text)
-        pixmap = QPixmap()
-        if query.pictures and pixmap.loadFromData(
-            query.pictures[0].jpeg or self._thumbnail(query.pictures[0])
+        pixmap, example = QPixmap(), self._example()
+        if example and pixmap.loadFromData(
+            example.jpeg or browser.thumbnail(example.picture) or b""
         ):
-            if not (example := query.pictures[0]).jpeg and example.box:  # A face is not stored.
+            if not example.jpeg and example.box:  # A face is not stored.
                 pixmap = pixmap.copy(within(pixmap.rect().toRectF(), example.box).toAlignedRect())
             ratio = self.devicePixelRatioF()
             pixmap = pixmap.scaledToHeight(
