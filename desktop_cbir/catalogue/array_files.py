@@ -37,9 +37,8 @@ def _read(path: Path) -> Arrays:
                 with archive.open(member) as stream:
                     arrays.append(np.lib.format.read_array(stream))
                     stream.read()  # Its checksum is tested at its end.
-    except FileNotFoundError:
-        return []
     except Exception:  # Damage can raise anything that the two parsers do.
-        log(f"The search index {path.name} is damaged, and is being rebuilt.")
+        state = "damaged" if path.exists() else "missing"
+        log(f"The search index {path.name} is {state}, and is being built.")
         return []
     return arrays

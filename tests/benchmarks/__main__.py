@@ -7,7 +7,8 @@ import sys
 import desktop_cbir  # noqa: F401  (before numpy, as in the window and the commands)
 from tests.benchmarks.measuring import DATA
 
-SPEED = ["indexing", "neural", "migration", "rounds", "window", "search_box", "commands"]
+SPEED = ["indexing", "neural", "migration", "rounds", "waiting", "window", "search_box"]
+SPEED += ["commands"]
 QUALITY = ["retrieval", "small_things", "matches", "annotation", "regions", "models", "precision"]
 QUALITY += ["teaching", "people", "phrases", "everyday_searches", "window_boxes", "facts"]
 QUALITY += ["safety", "damage", "identity", "places", "writing", "videos", "duplicates", "spares"]

@@ -17,11 +17,13 @@ from desktop_cbir import Box, Crop, Library
 from desktop_cbir.base.arrays import unit
 from desktop_cbir.base.boxes import is_same_thing
 from desktop_cbir.base.tasks import UNWATCHED
+from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.install import install
 from desktop_cbir.evaluation import teaching
 from desktop_cbir.evaluation.measures import average_precision
 from desktop_cbir.evaluation.truth import read_truth
 from desktop_cbir.learning.faces.grouping import group_faces
+from tests.benchmarks.libraries import seconds_to_index
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
 
 MODEL = DATA.parent / "models" / "faces"
@@ -37,6 +39,7 @@ def use_own_models():
     for each in built:
         shutil.copytree(each, folder / each.name, dirs_exist_ok=True)
     os.environ["DESKTOP_CBIR_MODELS"] = str(folder)
+    install("faces", None if on_disk("faces") else MODEL)
 
 
 @contextmanager
@@ -255,22 +258,17 @@ def group_many(count=100_000):
     print(seconds, *((both @ (both - 1)) / (sizes @ (sizes - 1)) for sizes in (ours, theirs)))
 
 
-def speed(repeats=3):
+def camera_sized():
+    """Return a folder of the first 200 scenes of `objects`, enlarged to a camera's size."""
+    if not ((folder := SCRATCH / "camera-sized-200") / "199.jpg").exists():
+        for number, scene in enumerate(scenes(200, (4000, 3000))):
+            save(scene, folder / f"{number:03}.jpg")
+    return folder
+
+
+def speed():
     use_own_models()
-    for number, scene in enumerate(scenes(200, (4000, 3000))):
-        save(scene, (folder := SCRATCH / "camera-sized-200") / f"{number:03}.jpg")
-    times = {False: [], True: []}
-    for with_faces in [*times] * repeats:
-        shutil.rmtree(use_home("fresh"), ignore_errors=True)
-        with Library.open(folder, "siglip2") as library:
-            if with_faces:
-                library.add_model("faces", MODEL)
-            start = time.perf_counter()
-            library.index()
-            times[with_faces].append(time.perf_counter() - start)
-    alone, both = map(np.median, times.values())
-    detail = f"{both:.1f} s against {alone:.1f} s"
-    yield Figure("indexing with faces, times siglip2 alone", both / alone, None, 1.4, detail)
+    alone = seconds_to_index(camera_sized(), descriptor="siglip2")
     code = f"from {__name__} import group_many; group_many()"
     child = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE)
     with peak_memory(child.pid) as peak:

@@ -10,11 +10,11 @@ from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.catalogue.quantisers import update_cells
 from desktop_cbir.descriptors.descriptor import CLASSIC
 from desktop_cbir.vectors.codecs import pack
-from tests.benchmarks import teaching
+from tests.benchmarks import people, teaching
 from tests.benchmarks.libraries import list_without_files
 from tests.benchmarks.measuring import DATA, SCRATCH, use_home
 
-FOLDER, FACE_MODELS = SCRATCH / "rounds-photos", DATA.parent / "models" / "faces"
+FOLDER = SCRATCH / "rounds-photos"
 
 
 def originals(library):
@@ -65,7 +65,7 @@ def fill(count):
     use_home("objects-with-faces")
     with Library.open(DATA / "objects", "siglip2") as library:
         library.add_model("dinov2")
-        library.add_model("faces", FACE_MODELS)
+        library.add_model("faces", people.MODEL)
         library.index()
         scenes, scene_kinds = originals(library)
     shutil.rmtree(use_home(f"rounds-{count}"), ignore_errors=True)
@@ -73,7 +73,7 @@ def fill(count):
     random, copied = np.random.default_rng(0), min(count, len(kinds))
     with Library.open(FOLDER, "siglip2") as library:
         library.add_model("dinov2")
-        library.add_model("faces", FACE_MODELS)
+        library.add_model("faces", people.MODEL)
         for copy in range(count // copied):
             add_copy(library, copy, scenes | corel, kinds, random, copied)
         add_copy(library, "scene", scenes, scene_kinds, random, count // 10)
@@ -88,6 +88,7 @@ def perturbed(count):
     The copies have the faces of `objects`, over and over. A path starts with its category. The
     library is kept between runs.
     """
+    people.use_own_models()
     if not (complete := SCRATCH / f"rounds-{count}" / "complete").exists():
         fill(count)
         complete.touch()

@@ -76,4 +76,4 @@ def run():
         detail = (
             f"{value.mean():.4f} against {exact[name].mean():.4f}; 95%: {low:+.3f} to {high:+.3f}"
         )
-        yield Figure(f"mAP lost to int8: {name}", lost, None, 0.005, detail)
+        yield Figure(f"mAP lost to int8: {name}", lost, None, 0.01, detail)

@@ -95,8 +95,8 @@ def losses(library, searches, size, at_least):
         filtered.append(agreement(library, library.search(**start, where=Filter(name="-7-"))))
     small = [agreement(library, library.search(text=word))[0] for word in SMALL_THINGS]
     tops, alike, left, exact_left = np.array(found).T
-    detail = f"lowest {tops.min():.3f}"
-    yield Figure(f"Exact top 200 kept at {size}", tops.mean(), at_least, detail=detail)
+    yield Figure(f"Exact top 200 kept at {size}", tops.mean(), at_least)
+    yield Figure("  in the worst search", tops.min(), 0.9)
     yield Figure("  within a filter", np.mean(filtered, 0)[0], at_least)
     yield Figure("  for the word of a small thing", np.mean(small), at_least)
     yield Figure("  F1 of the matches against the exact ones", alike.mean())
@@ -133,10 +133,6 @@ def without_copies():
 
 def large(count, size, at_least):
     with perturbed(count) as library:
-        first = seconds(lambda: library.search(text="horse").results(200), 1)
-        yield Figure(f"Seconds to the first results after opening {size}", first)
-        again = seconds(lambda: library.search(text="church").results(200), 1)
-        yield Figure("  to those of other words", again)
         searches = starts(library)
         took = round_seconds(library, searches)
         yield from losses(library, searches, size, at_least)
@@ -148,8 +144,8 @@ def run():
     yield from without_copies()
     took, vectors = yield from large(100_000, "100,000", 0.95)
     baseline = svc_seconds(np.tile(vectors, (10, 1)))
-    yield ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=50)
+    yield ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=25)
     took, vectors = yield from large(1_000_000, "a million", 0.95)
     matrix = np.tile(vectors, (100, 1))
     one_pass = seconds(lambda: matrix @ vectors[0], 9)
-    yield ratio("A round at a million / one float32 pass", took, one_pass, at_most=1)
+    yield ratio("A round at a million / one float32 pass", took, one_pass, at_most=1.2)

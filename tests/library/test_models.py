@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from desktop_cbir import Box, Cancelled, Crop, FolderError, InputError, Library
+from desktop_cbir.base import locations
 from desktop_cbir.cli import run
 from tests import clips, tiny_model
 
@@ -51,6 +52,41 @@ def test_a_model_joins_the_search_once_it_has_seen_the_folder(tiny_files, own, i
     assert search.results(None) != alone
     library.remove_model("tiny")
     assert search.results(None) == alone
+
+
+def test_the_model_that_reads_words_runs_first_and_another_needs_no_file(
+    tiny_files, dinov2, own, indexed
+):
+    library, stages = indexed(), []
+    library.add_model("dinov2")
+    library.add_model("tiny", model_from=tiny_files)
+    tiny_model.fill(own, 3)
+
+    def unplug(progress):
+        stages.append(progress.stage)
+        if progress.stage == "Indexing with dinov2" and own.exists():
+            own.rename(own.with_name("away"))
+
+    assert library.index(unplug).read == 3
+    assert [stage for stage in dict.fromkeys(stages) if stage.startswith("Indexing")] == [
+        "Indexing with tiny",
+        "Indexing with dinov2",
+    ]
+    assert library.descriptors.coverage(dinov2).described == 3
+
+
+def test_a_model_keeps_its_build_and_its_vectors_until_it_is_rebuilt(joined, tiny_files, home, own):
+    joined.add_tags({"red 0.png": ["kept"]})
+    manifest = next(locations.models_folder().glob("tiny-*/manifest.json"))
+    manifest.write_text(manifest.read_text().replace("float32", "older"))
+    assert joined.index().read == 48
+    joined.add_model("tiny", model_from=tiny_files)
+    assert joined.index().read == 0
+    assert run(["models", str(own), "--rebuild", "tiny", "--model-from", str(tiny_files)]) == 0
+    assert vector_bytes(home) == 0
+    assert (joined.index().read, joined.tags()) == (48, {"kept": 1})
+    with pytest.raises(InputError, match="no build"):
+        joined.rebuild_model("classic")
 
 
 def test_a_plain_join_gives_the_whole_pictures_of_each_model_an_equal_share(joined):
