@@ -1,6 +1,7 @@
 """Array types, and the few operations on them that every numerical layer shares."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -101,9 +102,12 @@ def without(values: Ints, others: Ints) -> Ints:
     return values[~np.isin(values, others)]
 
 
+@lru_cache(maxsize=64)
 def sampled(total: int, count: int) -> Ints:
     """Return at most `count` random numbers below `total`, in order, and the same each time."""
-    return np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+    numbers = np.sort(np.random.default_rng(0).choice(total, min(count, total), replace=False))
+    numbers.flags.writeable = False
+    return numbers
 
 
 def k_means(points: Floats, centres: Floats) -> Floats:

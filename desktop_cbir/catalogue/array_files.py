@@ -1,16 +1,19 @@
-"""Arrays that take long to work out from a file of vectors, kept in files beside it."""
+"""Arrays that take long to work out from a file of vectors, kept in files beside it.
 
-import zipfile
+A file holds one NumPy record, and is mapped to read. Its name ends in a key and a checksum.
+"""
+
+import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from desktop_cbir.base.arrays import Arrays, Make
 from desktop_cbir.base.files import written_aside
 from desktop_cbir.base.log import log
-
-SUFFIX = ".index"
 
 
 def kept(vectors: Path, key: int, name: str, make: Make) -> Arrays:
@@ -18,27 +21,34 @@ def kept(vectors: Path, key: int, name: str, make: Make) -> Arrays:
 
     `make` is given the outdated arrays, if there are any.
     """
-    path = Path(f"{vectors}.{name}{SUFFIX}")
-    stored = _read(path)
-    is_whole = bool(stored) and stored[0][1] == len(stored) - 1
-    if is_whole and stored[0][0] == key:
-        return stored[1:]
-    arrays = make(stored[1:] if is_whole else [])
-    with suppress(OSError), written_aside(path) as file:  # A full disk must not stop a search.
-        np.savez(file, [key, len(arrays)], *arrays)
-    return arrays
+    stem = f"{vectors.name}.{name}"
+    files = sorted(vectors.parent.glob(f"{stem}.*.index"), key=lambda f: f"{key:x}" not in f.name)
+    stored = _read(files[0]) if files else []
+    if stored and f"{key:x}" in files[0].name:
+        return stored
+    if not stored:
+        log(f"The search index {stem} is {'damaged' if files else 'missing'}, and is being built.")
+    arrays = make(stored)
+    record = np.zeros(1, np.dtype([("", each.dtype, each.shape) for each in arrays], align=True))
+    record[0] = tuple(arrays)
+    path = vectors.with_name(f"{stem}.{key:x}.{_checksum(record)}.index")
+    # A full disk must not stop a search, and Windows deletes no file that is mapped.
+    with suppress(OSError):
+        with written_aside(path) as file:
+            np.save(file, record)
+        for outdated in set(files) - {path}:
+            outdated.unlink()
+    return _read(path) or arrays
 
 
 def _read(path: Path) -> Arrays:
-    arrays = []
-    try:
-        with zipfile.ZipFile(path) as archive:
-            for member in archive.infolist():
-                with archive.open(member) as stream:
-                    arrays.append(np.lib.format.read_array(stream))
-                    stream.read()  # Its checksum is tested at its end.
-    except Exception:  # Damage can raise anything that the two parsers do.
-        state = "damaged" if path.exists() else "missing"
-        log(f"The search index {path.name} is {state}, and is being built.")
-        return []
-    return arrays
+    with suppress(Exception):  # A damaged header can raise anything that Python's parser does.
+        record = np.asarray(np.load(path, "r"))
+        if path.name.endswith(f".{_checksum(record)}.index"):
+            return [record[field][0, ...] for field in record.dtype.names or ()]
+    return []
+
+
+def _checksum(record: NDArray[Any]) -> str:
+    layout = [(record[field].dtype.str, record[field].shape) for field in record.dtype.names or ()]
+    return f"{zlib.crc32(record.view(np.uint8).data, zlib.crc32(repr(layout).encode())):08x}"

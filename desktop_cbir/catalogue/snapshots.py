@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, Ints, Keep, afresh, locate, runs
+from desktop_cbir.base.arrays import Bools, Floats, Ints, Keep, afresh, runs
 from desktop_cbir.catalogue.cache import Cache, frame_keys
 from desktop_cbir.catalogue.quantisers import load_cells
 from desktop_cbir.catalogue.vectors import Bags
@@ -79,16 +79,15 @@ class Snapshot:
     undescribed: int
 
     @cached_property
-    def _order(self) -> Ints:
-        return np.argsort(self.ids)
-
-    @cached_property
-    def _largest_id(self) -> int:
-        return int(self.ids.max(initial=0))
+    def _row_by_id(self) -> Ints:
+        """The last place stands for any higher id."""
+        rows = np.full(self.ids.max(initial=0) + 2, -1, np.int32)
+        rows[self.ids] = np.arange(len(self.ids))
+        return rows
 
     def rows(self, ids: Sequence[int] | Ints) -> Ints:
         """Return each photo's row, or -1."""
-        return locate(np.asarray(ids, np.int64), self.ids, self._order)
+        return self._row_by_id.take(np.asarray(ids, np.int64), mode="clip").astype(np.int64)
 
     def known_rows(self, ids: Sequence[int] | Ints) -> Ints:
         """Return the rows of those photos that have one, in order of row."""
@@ -97,9 +96,9 @@ class Snapshot:
 
     def mask(self, ids: Sequence[int] | Ints) -> Bools:
         """Return, for each row, whether it is one of these photos."""
-        marked = np.zeros(max(self._largest_id, int(np.max(ids, initial=0))) + 1, bool)
-        marked[np.asarray(ids, np.int64)] = True
-        return marked[self.ids]
+        marked = np.zeros(len(self.ids) + 1, bool)
+        marked[self.rows(ids)] = True
+        return marked[:-1]
 
     @property
     def text_model(self) -> Descriptor | None:

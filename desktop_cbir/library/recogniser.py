@@ -88,7 +88,7 @@ class Recogniser:
                 return kept[1]
             # The people who were named in other folders are known here too.
             own, others = (
-                np.stack(catalogue.photos.pictures(self._scope)),
+                np.stack(self._descriptors.pictures()),
                 catalogue.people.pictures(),
             )
             others = others[:, ~np.isin(others[0], own[0])]
@@ -183,7 +183,7 @@ class Recogniser:
         if (tagger := self.tagger()) is None or (face := tagger.faces.find(photo, place)) is None:
             return None
         faces, theirs = tagger.faces, tagger.faces.of([other])[0]
-        cosines = unit(faces.vectors[theirs]) @ unit(faces.vectors[face])
+        cosines = unit(faces.vectors(theirs)) @ unit(faces.vectors([face])[0])
         is_same = cosines.max(initial=0) > (1 + faces.same_person_above) / 2
         return faces.places([theirs[cosines.argmax()]])[0] if is_same else None
 

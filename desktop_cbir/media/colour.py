@@ -40,7 +40,8 @@ def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if alpha:
         image = image.convert(image.mode[:-1])
     transform = _transform(profile, image.mode) if profile else None
-    image = transform.apply(image) if transform else image.convert("RGB")
+    if transform or image.mode != "RGB":
+        image = transform.apply(image) if transform else image.convert("RGB")
     if alpha:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
     image.info = {}

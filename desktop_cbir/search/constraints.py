@@ -96,13 +96,16 @@ def find_constraints(
     judged, hidden = np.concatenate([relevant, irrelevant]), facts.stacks.behind()
     expression, known, targets = _read_terms(facts, snapshot, query, expression, relevant)
     by_filter = facts.passing(query.where) if query.where else None
-    every = np.r_[snapshot.ids, snapshot.without_vectors] if by_filter is None else by_filter
 
     def listed(photos: Ints) -> Ints:
-        return photos[np.isin(photos, every)]
+        if by_filter is not None:
+            return photos[np.isin(photos, by_filter)]
+        return photos[(snapshot.rows(photos) >= 0) | np.isin(photos, snapshot.without_vectors)]
 
     certain = excluded = NO_ROWS
-    if known:
+    # Words that no tag or writing speaks of settle nothing.
+    if any(each.true.any() or not each.possible.all() for each in known.values()):
+        every = np.r_[snapshot.ids, snapshot.without_vectors] if by_filter is None else by_filter
         is_certain, is_possible = (bound(expression, known, every, way) for way in (False, True))
         # The user's own yes stands, whatever the photo's facts.
         marked = np.fromiter(query.relevant, np.int64)

@@ -102,7 +102,7 @@ def choose_features(
         )
     features = Features([witnesses for witnesses, _ in chosen], weights.shares)
     marks = TrainingSet(
-        vectors=features.join([marked for _, marked in chosen]),
+        vectors=features.join(lambda at: chosen[at][1]),
         relevant=relevant,
         rows=rows,
         volunteered=np.array([sample.volunteered for sample in samples], bool),

@@ -70,7 +70,8 @@ class TermLearner:
     def learn(self, target: Target, query: Query) -> Learned:
         """Return what a query's method makes of a target."""
         snapshot, task = self.snapshot, self.task
-        samples = SampleReader(self.catalogue, self.encoder, snapshot, task).read(query, target)
+        reader = SampleReader(self.catalogue, self.encoder, snapshot, task, self.fits.carried)
+        samples = reader.read(query, target)
         close_ups = CloseUpReader(self.catalogue, self.encoder, snapshot, task).read(query)
         is_person = self.catalogue.people.is_person(target.tag)
         faces = share_of_faces(snapshot, samples, is_person, bool(target.phrase))
@@ -95,6 +96,9 @@ class TermLearner:
             prior_chances=chances_by_faces(snapshot, samples, weighed)
             if chances is None
             else chances,
+            scans=self.fits.carried.get(
+                ("scans", phrase and phrase.vector.tobytes(), target.term), list
+            ),
         )
         task.check()
         ranking = LEARNERS[query.method](marks, candidates)

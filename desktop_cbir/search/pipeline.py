@@ -13,6 +13,7 @@ from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.learning.feedback.calibration import calibrate_chances
 from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
 from desktop_cbir.query import Query
+from desktop_cbir.search.carried import Carried
 from desktop_cbir.search.combining import TermChances
 from desktop_cbir.search.constraints import Constraints, Target, bound, find_constraints
 from desktop_cbir.search.expression import Term
@@ -37,11 +38,12 @@ class Pipeline:
     ) -> Round:
         """Return a query's round, given its parsed `text`.
 
-        The same query on the same files gives the same round. The `last` one only spares work.
+        The same query on the same files gives the same round, or in a large library very nearly
+        so. The `last` one spares work.
         """
         constraints = find_constraints(self.facts, snapshot, query, text.expression)
-        earlier = last.fits if last and last.snapshot is snapshot else None
-        fits = WordFits(snapshot, len(constraints.targets), earlier)
+        carried = Carried(last.fits.carried if last and last.snapshot is snapshot else None)
+        fits = WordFits(snapshot, len(constraints.targets), carried)
         learned, locators = None, Locators([Locator(query, snapshot, None)])
         if len(snapshot.ids):
             hidden = self.facts.stacks.behind()

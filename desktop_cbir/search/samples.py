@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from desktop_cbir.errors import InputError
 from desktop_cbir.learning.feedback.boxes import inside
 from desktop_cbir.query import WHOLE, Answer, Cutout, Query
 from desktop_cbir.records import Box
+from desktop_cbir.search.carried import Carried
 from desktop_cbir.search.constraints import Target
 
 
@@ -49,6 +51,7 @@ class SampleReader:
     encoder: Encoder
     snapshot: Snapshot
     task: Task
+    carried: Carried
 
     def read(self, query: Query, target: Target) -> list[Sample]:
         """Return the example pictures and the judged photos, also those of other folders."""
@@ -63,7 +66,9 @@ class SampleReader:
                 rows = source.known_rows(photos)
                 for row in rows[_chosen(source.ids[rows], by_hand)].tolist():
                     mark = query.marks.get(photo := int(source.ids[row]))
-                    sample = self._photo(source, row, mark, places.get(photo))
+                    read = partial(self._photo, source, row, mark, place := places.get(photo))
+                    key = photo, mark and (mark.box, mark.seconds), place
+                    sample = self.carried.get(key, read) if source is self.snapshot else read()
                     own_row = row if source is self.snapshot else -1
                     samples.append(sample._replace(relevant=relevant, row=own_row))
         return samples

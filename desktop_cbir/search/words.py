@@ -1,6 +1,7 @@
 """The phrase that a search goes by, and what it adds to each photo's score."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from desktop_cbir.learning.feedback.words import (
     fit_words,
     implied_phrase,
 )
+from desktop_cbir.search.carried import Carried
 from desktop_cbir.search.closer import CloseUps
 from desktop_cbir.search.constraints import Target
 from desktop_cbir.search.samples import Sample
@@ -41,43 +43,46 @@ class Phrase(NamedTuple):
 
 
 class WordScores(NamedTuple):
-    """Each row's raw fit to a phrase, what that adds to its score, and its chance by that alone."""
+    """Each row's fit to a phrase, what that adds to its score, and its chance by that alone.
+
+    A score rises by `gain` for each step of the fit.
+    """
 
     phrase: Phrase
-    fits: Floats
+    fits: Fits
     scores: Floats
     chances: Floats | None
+    gain: float
 
     def z_scores(self, rows: Ints) -> Floats:
         """Return some rows' z-scores. An outside picture has no row, and is taken to fit well."""
-        scores = np.where(rows >= 0, self.scores[rows], tuning.WORD_WEIGHT / 2)
-        return np.asarray((scores - self.scores.mean()) / max(self.scores.std(), 1e-6))
+        missed = self.fits.exact_at(rows).values[rows] - self.fits.values[rows]
+        scores = np.where(rows >= 0, self.scores[rows] + self.gain * missed, tuning.WORD_WEIGHT / 2)
+        variance = self.scores.var() + self.gain**2 * self.fits.hidden_variance
+        return np.asarray((scores - self.scores.mean()) / max(np.sqrt(variance), 1e-6))
 
 
 class WordFits:
-    """Each row's fit to the phrases of one round. Those of an `earlier` round are reused.
+    """Each row's fit to the phrases of one round. Each is `carried` to the next.
 
     In a large library, the `terms` of a search divide the reading between them. The rows that are
     then found to be `needed` are read for all.
     """
 
-    def __init__(self, snapshot: Snapshot, terms: int, earlier: "WordFits | None") -> None:
+    def __init__(self, snapshot: Snapshot, terms: int, carried: Carried) -> None:
         self.snapshot, self.needed = snapshot, NO_ROWS
         self._count = tuning.REFINE_FACTOR * tuning.LARGE_LIBRARY // terms
-        self._fits: dict[tuple[bytes, int], Fits] = {}
-        self._earlier = earlier._fits if earlier else {}
+        self.carried = carried
 
-    def of(self, phrase: Phrase) -> Floats:
+    def of(self, phrase: Phrase) -> Fits:
         """Return the fits to a phrase."""
         key = phrase.vector.tobytes(), self._count
         own = (
             c for c in self.snapshot.channels if c.model == phrase.model and c.profile.text_weight
         )
         channels = [TextChannel(c.vectors, c.index, c.profile.text_weight) for c in own]
-        fits = self._fits.get(key) or self._earlier.get(key)
-        self._fits[key] = fits = fits or fit_words(
-            channels, phrase.vector, self._count, phrase.rivals
-        )
+        fit = partial(fit_words, channels, phrase.vector, self._count, phrase.rivals)
+        fits = self.carried.get(key, fit)
         return fits.exact_at(self.needed)
 
 
@@ -117,16 +122,28 @@ def score_words(
 ) -> WordScores:
     """Score every photo by a phrase."""
     fits, snapshot = known.of(phrase), known.snapshot
+    score = partial(_scores, fits, snapshot, phrase, target, close_ups)
+    if close_ups or target.importance is not None or target.written.any():
+        return score()
+    return known.carried.get(("scores", phrase.vector.tobytes(), phrase.define), score)
+
+
+def _scores(
+    fits: Fits, snapshot: Snapshot, phrase: Phrase, target: Target, close_ups: CloseUps | None
+) -> WordScores:
     slope, middle = phrase.model.text.search_chance
-    seen = _with_close_ups(fits, snapshot, phrase, close_ups) if close_ups else fits
+    seen = _with_close_ups(fits.values, snapshot, phrase, close_ups) if close_ups else fits.values
     probits = slope * (seen - middle) + tuning.WRITTEN_WEIGHT * target.written
     # On this scale the average photo has -0.5, and the best few have 0.5.
     leading = best_values(probits, min(tuning.NEIGHBOURS, len(probits) // 2 + 1))
-    scores = (probits - probits.mean()) / max(leading.mean() - probits.mean(), 1e-3) - 0.5
+    unit = max(float(leading.mean() - probits.mean()), 1e-3)
+    scores = (probits - probits.mean()) / unit - 0.5
     chances = ndtr(probits) if phrase.define else None
     if chances is not None and target.importance is not None:
         chances = at_own_prevalence(chances, target.importance)
-    return WordScores(phrase, fits, tuning.WORD_WEIGHT * scores, chances)
+    return WordScores(
+        phrase, fits, tuning.WORD_WEIGHT * scores, chances, tuning.WORD_WEIGHT * slope / unit
+    )
 
 
 def _with_close_ups(

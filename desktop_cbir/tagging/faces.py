@@ -35,12 +35,7 @@ class Faces:
             snapshot.frames.pictures[frames],
             snapshot.frames.seconds[frames],
         )
-        self._first_frames = np.isin(frames, snapshot.frames.starts)
-        self.vectors: Floats = np.empty((0, 1), np.float32)
-        self._boxes: Floats = np.empty((0, 4))
-        if len(numbers):
-            self.vectors = channel.vectors.raw(numbers)
-            self._boxes = channel.vectors.boxes(numbers)
+        self._first_frames = np.isin(frames, snapshot.frames.starts, kind="table")
         self.originals = self._originals()
         self.own = snapshot.ids[snapshot.mask(own)]
         self.listed = np.flatnonzero((self.originals == numbers) & np.isin(self.photos, own))
@@ -49,6 +44,10 @@ class Faces:
 
     def __len__(self) -> int:
         return len(self.photos)
+
+    def vectors(self, faces: Sequence[int] | Ints) -> Floats:
+        """Return some faces' vectors, which stay on disk until they are asked for."""
+        return self._channel.raw(np.asarray(faces, np.int64))
 
     def of(self, photos: Sequence[int] | Ints) -> tuple[Ints, Ints]:
         """Return the faces of some photos, and where among them each photo's begin."""
@@ -62,7 +61,8 @@ class Faces:
     def places(self, faces: Sequence[int] | Ints) -> list[Place]:
         """Return where some faces are."""
         seconds = (None if np.isnan(at) else at for at in self._seconds[faces].tolist())
-        return list(map(Place, as_boxes(self._boxes[faces]), seconds))
+        boxes = self._channel.boxes(np.asarray(faces, np.int64)) if len(faces) else np.empty((0, 4))
+        return list(map(Place, as_boxes(boxes), seconds))
 
     def is_in_first_frame(self, face: int) -> bool:
         """Return whether a face is in the picture that stands for its photo."""
@@ -72,28 +72,31 @@ class Faces:
         """Return the group of each `listed` face. No name has a say, so naming regroups nothing."""
         if self._groups is None:
             listed, threshold = self.listed, self.same_person_above
-            self._groups = group_faces(self.vectors[listed], self.photos[listed], threshold, task)
+            self._groups = group_faces(self.vectors(listed), self.photos[listed], threshold, task)
         return self._groups
 
     def _find(self, photo: int, place: Place) -> int | None:
         """Return the face at a place in a photo, if one was found there."""
         if (row := self._snapshot.rows([photo])[0]) < 0:
             return None
-        every = self.of([photo])[0]
-        if place.seconds is None and place.box in (boxes := as_boxes(self._boxes[every])):
+        if not len(every := self.of([photo])[0]):
+            return None
+        if place.seconds is None and place.box in (boxes := as_boxes(self._channel.boxes(every))):
             return int(self.originals[every[boxes.index(place.box)]])  # A crop has no moment.
         frame = np.array([self._snapshot.frame_at(row, place.seconds or 0)])
         faces = runs(*self._snapshot.channels[0].runs_of(frame))
-        at = same_thing(place.box, as_boxes(self._boxes[faces]))
+        at = same_thing(place.box, as_boxes(self._channel.boxes(faces)))
         return None if at is None else int(self.originals[faces[at]])
 
     def _originals(self) -> Ints:
         """In a video, a larger face of another frame stands for those that are like it."""
-        originals, areas = np.arange(len(self)), np.prod(self._boxes[:, 2:] - self._boxes[:, :2], 1)
+        originals = np.arange(len(self))
         for video in np.unique(self.photos[~np.isnan(self._seconds)]):
             faces, kept = self.of([video])[0], list[int]()
-            for face in faces[np.argsort(-areas[faces], kind="stable")].tolist():
-                cosines = self.vectors[kept] @ self.vectors[face]
+            edges = self._channel.boxes(faces)
+            areas = np.prod(edges[:, 2:] - edges[:, :2], 1)
+            for face in faces[np.argsort(-areas, kind="stable")].tolist():
+                cosines = self.vectors(kept) @ self.vectors([face])[0]
                 cosines[self.pictures[kept] == self.pictures[face]] = 0
                 if cosines.max(initial=0) > self.same_person_above:
                     originals[face] = kept[cosines.argmax()]

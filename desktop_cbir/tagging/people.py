@@ -15,7 +15,7 @@ from desktop_cbir.records import SHOWN_CONFIDENCE, Box, TagSummary
 from desktop_cbir.tagging.faces import Faces
 from desktop_cbir.tagging.person_examples import PersonExamples
 
-_PHOTOS_AT_ONCE, _FEWEST_TO_DOUBT = 2048, 4
+_PHOTOS_AT_ONCE, _FACES_AT_ONCE, _FEWEST_TO_DOUBT = 2048, 65_536, 4
 
 
 class PeopleTagger:
@@ -42,7 +42,7 @@ class PeopleTagger:
             like[faces.of(np.r_[person.denied, faces.photos[person.named]])[0], at] = -1
             like[person.refused, at] = -1
         like[self.said.settled] = -1
-        self._logits = self._competed(like, unlike, task)
+        self._logits = self._competed(like, unlike, task) if self._people else like
 
     def suggested_names(self, faces: Ints) -> list[str | None]:
         """Return who each of some faces probably is, if anyone."""
@@ -98,14 +98,14 @@ class PeopleTagger:
     def doubtful(self, tag: str) -> tuple[Ints, Floats]:
         """Return the folder's photos whose named face is unlike the person's others."""
         faces, person = self.faces, self._people[self.columns[tag]]
-        vectors, examples = faces.vectors[person.named], person.examples
+        vectors, examples = faces.vectors(person.named), person.examples
         values = np.ones(len(vectors), np.float32)
         # Each is judged without itself and its copies, in a few folds, by picture.
         folds = np.unique(faces.pictures[examples], return_inverse=True)[1] % 10
         own = folds[locate(person.named, examples)]
         for fold in np.unique(own) if folds.max() + 1 >= _FEWEST_TO_DOUBT else ():
             values[own == fold] = likeness(
-                vectors[own == fold], faces.vectors[examples[folds != fold]]
+                vectors[own == fold], faces.vectors(examples[folds != fold])
             )
         photos, vouched = faces.photos[person.named], self.said.evidence[tag].vouched
         is_open = np.isin(photos, faces.own) & ~np.isin(photos, vouched)
@@ -120,8 +120,10 @@ class PeopleTagger:
         return TagSummary(tag, having, missing, len(self.doubtful(tag)[0]))
 
     def _likeness(self, examples: Ints, earlier: Mapping[bytes, Floats]) -> Floats:
-        key, vectors = examples.tobytes(), self.faces.vectors
-        found = earlier[key] if key in earlier else likeness(vectors, vectors[examples])
+        key, vectors, every = examples.tobytes(), self.faces.vectors, np.arange(len(self.faces))
+        if (found := earlier.get(key)) is None:
+            pieces = np.array_split(every, len(every) // _FACES_AT_ONCE + 1)
+            found = np.concatenate([likeness(vectors(some), vectors(examples)) for some in pieces])
         self._likenesses[key] = found.astype(np.float16)
         return self._likenesses[key]
 

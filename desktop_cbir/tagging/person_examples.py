@@ -88,7 +88,7 @@ class PersonExamples:
             named[folded(tag)].append(face)
         for key, own in named.items():
             people[key] = Person(named=np.sort(own))
-            self._means[key] = unit(self._faces.vectors[own].sum(0))
+            self._means[key] = unit(self._faces.vectors(own).sum(0))
         is_person, everyday = self._catalogue.people.is_person, set(map(folded, everyday_words()))
         for tag in sorted(self.evidence, key=lambda tag: not is_person(tag)):
             task.check()
@@ -104,7 +104,7 @@ class PersonExamples:
                 person.inferred = np.union1d(person.inferred, inferred)
                 person.denied = np.union1d(person.denied, known.denied)
                 people[key] = person
-                self._means[key] = unit(self._faces.vectors[person.examples].sum(0))
+                self._means[key] = unit(self._faces.vectors(person.examples).sum(0))
         for person in people.values():
             person.refused = self._refused(person)
         return [person for person in people.values() if person.tags]
@@ -135,12 +135,13 @@ class PersonExamples:
         photos = without(photos, self._faces.photos[person.named])
         if len(person.examples):
             return self._likest(photos, person.examples, threshold)
-        faces = self._open_faces(photos)[0]
-        others = np.reshape([*self._means.values()], (-1, vectors.shape[1]))
-        faces = faces[(vectors[faces] @ others.T).max(1, initial=0) < self._faces.surely_same_above]
+        if not len(faces := self._open_faces(photos)[0]):
+            return NO_ROWS
+        others = np.reshape([*self._means.values()], (-1, vectors(faces[:1]).shape[1]))
+        faces = faces[(vectors(faces) @ others.T).max(1, initial=0) < self._faces.surely_same_above]
         if not len(faces):
             return NO_ROWS
-        shared: Ints = faces[shared_face(vectors[faces], self._faces.starts(faces), threshold)]
+        shared: Ints = faces[shared_face(vectors(faces), self._faces.starts(faces), threshold)]
         return shared
 
     def _refused(self, person: Person) -> Ints:
@@ -156,7 +157,7 @@ class PersonExamples:
         (faces, starts), vectors = self._open_faces(photos), self._faces.vectors
         if not (len(faces) and len(examples)):
             return NO_ROWS
-        return faces[likeliest(likeness(vectors[faces], vectors[examples]), starts, least)]
+        return faces[likeliest(likeness(vectors(faces), vectors(examples)), starts, least)]
 
     def _open_faces(self, photos: Ints) -> tuple[Ints, Ints]:
         """Return the unsettled faces of a sample of some photos, and where each photo's begin."""

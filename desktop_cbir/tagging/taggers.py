@@ -214,9 +214,16 @@ class LearnedTagger:
         )
         self._bonus = rarity_bonus(self._learner.counts, self._learner.counts.max())
         self._shifts = None
-        if len(self._examples) > len(distinct) and len(tagged) < _FEW_TAGGED * len(vectors):
-            self._shifts = self._prevalence(tagged, task)
-        self._bonus = self._bonus + _reach(self, vectors, task)
+        is_checked = len(self._examples) > len(distinct) and len(tagged) < _FEW_TAGGED * len(
+            vectors
+        )
+        most = _CLASSIC_SAMPLE if is_checked and not vectors.knows_subjects else _LIBRARY_SAMPLE
+        rows = _spread(np.arange(len(vectors)), min(most, _REACH_CELLS // len(self.tags)))
+        usual = _all_confidences(self, vectors.ids[rows], task)
+        if is_checked:
+            self._shifts = self._prevalence(tagged, usual[~np.isin(rows, tagged)], task)
+            usual = sigmoid(logit(usual) + self._shifts)
+        self._bonus = self._bonus + reach_bonus(usual)
 
     def scores(self, ids: Ints, task: Task) -> tuple[Floats, Floats]:
         """Return the tags' order and confidence for photos that have vectors."""
@@ -252,19 +259,15 @@ class LearnedTagger:
         fits: Floats = raw @ self._words.directions[column]
         return fits
 
-    def _prevalence(self, tagged: Ints, task: Task) -> Floats:
-        vectors, is_neural = self._vectors, self._vectors.knows_subjects
-        most = min(
-            _LIBRARY_SAMPLE if is_neural else _CLASSIC_SAMPLE, _REACH_CELLS // len(self.tags)
-        )
-        untagged = _spread(np.delete(vectors.ids, tagged), most)
+    def _prevalence(self, tagged: Ints, untagged: Floats, task: Task) -> Floats:
+        vectors = self._vectors
         own, labels = (
             _all_confidences(self, vectors.ids[tagged], task),
             self._labels[tagged].tocsc(),
         )
         held_out = [own[labels[:, [tag]].indices, tag] for tag in range(len(self.tags))]
-        purity = 1 if is_neural else _CLASSIC_PURITY
-        return prevalence.shifts(_all_confidences(self, untagged, task), held_out, purity)
+        purity = 1 if vectors.knows_subjects else _CLASSIC_PURITY
+        return prevalence.shifts(untagged, held_out, purity)
 
     def _views(self, rows: Ints) -> Views:
         views = Views(self._vectors.joined(rows, self._tagged), self._vectors.raw(rows))

@@ -120,7 +120,11 @@ class TaggerVectors:
         if word is None:
             mean = self.plain(liked[: tuning.CLASS_SIZE]).mean(0, keepdims=True)
             wanted = dict(
-                zip(self._keys, self._features.split(self._features.whiten(mean)[0]), strict=True)
+                zip(
+                    self._keys,
+                    self._features.split(self._features.whiten(mean)[0]).values(),
+                    strict=True,
+                )
             )
         if own.parts_channel is not None:
             wanted[own.channels[own.parts_channel].key] = part
@@ -140,7 +144,7 @@ class TaggerVectors:
     def best_by_codes(self, word: Floats, count: int) -> Ints:
         """Return the rows whose whole pictures fit a word best, by their short codes alone."""
         estimate = self.own.channels[0].index.estimator(word, count)
-        return self.known_rows(self.own.ids[best(estimate(word), count)])
+        return self.known_rows(self.own.ids[best(estimate(word, None), count)])
 
     def by_best_frame(self, ids: Ints, score: Callable[[Ints, Ints], Scores]) -> Scores:
         """Return each photo's highest scores. `score` is given frames' rows, and their photos'."""

@@ -74,7 +74,7 @@ class Channel:
 
     def members(self, rows: Ints) -> Ints:
         """Return the numbers of all the vectors in some rows' bags."""
-        return runs(self.starts[rows], self.sizes[rows])
+        return rows if self.has_one_each else runs(self.starts[rows], self.sizes[rows])
 
     def bags(self, rows: Ints) -> list[Floats]:
         """Return the raw vectors of each of some rows."""
@@ -90,7 +90,12 @@ class Channel:
 
     def centred(self, numbers: Ints) -> Floats:
         """Return centred vectors."""
-        return self.centre(self.raw(numbers))
+        vectors = self.raw(numbers)
+        vectors -= self.mean
+        if self.groups:
+            vectors *= self._scales
+        vectors *= np.einsum("ij,ij->i", vectors, vectors).clip(1e-18)[:, None] ** -0.5
+        return vectors
 
     def locations(self, numbers: Ints) -> PartLocations:
         """Return where parts lie in their pictures. Only for a channel that `has_parts`."""
@@ -120,6 +125,8 @@ class Channel:
 
         `values` is given vectors' numbers. An empty bag has the number -1 and the value 0.
         """
+        if self.has_one_each:
+            return rows, values(rows)
         chosen, highest = np.full(len(rows), -1), np.zeros(len(rows), np.float32)
         filled = np.flatnonzero(self.sizes[rows])
         for start in range(0, len(filled), _CHUNK**2 // self.largest_bag):
@@ -145,6 +152,11 @@ class Channel:
     def largest_bag(self) -> int:
         """Return the most vectors that a photo has, or 1 if none has any."""
         return int(self.sizes.max(initial=1))
+
+    @cached_property
+    def has_one_each(self) -> bool:
+        """Return whether every bag has just one vector, whose number is then its row."""
+        return bool((self.sizes == 1).all())
 
     @cached_property
     def only_members(self) -> Ints:

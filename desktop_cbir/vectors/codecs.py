@@ -64,8 +64,8 @@ class Bytes:
     @classmethod
     def multiplier(cls, direction: Floats) -> Callable[[Packed], Floats]:
         """Return a function that gives rows' dot products with a direction, without unpacking."""
-        query, step = _rounded(np.append(direction, np.zeros(cls.tail)))
-        return lambda rows: _byte_products(rows, query) * step * _scales(rows)
+        multiply = byte_multiplier(np.append(direction, np.zeros(cls.tail)))
+        return lambda rows: multiply(rows) * _scales(rows)
 
 
 class BoxedBytes(Bytes):
@@ -125,6 +125,12 @@ class HalfBytes:
 
 
 Codec = type[Bytes] | type[HalfBytes]
+
+
+def byte_multiplier(direction: Floats) -> Callable[[Packed], Floats]:
+    """Return a function that gives the dot products of rows of plain bytes with a direction."""
+    query, step = _rounded(direction)
+    return lambda rows: _byte_products(rows, query) * step
 
 
 def locations(store: Packed, slots: Ints) -> PartLocations:

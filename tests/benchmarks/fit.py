@@ -149,7 +149,7 @@ def word_curve(descriptor):
     library = opened("objects", descriptor)
     words = {kind.label: photos for kind, photos in kinds(library)} | dict.fromkeys(ABSENT, ())
     rounds = [library.searching.rank(Query(text=quoted(word))) for word in words]
-    fits = np.array([each.learned.words.fits for each in rounds])
+    fits = np.array([each.learned.words.fits.values for each in rounds])
     truth = np.array([rounds[0].snapshot.mask(photos) for photos in words.values()])
 
     def loss(curve):

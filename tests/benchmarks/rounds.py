@@ -104,6 +104,28 @@ def losses(library, searches, size, at_least):
     yield Figure("  expected number left / the exact", left.sum() / exact_left.sum(), detail=detail)
 
 
+def in_another_order(library, searches, size):
+    """Compare three rounds of marks with the same marks in one round, and after an undo."""
+    kept = []
+    for kind, start in searches:
+        search = library.search(**start)
+        asked = search.questions(10)
+        for _ in range(3):
+            one_round(search, asked, kind)
+        top, marks = {match.path for match in search.results(200)}, search.marks()
+        (other := library.search(**start)).mark(
+            *([m.path for m in marks if m.relevant == way] for way in (True, False))
+        )
+        one_round(search, asked, kind)
+        search.undo()
+        kept += [len(top & {m.path for m in each.results(200)}) / 200 for each in (other, search)]
+    name, detail = (
+        f"Top 200 kept in another order or after an undo, at {size}",
+        f"lowest {min(kept):.3f}",
+    )
+    yield Figure(name, np.mean(kept), 0.99, detail=detail)
+
+
 def ratio(name, top, bottom, **target):
     return Figure(name, top / bottom, **target, detail=f"{top * 1e3:.0f} / {bottom * 1e3:.0f} ms")
 
@@ -136,6 +158,7 @@ def large(count, size, at_least):
         searches = starts(library)
         took = round_seconds(library, searches)
         yield from losses(library, searches, size, at_least)
+        yield from in_another_order(library, searches, size)
         return took, library.snapshots.current().channels[0].vectors.raw(np.arange(10_000))
 
 

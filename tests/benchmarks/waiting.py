@@ -40,7 +40,11 @@ def first_search(count, descriptor):
         [example] = library.names.in_order(library.browser.files(limit=1).tolist())
         start = f"like={example!r}" if descriptor == "classic" else "text='horse'"
         code = OPEN_AND_SEARCH.format(folder=str(FOLDER), descriptor=descriptor, start=start)
-        scope, folders, added = library._scope, library._catalogue.folders, library.models()
+        scope, folders, added = (
+            library.descriptors._scope,
+            library._catalogue.folders,
+            library.models(),
+        )
         folders.set_models(scope, [] if descriptor == "classic" else added)
         try:
             subprocess.check_call(command := [sys.executable, "-c", code])

@@ -7,10 +7,9 @@ import statistics
 import subprocess
 import sys
 
-from desktop_cbir import Library
-from desktop_cbir.indexing.reading import THUMBNAIL
-from tests.benchmarks.libraries import add_vectors, crops, index, indexed_crops, list_without_files
+from tests.benchmarks.libraries import crops, index, indexed_crops
 from tests.benchmarks.measuring import DATA, SCRATCH, Figure, peak_memory, use_home
+from tests.benchmarks.perturbed import FOLDER, perturbed
 from tests.benchmarks.teaching import opened
 
 NO_MODELS = {"DESKTOP_CBIR_MODELS": str(SCRATCH / "no-models")}
@@ -60,40 +59,10 @@ def memory():
 
 
 def a_million():
-    """Ten times the 100,000, as links to its files, with its thumbnails and perturbed vectors."""
-    source, folder = indexed_crops(100_000), SCRATCH / "million-links"
-    home = use_home("home-million-links")
-    if not (home / "complete").exists():
-        shutil.rmtree(home, ignore_errors=True)
-        shutil.copytree(SCRATCH / "home-100000", home)
-        multiply(source, folder)
-        (home / "complete").touch()
-    count, megabytes = probe("browsing", folder)
-    yield Figure(f"Memory at {count:,}, MB", megabytes, at_most=2000)
-
-
-def multiply(source, folder):
-    import numpy as np
-
-    random, files = np.random.default_rng(0), {}
-    with Library.open(source, "classic") as library:
-        snapshot = library.snapshots.current()
-        paths = library.names.in_order(snapshot.ids.tolist())
-        vectors, cache = (
-            snapshot.channels[0].vectors.raw(np.arange(len(paths))),
-            library._catalogue.cache,
-        )
-        jpeg = cache.thumbnail(int(snapshot.pictures[0]))
-        for copy in range(10):
-            if not (folder / str(copy)).exists():
-                shutil.copytree(source, folder / str(copy), copy_function=os.link)
-            pictures = random.integers(2**62, size=len(paths)).tolist()
-            noisy = vectors + 0.02 * random.standard_normal(vectors.shape, np.float32)
-            add_vectors(library, snapshot.models[0], pictures, noisy)
-            cache.add_thumbnails(dict.fromkeys(sorted(pictures), jpeg), THUMBNAIL.version)
-            files |= {f"{copy}/{path}": key for path, key in zip(paths, pictures, strict=True)}
-    with Library.open(folder, "classic") as library:
-        list_without_files(library, dict(sorted(files.items())))
+    with perturbed(1_000_000):
+        (held, mapped), _ = probe("after_a_search", FOLDER, {})
+    detail = f"and {mapped:.0f} MB of files that the system can drop"
+    yield Figure("Memory at a million with three models, MB", held, at_most=2000, detail=detail)
 
 
 def run():

@@ -1,13 +1,19 @@
 """One scenario in the real window, in a process of its own. It prints what it measured, as JSON."""
 
 import json
+import re
 import sys
 import time
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
+import psutil
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
+from desktop_cbir import IndexReport
 from desktop_cbir.gui.app import start
+from desktop_cbir.library.indexing import Indexing
 from tests.benchmarks.measuring import seconds
 
 
@@ -71,6 +77,26 @@ def browsing(window, folder, most_screens=300):
     view.session.history.undo()
     view.session.finder.start()
     return len(grid.ids)
+
+
+def after_a_search(window, folder):
+    """Return the MB that are held, and those of files that can be dropped. No file is scanned."""
+    with patch.object(Indexing, "index", return_value=IndexReport(0, 0, {})):
+        window.preferences["writing"] = window.preferences["look_closer"] = False
+        window.open_folder(folder)
+        session, grid = window.view.session, window.view.results.grid
+        spin(lambda: len(grid.ids) and not session.is_busy())
+        session.finder.start(text="a horse in a field")
+        for _ in range(3):
+            spin(lambda: session.finder.round and not session.is_busy())
+            session.finder.mark(window.view.results.questions.ids.tolist(), True)
+            session.finder.next_round()
+        spin(lambda: not session.is_busy())
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        lines = "".join(Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in family)
+        session.finder.start()
+    kinds = ("Pss_(?:Anon|Shmem)", "Pss_File")
+    return [sum(map(int, re.findall(rf"{kind}: +(\d+)", lines))) * 1024 / 1e6 for kind in kinds]
 
 
 def shares(window, folder):
@@ -137,8 +163,6 @@ if __name__ == "__main__":
     main_window.preferences["writing"] = False
     main_window.resize(1920, 1080)
     pause(0.3)
-    scenario = {"opening": opening, "browsing": browsing, "stalls": stalls, "shares": shares}[
-        sys.argv[1]
-    ]
+    scenario = globals()[sys.argv[1]]
     print(json.dumps(scenario(main_window, sys.argv[2])))
     main_window.close()

@@ -61,7 +61,7 @@ def test_damaged_cells_are_made_again(dots, large, home):
         sql = "UPDATE items SET content = x'00' WHERE kind LIKE 'quant%' AND key = ? RETURNING key"
         assert dots._catalogue.cache.file.db.rows(sql, key)
         dots.snapshots.forget()
-        next(home.glob("cache/*lists.index")).unlink()
+        next(home.glob("cache/*lists.*.index")).unlink()
         assert ranked(dots) == before
     assert len(large) == 2
 

@@ -80,9 +80,10 @@ class FaceFinder:
         for side, margin in (_CROWD_SIDE, 0), (_PORTRAIT_SIDE, _MARGIN):
             scale = min(1, side / max(pixels.shape[:2]))
             size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
-            # Averaging is slow, and needed only where interpolating would skip pixels.
-            method = cv2.INTER_AREA if 2 * size[0] < small.shape[1] else cv2.INTER_LINEAR
-            small = cv2.resize(small, size, interpolation=method)
+            # Averaging is quick only by halves, and needed where interpolating would skip pixels.
+            while 2 * size[0] < small.shape[1] and min(small.shape[:2]) > 1:
+                small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
             found = self._detect(small, margin, _PROPOSED_FROM)
             rows.append(_moved_back(found, scale, margin * (1 + 1j)))
         return _distinct(np.vstack(rows))[:_MOST_PROPOSALS]
@@ -103,9 +104,7 @@ class FaceFinder:
         (height, width, _), step = pixels.shape, _STRIDES[-1]
         size = [-(-(length + 2 * margin) // step) * step for length in (height, width)]
         given = np.zeros((1, 3, *size), np.float32)
-        given[0, ::-1, margin : margin + height, margin : margin + width] = pixels.transpose(
-            2, 0, 1
-        )
+        given[0, ::-1, margin : margin + height, margin : margin + width] = cv2.split(pixels)
         outputs, rows = [each[0] for each in self._detector.run(None, {"input": given})], []
         for at, stride in enumerate(_STRIDES):
             is_face, is_object, boxes, points = outputs[at :: len(_STRIDES)]

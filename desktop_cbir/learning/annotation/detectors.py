@@ -8,6 +8,7 @@ from scipy import sparse
 
 from desktop_cbir.base.arrays import Floats, Ints, sigmoid
 from desktop_cbir.base.tasks import Task
+from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.annotation.words import trust
 from desktop_cbir.learning.feedback.boxes import inside, matched_spots
 from desktop_cbir.learning.feedback.witnesses import agree, densest, highest
@@ -21,18 +22,18 @@ MOST_EXAMPLES = 24
 _MOST_COMPARED, _LIBRARY_SAMPLE = 12, 256
 # With only a few boxes to go by, a part must stand out this far for even odds.
 _FEW_BOXES, _EVEN_ODDS, _SLOPE = 4, 3, 2
-_BOXES_AT_ONCE, _ROWS_AT_ONCE = 512, 64
+_BOXES_AT_ONCE, _ROWS_AT_ONCE = 512, 16
 
 
 def best_fits(parts: Channel, rows: Ints, directions: Floats) -> Floats:
     """Return the product of each row's best raw part with each of (k, d) rotated directions."""
-    found = np.empty((len(rows), len(directions)), np.float32)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        some = rows[start : start + _ROWS_AT_ONCE]
-        products = parts.raw(parts.members(some)) @ directions.T
-        for at, bag in enumerate(np.split(products, np.cumsum(parts.sizes[some])[:-1]), start):
-            found[at] = bag.max(0)
-    return found
+
+    def of(some: Ints) -> Floats:
+        products, sizes = parts.raw(parts.members(some)) @ directions.T, parts.sizes[some]
+        bags = np.split(products, np.cumsum(sizes))[:-1]
+        return np.reshape([bag.max(0) for bag in bags], (-1, len(directions))).astype(np.float32)
+
+    return in_chunks(of, rows, _ROWS_AT_ONCE)
 
 
 def _spread(parts: Channel, count: int) -> Ints:
@@ -90,17 +91,17 @@ class LearnedDetectors(Detectors):
         by_words = best_fits(parts, sample, words)
         usual, spread = by_words.mean(0), by_words.std(0).clip(1e-6)
         directions, held_out = np.empty_like(words), np.empty(len(words), np.float32)
-        pulls = sparse.lil_array((len(parts), len(words)), dtype=np.float32)
+        pulls: list[Floats] = []
         for tag, known in enumerate(examples):
             task.check()
-            bags = parts.bags(rows := np.array(list(known)))
+            bags = parts.bags(np.array(list(known)))
             standing = (np.mean([(bag @ words[tag]).max() for bag in bags]) - usual[tag]) / spread[
                 tag
             ]
             text = words[tag] * np.float32(trust(standing))
             directions[tag], without = _learn_one(parts, known, bags, text, usual_bags)
             unseen = np.array([(bag @ to).max() for bag, to in zip(bags, without, strict=True)])
-            pulls[rows, tag] = [(bag @ directions[tag]).max() for bag in bags] - unseen
+            pulls.append([(bag @ directions[tag]).max() for bag in bags] - unseen)
             held_out[tag] = unseen.mean()
         fits = best_fits(parts, sample, directions)
         mean, spread = fits.mean(0), fits.std(0).clip(1e-6)
@@ -110,10 +111,14 @@ class LearnedDetectors(Detectors):
             [np.mean([box is not None for box in known.values()]) for known in examples]
         )
         box_share = boxed / (1 + (counts / _FEW_BOXES) ** 2)
+        cells = (
+            np.concatenate([list(known) for known in examples]),
+            np.arange(len(words)).repeat(counts),
+        )
         return cls(
             parts,
             directions,
-            pulls.tocsr(),
+            sparse.csr_array((np.concatenate(pulls), cells), (len(parts), len(words)), np.float32),
             mean,
             spread,
             trust((held_out - mean) / spread),

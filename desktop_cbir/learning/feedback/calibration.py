@@ -36,12 +36,14 @@ class Calibration:
 
     `weights` has each curve's posterior probability. `found` matches are known already.
     `disorder` is the share of the pairs of a yes and a no that the scores put in the wrong order.
+    `bins` has each row's bin, and `counts` the unmarked rows in each.
     """
 
     scores: Floats
+    bins: Ints
+    counts: Floats
     held_out: Floats
     weights: Floats
-    unmarked: Bools
     found: int
     disorder: float = 0.0
 
@@ -61,8 +63,8 @@ class Calibration:
     @cached_property
     def likely(self) -> Bools:
         """Return which rows count as matches: as many as give the highest expected F1."""
-        cut = best_f1_cut(_histogram(self.scores[self.unmarked]), self._chances, self.found)
-        return _bins(self.scores) < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
+        cut = best_f1_cut(self.counts, self._chances, self.found)
+        return self.bins < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
 
     def matches_among(self, rows: Bools) -> Remaining:
         """Return how many of some rows match.
@@ -80,14 +82,14 @@ class Calibration:
 
     def is_sure_of(self, rows: Bools) -> bool:
         """Return whether each of some rows is near certain, and few matches hide among them all."""
-        counts, doubt = _histogram(self.scores[rows]), 1 - tuning.CONFIDENCE
+        counts, doubt = _histogram(self.bins[rows]), 1 - tuning.CONFIDENCE
         errors = np.minimum(self._chances, 1 - self._chances)
         allowed = max(1, doubt * (self.found + float(self._chances @ counts)))
         return bool((errors[counts > 0] <= doubt).all() and errors @ counts <= allowed)
 
     def band(self, rows: Bools, found: int, recall: Floats) -> Floats:
         """Return the (2, k) low and high precision at each recall, for `found` and some rows."""
-        counts, precisions = _histogram(self.scores[rows]), np.zeros((len(_CURVES), len(recall)))
+        counts, precisions = _histogram(self.bins[rows]), np.zeros((len(_CURVES), len(recall)))
         for curve in np.flatnonzero(self.weights > 1e-4):
             taken, right = (
                 np.cumsum([0, found, *each]) for each in (counts, counts * _CURVES[curve])
@@ -104,13 +106,13 @@ class Calibration:
     @cached_property
     def _chances(self) -> Floats:
         """Each bin's chance. The few curves that make most photos match would swamp the mean."""
-        totals = _CURVES @ _histogram(self.scores[self.unmarked])
+        totals = _CURVES @ self.counts
         weights = (self.weights * (totals <= self._interval(totals)[1])).astype(np.float32)
         return np.asarray(weights @ _CURVES / weights.sum(), float)
 
     def _count(self, rows: Bools, chances: Floats, by_curve: Floats) -> Remaining:
         """Add up some rows' chances. The range spans the likely curves, and Poisson noise."""
-        counts = _histogram(self.scores[rows])
+        counts = _histogram(self.bins[rows])
         expected, (low, high) = float(chances @ counts), self._interval(by_curve @ counts)
         low, high = max(0, min(low, expected)), max(0, high, expected)
         return Remaining(
@@ -135,20 +137,24 @@ def calibrate(
     """
     if not (unmarked.any() and (marks.relevant.any() or by_words is not None)):
         return None
-    zero = np.median(others := ranking.scores[unmarked])
-    leaders = best_values(np.concatenate([others, ranking.held_out]), tuning.NEIGHBOURS)
-    unit = np.float32(max(leaders.mean() - zero, others.std(), 1e-6))
+    others = ranking.scores[unmarked]
+    # Rows are in order of content, so every so many of a large library are a fair sample.
+    zero = np.median(usual := others[:: max(1, len(others) // tuning.LARGE_LIBRARY)])
+    leaders = best_values(others, tuning.NEIGHBOURS)
+    leaders = best_values(np.concatenate([leaders, ranking.held_out]), tuning.NEIGHBOURS)
+    unit = np.float32(max(leaders.mean() - zero, usual.std(), 1e-6))
     scores, held_out = (ranking.scores - zero) / unit, (ranking.held_out - zero) / unit
-    others = scores[unmarked]
-    log_weights = _log_prior(others, None if by_words is None else by_words[unmarked])
+    counts = _histogram(open_bins := (bins := _bins(scores))[unmarked])
+    yes = None if by_words is None else _histogram(open_bins, by_words[unmarked])
+    log_weights = _log_prior((usual - zero) / unit, counts, yes)
     # Beside words, yeses without a no say nothing about where the matches end.
     if by_words is None or not marks.relevant.all():
-        log_weights += _log_likelihood(held_out, marks, others)
+        log_weights += _log_likelihood(held_out, marks, counts)
     weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
     is_wrong = held_out[marks.relevant][:, None] < held_out[~marks.relevant]
     # Words say how common a thing is, whatever the order.
     disorder = float(is_wrong.mean()) if is_wrong.size and by_words is None else 0
-    return Calibration(scores, held_out, weights, unmarked, int(marks.relevant.sum()), disorder)
+    return Calibration(scores, bins, counts, held_out, weights, int(marks.relevant.sum()), disorder)
 
 
 def calibrate_chances(
@@ -164,9 +170,10 @@ def calibrate_chances(
     log_weights = norm.logpdf(slope * (_MIDDLES - middle), 0, tuning.MIDDLE_SPREAD)
     log_weights += norm.logpdf(np.log(_SLOPES / slope), 0, tuning.SLOPE_SPREAD)
     left = TrainingSet(*(each[unheeded] for each in astuple(marks)))
-    log_weights += _log_likelihood(scores[left.rows], left, scores[unmarked])
+    counts = _histogram((bins := _bins(scores))[unmarked])
+    log_weights += _log_likelihood(scores[left.rows], left, counts)
     weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
-    return Calibration(scores, scores[marks.rows], weights, unmarked, int(marks.relevant.sum()))
+    return Calibration(scores, bins, counts, scores[marks.rows], weights, int(marks.relevant.sum()))
 
 
 def probit(chances: Floats) -> Floats:
@@ -174,29 +181,32 @@ def probit(chances: Floats) -> Floats:
     return np.asarray(ndtri(chances.astype(float).clip(1e-15, 1 - 1e-15)))
 
 
-def _log_prior(scores: Floats, by_words: Floats | None) -> Floats:
+def _log_prior(scores: Floats, counts: Floats, yes: Floats | None) -> Floats:
     """Expect a curve that rises over one standard deviation of the library's scores.
 
     Its middle is expected where the words' chances would put it. Without words it lies part of the
     way to the best photos, and further up the more photos could score well by chance. It may also
     lie anywhere above that, because the user may want this one dog rather than any dog.
+
+    `scores` are a sample. Of the `counts` of all the photos in each bin, the words expect `yes`.
     """
     # Many matches would inflate the deviation, so it is also taken from the lower half alone.
     lower, whole = np.sqrt(np.mean(scores[scores <= 0] ** 2)), scores.std()
     widths = np.clip([min(lower, whole), whole], 1 / _SLOPES[-1], None)
-    middle = tuning.MIDDLE + tuning.MIDDLE_DEVIATIONS * widths.prod() ** 0.5 * math.log(len(scores))
+    middle = tuning.MIDDLE + tuning.MIDDLE_DEVIATIONS * widths.prod() ** 0.5 * math.log(
+        counts.sum()
+    )
     beyond = np.log(_SLOPES * (1 / _SLOPES).clip(*widths))
     log_prior = -0.5 * (beyond / tuning.SLOPE_SPREAD) ** 2
-    if by_words is None:
+    if yes is None:
         broad = norm.logpdf(_MIDDLES, middle, tuning.MIDDLE_SPREAD * widths[1])
         narrow = np.where(middle < _MIDDLES, math.log(tuning.NARROW_TARGET), -np.inf)
         return np.asarray(log_prior + np.logaddexp(broad, narrow))
-    yes, no = _histogram(scores, by_words), _histogram(scores, 1 - by_words)
     credit = tuning.WORD_CREDIT / (yes.sum() + 1)
-    return np.asarray(log_prior + credit * (_LOG_YES @ yes + _LOG_NO @ no))
+    return np.asarray(log_prior + credit * (_LOG_YES @ yes + _LOG_NO @ (counts - yes)))
 
 
-def _log_likelihood(held_out: Floats, marks: TrainingSet, scores: Floats) -> Floats:
+def _log_likelihood(held_out: Floats, marks: TrainingSet, counts: Floats) -> Floats:
     """Return how well each curve explains the marks, of which a few may be slips of the hand."""
     says_yes = tuning.SLIPS + (1 - 2 * tuning.SLIPS) * _CURVES[:, _bins(held_out)]
     logs = np.log(np.where(marks.relevant, says_yes, 1 - says_yes))
@@ -206,7 +216,7 @@ def _log_likelihood(held_out: Floats, marks: TrainingSet, scores: Floats) -> Flo
         return answers
     # Examples are drawn from the matches, so each is likelier the fewer matches there are. They
     # are no fair sample, so however many they are, they count as a few.
-    matches = _CURVES @ _histogram(scores) + marks.relevant.sum()
+    matches = _CURVES @ counts + marks.relevant.sum()
     examples = logs[:, drawn].sum(1) - count * np.log(matches)
     return np.asarray(answers + examples / (1 + count / tuning.FEW_MARKS))
 
@@ -219,9 +229,10 @@ def best_f1_cut(counts: Floats, chances: Floats, found: int) -> int:
 
 
 def _bins(scores: Floats) -> Ints:
-    places = np.rint((scores - np.float32(_BINS[0])) / np.float32(_BINS[1] - _BINS[0]))
-    return np.asarray(places.clip(0, len(_BINS) - 1), np.intp)
+    places = scores - np.float32(_BINS[0])
+    places /= np.float32(_BINS[1] - _BINS[0])
+    return np.asarray(np.rint(places, out=places).clip(0, len(_BINS) - 1, out=places), np.uint8)
 
 
-def _histogram(scores: Floats, weights: Floats | None = None) -> Floats:
-    return np.bincount(_bins(scores), weights, len(_BINS)).astype(np.float32)
+def _histogram(bins: Ints, weights: Floats | None = None) -> Floats:
+    return np.bincount(bins, weights, len(_BINS)).astype(np.float32)

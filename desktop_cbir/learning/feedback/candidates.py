@@ -1,14 +1,28 @@
 """Picking the photos that are worth reading. Only this step depends on the library's size."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, Ints, best_where
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_where, unit
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.vectors.index import Estimator, Index, refined_count
+
+# A scan's shortlist holds so many times the rows that are read. It serves a later round whose
+# direction has this cosine with its own, and whose words have kept their weight within this much.
+_ROOM, _LEAST_COSINE, _MOST_DRIFT = 8, 0.85, 0.2
+
+
+class Scan(NamedTuple):
+    """The `estimates` of all rows along a unit `direction`, and the `shortlist` of the best."""
+
+    direction: Floats
+    word_trust: float
+    estimates: Floats
+    shortlist: Ints
 
 
 def worth_reading(
@@ -36,7 +50,7 @@ class Candidates:
     `unmarked` are the rows that it may label itself. The best of the `listed` ones, which pass the
     user's filters, are always read too. `word_scores` is what any words add to each row's score,
     at the share `word_trust` of their full weight. `prior_chances` are the chances by the words
-    alone, or by a recogniser of faces.
+    alone, or by a recogniser of faces. `scans` has the search's last rough scan, and is updated.
     """
 
     features: Features
@@ -46,17 +60,36 @@ class Candidates:
     word_scores: Floats | None = None
     word_trust: float = 1.0
     prior_chances: Floats | None = None
+    scans: list[Scan] = field(default_factory=list)
 
     def scan(self, direction: Floats, with_words: bool = True) -> Floats:
         """Return every row's dot product with a direction. A poor one may be an estimate."""
-        words = self.added_by_words if with_words else np.float32(0)
+        words = self.word_scores if with_words else None
+        if self._read_count >= len(self.features):
+            return self.features.products(direction, np.arange(len(self.features)))
+        scores = self._estimate(direction, None)
+        rows = best_among(
+            self._masks, scores if words is None else scores + words, self._read_count
+        )
+        scores[rows] = self.features.products(direction, rows)
+        return scores
 
-        def estimate() -> Floats:
-            pairs = zip(self._estimators, self.features.split(direction), strict=True)
-            return np.asarray(sum((estimator(block) for estimator, block in pairs), words))
+    def rough_scan(self, direction: Floats) -> Floats:
+        """Return the same, where only the best rows matter.
 
-        rows, scores = worth_reading(self._masks, self._read_count, estimate)
-        scores -= words
+        Ten more marks turn the direction little, so the best are still on the last shortlist. The
+        other rows then keep their old estimates.
+        """
+        if self._read_count >= len(self.features):
+            return self.scan(direction)
+        blocks = self.features.split(direction)
+        turned = unit(np.concatenate(list(blocks.values())))
+        if not any(self._still_holds(last, turned) for last in self.scans):
+            self.scans[:] = [self._full_scan(direction, turned)]
+        [last] = self.scans
+        scores, rows = last.estimates.copy(), last.shortlist[self.unmarked[last.shortlist]]
+        scores[rows] = fresh = self._estimate(direction, rows)
+        rows = np.sort(rows[best(fresh + self.added_by_words[rows], self._read_count)])
         scores[rows] = self.features.products(direction, rows)
         return scores
 
@@ -77,9 +110,29 @@ class Candidates:
     @cached_property
     def background(self) -> tuple[Ints, Floats]:
         """Return some random unmarked rows, which stand for the library, and their vectors."""
-        samples = [each.sample for each in self.features.witnesses]
-        kept = self.unmarked[rows := samples[0][0]]
-        return rows[kept], self.features.join([vectors[kept] for _, vectors in samples])
+        witnesses = self.features.witnesses
+        kept = self.unmarked[rows := witnesses[0].sample[0]]
+        return rows[kept], self.features.join(lambda at: witnesses[at].sample[1][kept])
+
+    def _full_scan(self, direction: Floats, turned: Floats) -> Scan:
+        estimates, count = self._estimate(direction, None), _ROOM * self._read_count
+        kept = ~self.unmarked  # An undo may clear their marks.
+        kept[best_where(estimates + self.added_by_words, self.unmarked, count)] = True
+        return Scan(turned, self.word_trust, estimates, np.flatnonzero(kept))
+
+    def _still_holds(self, last: Scan, direction: Floats) -> bool:
+        is_near = (
+            len(direction) == len(last.direction) and direction @ last.direction >= _LEAST_COSINE
+        )
+        return bool(is_near and abs(self.word_trust - last.word_trust) <= _MOST_DRIFT)
+
+    def _estimate(self, direction: Floats, rows: Ints | None) -> Floats:
+        first, *others = (
+            self._estimators[at](d, rows) for at, d in self.features.split(direction).items()
+        )
+        for other in others:
+            first += other
+        return first
 
     @property
     def _read_count(self) -> int:
@@ -90,6 +143,9 @@ class Candidates:
         return [self.unmarked, self.listed][: 1 + bool((self.listed != self.unmarked).any())]
 
     @cached_property
-    def _estimators(self) -> list[Estimator]:
-        pairs = zip(self.indexes, self.features.witnesses, strict=True)
-        return [index.estimator(each.direction, self._read_count) for index, each in pairs]
+    def _estimators(self) -> dict[int, Estimator]:
+        witnesses, count = self.features.witnesses, self._read_count
+        return {
+            at: self.indexes[at].estimator(witnesses[at].direction, count)
+            for at in self.features.used
+        }

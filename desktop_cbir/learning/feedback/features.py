@@ -1,6 +1,6 @@
 """One unit vector for each photo, joined from its witness in every channel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -11,7 +11,9 @@ from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.closer import CloseUpChannel
 from desktop_cbir.vectors.channel import Channel
 
-_CHUNK = 64
+_CHUNK = 128
+# A channel with less of a share than this counts for nothing, and is not read.
+_LEAST_SHARE = 1e-4
 
 
 class Witnesses:
@@ -24,15 +26,19 @@ class Witnesses:
         self.channel, self.direction = channel, direction
         self.values = partial(channel.products, direction)
         self._close_ups: CloseUpChannel | None = None
-        self._chosen = (
-            channel.only_members.copy() if channel.largest_bag > 1 else channel.only_members
-        )
+
+    @cached_property
+    def _chosen(self) -> Ints:
+        """Each row's witness plus one, or 0 if it has not been chosen."""
+        return np.zeros(len(self.channel), np.int64)
 
     def of(self, rows: Ints) -> Ints:
         """Return the number of each row's witness, or -1 where its bag is empty."""
-        if len(new := rows[(self._chosen[rows] < 0) & (self.channel.sizes[rows] > 0)]):
-            self._chosen[new] = self.channel.best(new, self.values)[0]
-        return self._chosen[rows]
+        if self.channel.largest_bag == 1:
+            return self.channel.only_members[rows]
+        if len(new := rows[(self._chosen[rows] == 0) & (self.channel.sizes[rows] > 0)]):
+            self._chosen[new] = self.channel.best(new, self.values)[0] + 1
+        return self._chosen[rows] - 1
 
     def centred(self, rows: Ints) -> Floats:
         """Return the rows' witnesses as centred vectors. An empty bag gives zeros."""
@@ -72,27 +78,33 @@ class Features:
 
     def __init__(self, witnesses: Sequence[Witnesses], shares: Sequence[float]) -> None:
         self.witnesses, self.shares = witnesses, shares
-        widths = [len(each.direction) for each in witnesses]
-        self._weights = np.sqrt(shares).astype(np.float32).repeat(widths)
-        self._ends = np.cumsum(widths)[:-1]
+        self.used = [at for at, share in enumerate(shares) if share >= _LEAST_SHARE]
+        self._weights = np.sqrt(shares).astype(np.float32)
+        self._ends = np.cumsum([len(witnesses[at].direction) for at in self.used])
         self._first: tuple[Ints, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.witnesses[0].channel)
 
-    def join(self, blocks: Sequence[Floats]) -> Floats:
-        """Return feature vectors, given their centred witnesses in each channel."""
-        joined = np.hstack(blocks)
-        joined *= self._weights
-        return unit(joined)
+    def join(self, centred: Callable[[int], Floats]) -> Floats:
+        """Return feature vectors, given the way to their centred witnesses in each channel."""
+        used = list(map(centred, self.used))
+        squares = [np.einsum("ij,ij->i", block, block) for block in used]
+        weights = self._weights[self.used]
+        scales = weights[:, None] / np.sqrt(np.square(weights) @ squares).clip(1e-9)
+        joined = np.empty((len(used[0]), self._ends[-1]), np.float32)
+        for block, scale, place in zip(used, scales, self._blocks(joined), strict=True):
+            np.multiply(block, scale[:, None], out=place)
+        return joined
 
     def take(self, rows: Ints) -> Floats:
         """Return the (n, d) feature vectors of some rows."""
-        for each in self.witnesses:  # This shares out work too, so it cannot be done in a chunk.
-            each.of(rows)
+        for at in self.used:
+            self.witnesses[at].of(rows)
         # A round's shortlists are much alike, so the first one's vectors are kept for the others.
         if self._first is None:
             self._first = rows, self._unpack(rows)
+            return self._first[1]
         known = locate(rows, self._first[0])
         if (known < 0).all():
             return self._unpack(rows)
@@ -102,22 +114,26 @@ class Features:
 
     def _unpack(self, rows: Ints) -> Floats:
         return in_chunks(
-            lambda some: self.join([w.centred(some) for w in self.witnesses]), rows, _CHUNK
+            lambda some: self.join(lambda at: self.witnesses[at].centred(some)), rows, _CHUNK
         )
 
-    def split(self, direction: Floats) -> list[Floats]:
-        """Return what a direction among feature vectors comes to in each channel."""
-        return np.split(direction * self._weights, self._ends)
+    def split(self, direction: Floats) -> dict[int, Floats]:
+        """Return what a direction among feature vectors comes to in each channel that is used."""
+        pairs = zip(self.used, self._blocks(direction), strict=True)
+        return {at: block * self._weights[at] for at, block in pairs}
 
     def products(self, direction: Floats, rows: Ints) -> Floats:
         """Return some rows' dot products with a direction, without unpacking their vectors."""
-        pairs = zip(self.witnesses, self.split(direction), strict=True)
-        products = sum(each.products(block, rows) for each, block in pairs)
+        blocks, witnesses = self.split(direction), self.witnesses
+        products = sum(witnesses[at].products(block, rows) for at, block in blocks.items())
         # A photo that lacks a channel is scaled to unit length in the others, as `take` does.
-        present = np.dot(self.shares, [each.channel.sizes[rows] > 0 for each in self.witnesses])
-        return np.asarray(products / np.sqrt(present.clip(1e-9)), np.float32)
+        present = sum(self.shares[at] * (witnesses[at].channel.sizes[rows] > 0) for at in blocks)
+        return np.asarray(products / np.sqrt(np.maximum(present, 1e-9)), np.float32)
 
     def whiten(self, vectors: Floats) -> Floats:
         """Return feature vectors with the library's commonest ways of varying played down."""
-        pairs = zip(self.witnesses, np.split(vectors, self._ends, axis=1), strict=True)
-        return np.hstack([each.channel.whiten(block) for each, block in pairs])
+        pairs = zip(self.used, self._blocks(vectors), strict=True)
+        return np.hstack([self.witnesses[at].channel.whiten(block) for at, block in pairs])
+
+    def _blocks(self, vectors: Floats) -> list[Floats]:
+        return np.split(vectors, self._ends[:-1], axis=-1)

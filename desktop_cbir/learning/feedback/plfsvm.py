@@ -1,7 +1,8 @@
 """The default method: Yap and Wu's fuzzy SVM, with pseudo-labels from graph diffusion.
 
 The marks spread over a graph of near neighbours to give the relevant pseudo-labels, and random
-photos are the irrelevant ones. It scans the library twice, and otherwise works on a shortlist.
+photos are the irrelevant ones. It scans the library twice, the first time roughly, and otherwise
+works on a shortlist.
 """
 
 import math
@@ -53,7 +54,7 @@ def plfsvm(marks: TrainingSet, candidates: Candidates) -> Ranking:
 
 def find_neighbourhood(marks: TrainingSet, candidates: Candidates) -> Neighbourhood:
     """Link the marks and the likeliest photos to their nearest neighbours, and spread the marks."""
-    first, unmarked = rocchio(marks, candidates), candidates.unmarked
+    first, unmarked = rocchio(marks, candidates, roughly=True), candidates.unmarked
     rows = best_among([unmarked], first.scores, tuning.SHORTLIST)
     vectors, nodes = candidates.features.take(rows), len(marks) + len(rows)
     neighbours = min(tuning.NEIGHBOURS, math.isqrt(nodes))

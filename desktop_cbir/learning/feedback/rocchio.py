@@ -15,8 +15,16 @@ def rocchio_weights(relevant: Bools, repulsion: float | None = None) -> Floats:
     return np.where(relevant, 1 / liked, -repulsion / disliked).astype(np.float32)
 
 
-def rocchio(marks: TrainingSet, candidates: Candidates, repulsion: float | None = None) -> Ranking:
-    """Rank by the cosine to Rocchio's moved query. It takes any marks, or none."""
+def rocchio(
+    marks: TrainingSet,
+    candidates: Candidates,
+    repulsion: float | None = None,
+    roughly: bool = False,
+) -> Ranking:
+    """Rank by the cosine to Rocchio's moved query. It takes any marks, or none.
+
+    `roughly` says that only the best photos matter.
+    """
     if len(marks) == 0:
         return Ranking(candidates.added_by_words, np.empty(0))
     weights = rocchio_weights(marks.relevant, repulsion)
@@ -25,4 +33,5 @@ def rocchio(marks: TrainingSet, candidates: Candidates, repulsion: float | None 
     held_out = np.einsum("ij,ij->i", without_each, marks.vectors) + candidates.word_scores_of(
         marks.rows
     )
-    return Ranking(candidates.scan(unit(query)) + candidates.added_by_words, held_out)
+    scan = candidates.rough_scan if roughly else candidates.scan
+    return Ranking(scan(unit(query)) + candidates.added_by_words, held_out)

@@ -6,7 +6,7 @@ misleading one. A mark's witness is chosen by the other marks, just as an unmark
 """
 
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -27,7 +27,7 @@ def choose_witnesses(
     """
     found = np.zeros((len(bags), len(channel.mean)), np.float32)
     filled = np.array([len(bag) > 0 for bag in bags], bool)
-    centred, relevant = [channel.centre(bag) for bag in compress(bags, filled)], relevant[filled]
+    centred, relevant = _centred(channel, list(compress(bags, filled))), relevant[filled]
     direction = np.zeros_like(channel.mean) if phrase is None else phrase / channel.spread(phrase)
     if centred:
         has_choice = phrase is None and relevant.sum() > 1 and max(map(len, centred)) > 1
@@ -82,10 +82,20 @@ def densest(liked: Sequence[Floats], others: Sequence[Floats]) -> Floats:
     return candidates[best(density, max(2, len(liked) // 2))]
 
 
+def _centred(channel: Channel, bags: Sequence[Floats]) -> list[Floats]:
+    if not bags:
+        return []
+    ends = np.cumsum(list(map(len, bags))).tolist()
+    together = channel.centre(np.vstack(bags))
+    return [together[start:end] for start, end in pairwise([0, *ends])]
+
+
 def _shared(channel: Channel, bags: Sequence[Floats], relevant: Bools) -> Floats:
     """Return the direction of what the relevant bags share, and other bags lack."""
     most = max(2, tuning.CLASS_SIZE // max(map(len, bags)))
-    usual = [channel.centre(bag) for bag in channel.bags(sampled(len(channel), most)) if len(bag)]
+    usual = _centred(
+        channel, [bag for bag in channel.bags(sampled(len(channel), most)) if len(bag)]
+    )
     others = [*compress(bags, ~relevant)][:most] + usual
     direction: Floats = densest([*compress(bags, relevant)][:most], others).mean(0)
     return direction

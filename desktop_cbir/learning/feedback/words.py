@@ -23,19 +23,23 @@ class TextChannel(NamedTuple):
 
 
 class Fits(NamedTuple):
-    """Each photo's fit to a phrase. Where it `is_estimate`, `exact` can still compute it."""
+    """Each photo's fit to a phrase. Where it `is_estimate`, `exact` can still compute it.
+
+    The estimates are all alike, so the true fits have `hidden_variance` more than the values.
+    """
 
     values: Floats
     is_estimate: Bools
     exact: Callable[[Ints], Floats]
+    hidden_variance: float
 
-    def exact_at(self, rows: Ints) -> Floats:
-        """Return the values, with no estimate among some rows."""
+    def exact_at(self, rows: Ints) -> "Fits":
+        """Return the same, with no estimate among some rows."""
         if not len(rows := rows[self.is_estimate[rows]]):
-            return self.values
-        values = self.values.copy()
-        values[rows] = self.exact(rows)
-        return values
+            return self
+        values, is_estimate = self.values.copy(), self.is_estimate.copy()
+        values[rows], is_estimate[rows] = self.exact(rows), False
+        return self._replace(values=values, is_estimate=is_estimate)
 
 
 def fit_words(
@@ -54,7 +58,9 @@ def fit_words(
 
     def estimate() -> Floats:
         terms = ((each, each.channel.codec.rotate(phrase)) for each in channels)
-        return np.asarray(sum(c.weight * c.approximate.estimator(d, count)(d) for c, d in terms))
+        return np.asarray(
+            sum(c.weight * c.approximate.estimator(d, count)(d, None) for c, d in terms)
+        )
 
     def exact(rows: Ints) -> Floats:
         return np.asarray(
@@ -62,14 +68,16 @@ def fit_words(
         )
 
     rows, fits = worth_reading([np.ones(size, bool)], count, estimate)
-    if len(unread := without(sampled(size, tuning.CLASS_SIZE), rows)):
-        fits[:] = exact(unread).mean()
+    hidden = 0.0
+    if len(unread := without(sampled(size, tuning.SAMPLE), rows)):
+        usual = exact(unread)
+        fits[:], hidden = usual.mean(), float(usual.var()) * (1 - len(rows) / size)
     is_estimate = np.ones(size, bool)
     fits[rows], is_estimate[rows] = exact(rows), False
     if rivals is not None:
         rows = best(fits, tuning.SAMPLE)
         fits[rows] -= tuning.RIVAL_WEIGHT * _lead_of_rivals(channels, phrase, rivals, rows)
-    return Fits(fits, is_estimate, exact)
+    return Fits(fits, is_estimate, exact, hidden)
 
 
 def at_own_prevalence(chances: Floats, weights: Floats) -> Floats:

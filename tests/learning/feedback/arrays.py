@@ -28,7 +28,7 @@ def taught(channels, liked=(), disliked=(), words=None, indexes=None, listed=Tru
         for each in channels
     ]
     features = Features([each for each, _ in chosen], weigh(chosen, relevant, None, 0.05).shares)
-    vectors = features.join([marked for _, marked in chosen])
+    vectors = features.join(lambda at: chosen[at][1])
     unmarked = ~np.isin(np.arange(len(features)), rows)
     indexes = indexes or list(map(ShortCodes, channels))
     return (

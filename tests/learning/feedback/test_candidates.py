@@ -134,5 +134,5 @@ def test_bags_of_any_size_have_their_best_vector_or_none(seed, monkeypatch):
     expected = [max(channel.centre(bag) @ direction, default=0) for bag in channel.bags(rows)]
     numbers, values = channel.best(rows, lambda some: channel.products(direction, some))
     assert values == pytest.approx(expected, abs=0.02) and list(numbers < 0) == list(sizes == 0)
-    estimates = ShortCodes(channel).estimator(direction, 5)(direction)
+    estimates = ShortCodes(channel).estimator(direction, 5)(direction, None)
     assert estimates == pytest.approx(expected, abs=0.03)
