@@ -12,7 +12,7 @@ of its `search_chance`, both fitted. SigLIP 2 has the `text_weight` of a whole p
 
 # Candidates. By trial (rounds), for the least time that keeps 95% of the exact top 200.
 LARGE_LIBRARY = 16_384  # With more photos, an approximate index picks those that a round reads.
-REFINE_FACTOR = 5  # It picks this many times the square root of their number.
+REFINE_FACTOR = 5  # It picks this many times their square root, from a shortlist as much longer.
 CODE_LENGTH = 128  # The bytes of a whole picture's short code.
 BRANCHES = 90  # The clusters on each of the two levels of the index over parts.
 SAMPLE = 2048  # The vectors from which a mean, a covariance or a clustering is estimated.

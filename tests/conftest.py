@@ -5,6 +5,7 @@ import shutil
 import stat
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -36,6 +37,24 @@ def _isolated_session(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         _isolate(patch, tmp_path_factory.mktemp("session"))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _reused_workers():
+    from tests.workers import ReusedWorker
+
+    with patch("desktop_cbir.base.processes._Worker", ReusedWorker.hire):
+        yield
+    ReusedWorker.dismiss()
+
+
+@pytest.fixture
+def fresh_workers(monkeypatch):
+    """Has each pool start and end workers of its own, as it does outside the tests."""
+    from tests.workers import ReusedWorker
+
+    ReusedWorker.dismiss()
+    monkeypatch.setattr("desktop_cbir.base.processes._Worker", ReusedWorker.__base__)
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,9 @@ from tests import clips, pictures, signs
 JOB = """
 import sys
 from desktop_cbir import Box, Crop, Filter, Library
+from desktop_cbir.descriptors.neural import runtime
 
+runtime.cards()
 with Library.open(sys.argv[1], descriptor="siglip", videos=True) as library:
     library.index(writing=True)
     assert library.photos(Filter(text="garage")) and library.photos(Filter(place="Lisbon"))

@@ -75,8 +75,8 @@ def window(folder: str | None) -> None:
 def program(context: click.Context) -> None:
     """Find and tag photos with a program that learns your own words.
 
-    With no command, it opens the window, on FOLDER if you name one. Every command first catches up
-    with the changes in its folder. Add --help to a command to learn more.
+    With no command, it opens the window, on FOLDER if you name one. A command that reads photos
+    first catches up with the changes in their folder. Add --help to a command to learn more.
 
     \b
     For example:

@@ -76,8 +76,6 @@ from desktop_cbir.records import (
 if TYPE_CHECKING:
     from desktop_cbir.library.search import Search
 
-# Finding a thing's box reads all of a photo's parts, so only the first candidates get one.
-
 TagsByPath = Mapping[str, Iterable[str]] | Mapping[Path, Iterable[str]]
 
 

@@ -14,7 +14,7 @@ from desktop_cbir.base.parts import PartLocations
 # A stored row of either kind ends in the float32 that scales it back.
 Packed = NDArray[np.int8]
 SCALE_BYTES = 4
-_LARGEST_BYTE = 127
+LARGEST_BYTE = 127
 
 # A part's values are followed by seven bytes for its location, four spare ones, and its scale.
 _TAIL, _LOCATION = 15, slice(-15, -8)
@@ -32,7 +32,7 @@ def pack(
     """Return (k, d) vectors as stored rows. Parts come with locations, and faces with boxes."""
     if locations is None:
         largest = np.abs(vectors).max(1, keepdims=True)
-        scales = (largest / _LARGEST_BYTE).clip(1e-12).astype("<f4")
+        scales = (largest / LARGEST_BYTE).clip(1e-12).astype("<f4")
         edges = [] if boxes is None else [np.rint(boxes * _FACE_STEPS).astype("<u2").view(np.int8)]
         return np.hstack([np.rint(vectors / scales).astype(np.int8), *edges, scales.view(np.int8)])
     steps = HalfBytes.rotate(unit(vectors)) * np.sqrt(vectors.shape[1]) / _STEP
@@ -153,7 +153,7 @@ def _scales(rows: Packed) -> Floats:
 
 
 def _rounded(direction: Floats) -> tuple[Packed, np.float32]:
-    step = np.float32(max(np.abs(direction).max() / _LARGEST_BYTE, 1e-12))
+    step = np.float32(max(np.abs(direction).max() / LARGEST_BYTE, 1e-12))
     return np.rint(direction / step).astype(np.int8), step
 
 

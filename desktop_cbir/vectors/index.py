@@ -17,15 +17,20 @@ from desktop_cbir.base.arrays import Arrays, Floats, Ints, k_means, runs, sample
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.vectors.channel import Channel
-from desktop_cbir.vectors.codecs import Bytes, HalfBytes, Packed, byte_multiplier, pack
+from desktop_cbir.vectors.codecs import (
+    LARGEST_BYTE,
+    Bytes,
+    HalfBytes,
+    Packed,
+    byte_multiplier,
+    pack,
+)
 
 CellNumbers = NDArray[np.uint16]
 # Given a direction, it estimates its product with the witness of some rows or, for None, of all.
 Estimator = Callable[[Floats, Ints | None], Floats]
 
 _CHUNK, _LONG_CHUNK = 1024, 32_768
-# A byte of a short code spans this many standard deviations either way.
-_DEVIATIONS = 8
 
 
 def is_large(photos: int) -> bool:
@@ -49,17 +54,17 @@ class ShortCodes:
         return self._estimate
 
     def _estimate(self, direction: Floats, rows: Ints | None) -> Floats:
-        channel, (axes, steps, codes) = self._channel, self._coded
-        multiply = byte_multiplier(direction @ axes * steps)
+        channel, (axes, codes, *_) = self._channel, self._coded
+        multiply = byte_multiplier(direction @ axes / LARGEST_BYTE)
         if rows is None:
             products, sizes = in_chunks(multiply, codes, _LONG_CHUNK), channel.sizes
         else:
             products, sizes = multiply(codes.take(channel.members(rows), 0)), channel.sizes[rows]
         if channel.has_one_each:
             return products
-        # An empty bag would get its neighbour's first value.
-        highest = np.maximum.reduceat(np.append(products, np.float32(0)), np.cumsum(sizes) - sizes)
-        return np.asarray(highest * (sizes > 0))
+        highest, is_filled = np.zeros(len(sizes), np.float32), sizes > 0
+        highest[is_filled] = np.maximum.reduceat(products, (np.cumsum(sizes) - sizes)[is_filled])
+        return highest
 
     def prepare(self) -> None:
         """Do now what the first estimate would."""
@@ -67,32 +72,28 @@ class ShortCodes:
 
     @cached_property
     def _coded(self) -> Arrays:
-        return self._channel.keep("short-codes", self._encode)[:3]
+        return self._channel.keep("short-codes", self._encode)
 
     def _encode(self, old: Arrays) -> Arrays:
-        """Return the axes, their steps, the codes, their slots, and how many there were at first.
+        """Return the axes, the codes, their slots, and how many there were at first.
 
         The `old` axes and codes serve until the number of vectors has doubled.
         """
         channel, known = self._channel, np.full(len(self._channel.slots), -1)
         if old and len(channel.slots) < 2 * old[-1]:
-            axes, steps, codes, slots, trained = old
+            axes, codes, slots, trained = old
             places = np.full(max(len(channel.store), slots.max(initial=0) + 1), -1)
             places[slots] = np.arange(len(slots))
             codes = codes[known := places[channel.slots]]
         else:
-            variances, axes = (
-                a[..., -tuning.CODE_LENGTH :] for a in np.linalg.eigh(channel.covariance)
-            )
-            # No coordinate of a unit vector is above 1.
-            steps = np.minimum(_DEVIATIONS * np.sqrt(variances.clip(1e-12)), 1) / 127
-            codes, trained = np.empty((len(known), len(steps)), np.int8), np.array(len(known))
+            axes = np.linalg.eigh(channel.covariance)[1][:, -tuning.CODE_LENGTH :]
+            codes, trained = np.empty((len(known), axes.shape[1]), np.int8), np.array(len(known))
 
         def encode(some: Ints) -> Packed:
-            return np.rint(channel.centred(some) @ axes / steps).clip(-127, 127).astype(np.int8)
+            return np.rint(channel.centred(some) @ axes * LARGEST_BYTE).astype(np.int8)
 
         codes[known < 0] = in_chunks(encode, np.flatnonzero(known < 0), _CHUNK)
-        return [axes, steps, codes, channel.slots, trained]
+        return [axes, codes, channel.slots, trained]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import pytest
 
 from desktop_cbir.gui.window import MainWindow
 from tests.gui.user import User, breathe
+from tests.workers import ReusedWorker
 
 # The reader of writing takes seconds to load, and made-up pictures have no dates to go by.
 PLAIN = {"writing": False, "browsing_order": "name", "details": True}
@@ -34,9 +35,9 @@ def launch(qtbot):
     breathe()
     # Python keeps a dummy record of each Qt thread that it has met, even after the thread's end.
     # The threads for array work start at their first use, and belong to the whole process.
-    started = set(threading.enumerate()) - threads
+    started = set(threading.enumerate()) - threads - ReusedWorker.belongings()
     assert [thread for thread in started if not thread.name.startswith(("Dummy", "arrays"))] == []
-    assert set(psutil.Process().children()) <= children
+    assert set(psutil.Process().children()) - ReusedWorker.belongings() <= children
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ def test_the_range_of_a_search_by_one_example_holds_the_truth(user):
         user.settle()
         right = sum(path.startswith("red") for path in user.shown()[:cut]) / cut
         low, high = user.view.plots.drawing.tally.precision_range(cut)
-        assert low <= right <= high and f"{100 * low:.0f}" in user.view.plots.recall.caption.text()
+        said = "Mark a few" if (low, high) == (0, 1) else f"{100 * low:.0f}"
+        assert low <= right <= high and user.view.plots.recall.caption.text().startswith(said)
 
 
 @pytest.mark.parametrize(("text", "count"), [("folder:red", 12), ("rating:5", 1)])

@@ -6,11 +6,14 @@ import sys
 import time
 
 import psutil
+import pytest
 
 from desktop_cbir.base import processes
 from desktop_cbir.base.processes import Pool
 from desktop_cbir.indexing import indexer, reading
 from tests import pictures
+
+pytestmark = pytest.mark.usefixtures("fresh_workers")
 
 
 def faulty_read(job):

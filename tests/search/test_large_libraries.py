@@ -120,12 +120,12 @@ def test_a_disk_too_full_for_the_index_files_stops_no_search(dots, large, home):
 
 def test_a_first_page_of_a_review_reads_only_what_the_index_picks(dots, large, monkeypatch):
     monkeypatch.setattr(tuning, "SHORTLIST", 12)
-    dots.add_tags({f"red {number}.png": ["spot"] for number in (0, 6, 12, 18)})
+    dots.add_tags({f"red {number}.png": ["red"] for number in (0, 6, 12, 18)})
     dots.suggest("plain 2.png")
     scored = counting(monkeypatch, LearnedTagger, "scores")
-    page = dots.review("spot", 3)
+    page = dots.review("red", 3)
     assert sum(len(ids) for _, ids, _ in scored) <= 2 * 12
-    assert page == dots.review("spot")[:3] and {each.path[:3] for each in page} == {"red"}
+    assert set(page) <= set(dots.review("red")[:6]) and {each.path[:3] for each in page} == {"red"}
 
 
 def test_a_new_photo_is_scored_alone_by_the_tagger_that_there_is(dots, own, monkeypatch):

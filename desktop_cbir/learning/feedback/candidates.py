@@ -7,20 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_where, unit
+from desktop_cbir import tuning
+from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_where
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.vectors.index import Estimator, Index, refined_count
 
-# A scan's shortlist holds so many times the rows that are read. It serves a later round whose
-# direction has this cosine with its own, and whose words have kept their weight within this much.
-_ROOM, _LEAST_COSINE, _MOST_DRIFT = 8, 0.85, 0.2
-
 
 class Scan(NamedTuple):
-    """The `estimates` of all rows along a unit `direction`, and the `shortlist` of the best."""
+    """The `estimates` of all rows, and a `shortlist` of the marked ones and then the best."""
 
-    direction: Floats
-    word_trust: float
     estimates: Floats
     shortlist: Ints
 
@@ -77,19 +72,25 @@ class Candidates:
     def rough_scan(self, direction: Floats) -> Floats:
         """Return the same, where only the best rows matter.
 
-        Ten more marks turn the direction little, so the best are still on the last shortlist. The
-        other rows then keep their old estimates.
+        Ten more marks turn the direction little, so the best are still on the last shortlist. That
+        is trusted if nearly all of them lie in its better half. Other rows keep old estimates.
         """
         if self._read_count >= len(self.features):
             return self.scan(direction)
-        blocks = self.features.split(direction)
-        turned = unit(np.concatenate(list(blocks.values())))
-        if not any(self._still_holds(last, turned) for last in self.scans):
-            self.scans[:] = [self._full_scan(direction, turned)]
-        [last] = self.scans
-        scores, rows = last.estimates.copy(), last.shortlist[self.unmarked[last.shortlist]]
-        scores[rows] = fresh = self._estimate(direction, rows)
-        rows = np.sort(rows[best(fresh + self.added_by_words[rows], self._read_count)])
+        for last in self.scans:
+            rows = last.shortlist[self.unmarked[last.shortlist]]
+            scores = last.estimates.copy()
+            scores[rows] = self._estimate(direction, rows)
+            places = best(scores[rows] + self.added_by_words[rows], self._read_count)
+            if np.mean(places[: tuning.SHORTLIST] < len(rows) / 2) >= tuning.CONFIDENCE:
+                rows = rows[places]
+                break
+        else:
+            scores, count = self._estimate(direction, None), tuning.REFINE_FACTOR * self._read_count
+            rows = best_where(scores + self.added_by_words, self.unmarked, count)
+            # An undo may clear the marks, so their rows are kept too.
+            self.scans[:] = [Scan(scores.copy(), np.r_[np.flatnonzero(~self.unmarked), rows])]
+        rows = np.sort(rows[: self._read_count])
         scores[rows] = self.features.products(direction, rows)
         return scores
 
@@ -113,18 +114,6 @@ class Candidates:
         witnesses = self.features.witnesses
         kept = self.unmarked[rows := witnesses[0].sample[0]]
         return rows[kept], self.features.join(lambda at: witnesses[at].sample[1][kept])
-
-    def _full_scan(self, direction: Floats, turned: Floats) -> Scan:
-        estimates, count = self._estimate(direction, None), _ROOM * self._read_count
-        kept = ~self.unmarked  # An undo may clear their marks.
-        kept[best_where(estimates + self.added_by_words, self.unmarked, count)] = True
-        return Scan(turned, self.word_trust, estimates, np.flatnonzero(kept))
-
-    def _still_holds(self, last: Scan, direction: Floats) -> bool:
-        is_near = (
-            len(direction) == len(last.direction) and direction @ last.direction >= _LEAST_COSINE
-        )
-        return bool(is_near and abs(self.word_trust - last.word_trust) <= _MOST_DRIFT)
 
     def _estimate(self, direction: Floats, rows: Ints | None) -> Floats:
         first, *others = (

@@ -1,5 +1,7 @@
 """A round that skips most of a library finds what one that reads it all does."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -69,6 +71,24 @@ def test_the_best_photos_are_those_of_a_full_reading(lesson, both_ways, method):
 
     quick, exact = both_ways(top)
     assert len(quick & exact) >= 95 and max(quick) < WANTED
+
+
+@pytest.mark.parametrize(("liked", "is_kept"), [(range(8), True), (range(150, 950, 100), False)])
+def test_a_shortlist_serves_the_next_round_only_while_it_holds_the_best(
+    parts, indexes, monkeypatch, liked, is_kept
+):
+    monkeypatch.setattr(tuning, "LARGE_LIBRARY", 1000)
+    monkeypatch.setattr(tuning, "SHORTLIST", 100)
+
+    def top(liked, scans):
+        marks, candidates = taught([WHOLES, parts], liked, range(1001, 1006), indexes=indexes)
+        candidates = replace(candidates, scans=scans)
+        return set(best(LEARNERS["plfsvm"](marks, candidates).scores, 100))
+
+    top(range(6), scans := [])
+    [first] = scans
+    assert len(top(liked, scans) & top(liked, [])) >= 99
+    assert (scans[0] is first) == is_kept
 
 
 def test_most_photos_parts_are_never_read(lesson, both_ways, parts, monkeypatch):
