@@ -57,35 +57,18 @@ def regions_quality():
     yield Figure("regions, 4,500 tagged: mAP", m.mean_average_precision, 0.24)
 
 
-def siglip_quality():
-    with corel("corel5k", "siglip") as library:
-        trial = plan_trial(library)
-        m = evaluate(library, trial).measures
-        yield f1("auto, siglip, 4,500 tagged", m, 0.55)
-        yield Figure("auto, siglip, 4,500 tagged: N+", m.recalled, 205)
-        yield Figure("auto, siglip, 4,500 tagged: mAP", m.mean_average_precision, 0.68)
-        yield Figure("auto, siglip, 4,500 tagged: calibration", m.calibration or 0, 0.93)
-        for name, variant, at_least in [
-            ("half the tags left out", half_forgotten(trial), None),
-            ("450 tagged", trial.thinned(10), 0.45),
-            ("450 tagged with codes", coded(trial.thinned(10)), 0.37),
-            ("45 tagged", trial.thinned(100), None),
-            ("none tagged", trial.thinned(0), 0.39),
-        ]:
-            yield f1(f"auto, siglip, {name}", evaluate(library, variant).measures, at_least)
-
-
 def siglip2_quality():
     with corel("corel5k", "siglip2") as library:
         trial = plan_trial(library)
         for name, variant, at_least in [
             ("4,500 tagged", trial, 0.60),
+            ("half the tags left out", half_forgotten(trial), None),
             ("450 tagged", trial.thinned(10), 0.50),
-            ("450 tagged with codes", coded(trial.thinned(10)), None),
+            ("450 tagged with codes", coded(trial.thinned(10)), 0.37),
+            ("45 tagged", trial.thinned(100), None),
             ("none tagged", trial.thinned(0), 0.44),
         ]:
             yield f1(f"auto, siglip2, {name}", evaluate(library, variant).measures, at_least)
-    yield from first_tags("siglip2")
 
 
 def three_categories(descriptor):
@@ -126,7 +109,7 @@ def first_tags(descriptor):
 
 
 def training_photos():
-    with corel("corel5k", "siglip") as library:
+    with corel("corel5k", "siglip2") as library:
         taught = plan_trial(library).taught
         return vectors_of(library, list(taught)), list(taught.values())
 
@@ -257,9 +240,8 @@ def growth(vectors, words):
 
 def run():
     yield from classic_quality()
-    yield from siglip_quality()
     yield from siglip2_quality()
-    for descriptor in "classic", "siglip":
+    for descriptor in "classic", "siglip2":
         yield from three_categories(descriptor)
         yield from first_tags(descriptor)
     yield from doubtful_tags()

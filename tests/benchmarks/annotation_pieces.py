@@ -10,7 +10,7 @@ import numpy as np
 
 from desktop_cbir.evaluation.annotation import Trial, evaluate, evidence_of, plan_trial
 from desktop_cbir.learning.annotation import calibration, learner, ranking
-from desktop_cbir.tagging import gallery, taggers
+from desktop_cbir.tagging import taggers, vectors
 from tests.benchmarks.annotation import f1, half_forgotten
 from tests.benchmarks.annotation_libraries import corel
 from tests.benchmarks.measuring import Figure
@@ -18,7 +18,7 @@ from tests.benchmarks.measuring import Figure
 NO_COOCCURRENCE = patch.object(taggers, "Cooccurrence", lambda _: None)
 WITHOUT = {
     "everything": nullcontext(),
-    "no colour and texture": patch.object(gallery, "_CLASSIC_SHARE", 0.0),
+    "no colour and texture": patch.object(vectors, "_CLASSIC_SHARE", 0.0),
     "no text for tags with examples": patch.object(learner, "trust", np.zeros_like),
     "no votes": patch.object(learner, "votes", lambda *_: 0.1),
     "no fitted confidence": patch.object(calibration, "_STEPS", 0),
@@ -46,7 +46,7 @@ def cooccurrence():
 
 def run():
     yield from cooccurrence()
-    with corel("corel5k", "siglip") as library:
+    with corel("corel5k", "siglip2") as library:
         taught = plan_trial(library).taught
         tested = dict(list(taught.items())[::3])
         trial = Trial({p: words for p, words in taught.items() if p not in tested}, tested)

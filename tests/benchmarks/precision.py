@@ -10,6 +10,7 @@ from desktop_cbir import Library
 from desktop_cbir.base.arrays import unit
 from desktop_cbir.descriptors.descriptor import on_disk
 from desktop_cbir.descriptors.neural import build, builds
+from desktop_cbir.descriptors.neural.download import download
 from desktop_cbir.descriptors.profile import profile_of
 from desktop_cbir.evaluation.measures import average_precision, paired_interval
 from desktop_cbir.evaluation.small_things import measure, read_kinds
@@ -43,15 +44,14 @@ def on_objects(library):
 
 
 def use_float32():
-    from tests.benchmarks.models import published
-
     os.environ["DESKTOP_CBIR_MODELS"] = str(SCRATCH / "float32-models")
     if not on_disk("siglip2"):
         (folder := builds.folder_of(model := profile_of("siglip2"))).mkdir(
             parents=True, exist_ok=True
         )
         with patch.object(build, "MIN_MEAN_COSINE", 2):
-            chosen = model.download.build(published("siglip2")[0], folder)
+            download((model.download, published := SCRATCH / "published-siglip2"))
+            chosen = model.download.build(published, folder)
         builds.write_manifest(builds.Build(folder, *chosen))
     use_home("float32")
 

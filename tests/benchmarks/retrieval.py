@@ -91,9 +91,9 @@ def published():
 
 
 def words():
-    with opened("corel5k", "siglip") as library:
+    with opened("corel5k", "siglip2") as library:
         trial = run_trial(library, targets_of(library, by_words=True), "plfsvm", User(rounds=1))
-    yield steadiness("siglip, typed Corel5k words", trial)
+    yield steadiness("siglip2, typed Corel5k words", trial)
 
 
 class Replay:
@@ -170,12 +170,12 @@ def question_rules():
     def nearest(worth, askable, count, *_):
         return best_where(worth, askable, count)
 
-    with opened("corel5k", "siglip") as library:
+    with opened("corel5k", "siglip2") as library:
         replay = Replay(library, targets_of(library))
         for name, ask in {"varied": questions.varied, "nearest": nearest}.items():
             with patch.object(rounds, "varied", ask):
                 values = [average_precision(hits) for hits, _ in replay.hits(rounds=5)]
-            yield Figure(f"siglip, corel5k: mAP, round 5, {name} questions", np.mean(values))
+            yield Figure(f"siglip2, corel5k: mAP, round 5, {name} questions", np.mean(values))
 
 
 def run():
@@ -189,6 +189,5 @@ def run():
             yield from harder_user(descriptor, name)
     yield from words()
     yield from stages("corel10k", "classic")
-    yield from stages("corel10k", "siglip")
-    yield from stages("corel5k", "siglip")
+    yield from stages("corel5k", "siglip2")
     yield from question_rules()
