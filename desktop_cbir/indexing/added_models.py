@@ -38,6 +38,7 @@ class _Frame(NamedTuple):
 class _Job(NamedTuple):
     """A photo's frames. It has its file's `stamp` if that is to be decoded again."""
 
+    photo: int
     model: Descriptor
     threads: int
     frames: list[_Frame]
@@ -50,8 +51,12 @@ def catch_up(
     photos: Sequence[int],
     task: Task,
     priority: IndexingPriority | None,
+    decoded: set[int],
 ) -> None:
-    """Store a model's vectors of some photos. Copies of a picture are described once."""
+    """Store a model's vectors of some photos, and add those that it decodes to `decoded`.
+
+    Copies of a picture are described once.
+    """
     cache, (workers, threads), seen = catalogue.cache, model.sharing(cores()), set()
 
     def job(photo: int) -> _Job | None:
@@ -70,7 +75,7 @@ def catch_up(
         ]
         seen.add(row.picture)
         is_whole = all(frame.thumbnail for frame in frames) and row.is_video == bool(moments)
-        return _Job(model, threads, frames, stamp) if is_whole else None
+        return _Job(photo, model, threads, frames, stamp) if is_whole else None
 
     def store(batch: list[tuple[_Job, _Described]]) -> None:
         pictures = {frame.picture for each, _ in batch for frame in each.frames}
@@ -81,6 +86,7 @@ def catch_up(
             cache.vectors.add_empty(key, pictures - bags.keys())
         with catalogue.database.transaction():
             catalogue.folders.revise_pictures(pictures)
+        decoded.update(each.photo for each, _ in batch if each.stamp)
 
     stage = Stage[_Job, _Described](
         title=f"Indexing with {model.name}",

@@ -60,7 +60,7 @@ class Indexer:
         self._catalogue, self._scope, self._task = catalogue, scope, task
         self._priority = priority
         self._in_hand: dict[int, Pending] = {}
-        self._decoded = 0
+        self._decoded: set[int] = set()
         self._met_foreign_sidecar = False
 
     def run(
@@ -119,7 +119,14 @@ class Indexer:
             if model == models[0] or model.has_text:
                 self._describe(model)
             elif photos := self._lacking([step := vector_step(model)])[2][step]:
-                catch_up(self._catalogue, model, sorted(photos), self._task, self._priority)
+                catch_up(
+                    self._catalogue,
+                    model,
+                    sorted(photos),
+                    self._task,
+                    self._priority,
+                    self._decoded,
+                )
 
     def _describe(self, model: Descriptor) -> None:
         """Run the steps that the known photos lack, with a model's and those of `classic`."""
@@ -153,7 +160,7 @@ class Indexer:
         problems |= catalogue.photos.problems(scope)
         return IndexReport(
             photos=catalogue.photos.count(scope),
-            read=self._decoded,
+            read=len(self._decoded),
             problems={scope.relative(path) or ".": why for path, why in problems.items()},
             offline=bool(scans) and all(found.offline for found in scans.values()),
             cancelled=cancelled,
@@ -290,7 +297,8 @@ class Indexer:
         current = {s for s in FILE_STEPS if photo.stages.get(s.name) == s.version}
         current |= set(job.needed).intersection(FILE_STEPS)
         done = {step.name: step.version for step in current - failed}
-        self._decoded += job.decodes or reading.content is not None
+        if job.decodes or reading.content is not None:
+            self._decoded.add(job.photo)
         if not readings.record_stages(photo, done):
             return False
         if reading.sidecars:

@@ -1,7 +1,5 @@
 """Which boxes are worth drawing on a search's results."""
 
-import numpy as np
-
 from desktop_cbir.base.arrays import Ints
 from desktop_cbir.records import Box
 from desktop_cbir.search.locating import Locator
@@ -14,14 +12,18 @@ _LEAST_CHANCE, _LEAST_CONTRAST, _LARGEST_AREA = 0.7, 6, 0.2
 def helpful_boxes(round: Round, photos: Ints) -> dict[int, Box]:
     """Return the boxes that are probably on a small thing.
 
-    A scene, or a thing that fills the frame, has no part that stands out from the others.
+    In a scene no part stands out from the others, and on a large thing many do.
     """
     likely = photos[round.chances(photos) >= _LEAST_CHANCE]
-    contrasts = round.locators.find(likely, Locator.contrasts)
+    unhelpful = {
+        photo
+        for photo, (contrast, extent) in round.locators.find(likely, Locator.saliences).items()
+        if contrast < _LEAST_CONTRAST or extent > _LARGEST_AREA
+    }
     return {
         photo: box
         for photo, box in round.locators.find(likely, Locator.boxes).items()
         if box
         and (box.right - box.left) * (box.bottom - box.top) <= _LARGEST_AREA
-        and contrasts.get(photo, np.inf) >= _LEAST_CONTRAST
+        and photo not in unhelpful
     }

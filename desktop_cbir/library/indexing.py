@@ -43,7 +43,7 @@ class Indexing:
             self._snapshots.mended()
             remove_old_builds()
             if self._catalogue.folders.revisions(self._scope).photos != before:
-                self._snapshots.prepare()
+                self._snapshots.prepare(task)
         if not report.cancelled:
             self._catalogue.safekeeping.back_up_if_due()
         return report

@@ -11,7 +11,7 @@ from desktop_cbir.catalogue.scopes import Scope
 from desktop_cbir.catalogue.snapshots import Snapshot, take_snapshot
 from desktop_cbir.catalogue.vectors import DamagedVectorsError
 from desktop_cbir.descriptors.descriptor import Descriptor
-from desktop_cbir.errors import DamageError
+from desktop_cbir.errors import Cancelled, DamageError
 from desktop_cbir.indexing import Indexer
 from desktop_cbir.library.descriptors import Descriptors
 from desktop_cbir.records import MODELS
@@ -61,11 +61,12 @@ class Snapshots:
             snapshot = self._load(models)
         return snapshot
 
-    def prepare(self) -> None:
+    def prepare(self, task: Task) -> None:
         """Store a large library's statistics and indexes, so that no search waits for them."""
         if is_large(len(self.descriptors.pictures()[0])):
-            with suppress(DamagedVectorsError):  # The next search mends them.
-                for channel in self._load(self.descriptors.ready()).channels:
+            with suppress(Cancelled, DamagedVectorsError):  # The next search does the rest.
+                channels = self._load(self.descriptors.ready()).channels
+                for channel in task.track("Building the search index", channels, len(channels)):
                     channel.index.prepare()
 
     def mended(self) -> None:

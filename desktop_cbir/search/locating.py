@@ -31,6 +31,17 @@ class Moment(NamedTuple):
     picture: int
 
 
+class Salience(NamedTuple):
+    """How a photo's best part stands out.
+
+    Its `contrast` to the others is in deviations of the parts of photos that do not match. `extent`
+    is the share of the picture in parts that fit at least half as well.
+    """
+
+    contrast: float
+    extent: float
+
+
 @dataclass(frozen=True, eq=False)
 class Locator:
     """Answers for one `term`, by what was `learned` of it. It takes rows, and answers by id."""
@@ -79,18 +90,19 @@ class Locator:
             return dict(zip(ids, spots.boxes(), strict=True))
         return {photo: place.box for photo, place in self.faces(rows).items()}
 
-    def contrasts(self, rows: Ints) -> dict[int, float]:
-        """Return how far each photo's best part lies above its others, if it matches by a part.
-
-        The unit is the deviation among the parts of photos that do not match.
-        """
+    def saliences(self, rows: Ints) -> dict[int, Salience]:
+        """Return how each photo's best part stands out, if it matches by a part."""
         if not self.matches_by_part:
             return {}
-        runs = self.snapshot.channels[self._channel].runs_of(self._frames(rows))
-        found = {}
+        channel, found = self.snapshot.channels[self._channel], {}
+        runs = channel.runs_of(self._frames(rows))
         for photo, start, size in zip(self.snapshot.ids[rows].tolist(), *runs, strict=True):
-            if len(fits := self._fits(start + np.arange(size))):
-                found[photo] = float(fits.max() - fits.mean()) / self._usual_deviation
+            if len(fits := self._fits(parts := start + np.arange(size))):
+                edges = channel.vectors.locations(parts[fits > fits.max() / 2]).boxes
+                found[photo] = Salience(
+                    contrast=float(fits.max() - fits.mean()) / self._usual_deviation,
+                    extent=float(np.prod(edges[:, 2:] - edges[:, :2], 1).sum()),
+                )
         return found
 
     def looks(self, rows: Ints) -> dict[int, Look]:

@@ -56,11 +56,12 @@ class CorrectedTagger:
         found: Floats = self._table[column - self._kept.start, self._places[rows]]
         return found
 
-    def promising(self, tag: str, liked: Ints, among: Bools, count: int) -> Ints:
-        """Return the rows that the index finds most like a tag's `liked` ones, or its words."""
+    def promising(self, tag: str, having: Ints, among: Bools, count: int) -> Ints:
+        """Return the rows that the index finds most like the photos `having` a tag, or its word."""
         tagger, column = self.tagger, self.columns[tag]
         word = tagger.direction(column) if isinstance(tagger, WordTagger) else None
         part = tagger.detectors.directions[column] if tagger.detectors else None
+        liked = self.vectors.known_rows(np.r_[having, self.examples.get(tag, NOTHING).having])
         return self.vectors.promising(among, count, liked, word, part)
 
     def _score(self, rows: Ints, column: int, task: Task) -> None:

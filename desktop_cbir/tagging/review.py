@@ -42,7 +42,7 @@ def undecided(
     if wanted is None or not is_large(len(vectors)):
         return _judged(model, tag, known, np.flatnonzero(is_open), task)
     count = max(tuning.SHORTLIST, _READ_FOR_ONE * wanted)
-    rows = model.promising(tag, vectors.known_rows(known.having), is_open, count)
+    rows = model.promising(tag, known.having, is_open, count)
     found = _judged(model, tag, known, rows, task)
     if found.missing <= len(rows) / 2:
         return found

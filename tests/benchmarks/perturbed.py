@@ -78,7 +78,7 @@ def fill(count):
             add_copy(library, copy, scenes | corel, kinds, random, copied)
         add_copy(library, "scene", scenes, scene_kinds, random, count // 10)
         update_cells(library._catalogue.cache, library.descriptors.chosen, count, UNWATCHED)
-        library.snapshots.prepare()
+        library.snapshots.prepare(UNWATCHED)
 
 
 @contextmanager
