@@ -81,6 +81,7 @@ class Listing:
     is_done: bool = False  # No photo is left in doubt, so none is asked about.
     is_exact: bool = False  # Facts alone decide the matches, and no other photo is listed.
     is_filtered: bool = False
+    is_ruled_out: bool = False  # The facts in the search leave no photo to rank.
     remaining: Remaining | None = None
     mistaken: Remaining | None = None
     notes: Sequence[str] = ()  # What the search could not take in.
@@ -132,6 +133,8 @@ def arrange(library: Library, how: Arrangement, result: Round | None, query: Que
         doubted=doubted,
         is_done=result.is_done,
         is_exact=result.is_exact,
+        is_ruled_out=len(result.constraints.excluded) > 0
+        and not result.constraints.undecided.any(),
         is_filtered=how.where != Filter(),
         months=divided(ranked[leading]),
         remaining=result.remaining(cut),

@@ -96,3 +96,10 @@ def test_tags_that_differ_in_case_share_one_row(user, library):
     user.session.tagging.rename("Kayak", "Canoe")
     user.settle()
     assert library.tags() == {"Canoe": 2}
+
+
+def test_a_search_whose_facts_rule_out_every_photo_says_so(user):
+    user.tag(["red/0.jpg", "red/1.jpg"], "warm")
+    user.view.bar.box.setText("warm in 1987")
+    user.press("Search")
+    assert user.view.results.header.note.text().startswith("No photo has all these dates")

@@ -62,6 +62,21 @@ def test_review_accepts_everything_above_a_confidence(user):
     assert len(blue) > 4 and all(path.startswith("blue") for path in blue)
 
 
+def test_accepting_all_above_keeps_a_no_that_lies_below(user, library):
+    teach(user)
+    user.view.sidebar.review_wanted.emit("Colours|blue")
+    user.settle()
+    review = user.view.review
+    best, worst = (int(review.grid.caption_of(review.grid.ids[at])[:-1]) for at in (0, -1))
+    [refused] = user.names(review.grid.ids[-1:])
+    user.toggle(refused, False, review.grid)
+    review.level.setValue(best)
+    user.press("Accept all above")
+    user.press("Tag")
+    assert worst < best and refused not in user.tags()
+    assert refused not in [each.path for each in library.review("Colours|blue")]
+
+
 def test_renaming_gives_a_count_first_and_can_merge(user):
     teach(user)
     choose_tag(user, "Colours|green")

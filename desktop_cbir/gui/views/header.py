@@ -29,6 +29,8 @@ def _progress(listing: Listing) -> str:
     if listing.cut == 0:
         if listing.is_filtered:
             return "No match passes the filters above. Clear them, or start over."
+        if listing.is_ruled_out:
+            return "No photo has all these dates, places and names. Take a chip out."
         return "These are the closest photos. Say yes to any that is right after all."
     parts += ["Done: no more questions"] * listing.is_done
     if (wrong := listing.mistaken) and (wrong.low, wrong.high) == (0, listing.cut):

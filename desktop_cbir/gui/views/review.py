@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints
+from desktop_cbir.base.arrays import NO_ROWS, Floats, Ints, without
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import counted
 from desktop_cbir.gui.dialogs.prompts import confirm
@@ -183,16 +183,12 @@ class Review(QWidget):
         self._session.tagging.ask(find, offer, self._clear, "accept", Urgency.REVIEW)
 
     def _offer(self, tag: str, above: Ints) -> None:
-        struck = np.isin(above, list(self.struck))
+        """Every no on the screen counts, also one below the level."""
+        wrong = np.array(sorted(self.struck), np.int64)
+        right = without(above, wrong)
         if not len(above):
             self._session.noticed.emit(f"No photo reaches {self.level.value()}%.")
             return
-        text = f"Tag {counted(int((~struck).sum()), 'photo')} with “{tag}”?"
+        text = f"Tag {counted(len(right), 'photo')} with “{tag}”?"
         review = self._session.tagging.review
-        confirm(
-            self,
-            "Accept All",
-            text,
-            "Tag",
-            lambda: review(tag, above[~struck], above[struck]),
-        )
+        confirm(self, "Accept All", text, "Tag", lambda: review(tag, right, wrong))
