@@ -210,7 +210,7 @@ def _channel(
     vectors = Channel(
         codec=HalfBytes if profile.has_parts else BoxedBytes if profile.has_faces else Bytes,
         store=bags.store,
-        slots=runs(bags.starts.astype(np.int32), bags.sizes),
+        slots=keep("slots", lambda _: [runs(bags.starts.astype(np.int32), bags.sizes)])[0],
         sizes=np.diff(frame_starts[frames.starts]),
         groups=profile.groups,
         check=check,

@@ -23,10 +23,17 @@ def corel(name, descriptor):
 
 def vectors_of(library, ids):
     """Return photos' stored vectors by descriptor: the library's own, and `classic`."""
-    snapshots = [
-        library.snapshots.current([each]) for each in {CLASSIC, library.descriptors.chosen}
-    ]
-    return {s.models[0]: s.channels[0].vectors.raw(s.rows(ids)) for s in snapshots}
+    found = {}
+    for descriptor in {CLASSIC, library.descriptors.chosen}:
+        snapshot = library.snapshots.current([descriptor])
+        rows, (wholes, *others) = snapshot.rows(ids), snapshot.channels
+        bags = {c.key: [_packed(c.vectors, row) for row in rows] for c in others}
+        found[descriptor] = wholes.vectors.raw(rows), bags
+    return found
+
+
+def _packed(channel, row):
+    return channel.store[channel.slots[channel.members(np.array([row]))]]
 
 
 @contextmanager
@@ -51,9 +58,12 @@ def _fill(library, vectors, sources, noise):
     random = np.random.default_rng(0)
     pictures = random.permutation(len(sources)).tolist()
     list_without_files(library, {f"{n}.jpg": picture for n, picture in enumerate(pictures)})
-    for descriptor, table in vectors.items():
+    for descriptor, (table, parts) in vectors.items():
         for start in range(0, len(sources), _AT_ONCE):
             some = table[sources[start : start + _AT_ONCE]]
             some += noise * table.std(0) * random.standard_normal(some.shape, np.float32)
             keys = pictures[start : start + _AT_ONCE]
             add_vectors(library, descriptor, keys, some)
+            for channel, bags in parts.items():  # Parts are copied as they are.
+                own = (bags[source] for source in sources[start : start + _AT_ONCE])
+                library._catalogue.cache.vectors.add(channel, dict(zip(keys, own, strict=True)))

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Bools, Floats, Ints, best, sampled, without
-from desktop_cbir.learning.feedback.candidates import worth_reading
+from desktop_cbir.learning.feedback.candidates import best_among, worth_reading
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import Index
 
@@ -57,10 +57,14 @@ def fit_words(
     bonus = tuning.SMALL_THING_BONUS * _lead_of_parts(channels, thing)
 
     def estimate() -> Floats:
+        """Short codes say little of a phrase, so the best whole pictures are read for it first."""
         terms = ((each, each.channel.codec.rotate(phrase)) for each in channels)
-        return np.asarray(
-            sum(c.weight * c.approximate.estimator(d, count)(d, None) for c, d in terms)
-        )
+        wholes, *parts = (c.weight * c.approximate.estimator(d, count)(d, None) for c, d in terms)
+        others, first = sum(parts, np.zeros_like(wholes)), channels[0]
+        rows = best_among([np.ones(size, bool)], wholes + others, 2 * count)
+        found = np.full(size, -np.inf, np.float32)
+        found[rows] = first.weight * best_fits(first.channel, phrase, rows) + others[rows]
+        return found
 
     def exact(rows: Ints) -> Floats:
         return np.asarray(
@@ -68,7 +72,7 @@ def fit_words(
         )
 
     rows, fits = worth_reading([np.ones(size, bool)], count, estimate)
-    hidden = 0.0
+    fits[:], hidden = 0, 0.0
     if len(unread := without(sampled(size, tuning.SAMPLE), rows)):
         usual = exact(unread)
         fits[:], hidden = usual.mean(), float(usual.var()) * (1 - len(rows) / size)
