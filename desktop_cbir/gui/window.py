@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QWidget
 from desktop_cbir.base.locations import data_folder
 from desktop_cbir.base.text import readable
 from desktop_cbir.errors import CbirError, DamageError, explained
+from desktop_cbir.gui.collector import Collector
 from desktop_cbir.gui.desktop import local_file
 from desktop_cbir.gui.dialogs.prompts import choose_path, confirm
 from desktop_cbir.gui.menus import FileActions, build_menus
@@ -49,6 +50,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         # Painting takes Python's lock many times, and by default waits 5 ms for it each time.
         sys.setswitchinterval(0.0002)
+        self._collector = Collector(self)
         self.preferences, self.banner = Preferences(), Banner()
         self._follow_theme()
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
@@ -137,6 +139,7 @@ class MainWindow(QMainWindow):
         self.preferences["geometry"] = bytes(self.saveGeometry().toHex().data()).decode()
         self._close_folder()
         self.preferences.save()
+        self._collector.release()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.mimeData().hasImage() or local_file(event.mimeData()):

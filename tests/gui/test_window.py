@@ -1,5 +1,6 @@
 import shutil
 import sys
+import threading
 
 import pytest
 from PIL import Image
@@ -145,3 +146,20 @@ def test_an_unexpected_error_is_logged_and_the_window_lives_on(user, home, monke
     user.toggle("red/0.jpg", True)
     user.press("Search")
     assert user.shown()[0] == "red/0.jpg"
+
+
+def test_garbage_is_freed_on_the_windows_thread_alone(user):
+    freed_on = []
+
+    class Cycle:
+        def __del__(self):
+            freed_on.append(threading.current_thread())
+
+    def litter(_):
+        for _ in range(20_000):
+            cycle = Cycle()
+            cycle.itself = cycle
+
+    user.session.learner.submit(litter)
+    wait_until(lambda: freed_on and not user.session.is_busy())
+    assert set(freed_on) == {threading.main_thread()}
