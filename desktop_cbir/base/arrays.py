@@ -36,26 +36,30 @@ def best(scores: Floats, count: int | None = None) -> Ints:
     """Return the positions of the `count` highest scores, best first; ties go to the earlier."""
     if count is None or count >= len(scores):
         return np.argsort(-scores, kind="stable")
+    return best_where(scores, np.ones(len(scores), bool), count)
+
+
+def best_where(scores: Floats, mask: Bools, count: int | None) -> Ints:
+    """Return the positions of the `count` highest scores within a mask, best first."""
     if count == 0:
         return NO_ROWS
-    contenders = _contenders(scores, count)
-    values = scores[contenders]
-    kept = values >= np.partition(values, -count)[-count]
-    places: Ints = contenders[kept][np.argsort(-values[kept], kind="stable")[:count]]
-    return places
+    if count is not None:
+        # The count-th best of a thinned sample is a floor for the true one, and far cheaper.
+        step = max(1, int(np.sqrt(len(scores) / count)))
+        mask = mask & (scores >= _nth_best(scores[::step][mask[::step]], count))
+    positions = np.flatnonzero(mask)
+    if count is not None:
+        positions = positions[(values := scores[positions]) >= _nth_best(values, count)]
+    return positions[np.argsort(-scores[positions], kind="stable")[:count]]
 
 
 def best_values(scores: Floats, count: int) -> Floats:
-    """Return the `count` highest scores, in no order."""
-    if count >= len(scores):
-        return scores
-    return np.partition(scores[_contenders(scores, count)], -count)[-count:]
+    """Return the `count` highest scores."""
+    return scores[best(scores, count)]
 
 
-def _contenders(scores: Floats, count: int) -> Ints:
-    """The count-th best of a thinned sample is a floor for the true one, and far cheaper."""
-    sample = scores[:: max(1, int(np.sqrt(len(scores) / count)))]
-    return np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+def _nth_best(scores: Floats, count: int) -> float:
+    return np.partition(scores, -count)[-count] if count <= len(scores) else -np.inf
 
 
 def locate(wanted: Ints, among: Ints, order: Ints | None = None) -> Ints:
@@ -119,9 +123,3 @@ def k_means(points: Floats, centres: Floats) -> Floats:
         if np.array_equal(before, centres):
             break
     return centres
-
-
-def best_where(scores: Floats, mask: Bools, count: int | None) -> Ints:
-    """Return the positions of the `count` highest scores within a mask, best first."""
-    positions = best(np.where(mask, scores, -np.inf), count)
-    return positions[mask[positions]]

@@ -13,7 +13,7 @@ from desktop_cbir.catalogue import Catalogue
 from desktop_cbir.catalogue.snapshots import Snapshot
 from desktop_cbir.descriptors.encoder import Encoder
 from desktop_cbir.learning.feedback.calibration import Calibration, calibrate, probit
-from desktop_cbir.learning.feedback.candidates import Candidates
+from desktop_cbir.learning.feedback.candidates import Candidates, LastScan
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.learning.feedback.training import Ranking, TrainingSet
@@ -96,8 +96,8 @@ class TermLearner:
             prior_chances=chances_by_faces(snapshot, samples, weighed)
             if chances is None
             else chances,
-            scans=self.fits.carried.get(
-                ("scans", phrase and phrase.vector.tobytes(), target.term), list
+            last=self.fits.carried.get(
+                ("scan", phrase and phrase.vector.tobytes(), target.term), LastScan
             ),
         )
         task.check()

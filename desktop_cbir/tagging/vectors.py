@@ -143,7 +143,8 @@ class TaggerVectors:
 
     def best_by_codes(self, word: Floats, count: int) -> Ints:
         """Return the rows whose whole pictures fit a word best, by their short codes alone."""
-        estimate = self.own.channels[0].index.estimator(word, count)
+        first = self.own.channels[0]
+        estimate = Witnesses(first.vectors, word).estimator(first.index, count)
         return self.known_rows(self.own.ids[best(estimate(word, None), count)])
 
     def by_best_frame(self, ids: Ints, score: Callable[[Ints, Ints], Scores]) -> Scores:

@@ -164,6 +164,11 @@ class Channel:
         return np.where(self.sizes == 1, self.starts, -1)
 
     @cached_property
+    def centred_sample(self) -> Floats:
+        """Return some random centred vectors."""
+        return self.centred(sampled(len(self.slots), tuning.CLASS_SIZE))
+
+    @cached_property
     def mean(self) -> Floats:
         """Return the average raw vector. A lone one keeps its direction."""
         return self._moments[0]

@@ -7,7 +7,7 @@ them, so parts are listed by cluster instead, in an inverted file.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ from desktop_cbir.vectors.codecs import (
 CellNumbers = NDArray[np.uint16]
 # Given a direction, it estimates its product with the witness of some rows or, for None, of all.
 Estimator = Callable[[Floats, Ints | None], Floats]
+# It returns some random rows, and their centred witnesses.
+Usual = Callable[[], tuple[Ints, Floats]]
 
 _CHUNK, _LONG_CHUNK = 1024, 32_768
 
@@ -49,11 +51,12 @@ class ShortCodes:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
 
-    def estimator(self, witness_direction: Floats, rows_to_read: int) -> Estimator:
-        """Return the estimator. It lets a bag's best vector stand for the witness."""
-        return self._estimate
+    def estimator(self, *_: object) -> Estimator:
+        """Return the estimator, which is the same for any witnesses."""
+        return self.estimate
 
-    def _estimate(self, direction: Floats, rows: Ints | None) -> Floats:
+    def estimate(self, direction: Floats, rows: Ints | None = None) -> Floats:
+        """Estimate a direction's product with the best vector of some rows, or of all."""
         channel, (axes, codes, *_) = self._channel, self._coded
         multiply = byte_multiplier(direction @ axes / LARGEST_BYTE)
         if rows is None:
@@ -149,7 +152,7 @@ class InvertedFile:
     def __init__(self, channel: Channel, load: Callable[[], tuple[Quantiser, CellNumbers]]) -> None:
         self._channel, self._load = channel, load
 
-    def estimator(self, witness_direction: Floats, rows_to_read: int) -> Estimator:
+    def estimator(self, witness_direction: Floats, rows_to_read: int, usual: Usual) -> Estimator:
         """Return the estimator for witnesses that are chosen along a direction.
 
         It opens the best cells, until they hold as many parts as `rows_to_read` photos have. The
@@ -163,17 +166,13 @@ class InvertedFile:
         listed = owners[runs((np.cumsum(counts) - counts)[opened], counts[opened])]
         ranks = np.full(len(channel), len(opened), np.int32)
         np.minimum.at(ranks, listed, np.arange(len(opened), dtype=np.int32).repeat(counts[opened]))
-        rows = sampled(len(channel), tuning.CLASS_SIZE)
-        rows = rows[(ranks[rows] >= np.median(ranks[rows])) & (channel.sizes[rows] > 0)]
-        witnesses = channel.best(rows, partial(channel.products, witness_direction))[0]
-        average, best_centres = (
-            channel.centred(witnesses).sum(0) / max(len(rows), 1),
-            centres[opened],
-        )
+        rows, witnesses = usual()
+        is_poor = (ranks[rows] >= np.median(ranks[rows])) & (channel.sizes[rows] > 0)
+        average, best_centres = is_poor @ witnesses / max(is_poor.sum(), 1), centres[opened]
 
         def estimate(direction: Floats, rows: Ints | None) -> Floats:
-            usual = np.float32(average @ direction)
-            by_rank = np.append(Bytes.multiplier(direction)(best_centres), usual).clip(usual)
+            least = np.float32(average @ direction)
+            by_rank = np.append(Bytes.multiplier(direction)(best_centres), least).clip(least)
             return np.asarray(by_rank.take(ranks if rows is None else ranks[rows]))
 
         return estimate

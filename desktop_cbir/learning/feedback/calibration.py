@@ -36,11 +36,10 @@ class Calibration:
 
     `weights` has each curve's posterior probability. `found` matches are known already.
     `disorder` is the share of the pairs of a yes and a no that the scores put in the wrong order.
-    `bins` has each row's bin, and `counts` the unmarked rows in each.
+    `counts` has the number of unmarked rows in each bin.
     """
 
     scores: Floats
-    bins: Ints
     counts: Floats
     held_out: Floats
     weights: Floats
@@ -61,10 +60,20 @@ class Calibration:
         return np.asarray(np.interp(scores, _BINS[::-1], self._chances[::-1]))
 
     @cached_property
-    def likely(self) -> Bools:
-        """Return which rows count as matches: as many as give the highest expected F1."""
+    def bins(self) -> Ints:
+        """Return each row's bin."""
+        return _bins(self.scores)
+
+    @property
+    def likely_bins(self) -> int:
+        """Return how many bins count as matches: as many as give the highest expected F1."""
         cut = best_f1_cut(self.counts, self._chances, self.found)
-        return self.bins < min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
+        return min(cut, int(np.sum(self._chances >= tuning.LEAST_CHANCE)))
+
+    @cached_property
+    def likely(self) -> Bools:
+        """Return which rows count as matches."""
+        return self.bins < self.likely_bins
 
     def matches_among(self, rows: Bools) -> Remaining:
         """Return how many of some rows match.
@@ -137,15 +146,13 @@ def calibrate(
     """
     if not (unmarked.any() and (marks.relevant.any() or by_words is not None)):
         return None
-    others = ranking.scores[unmarked]
-    # Rows are in order of content, so every so many of a large library are a fair sample.
-    zero = np.median(usual := others[:: max(1, len(others) // tuning.LARGE_LIBRARY)])
-    leaders = best_values(others, tuning.NEIGHBOURS)
+    usual, rows, stand_for = _stratified(ranking.scores, unmarked)
+    zero, leaders = np.median(usual), best_values(ranking.scores[rows], tuning.NEIGHBOURS)
     leaders = best_values(np.concatenate([leaders, ranking.held_out]), tuning.NEIGHBOURS)
     unit = np.float32(max(leaders.mean() - zero, usual.std(), 1e-6))
     scores, held_out = (ranking.scores - zero) / unit, (ranking.held_out - zero) / unit
-    counts = _histogram(open_bins := (bins := _bins(scores))[unmarked])
-    yes = None if by_words is None else _histogram(open_bins, by_words[unmarked])
+    counts = _histogram(bins := _bins(scores[rows]), stand_for)
+    yes = None if by_words is None else _histogram(bins, stand_for * by_words[rows])
     log_weights = _log_prior((usual - zero) / unit, counts, yes)
     # Beside words, yeses without a no say nothing about where the matches end.
     if by_words is None or not marks.relevant.all():
@@ -154,7 +161,20 @@ def calibrate(
     is_wrong = held_out[marks.relevant][:, None] < held_out[~marks.relevant]
     # Words say how common a thing is, whatever the order.
     disorder = float(is_wrong.mean()) if is_wrong.size and by_words is None else 0
-    return Calibration(scores, bins, counts, held_out, weights, int(marks.relevant.sum()), disorder)
+    return Calibration(scores, counts, held_out, weights, int(marks.relevant.sum()), disorder)
+
+
+def _stratified(scores: Floats, mask: Bools) -> tuple[Floats, Ints, Floats]:
+    """Return a fair sample of the scores in a mask, some rows, and how many each row stands for.
+
+    The best rows stand for themselves. Of a large library's others every so many will do, since
+    rows are in order of content.
+    """
+    step = max(1, int(np.count_nonzero(mask)) // tuning.LARGE_LIBRARY)
+    sample = step * np.flatnonzero(mask[::step])
+    floor = np.quantile(usual := scores[sample], 1 - 1 / step, method="lower")
+    leading, others = np.flatnonzero(mask & (scores >= floor)), sample[usual < floor]
+    return usual, np.r_[leading, others], np.repeat([1.0, step], [len(leading), len(others)])
 
 
 def calibrate_chances(
@@ -170,10 +190,10 @@ def calibrate_chances(
     log_weights = norm.logpdf(slope * (_MIDDLES - middle), 0, tuning.MIDDLE_SPREAD)
     log_weights += norm.logpdf(np.log(_SLOPES / slope), 0, tuning.SLOPE_SPREAD)
     left = TrainingSet(*(each[unheeded] for each in astuple(marks)))
-    counts = _histogram((bins := _bins(scores))[unmarked])
+    counts = _histogram(_bins(scores)[unmarked])
     log_weights += _log_likelihood(scores[left.rows], left, counts)
     weights = softmax(log_weights.clip(log_weights.max() + math.log(1e-12)))
-    return Calibration(scores, bins, counts, scores[marks.rows], weights, int(marks.relevant.sum()))
+    return Calibration(scores, counts, scores[marks.rows], weights, int(marks.relevant.sum()))
 
 
 def probit(chances: Floats) -> Floats:

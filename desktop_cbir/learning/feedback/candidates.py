@@ -1,36 +1,25 @@
 """Picking the photos that are worth reading. Only this step depends on the library's size."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, Ints, best, best_where
+from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, best, best_where
 from desktop_cbir.learning.feedback.features import Features
 from desktop_cbir.vectors.index import Estimator, Index, refined_count
 
 
-class Scan(NamedTuple):
-    """The `estimates` of all rows, and a `shortlist` of the marked ones and then the best."""
+class LastScan:
+    """A search's last rough scan of a large library, which each round may use or replace.
 
-    estimates: Floats
-    shortlist: Ints
-
-
-def worth_reading(
-    among: Sequence[Bools], count: int, estimate: Callable[[], Floats]
-) -> tuple[Ints, Floats]:
-    """Return the rows that a scan must read, and an estimate of every row's score.
-
-    In a small library they are all the rows, and nothing is estimated. In a large one they are the
-    `count` with the best estimates within each of the masks `among`.
+    It has the `estimates` of all rows, and a `shortlist` of the marked ones and then the best.
     """
-    if count >= (size := len(among[0])):
-        return np.arange(size), np.zeros(size, np.float32)
-    return best_among(among, estimates := estimate(), count), estimates
+
+    estimates: Floats = np.empty(0, np.float32)
+    shortlist: Ints = NO_ROWS
 
 
 def best_among(masks: Sequence[Bools], scores: Floats, count: int) -> Ints:
@@ -45,7 +34,7 @@ class Candidates:
     `unmarked` are the rows that it may label itself. The best of the `listed` ones, which pass the
     user's filters, are always read too. `word_scores` is what any words add to each row's score,
     at the share `word_trust` of their full weight. `prior_chances` are the chances by the words
-    alone, or by a recogniser of faces. `scans` has the search's last rough scan, and is updated.
+    alone, or by a recogniser of faces.
     """
 
     features: Features
@@ -55,17 +44,15 @@ class Candidates:
     word_scores: Floats | None = None
     word_trust: float = 1.0
     prior_chances: Floats | None = None
-    scans: list[Scan] = field(default_factory=list)
+    last: LastScan = field(default_factory=LastScan)
 
     def scan(self, direction: Floats, with_words: bool = True) -> Floats:
         """Return every row's dot product with a direction. A poor one may be an estimate."""
-        words = self.word_scores if with_words else None
         if self._read_count >= len(self.features):
             return self.features.products(direction, np.arange(len(self.features)))
         scores = self._estimate(direction, None)
-        rows = best_among(
-            self._masks, scores if words is None else scores + words, self._read_count
-        )
+        merits = self._with_words(scores) if with_words else scores
+        rows = best_among(self._masks, merits, self._read_count)
         scores[rows] = self.features.products(direction, rows)
         return scores
 
@@ -77,26 +64,27 @@ class Candidates:
         """
         if self._read_count >= len(self.features):
             return self.scan(direction)
-        for last in self.scans:
-            rows = last.shortlist[self.unmarked[last.shortlist]]
-            scores = last.estimates.copy()
-            scores[rows] = self._estimate(direction, rows)
-            places = best(scores[rows] + self.added_by_words[rows], self._read_count)
-            if np.mean(places[: tuning.SHORTLIST] < len(rows) / 2) >= tuning.CONFIDENCE:
-                rows = rows[places]
-                break
+        last, words, count = self.last, self.added_by_words, self._read_count
+        scores, rows = last.estimates.copy(), last.shortlist[self.unmarked[last.shortlist]]
+        scores[rows] = self._estimate(direction, rows)
+        places = best(scores[rows] + words[rows], count)
+        if len(rows) and np.mean(places[: tuning.SHORTLIST] < len(rows) / 2) >= tuning.CONFIDENCE:
+            rows = rows[places]
         else:
-            scores, count = self._estimate(direction, None), tuning.REFINE_FACTOR * self._read_count
-            rows = best_where(scores + self.added_by_words, self.unmarked, count)
+            scores = self._estimate(direction, None)
+            rows = best_where(scores + words, self.unmarked, tuning.REFINE_FACTOR * count)
             # An undo may clear the marks, so their rows are kept too.
-            self.scans[:] = [Scan(scores.copy(), np.r_[np.flatnonzero(~self.unmarked), rows])]
-        rows = np.sort(rows[: self._read_count])
+            last.estimates, last.shortlist = (
+                scores.copy(),
+                np.r_[np.flatnonzero(~self.unmarked), rows],
+            )
+        rows = np.sort(rows[:count])
         scores[rows] = self.features.products(direction, rows)
         return scores
 
     def shortlist(self, scores: Floats, count: int) -> Ints:
         """Return the best unmarked rows by these scores and the words, as far as they are read."""
-        return best_among(self._masks, scores + self.added_by_words, min(count, self._read_count))
+        return best_among(self._masks, self._with_words(scores), min(count, self._read_count))
 
     @cached_property
     def added_by_words(self) -> Floats:
@@ -114,6 +102,9 @@ class Candidates:
         witnesses = self.features.witnesses
         kept = self.unmarked[rows := witnesses[0].sample[0]]
         return rows[kept], self.features.join(lambda at: witnesses[at].sample[1][kept])
+
+    def _with_words(self, scores: Floats) -> Floats:
+        return scores if self.word_scores is None else scores + self.word_scores
 
     def _estimate(self, direction: Floats, rows: Ints | None) -> Floats:
         first, *others = (
@@ -134,7 +125,4 @@ class Candidates:
     @cached_property
     def _estimators(self) -> dict[int, Estimator]:
         witnesses, count = self.features.witnesses, self._read_count
-        return {
-            at: self.indexes[at].estimator(witnesses[at].direction, count)
-            for at in self.features.used
-        }
+        return {at: witnesses[at].estimator(self.indexes[at], count) for at in self.features.used}

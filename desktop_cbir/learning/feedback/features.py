@@ -7,13 +7,13 @@ import numpy as np
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Floats, Ints, locate, sampled, unit
-from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.learning.feedback.closer import CloseUpChannel
 from desktop_cbir.vectors.channel import Channel
+from desktop_cbir.vectors.index import Estimator, Index
 
-_CHUNK = 128
 # A channel with less of a share than this counts for nothing, and is not read.
-_LEAST_SHARE = 1e-4
+_LEAST_SHARE = 0.01
+_LISTS_KEPT = 2
 
 
 class Witnesses:
@@ -49,7 +49,13 @@ class Witnesses:
     @cached_property
     def sample(self) -> tuple[Ints, Floats]:
         """Return some random rows, which stand for the library, and their centred witnesses."""
-        return (rows := sampled(len(self.channel), tuning.CLASS_SIZE)), self.centred(rows)
+        rows = sampled(len(self.channel), tuning.CLASS_SIZE)
+        is_fixed = self.channel.has_one_each and not self._close_ups
+        return rows, self.channel.centred_sample if is_fixed else self.centred(rows)
+
+    def estimator(self, index: Index, rows_to_read: int) -> Estimator:
+        """Return the way in which the channel's index estimates products with these witnesses."""
+        return index.estimator(self.direction, rows_to_read, lambda: self.sample)
 
     def add_close_ups(self, close_ups: CloseUpChannel) -> None:
         """From now on, let each close-up's own witness count beside its photo's."""
@@ -81,7 +87,7 @@ class Features:
         self.used = [at for at, share in enumerate(shares) if share >= _LEAST_SHARE]
         self._weights = np.sqrt(shares).astype(np.float32)
         self._ends = np.cumsum([len(witnesses[at].direction) for at in self.used])
-        self._first: tuple[Ints, Floats] | None = None
+        self._taken: list[tuple[Ints, Floats]] = []
 
     def __len__(self) -> int:
         return len(self.witnesses[0].channel)
@@ -99,23 +105,19 @@ class Features:
 
     def take(self, rows: Ints) -> Floats:
         """Return the (n, d) feature vectors of some rows."""
-        for at in self.used:
-            self.witnesses[at].of(rows)
-        # A round's shortlists are much alike, so the first one's vectors are kept for the others.
-        if self._first is None:
-            self._first = rows, self._unpack(rows)
-            return self._first[1]
-        known = locate(rows, self._first[0])
-        if (known < 0).all():
-            return self._unpack(rows)
-        vectors = self._first[1].take(known, 0)
-        vectors[known < 0] = self._unpack(rows[known < 0])
+        vectors, lacking = np.empty((len(rows), self._ends[-1]), np.float32), np.arange(len(rows))
+        for known, kept in self._taken:
+            places = locate(rows[lacking], known)
+            vectors[lacking[places >= 0]] = kept[places[places >= 0]]
+            lacking = lacking[places < 0]
+        fresh = self.join(lambda at: self.witnesses[at].centred(rows[lacking]))
+        # A round's shortlists are much alike, so the first ones' vectors are kept for the others.
+        if len(self._taken) < _LISTS_KEPT:
+            self._taken.append((rows[lacking], fresh))
+        if len(lacking) == len(rows):
+            return fresh
+        vectors[lacking] = fresh
         return vectors
-
-    def _unpack(self, rows: Ints) -> Floats:
-        return in_chunks(
-            lambda some: self.join(lambda at: self.witnesses[at].centred(some)), rows, _CHUNK
-        )
 
     def split(self, direction: Floats) -> dict[int, Floats]:
         """Return what a direction among feature vectors comes to in each channel that is used."""

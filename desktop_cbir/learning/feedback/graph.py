@@ -8,11 +8,8 @@ from scipy.sparse.linalg import cg
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Floats
-from desktop_cbir.base.threads import in_chunks
 
 Graph = Any  # A SciPy sparse array, which has no type stubs.
-
-_CHUNK = 128
 
 
 def neighbour_graph(vectors: Floats, neighbours: int) -> Graph:
@@ -22,9 +19,7 @@ def neighbour_graph(vectors: Floats, neighbours: int) -> Graph:
     """
     count, cosines = len(vectors), vectors @ vectors.T
     np.fill_diagonal(cosines, -2)
-    nearest = in_chunks(
-        lambda some: some.argpartition(-neighbours)[:, -neighbours:], cosines, _CHUNK
-    )
+    nearest = cosines.argpartition(-neighbours)[:, -neighbours:]
     strengths = np.take_along_axis(cosines, nearest, 1).clip(1e-3)
     starts = np.arange(count + 1) * neighbours
     asked = sparse.csr_array((strengths.ravel(), nearest.ravel(), starts), (count, count))

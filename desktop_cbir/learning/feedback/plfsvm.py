@@ -45,7 +45,7 @@ def plfsvm(marks: TrainingSet, candidates: Candidates) -> Ranking:
     near = find_neighbourhood(marks, candidates)
     svm, labels = train_with_pseudo_labels(marks, candidates, near)
     linear_term, own_pull = rocchio_term(marks, candidates, near)
-    scores = score_all(svm, candidates, linear_term)
+    scores = score_all(svm, candidates, linear_term, labels.rows)
     held_out: Floats = svm.held_out(len(marks)) + marks.vectors @ linear_term - own_pull
     held_out += candidates.word_scores_of(marks.rows)
     held_out, scores[near.rows] = smooth(near.graph, marks, held_out, scores[near.rows])
@@ -65,7 +65,7 @@ def find_neighbourhood(marks: TrainingSet, candidates: Candidates) -> Neighbourh
         seeds[len(marks) + best(candidates.word_scores[rows], neighbours)] = candidates.word_trust
     reached = diffuse(graph, seeds, tuning.DIFFUSION)[len(marks) :]
     calibration = calibrate(first, marks, unmarked, candidates.prior_chances)
-    size = np.count_nonzero(calibration.likely & unmarked) if calibration else 0
+    size = calibration.counts[: calibration.likely_bins].sum() if calibration else 0
     return Neighbourhood(rows, vectors, graph, reached, int(size))
 
 

@@ -8,7 +8,7 @@ from sklearn import config_context
 from sklearn.svm import SVC
 
 from desktop_cbir import tuning
-from desktop_cbir.base.arrays import Bools, Floats, rbf, without
+from desktop_cbir.base.arrays import NO_ROWS, Bools, Floats, Ints, rbf, without
 from desktop_cbir.learning.feedback.candidates import Candidates
 
 
@@ -81,24 +81,29 @@ class Svm:
         return np.asarray(2 * self.gamma * self.kernel.mean() * self.weights @ self.vectors)
 
 
-def score_all(svm: Svm, candidates: Candidates, linear_term: Floats | None = None) -> Floats:
+def score_all(
+    svm: Svm, candidates: Candidates, linear_term: Floats | None = None, trained: Ints = NO_ROWS
+) -> Floats:
     """Return every row's directed distance, plus its product with any `linear_term`, plus words.
 
     A linear scan picks a shortlist, which gets the exact kernel. The other rows' distances are
     predicted from the scan, so the cost hardly depends on the number of support vectors.
+    The SVM's last samples may be the rows `trained`, whose kernel is known already.
     """
     linear_term = np.zeros_like(svm.vectors[0]) if linear_term is None else linear_term
     linear = candidates.scan(svm.gradient() + linear_term)
-    random_rows, random_vectors = candidates.background
     # With fewer support vectors, the same work scores more photos.
     spare = max(1, tuning.CLASS_SIZE // int(np.count_nonzero(svm.weights)))
-    shortlist = without(candidates.shortlist(linear, spare * tuning.SHORTLIST), random_rows)
-    rows = np.concatenate([shortlist, random_rows])
-    blocks = candidates.features.take(shortlist), random_vectors
-    exact = np.concatenate([svm.decision(block) + block @ linear_term for block in blocks])
+    shortlist = candidates.shortlist(linear, spare * tuning.SHORTLIST)
+    others = without(np.union1d(shortlist, candidates.background[0]), trained)
+    vectors, last = candidates.features.take(others), slice(len(svm.vectors) - len(trained), None)
+    rows = np.concatenate([others, trained])
+    exact = np.concatenate([svm.decision(vectors), svm.own_decisions()[last]])
+    exact += np.concatenate([vectors @ linear_term, svm.vectors[last] @ linear_term])
     scores = _regression(linear, linear[rows], exact) if len(rows) else linear
     scores[rows] = exact
-    return scores + candidates.added_by_words
+    scores += candidates.added_by_words
+    return scores
 
 
 def _regression(linear: Floats, known: Floats, exact: Floats) -> Floats:
@@ -106,4 +111,8 @@ def _regression(linear: Floats, known: Floats, exact: Floats) -> Floats:
     terms = np.stack([known, np.square(known.clip(0))], 1)
     slope, bend = nnls(terms - terms.mean(0), exact - exact.mean())[0].clip(1e-3).tolist()
     offset = float(exact.mean() - terms.mean(0) @ [slope, bend])
-    return np.asarray(linear * (slope + bend * linear.clip(0)) + offset)
+    predicted: Floats = np.maximum(linear * bend, 0)
+    predicted += slope
+    predicted *= linear
+    predicted += offset
+    return predicted

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Bools, Floats, Ints, best, sampled, without
-from desktop_cbir.learning.feedback.candidates import best_among, worth_reading
+from desktop_cbir.learning.feedback.features import Witnesses
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import Index
 
@@ -56,23 +56,13 @@ def fit_words(
     size, thing = len(channels[0].channel), phrase if rivals is None else rivals[0]
     bonus = tuning.SMALL_THING_BONUS * _lead_of_parts(channels, thing)
 
-    def estimate() -> Floats:
-        """Short codes say little of a phrase, so the best whole pictures are read for it first."""
-        terms = ((each, each.channel.codec.rotate(phrase)) for each in channels)
-        wholes, *parts = (c.weight * c.approximate.estimator(d, count)(d, None) for c, d in terms)
-        others, first = sum(parts, np.zeros_like(wholes)), channels[0]
-        rows = best_among([np.ones(size, bool)], wholes + others, 2 * count)
-        found = np.full(size, -np.inf, np.float32)
-        found[rows] = first.weight * best_fits(first.channel, phrase, rows) + others[rows]
-        return found
-
     def exact(rows: Ints) -> Floats:
         return np.asarray(
             bonus + sum(c.weight * best_fits(c.channel, phrase, rows) for c in channels)
         )
 
-    rows, fits = worth_reading([np.ones(size, bool)], count, estimate)
-    fits[:], hidden = 0, 0.0
+    rows = np.arange(size) if count >= size else _most_promising(channels, phrase, count)
+    fits, hidden = np.zeros(size, np.float32), 0.0
     if len(unread := without(sampled(size, tuning.SAMPLE), rows)):
         usual = exact(unread)
         fits[:], hidden = usual.mean(), float(usual.var()) * (1 - len(rows) / size)
@@ -82,6 +72,21 @@ def fit_words(
         rows = best(fits, tuning.SAMPLE)
         fits[rows] -= tuning.RIVAL_WEIGHT * _lead_of_rivals(channels, phrase, rivals, rows)
     return Fits(fits, is_estimate, exact, hidden)
+
+
+def _most_promising(channels: Sequence[TextChannel], phrase: Floats, count: int) -> Ints:
+    """Short codes say little of a phrase, so whole pictures decide among twice as many."""
+
+    def estimate(each: TextChannel) -> Floats:
+        direction = each.channel.codec.rotate(phrase)
+        estimator = Witnesses(each.channel, direction).estimator(each.approximate, count)
+        return each.weight * estimator(direction, None)
+
+    (wholes, *parts), first = map(estimate, channels), channels[0]
+    others = sum(parts, np.zeros_like(wholes))
+    rows = np.sort(best(wholes + others, 2 * count))
+    fits = first.weight * best_fits(first.channel, phrase, rows) + others[rows]
+    return np.sort(rows[best(fits, count)])
 
 
 def at_own_prevalence(chances: Floats, weights: Floats) -> Floats:

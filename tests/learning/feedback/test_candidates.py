@@ -10,6 +10,7 @@ from desktop_cbir.base.arrays import best, unit
 from desktop_cbir.base.parts import PartLocations
 from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.learning.feedback.calibration import calibrate
+from desktop_cbir.learning.feedback.candidates import LastScan
 from desktop_cbir.learning.feedback.methods import LEARNERS
 from desktop_cbir.learning.feedback.words import TextChannel, fit_words
 from desktop_cbir.vectors.channel import Channel
@@ -80,15 +81,15 @@ def test_a_shortlist_serves_the_next_round_only_while_it_holds_the_best(
     monkeypatch.setattr(tuning, "LARGE_LIBRARY", 1000)
     monkeypatch.setattr(tuning, "SHORTLIST", 100)
 
-    def top(liked, scans):
+    def top(liked, last):
         marks, candidates = taught([WHOLES, parts], liked, range(1001, 1006), indexes=indexes)
-        candidates = replace(candidates, scans=scans)
+        candidates = replace(candidates, last=last)
         return set(best(LEARNERS["plfsvm"](marks, candidates).scores, 100))
 
-    top(range(6), scans := [])
-    [first] = scans
-    assert len(top(liked, scans) & top(liked, [])) >= 99
-    assert (scans[0] is first) == is_kept
+    top(range(6), last := LastScan())
+    first = last.shortlist
+    assert len(top(liked, last) & top(liked, LastScan())) >= 99
+    assert (last.shortlist is first) == is_kept
 
 
 def test_most_photos_parts_are_never_read(lesson, both_ways, parts, monkeypatch):
@@ -154,5 +155,5 @@ def test_bags_of_any_size_have_their_best_vector_or_none(seed, monkeypatch):
     expected = [max(channel.centre(bag) @ direction, default=0) for bag in channel.bags(rows)]
     numbers, values = channel.best(rows, lambda some: channel.products(direction, some))
     assert values == pytest.approx(expected, abs=0.02) and list(numbers < 0) == list(sizes == 0)
-    estimates = ShortCodes(channel).estimator(direction, 5)(direction, None)
+    estimates = ShortCodes(channel).estimate(direction)
     assert estimates == pytest.approx(expected, abs=0.03)
