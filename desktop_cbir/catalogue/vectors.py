@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import simsimd
 
+from desktop_cbir import tuning
 from desktop_cbir.base.arrays import NO_ROWS, Arrays, Bools, Ints, Keep, locate, runs
 from desktop_cbir.base.threads import in_chunks
 from desktop_cbir.catalogue import array_files
@@ -37,11 +38,15 @@ class DamagedVectorsError(DamageError):
 
 
 class VectorFile(NamedTuple):
-    """A row is `length` bytes and a scale. The file may hold more than its committed `rows`."""
+    """A row is `length` bytes and a scale. The file may hold more than its committed `rows`.
+
+    Its `revision` rises with each change to its bags.
+    """
 
     name: str
     length: int
     rows: int
+    revision: int = 0
 
 
 class Bags(NamedTuple):
@@ -85,11 +90,11 @@ class Vectors:
     @healing
     def state(self, channel: str) -> VectorFile | None:
         """Return a channel's file, if it has one that is whole."""
-        sql = "SELECT file, length, count FROM vector_files WHERE descriptor = ?"
-        for name, length, count in self.file.db.rows(sql, channel):
+        sql = "SELECT file, length, count, revision FROM vector_files WHERE descriptor = ?"
+        for name, length, count, revision in self.file.db.rows(sql, channel):
             with suppress(OSError, TypeError, ValueError):
                 if self._path(name).stat().st_size >= count * (length + SCALE_BYTES):
-                    return VectorFile(name, length, count)
+                    return VectorFile(name, length, count, revision)
             self.file.note_damage(f"The search index {name} is missing or cut short.")
         return None
 
@@ -193,13 +198,11 @@ class Vectors:
         if pictures is not None and not is_large(len(pictures)):
             sql = _BAGS.format(f"AND picture {AMONG}")
             return db.columns(_COLUMNS, sql, channel, listed(pictures))
-        [counts] = db.rows(
-            "SELECT count(*), count(checksum) FROM bags WHERE descriptor = ?", channel
-        )
         read = partial(db.columns, _COLUMNS, _BAGS.format(""), channel)
-        if not is_large(counts[0]):
+        sql = "SELECT 1 FROM bags WHERE descriptor = ? LIMIT 1 OFFSET ?"
+        if not db.rows(sql, channel, tuning.LARGE_LIBRARY):
             return read()
-        key = content_key(repr((file, counts)).encode())
+        key = content_key(repr(file).encode())
         return array_files.kept(self._path(file.name), key, "bags", lambda _: read())
 
     def _sound(self, channel: str, bags: Bags) -> Bags:
@@ -219,6 +222,7 @@ class Vectors:
             db.many(sql, ((*pair, channel) for pair in pairs))
             sql = f"DELETE FROM bags WHERE descriptor = ? AND picture {AMONG}"
             db.rows(sql, channel, listed(damaged))
+            db.rows("UPDATE vector_files SET revision = revision + 1 WHERE descriptor = ?", channel)
         if len(damaged):
             self.file.note_damage(f"{len(damaged):,} vectors of {channel} are damaged.")
 
@@ -226,7 +230,7 @@ class Vectors:
         name = f"{channel}.{os.urandom(4).hex()}.vectors"
         self._path(name).touch()
         self.file.db.rows("DELETE FROM bags WHERE descriptor = ?", channel)
-        self.file.db.rows("REPLACE INTO vector_files VALUES (?, ?, ?, 0)", channel, name, length)
+        self.file.db.rows("REPLACE INTO vector_files VALUES (?, ?, ?, 0, 0)", channel, name, length)
         return VectorFile(name, length, 0)
 
     def _append(
@@ -241,7 +245,7 @@ class Vectors:
         numbers = np.stack([file.rows + starts, sizes, _checksums(rows, starts, sizes)], 1).tolist()
         bags = ((channel, p, *n) for p, n in zip(pictures, numbers, strict=True))
         self.file.db.many("REPLACE INTO bags VALUES (?, ?, ?, ?, ?)", bags)
-        sql = "UPDATE vector_files SET count = ? WHERE descriptor = ?"
+        sql = "UPDATE vector_files SET count = ?, revision = revision + 1 WHERE descriptor = ?"
         self.file.db.rows(sql, file.rows + len(rows), channel)
         return file._replace(rows=file.rows + len(rows))
 

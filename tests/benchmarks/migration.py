@@ -21,7 +21,7 @@ INSERT INTO labels SELECT id, 'Trip ' || (id / 500), 'typed' FROM photos;
 """
 _CACHE = """
 INSERT INTO thumbnails SELECT * FROM new.thumbnails;
-INSERT INTO vector_files SELECT * FROM new.vector_files;
+INSERT INTO vector_files SELECT descriptor, file, length, count FROM new.vector_files;
 INSERT INTO slots SELECT descriptor, picture, start FROM new.bags;
 """
 

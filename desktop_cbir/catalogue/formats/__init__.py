@@ -8,4 +8,4 @@ CATALOGUE: list[Migration] = [
     format_2.upgrade_catalogue,
     format_3.upgrade_catalogue,
 ]
-CACHE: list[Migration] = [format_1.CACHE, format_2.CACHE]
+CACHE: list[Migration] = [format_1.CACHE, format_2.CACHE, format_3.CACHE]

@@ -99,6 +99,11 @@ CREATE TABLE face_notes (                -- what the user said of a face without
 );
 """
 
+CACHE = """
+-- It rises with each change to a file's bags.
+ALTER TABLE vector_files ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+"""
+
 
 def upgrade_catalogue(database: Database) -> None:
     """Add the tables, and note which photo each known sidecar was read for."""
