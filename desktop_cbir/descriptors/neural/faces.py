@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 Pixels = NDArray[Any]
+# A picture, and then the same at a half of its sides, a quarter and so on.
+Pyramid = list[Pixels]
 
 # The longer side for a crowd. Then that for a portrait, and its margin in case it is cropped tight.
 _CROWD_SIDE, _PORTRAIT_SIDE, _MARGIN = 1600, 224, 48
@@ -60,7 +62,7 @@ class FaceFinder:
 
         A vector's length is 1 for a clear face, and less for a poor one.
         """
-        pixels = np.asarray(image)
+        pixels = _pyramid(np.asarray(image))
         confirmed: list[Floats] = [np.empty((0, 15))]
         for proposal in self._propose(pixels):
             confirmed.append(self._confirm(pixels, proposal))
@@ -69,26 +71,25 @@ class FaceFinder:
         found = found[np.argsort(-found[:, 2] * found[:, 3], kind="stable")]
         vectors = np.empty((len(found), self._width), np.float32)
         for at, face in enumerate(found):
-            vectors[at] = self._describe(aligned := _aligned(pixels, face[4:14]))
+            aligned = _aligned(pixels, face[4:14])
+            # Its mirror image counts too, which steadies it.
+            vectors[at] = unit(self._describe(aligned) + self._describe(aligned[:, ::-1]))
             vectors[at] *= self._quality(aligned, vectors[at])
             still_working()
         corners = np.hstack([found[:, :2], found[:, :2] + found[:, 2:4]])
         return vectors, (corners / np.tile(image.size, 2)).clip(0, 1)
 
-    def _propose(self, pixels: Pixels) -> Floats:
-        rows, small = [], pixels
+    def _propose(self, pixels: Pyramid) -> Floats:
+        rows, (height, width, _) = [], pixels[0].shape
         for side, margin in (_CROWD_SIDE, 0), (_PORTRAIT_SIDE, _MARGIN):
-            scale = min(1, side / max(pixels.shape[:2]))
-            size = [max(1, round(length * scale)) for length in pixels.shape[1::-1]]
-            # Averaging is quick only by halves, and needed where interpolating would skip pixels.
-            while 2 * size[0] < small.shape[1] and min(small.shape[:2]) > 1:
-                small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            small = cv2.resize(small, size, interpolation=cv2.INTER_LINEAR)
+            scale = min(1, side / max(width, height))
+            size = [max(1, round(length * scale)) for length in (width, height)]
+            small = cv2.resize(pixels[_level(pixels, scale)], size, interpolation=cv2.INTER_LINEAR)
             found = self._detect(small, margin, _PROPOSED_FROM)
             rows.append(_moved_back(found, scale, margin * (1 + 1j)))
         return _distinct(np.vstack(rows))[:_MOST_PROPOSALS]
 
-    def _confirm(self, pixels: Pixels, proposal: Floats) -> Floats:
+    def _confirm(self, pixels: Pyramid, proposal: Floats) -> Floats:
         """Return the face that fills half of a window around a proposal, if there is one."""
         scale, middle = _WINDOW / 2 / max(proposal[2:4]), proposal[:2] + proposal[2:4] / 2
         shift = complex(*(_WINDOW / 2 - scale * middle))
@@ -120,14 +121,13 @@ class FaceFinder:
         """Tiny, dark and blurred faces all seem alike. Such a face also seems like its own blur."""
         small = cv2.resize(face, (_BLURRED_SIDE,) * 2, interpolation=cv2.INTER_AREA)
         blurred = cv2.resize(small, (_SIDE, _SIDE), interpolation=cv2.INTER_CUBIC)
-        return 1 - max(0.0, float(self._describe(blurred) @ vector)) ** 2
+        return 1 - max(0.0, float(unit(self._describe(blurred)) @ vector)) ** 2
 
     def _describe(self, face: Pixels) -> Floats:
-        """Return an aligned face's unit vector. Its mirror image counts too, which steadies it."""
         scaled = (face[..., self._order] - self._mean) / self._deviation
-        prepared, name = scaled.transpose(2, 0, 1)[None], self._recogniser.get_inputs()[0].name
-        views = (np.ascontiguousarray(each, np.float32) for each in (prepared, prepared[..., ::-1]))
-        return unit(np.sum([self._recogniser.run(None, {name: v})[0].ravel() for v in views], 0))
+        prepared = np.ascontiguousarray(scaled.transpose(2, 0, 1)[None], np.float32)
+        [given] = self._recogniser.get_inputs()
+        return np.asarray(self._recogniser.run(None, {given.name: prepared})[0].ravel())
 
 
 @cache
@@ -168,17 +168,29 @@ def _distinct(faces: Floats) -> Floats:
     ]
 
 
-def _aligned(pixels: Pixels, points: Floats) -> Pixels:
+def _aligned(pixels: Pyramid, points: Floats) -> Pixels:
     """Return a face, turned and scaled so that its five points best fit the template."""
     # As complex numbers, the best similarity transform is a straight line's least squares.
     factor, shift = np.polyfit(points[::2] + 1j * points[1::2], _TEMPLATE_X + 1j * _TEMPLATE_Y, 1)
     return _warped(pixels, factor, shift, _SIDE)
 
 
-def _warped(pixels: Pixels, factor: complex, shift: complex, side: int) -> Pixels:
+def _pyramid(pixels: Pixels) -> Pyramid:
+    levels = [pixels]
+    while min(levels[-1].shape[:2]) > _SIDE:
+        levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return levels
+
+
+def _level(pixels: Pyramid, scale: float) -> int:
+    """Return the smallest level that need not be enlarged. Interpolating it skips no pixel."""
+    return int(np.clip(-np.log2(scale), 0, len(pixels) - 1))
+
+
+def _warped(pixels: Pyramid, factor: complex, shift: complex, side: int) -> Pixels:
     """Return a square of a picture in which each point z has gone to `factor * z + shift`."""
+    times = 2 ** (level := _level(pixels, abs(factor)))
+    # A level's first pixel lies in the middle of those that it averages.
+    factor, shift = factor * times, shift + factor * (1 + 1j) * (times - 1) / 2
     matrix = [[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]]
-    # Warping takes single pixels, so a large face is warped large and then averaged down.
-    times = max(1, round(1 / abs(factor)))
-    large = cv2.warpAffine(pixels, np.array(matrix) * times, (side * times,) * 2)
-    return cv2.resize(large, (side, side), interpolation=cv2.INTER_AREA)
+    return cv2.warpAffine(pixels[level], np.array(matrix), (side, side))
