@@ -36,13 +36,17 @@ class _Frame(NamedTuple):
 
 
 class _Job(NamedTuple):
-    """A photo's frames. It has its file's `stamp` if that is to be decoded again."""
+    """A photo's frames. It has its file's `stamp` if that is to be decoded again.
+
+    The `first` frame is decoded ahead. A video's others would take too much memory.
+    """
 
     photo: int
     model: Descriptor
     threads: int
     frames: list[_Frame]
     stamp: Stamp | None
+    first: "Image | None" = None
 
 
 def catch_up(
@@ -91,19 +95,25 @@ def catch_up(
     stage = Stage[_Job, _Described](
         title=f"Indexing with {model.name}",
         job=job,
-        work=_describe,
+        work=_decode,
         store=store,
         failed=lambda _, failure: {} if failure.hung else None,
         workers=workers,
+        infer=_describe,
     )
     run_stage(stage, photos, task, priority)
+
+
+def _decode(job: _Job) -> _Job:
+    return job._replace(first=_pixels(job.frames[0], job.model.profile.shorter_side))
 
 
 def _describe(job: _Job) -> _Described | None:
     """Return None if the file is out of reach, or is no longer the one that the scan saw."""
     found: _Described = {key: {} for key in job.model.channels}
-    for frame in job.frames:
-        bags = job.model.describe(_pixels(frame, job.model.profile.shorter_side), job.threads)
+    for at, frame in enumerate(job.frames):
+        image = (at == 0 and job.first) or _pixels(frame, job.model.profile.shorter_side)
+        bags = job.model.describe(image, job.threads)
         for by_picture, bag in zip(found.values(), bags, strict=True):
             by_picture[frame.picture] = codecs.pack(*bag)
         still_working()

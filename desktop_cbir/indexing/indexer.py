@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -32,6 +33,7 @@ from desktop_cbir.indexing.reading import (
     Reading,
     Source,
     Step,
+    infer,
     read,
     read_sidecars,
     vector_step,
@@ -140,7 +142,9 @@ class Indexer:
             is_repeat = np.isin(todo, catalogue.photos.burst_repeats(scope))
             todo = todo[np.lexsort((is_repeat, is_video[wanted]))]
             title = "Indexing" if model == CLASSIC else f"Indexing with {model.name}"
-            self._read_photos(title, todo.tolist(), FILE_STEPS, lacking, *model.sharing(cores()))
+            workers, threads = model.sharing(cores())
+            finish = partial(infer, threads)
+            self._read_photos(title, todo.tolist(), FILE_STEPS, lacking, workers, finish)
             update_cells(catalogue.cache, model, len(ids), self._task)
         catalogue.cache.vectors.delete_unused_files()
 
@@ -199,13 +203,13 @@ class Indexer:
         of_file: Sequence[Step],
         lacking: dict[Step, set[int]],
         workers: int,
-        threads: int = 1,
+        finish: Callable[[Reading], Reading] | None = None,
     ) -> None:
         def job(photo: int) -> Job | None:
             pending = self._catalogue.readings.pending([photo])
-            return self._job(pending[0], of_file, lacking, threads) if pending else None
+            return self._job(pending[0], of_file, lacking) if pending else None
 
-        stage = Stage(title, job, read, self._store, _salvage, workers)
+        stage = Stage(title, job, read, self._store, _salvage, workers, finish)
         run_stage(stage, photos, self._task, self._priority)
 
     def _lacking(self, steps: Sequence[Step]) -> tuple[Ints, Bools, dict[Step, set[int]]]:
@@ -236,9 +240,7 @@ class Indexer:
         done = [np.isin(pictures, cache.vectors.described(key)) for key in others]
         return np.asarray(np.all([cache.vectors.open_bags(whole, pictures).starts >= 0, *done], 0))
 
-    def _job(
-        self, photo: Pending, allowed: Sequence[Step], lacking: dict[Step, set[int]], threads: int
-    ) -> Job:
+    def _job(self, photo: Pending, allowed: Sequence[Step], lacking: dict[Step, set[int]]) -> Job:
         self._in_hand[photo.id] = photo
         of_picture = [step for step, ids in lacking.items() if photo.id in ids]
         old = {s for s in FILE_STEPS if photo.stages.get(s.name) != s.version}
@@ -255,7 +257,6 @@ class Indexer:
             picture=photo.picture,
             needed=(*of_file, *of_picture),
             picture_steps=tuple(lacking),
-            threads=threads,
             turn=photo.turn,
             cache_folder=self._catalogue.cache.file.path.parent,
             sidecars=own,

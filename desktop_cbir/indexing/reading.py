@@ -5,7 +5,7 @@ To read something new from every photo, add a step or raise one's version. It th
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,6 +51,8 @@ class Reading:
     thumbnails: list[bytes] = field(default_factory=list)
     measures: bytes | None = None
     bags: dict[str, list[codecs.Packed]] = field(default_factory=dict)
+    # What a neural model has yet to see.
+    unseen: tuple[Descriptor, list["Image"]] | None = None
     # Why the file could not be reached. The next scan tries again.
     problem: str | None = None
 
@@ -81,7 +83,6 @@ class Job:
     picture: int | None
     needed: tuple[Step, ...]
     picture_steps: tuple[Step, ...]
-    threads: int
     turn: int
     cache_folder: Path
     sidecars: list[str]
@@ -196,11 +197,24 @@ def _make_thumbnail(source: Source, reading: Reading) -> None:
 def _describe(source: Source, reading: Reading) -> None:
     descriptor = source.descriptor
     assert descriptor
-    for image in source.images:
-        bags = descriptor.describe(image, source.job.threads)
-        for key, bag in zip(descriptor.channels, bags, strict=True):
+    if descriptor.build:
+        reading.unseen = descriptor, source.images
+    else:
+        _add_bags(reading, descriptor, source.images, 1)
+
+
+def infer(threads: int, reading: Reading) -> Reading:
+    """Finish a reading, by running any neural model on its pictures."""
+    if reading.unseen:
+        _add_bags(reading, *reading.unseen, threads)
+    return replace(reading, unseen=None)
+
+
+def _add_bags(reading: Reading, model: Descriptor, images: list["Image"], threads: int) -> None:
+    for image in images:
+        for key, bag in zip(model.channels, model.describe(image, threads), strict=True):
             reading.bags.setdefault(key, []).append(codecs.pack(*bag))
-        if source.picture.frames:
+        if len(images) > 1:
             still_working()
 
 
@@ -218,7 +232,10 @@ def vector_step(descriptor: Descriptor) -> Step:
 
 
 def read(job: Job) -> Reading | None:
-    """Run a job's steps. Return None if the file is no longer the one that the scan saw."""
+    """Run a job's steps, up to any neural model.
+
+    Return None if the file is no longer the one that the scan saw.
+    """
     source, reading = Source(job), Reading()
     try:
         for step in FILE_STEPS:

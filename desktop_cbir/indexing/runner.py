@@ -6,12 +6,14 @@
 - A job whose worker crashed is tried once more. If that fails too, the next run tries again.
 - A job that hung is given up for good, since each run would wait for it again.
 - A model that cannot be run ends the stage with its error.
+- Where there are more cores than copies of a model, other workers decode for those that hold it.
 """
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeVar
 
 from desktop_cbir.base.processes import Failure, Pool, cores
 from desktop_cbir.base.tasks import Task
@@ -53,14 +55,18 @@ class Stage(Generic[Job, Result]):
     `job` prepares a photo's work, or returns None if it needs none after all. `work` does it in a
     worker process, and `store` keeps a batch of results. `failed` gives the result of a job that
     failed twice or hung. A result of None is not stored, so the next run tries again.
+
+    A stage with a neural model has `infer`, which turns what `work` returns into the result. No
+    more than `workers` processes run that.
     """
 
     title: str
     job: Callable[[int], Job | None]
-    work: Callable[[Job], Result | None]
+    work: Callable[[Job], Any]
     store: Callable[[list[tuple[Job, Result]]], None]
     failed: Callable[[Job, Failure], Result | None]
     workers: int = 0
+    infer: Callable[[Any], Result | None] | None = None
 
 
 def run_stage(
@@ -74,10 +80,9 @@ def run_stage(
     batch: list[tuple[Job, Result]] = []
     committed = time.monotonic()
     try:
-        with Pool(stage.workers or cores()) as pool:
-            for job, result in task.track(
-                stage.title, _results(stage, pool, jobs, task), len(photos)
-            ):
+        with Pool(stage.workers or cores()) as pool, Pool(cores()) as decoders:
+            results = _results(stage, partial(_outcomes, stage, pool, decoders, task), jobs)
+            for job, result in task.track(stage.title, results, len(photos)):
                 batch += [] if result is None else [(job, result)]
                 if batch and time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
                     full, batch = batch, []
@@ -88,12 +93,34 @@ def run_stage(
             stage.store(batch)
 
 
+def _outcomes(
+    stage: Stage[Job, Result], pool: Pool, decoders: Pool, task: Task, jobs: Iterable[Job]
+) -> Iterator[tuple[Job, Any]]:
+    if stage.infer is None or stage.workers >= cores():
+        yield from pool.map(partial(_both, stage.work, stage.infer), jobs, task)
+        return
+    decoded = decoders.map(stage.work, jobs, task)
+    for (job, _), outcome in pool.map(partial(_inferred, stage.infer), decoded, task):
+        yield job, outcome
+
+
+def _both(work: Callable[[Job], Any], infer: Callable[[Any], Any] | None, job: Job) -> Any:
+    return _inferred(infer, (job, work(job))) if infer else work(job)
+
+
+def _inferred(infer: Callable[[Any], Any], worked: tuple[object, Any]) -> Any:
+    outcome = worked[1]
+    return outcome if outcome is None or isinstance(outcome, Failure) else infer(outcome)
+
+
 def _results(
-    stage: Stage[Job, Result], pool: Pool, jobs: Iterable[Job], task: Task
+    stage: Stage[Job, Result],
+    run: Callable[[Iterable[Job]], Iterator[tuple[Job, Any]]],
+    jobs: Iterable[Job],
 ) -> Iterator[tuple[Job, Result | None]]:
     again: list[Job] = []
     for attempt in jobs, again:
-        for job, outcome in pool.map(stage.work, attempt, task):
+        for job, outcome in run(attempt):
             if not isinstance(outcome, Failure):
                 yield job, outcome
             elif isinstance(outcome.error, ModelError):

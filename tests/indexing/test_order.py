@@ -15,7 +15,8 @@ from tests import pictures
 @pytest.fixture(autouse=True)
 def _one_worker(monkeypatch):
     """With a second worker, one that starts late could hold an urgent photo past the stop."""
-    monkeypatch.setattr("desktop_cbir.indexing.indexer.cores", lambda: 1)
+    for module in "indexer", "runner":
+        monkeypatch.setattr(f"desktop_cbir.indexing.{module}.cores", lambda: 1)
 
 
 def index_some(library, count, meanwhile=lambda done: None):

@@ -8,7 +8,7 @@ import pytest
 
 from desktop_cbir import Filter
 from desktop_cbir.base.tasks import UNWATCHED
-from desktop_cbir.indexing import indexer, ocr, reading, regions
+from desktop_cbir.indexing import indexer, ocr, reading, regions, runner
 from tests import pictures
 
 
@@ -67,3 +67,27 @@ def test_a_crashed_job_is_tried_again_at_once_and_then_by_the_next_run(
     assert run(library) == (crashes == 1)
     assert run(library)
     assert len((tmp_path / "calls").read_text()) == crashes + 1
+
+
+def decodes(job):
+    if job == 3:
+        os.abort()
+    return None if job == 4 else os.getpid()
+
+
+def infers(decoder):
+    return decoder, os.getpid()
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_spare_cores_decode_for_the_workers_that_hold_a_model(monkeypatch, copies):
+    monkeypatch.setattr(runner, "cores", lambda: 3)
+    stored = {}
+    stage = runner.Stage("Indexing", int, decodes, stored.update, lambda *_: "lost", copies, infers)
+    runner.run_stage(stage, range(1, 13), UNWATCHED)
+    assert stored.pop(3) == "lost" and sorted(stored) == [1, 2, *range(5, 13)]
+    decoders, holders = map(set, zip(*stored.values(), strict=True))
+    if copies == 1:
+        assert len(holders) == 1 and len(decoders) > 1 and decoders.isdisjoint(holders)
+    else:
+        assert all(decoder == holder for decoder, holder in stored.values())

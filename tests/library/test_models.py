@@ -89,6 +89,17 @@ def test_a_model_keeps_its_build_and_its_vectors_until_it_is_rebuilt(joined, tin
         joined.rebuild_model("classic")
 
 
+def test_photos_that_other_workers_decode_for_a_model_get_the_same_vectors(joined, monkeypatch):
+    def vectors():
+        channels = joined.snapshots.current().channels
+        return [each.vectors.raw(np.arange(len(each.vectors.slots))).tolist() for each in channels]
+
+    before = vectors()
+    monkeypatch.setattr("desktop_cbir.indexing.runner.cores", lambda: 1000)
+    joined.clear_cache()
+    assert joined.index().read == 48 and vectors() == before
+
+
 def test_a_plain_join_gives_the_whole_pictures_of_each_model_an_equal_share(joined):
     shares = joined.search(like="red 0.png")._current().learned.features.shares
     assert shares[0] == shares[1] > shares[2] and sum(shares) == pytest.approx(1)
