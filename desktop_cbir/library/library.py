@@ -715,9 +715,7 @@ class Library:
         self, tag: str, doubtful: bool, limit: int | None, tagger: str, task: Task
     ) -> list[Candidate]:
         limit = checked_limit("limit", limit)
-        is_listed = not doubtful and self.suggestions.is_listed(tag)
-        is_person = tagger == "auto" and self.suggestions.is_person(tag, task)
-        if not (is_listed or is_person):
+        if not self.suggestions.needs_no_example(tag, doubtful, tagger, task):
             tag = self.editor.existing(tag)
         ids, confidences, _, find_boxes = self.suggestions.for_tag(
             tag, doubtful, tagger, task, limit

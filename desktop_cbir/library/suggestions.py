@@ -118,14 +118,12 @@ class Suggestions:
         with self._asking(tagger, task) as suggester:
             return suggester.regions(photo, tagger, task)
 
-    def is_listed(self, tag: str) -> bool:
-        """Return whether a tag is in the keyword list, and can be judged with no example."""
-        listed = checked_tag(tag) in current_keywords(self._catalogue)
-        return listed and self._descriptors.chosen.has_text
-
-    def is_person(self, tag: str, task: Task) -> bool:
-        """Return whether a tag is judged by faces. Regions alone may have taught it."""
-        people = self._recogniser.tagger(task)
+    def needs_no_example(self, tag: str, doubtful: bool, tagger: str, task: Task) -> bool:
+        """Return whether a tag that no photo has can be reviewed: a listed word, or a person."""
+        is_listed = not doubtful and checked_tag(tag) in current_keywords(self._catalogue)
+        if is_listed and self._descriptors.chosen.has_text:
+            return True
+        people = self._recogniser.tagger(task) if tagger == "auto" else None
         return people is not None and checked_tag(tag) in people.columns
 
     def lacks_regions(self) -> bool:

@@ -170,6 +170,22 @@ def test_words_without_the_model_offer_it_and_download_nothing(user):
     assert user.session.indexing.chosen.name == "classic"
 
 
+def test_the_models_are_built_again_only_on_a_yes(launch, scenes, monkeypatch):
+    def install(name, source, task, again):
+        built.append((name, again))
+        return scenes.descriptors.chosen
+
+    built, user = [], launch()
+    monkeypatch.setattr("desktop_cbir.descriptors.install.install", install)
+    user.open(scenes.names.folder)
+    user.menu("Settings")
+    for answer, expected in ("Cancel", []), ("Download 1,505 MB", [("siglip2", True)]):
+        user.press("Build again…")
+        user.press(answer)
+        assert built == expected
+    assert not user.session.indexing.paused
+
+
 def test_switching_to_the_model_keeps_marks_and_brings_words(launch, tmp_path, request):
     (photos := tmp_path / "real").mkdir()
     for name in "chelsea", "coffee", "rocket", "astronaut":

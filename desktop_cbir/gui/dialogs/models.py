@@ -18,6 +18,11 @@ _FOR_FACES = (
     "Name someone once, and they are found in your other photos. What is computed from faces "
     "stays out of your backups, and turning faces off in the settings deletes it."
 )
+_TO_REBUILD = (
+    "A new build can use a graphics card that was added since, and one from a newer version may "
+    "find small things better. If it sees photos differently, every folder is indexed again. "
+    "Tags and marks stay."
+)
 
 
 def ask_for_recommended(parent: QWidget, session: Session) -> None:
@@ -39,6 +44,18 @@ def ask_for_faces(parent: QWidget, session: Session) -> None:
     """Turn faces on. If their model must be downloaded, it is fetched only on a yes."""
     add = session.indexing.add_faces
     _ask(parent, session, [FACES], add, add, _FOR_FACES)
+
+
+def ask_to_rebuild(parent: QWidget, session: Session) -> None:
+    """Offer to download and build the folder's models again."""
+    names = rebuildable(session)
+    _consent(parent, session, _TO_REBUILD, names, partial(session.indexing.rebuild, names))
+
+
+def rebuildable(session: Session) -> list[str]:
+    """Return the folder's downloaded models, except any whose files may be the user's own."""
+    profiles = (model.profile for model in session.library.descriptors.in_use())
+    return [each.name for each in profiles if each.download and not each.download.replaceable]
 
 
 def megabytes_to_fetch(session: Session, names: Sequence[str]) -> int:
@@ -65,17 +82,24 @@ def _ask(
         (build or partial(session.indexing.switch, names[0]))(source)
         dialog.reject()
 
-    size = megabytes_to_fetch(session, names)
-    dialog = Dialog(parent, "Download a Model", f"Download {size:,} MB")
-    dialog.accepted.connect(get)
+    dialog = _consent(parent, session, purpose, [each.name for each in missing], get)
     if (first := missing[0]).name == names[0] and first.download:
         title = f"The folder with {' and '.join(first.download.files)}"
         own = button("I have the files…", lambda: choose_path(dialog, title, "folder", use_folder))
         dialog.buttons.addButton(own, dialog.buttons.ButtonRole.ActionRole)
+
+
+def _consent(
+    parent: QWidget, session: Session, purpose: str, names: Sequence[str], get: Callable[[], None]
+) -> Dialog:
+    profiles = [session.library.descriptors.profiles()[name] for name in names]
+    size = sum(each.download.megabytes for each in profiles if each.download)
+    dialog = Dialog(parent, "Download a Model", f"Download {size:,} MB")
+    dialog.accepted.connect(get)
     listed = (
         f"{each.title}\n({', '.join([*download.elsewhere.values(), download.repository])}, "
         f"{download.megabytes:,} MB)"
-        for each in missing
+        for each in profiles
         if (download := each.download)
     )
     text = (
@@ -85,3 +109,4 @@ def _ask(
         "never sent anywhere, and you can keep working meanwhile.",
     )
     dialog.present(label("\n\n".join(text), wrap=True))
+    return dialog

@@ -4,7 +4,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
-from desktop_cbir.gui.dialogs.models import ask_for_faces, ask_for_model, ask_for_recommended
+from desktop_cbir.gui.dialogs.models import (
+    ask_for_faces,
+    ask_for_model,
+    ask_for_recommended,
+    ask_to_rebuild,
+    rebuildable,
+)
 from desktop_cbir.gui.dialogs.prompts import Dialog, choose_path, confirm
 from desktop_cbir.gui.state.session import Session
 from desktop_cbir.gui.theme import THEMES, apply_theme
@@ -30,6 +36,7 @@ class SettingsDialog(Dialog):
         titles = {name: session.library.descriptors.profiles()[name].title for name in DESCRIPTORS}
         titles[RECOMMENDED[0]] += " (recommended)"
         self.descriptor = choice("Descriptor", titles, session.indexing.chosen.name)
+        self.rebuild = button("Build again…", lambda: ask_to_rebuild(self, session))
         self.method = choice("Feedback method", METHOD_NAMES, session.finder.query.method)
         self.tagger = choice("Tagger", _TAGGERS, preferences["tagger"])
         self.largest = QCheckBox("One word for each of the five largest regions")
@@ -72,7 +79,7 @@ class SettingsDialog(Dialog):
         form.addRow("Writing", self.writing)
         form.addRow("Closer look", self.closer)
         form.addRow(label("Advanced", "heading"))
-        form.addRow("Descriptor", self.descriptor)
+        form.addRow("Descriptor", row(self.descriptor, self.rebuild))
         form.addRow("Feedback method", self.method)
         form.addRow("Tagger", self.tagger)
         form.addRow("", self.largest)
@@ -115,6 +122,7 @@ class SettingsDialog(Dialog):
             ask_for_model(self, self._session, name)
 
     def _show_descriptor(self) -> None:
+        self.rebuild.setEnabled(bool(rebuildable(self._session)))
         self.faces.setChecked(self._session.indexing.has_faces)
         self.descriptor.setCurrentIndex(
             self.descriptor.findData(self._session.indexing.chosen.name)

@@ -96,6 +96,16 @@ class IndexingState(QObject):
 
         self._folder.installer.submit(partial(descriptors.use, first, None), add_second, "install")
 
+    def rebuild(self, names: list[str]) -> None:
+        """Download and build some installed models again: the user has consented."""
+
+        def rebuild(task: Task) -> None:
+            for name in names:
+                self._library.rebuild_model(name, progress=task.progress, cancel=task.cancel)
+
+        self.pause()
+        self._folder.indexer.submit(rebuild, self._switched, "rebuild")
+
     def add_faces(self, source: Path | None = None) -> None:
         """Look for faces from now on, downloading the model if need be: the user has consented."""
         add = partial(self._library.descriptors.add, FACES, source)
