@@ -167,6 +167,9 @@ class Learner:
         # Some tags score high on their own examples and some never do.
         usual = self._own_scores - own * scores + _TYPICAL_SCORE * _TYPICAL_WEIGHT
         usual /= self.counts - own + _TYPICAL_WEIGHT
+        # Look-alikes share their parts. So unless a tag's name says what to look for, parts count
+        # only as far as its examples fail to find each other as wholes.
+        need_of_parts = np.maximum(self.trust, 1 - usual / _TYPICAL_SCORE)
         return [
             np.ones(1, np.float32),
             np.arcsinh(20 * scores),
@@ -175,7 +178,7 @@ class Learner:
             standing,
             np.log(shares + 1e-3),
             np.log(usual.clip(0.05)),
-            views.sighted() if views.sighted else np.zeros(1, np.float32),
+            views.sighted() * need_of_parts if views.sighted else np.zeros(1, np.float32),
         ]
 
     def _calibrate(self, fetch: Callable[[Ints], Views], task: Task) -> Calibration:
