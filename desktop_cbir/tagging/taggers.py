@@ -8,6 +8,7 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
+from desktop_cbir import tuning
 from desktop_cbir.base.arrays import Floats, Ints, locate, sigmoid
 from desktop_cbir.base.tasks import Task
 from desktop_cbir.base.text import leaf
@@ -24,7 +25,7 @@ from desktop_cbir.learning.annotation.detectors import (
     LearnedDetectors,
     best_fits,
 )
-from desktop_cbir.learning.annotation.learner import Learner, Views
+from desktop_cbir.learning.annotation.learner import Learner, Views, coherence
 from desktop_cbir.learning.annotation.near_copies import representatives
 from desktop_cbir.learning.annotation.ranking import priorities, rarity_bonus, reach_bonus
 from desktop_cbir.learning.annotation.words import Words, blended, directions, lead, text_logits
@@ -195,6 +196,7 @@ class LearnedTagger:
                 _directions(vectors, self.tags, task), sample, vectors.descriptor.text.tag_chance
             )
         self._words, self._detectors = words, None
+        alike = np.zeros(len(self.tags), np.float32)
         if vectors.parts and words:
             examples = [
                 self._placed(known.having, sightings.get(tag, {}))
@@ -203,9 +205,17 @@ class LearnedTagger:
             self._detectors = LearnedDetectors.learn(
                 vectors.parts, vectors.parts.codec.rotate(words.directions), examples, task
             )
+            library = vectors.plain(_spread(np.arange(len(vectors)), tuning.CLASS_SIZE))
+            for tag, rows in enumerate(examples):
+                task.check()
+                alike[tag] = coherence(vectors.plain(np.array([*rows])), library)
         self.detectors: Detectors | None = self._detectors
         self._learner = Learner(
-            lambda rows: self._views(self._examples[rows]), labels[self._examples], words, task
+            lambda rows: self._views(self._examples[rows]),
+            labels[self._examples],
+            words,
+            task,
+            alike,
         )
         # A neural model already sees all that a photo's other tags could tell.
         self._labels, self._cooccurrence = (

@@ -20,6 +20,7 @@ _MOST_IN_ONE, _NEIGHBOURHOOD, _MARGIN = 5000, 2400, 800
 _ROWS_AT_ONCE = 256
 _CALIBRATION_ROWS, _CALIBRATION_PAIRS = 3000, 3_000_000
 _TYPICAL_SCORE, _TYPICAL_WEIGHT = 0.4, 3
+_COHERENT = 3  # Examples with this much coherence need no help from parts.
 # The weights of the clues, in the order of `Learner._clues`, before any tag has been seen.
 _PRIOR = np.array([-4.5, 1.0, 2.5, 0.2, 0.5, 0.3, -0.5, 0.6])
 
@@ -54,6 +55,14 @@ class _Expert:
         return scores
 
 
+def coherence(examples: Floats, library: Floats) -> float:
+    """Return how well unit vectors find each other: their mean z-score by the others' sum."""
+    others = examples.sum(0) - examples
+    usual = library @ others.T
+    own = np.einsum("ij,ij->i", others, examples)
+    return float(np.mean((own - usual.mean(0)) / usual.std(0).clip(1e-6)))
+
+
 def votes(likeness: Floats, labels: sparse.csr_array) -> Floats:
     """Return each tag's share among the nearest examples, from an (m, n) kernel: (m, tags)."""
     sharp = np.square(np.square(np.square(likeness)))
@@ -65,7 +74,7 @@ class Learner:
     """Learns (n, tags) sparse `labels`. `fetch` returns the views of some of the n examples.
 
     Up to 5,000 examples are solved exactly. More are split into neighbourhoods of a fixed size,
-    so that time and memory grow linearly.
+    so that time and memory grow linearly. `coherences` has each tag's `coherence`.
     """
 
     def __init__(
@@ -74,11 +83,15 @@ class Learner:
         labels: sparse.csr_array,
         words: Words | None,
         task: Task,
+        coherences: Floats | float = 0,
     ) -> None:
         self._labels, self._words = labels, words
         self.counts: Floats = labels.sum(0)
         self.trust = np.zeros(len(self.counts), np.float32)
         vectors = self._survey(fetch, task)
+        # Look-alikes share their parts. So unless a tag's name says what to look for, parts count
+        # only as far as its examples fail to find each other as wholes.
+        self._need_of_parts = np.maximum(self.trust, 1 - coherences / _COHERENT).clip(max=1)
         count = 1 if len(vectors) <= _MOST_IN_ONE else -(-len(vectors) // _NEIGHBOURHOOD)
         self._tree, self._homes = neighbourhoods.divide(vectors, count, task)
         self._own_scores = np.zeros(len(self.counts), np.float32)
@@ -167,9 +180,6 @@ class Learner:
         # Some tags score high on their own examples and some never do.
         usual = self._own_scores - own * scores + _TYPICAL_SCORE * _TYPICAL_WEIGHT
         usual /= self.counts - own + _TYPICAL_WEIGHT
-        # Look-alikes share their parts. So unless a tag's name says what to look for, parts count
-        # only as far as its examples fail to find each other as wholes.
-        need_of_parts = np.maximum(self.trust, 1 - usual / _TYPICAL_SCORE)
         return [
             np.ones(1, np.float32),
             np.arcsinh(20 * scores),
@@ -178,7 +188,7 @@ class Learner:
             standing,
             np.log(shares + 1e-3),
             np.log(usual.clip(0.05)),
-            views.sighted() * need_of_parts if views.sighted else np.zeros(1, np.float32),
+            views.sighted() * self._need_of_parts if views.sighted else np.zeros(1, np.float32),
         ]
 
     def _calibrate(self, fetch: Callable[[Ints], Views], task: Task) -> Calibration:

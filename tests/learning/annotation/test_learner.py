@@ -6,7 +6,7 @@ from desktop_cbir.base.arrays import unit
 from desktop_cbir.base.tasks import UNWATCHED
 from desktop_cbir.learning.annotation import learner
 from desktop_cbir.learning.annotation.background import presumed_negatives
-from desktop_cbir.learning.annotation.learner import Learner, Views, votes
+from desktop_cbir.learning.annotation.learner import Learner, Views, coherence, votes
 from desktop_cbir.learning.annotation.words import Words
 
 KINDS = 8
@@ -32,6 +32,18 @@ def test_photos_get_the_tag_of_their_kind(each):
     kinds, asked = np.arange(KINDS * each) % KINDS, np.arange(200) % KINDS
     found = confidences(trained(photos(kinds), np.eye(KINDS)[kinds]), photos(asked, 1))
     assert np.mean(found.argmax(1) == asked) > 0.9
+
+
+def test_parts_count_only_for_a_tag_whose_photos_are_unlike_as_wholes():
+    vectors, library = photos([0, 0, 0, 1, 2, 3]), photos(np.arange(320) % 32, 1)
+    alike = np.array([coherence(each, library) for each in np.split(vectors, 2)])
+    labels = csr_array(np.eye(2, dtype=np.float32).repeat(3, 0))
+    model = Learner(
+        lambda rows: Views(vectors[rows], vectors[rows]), labels, None, UNWATCHED, alike
+    )
+    seen = Views(library[:1], library[:1], sighted=lambda: np.full((1, 2), 2, np.float32))
+    [gains] = model.confidences(seen, np.array([-1]), UNWATCHED) / confidences(model, library[:1])
+    assert gains[0] == 1 and gains[1] > 2
 
 
 def test_confidence_follows_how_often_a_suggestion_is_right():
