@@ -71,4 +71,4 @@ SLIPS = 0.033  # The share of the marks that are slips of the hand.
 CONFIDENCE = 0.9  # How often a range is to hold the truth, and how sure a doubt must be.
 LEAST_CHANCE = 0.27  # No photo matches with less, even if it is the best there is.
 LARGEST_BOX = 0.6  # A box that would cover more of a picture says that the whole of it matched.
-TAG_NAME_DEVIATIONS = 1.0  # A tag's name is used if it fits its photos this far above the usual.
+LEAST_SHARE = 0.01  # A channel with less of a share counts for nothing, and is not read.

@@ -48,18 +48,19 @@ def test_sface_would_get_what_opencv_gives_it(files):
     """The other recogniser takes the same input, so it can stand in on both sides."""
     import cv2
 
-    from desktop_cbir.descriptors.neural.faces import _aligned
+    from desktop_cbir.descriptors.neural.faces import _aligned, _pyramid
 
     picture = np.asarray(HEAD)[..., ::-1].copy()
     [face] = cv2.FaceDetectorYN.create(str(files / YUNET), "", HEAD.size).detect(picture)[1]
     theirs = cv2.FaceRecognizerSF.create(str(files / "recogniser.onnx"), "")
     aligned = theirs.alignCrop(picture, face)
-    expected = unit(sum(theirs.feature(each.copy())[0] for each in (aligned, aligned[:, ::-1])))
+    expected = unit(theirs.feature(aligned)[0])
     cosines = []
     for change in {}, {"channels": "BGR"}, {"deviation": [255] * 3}:
         (files / "recogniser.json").write_text(json.dumps(faces._SFACE_SETTINGS | change))
         finder = faces._finder(Runtime(install("faces", files).build.folder))
-        cosines.append(finder._describe(_aligned(np.asarray(HEAD), face[4:14])) @ expected)
+        ours = finder._describe(_aligned(_pyramid(np.asarray(HEAD)), face[4:14]))
+        cosines.append(unit(ours) @ expected)
     assert cosines[0] > 0.999 > max(cosines[1:])
     [(left, top, *_)] = finder.find(HEAD)[1] * np.tile(HEAD.size, 2)
     assert (left, top) == pytest.approx(face[:2], abs=6)

@@ -11,8 +11,6 @@ from desktop_cbir.learning.feedback.closer import CloseUpChannel
 from desktop_cbir.vectors.channel import Channel
 from desktop_cbir.vectors.index import Estimator, Index
 
-# A channel with less of a share than this counts for nothing, and is not read.
-_LEAST_SHARE = 0.01
 _LISTS_KEPT = 2
 
 
@@ -84,7 +82,7 @@ class Features:
 
     def __init__(self, witnesses: Sequence[Witnesses], shares: Sequence[float]) -> None:
         self.witnesses, self.shares = witnesses, shares
-        self.used = [at for at, share in enumerate(shares) if share >= _LEAST_SHARE]
+        self.used = [at for at, share in enumerate(shares) if share >= tuning.LEAST_SHARE]
         self._weights = np.sqrt(shares).astype(np.float32)
         self._ends = np.cumsum([len(witnesses[at].direction) for at in self.used])
         self._taken: list[tuple[Ints, Floats]] = []

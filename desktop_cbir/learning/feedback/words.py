@@ -140,14 +140,14 @@ def _lead_of_parts(channels: Sequence[TextChannel], phrase: Floats) -> float:
 
 
 def describes(channel: Channel, phrase: Floats, liked: Sequence[Floats]) -> bool:
-    """Return whether a tag's name fits its photos' raw bags clearly better than it fits most.
+    """Return whether a tag's name fits its photos' raw bags a deviation better than it fits most.
 
     A pet's name does not, and would point at whatever the model takes that word to mean.
     """
     direction, rows = channel.codec.rotate(phrase), sampled(len(channel), tuning.CLASS_SIZE)
     usual = channel.best(rows, partial(channel.raw_products, direction))[1]
     own = [(bag @ direction).max() for bag in liked]
-    return bool(not own or np.mean(own) > usual.mean() + tuning.TAG_NAME_DEVIATIONS * usual.std())
+    return bool(not own or np.mean(own) > usual.mean() + usual.std())
 
 
 def implied_phrase(channel: Channel, things: Floats, words: Floats, temperature: float) -> Floats:
