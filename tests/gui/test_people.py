@@ -36,6 +36,8 @@ def test_groups_are_named_merged_and_hidden_by_keyboard_with_undo(host, family):
     host.keys("<", Key.Key_Return, "<b>Tom", Key.Key_Return)
     host.mnemonic(Key.Key_H)
     assert entries(dialog)[:3] == ["<b>Tom\n5 faces", "Ana\n6 faces", "Hidden\n2 faces"]
+    assert entries(dialog)[dialog.groups.currentRow()] == "Who is this?\n1 face"
+    dialog.groups.setCurrentRow(0)
     host.keys("a", "na", Key.Key_Return)
     assert family.people() == {"Ana": 8}
     host.keys((Key.Key_Z, CONTROL))

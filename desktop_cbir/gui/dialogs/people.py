@@ -129,9 +129,15 @@ class PeopleDialog(Dialog):
             self._refresh()
 
     def _list(self, groups: Groups) -> None:
-        """Stay with the group on show if some of it is left, or else go on to the next."""
+        """Stay with the group on show if some of it is left, or else go on to the next.
+
+        While naming, the next is an unnamed one, since a name typed on a person renames them.
+        """
         old, place = self._entry, max(self.groups.currentRow(), 0)
         self._entries = entries = _entries(groups)
+        if old is None or old.kind == _UNNAMED:
+            unnamed = [at for at, each in enumerate(entries) if each.kind == _UNNAMED]
+            place = next((at for at in unnamed if at >= place), unnamed[-1] if unnamed else place)
         if old:
             own = {face[:2] for face in old.faces}
             kept = [sum(f[:2] in own for f in e.faces) * (e.kind == old.kind) for e in entries]
