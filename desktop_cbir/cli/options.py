@@ -42,6 +42,7 @@ def folder_argument(command: Callable[..., None]) -> Callable[..., None]:
     @_videos_option
     @functools.wraps(command)
     def sourced(folder: str, videos: bool, everything: bool = False, **others: Any) -> None:
+        videos = videos or others.get("kind") == "video"
         command(folder=Source(None if everything else folder, videos), **others)
 
     return sourced

@@ -154,6 +154,8 @@ def search(
             count = _DEFAULT_TOP if top is None else top
             results = found.questions(count) if questions else found.results(count)
             _print_matches(library, results, sort, as_json)
+            if text and (ruled_out := sum(match.chance == 0 for match in results)):
+                note(f"{ruled_out:,} of these do not match. --matches prints only those that do.")
             if questions and found.done():
                 note("No photo is left in doubt, so more marks would change little.")
         if tag_matches is not None:

@@ -162,6 +162,7 @@ class _HistoryLabels(QObject):
             (self._redo, "&Redo", self._history.redo_label),
         ]:
             action.setText(f"{verb} {step}" if step else verb)
+            action.setIconText(verb.removeprefix("&"))  # The list of keys shows this one.
             action.setEnabled(step is not None)
 
 
@@ -281,7 +282,7 @@ def _view_menu(menu: QMenu, view: FolderView) -> None:
 def _list_keys(window: QWidget, bar: QMenuBar) -> None:
     native = QKeySequence.SequenceFormat.NativeText
     actions = (action for action in bar.findChildren(QAction) if not action.shortcut().isEmpty())
-    rows = [(a.shortcut().toString(native), a.text().replace("&", "").rstrip("…")) for a in actions]
+    rows = [(a.shortcut().toString(native), a.iconText()) for a in actions]
     show_list(window, "Keys", "Everything works by keyboard.", ["Key", "Action"], _GRID_KEYS + rows)
 
 

@@ -104,9 +104,12 @@ class Names:
         ids = []
         for path in as_list(paths):
             if (photo := self.find(path)) is None:
+                is_left_out = not self._scope.videos and is_video(os.fspath(path))
                 raise InputError(
                     f"Unknown photo: {readable(os.fspath(path))} is not among "
                     f"the indexed photos of {self.title}."
+                    + " Videos count only with --videos, or videos=True."
+                    * is_left_out
                 )
             ids.append(photo)
         return ids

@@ -206,9 +206,9 @@ class LearnedTagger:
                 vectors.parts, vectors.parts.codec.rotate(words.directions), examples, task
             )
             library = vectors.plain(_spread(np.arange(len(vectors)), tuning.CLASS_SIZE))
-            for tag, rows in enumerate(examples):
+            for tag, boxes in enumerate(examples):
                 task.check()
-                alike[tag] = coherence(vectors.plain(np.array([*rows])), library)
+                alike[tag] = coherence(vectors.plain(np.array([*boxes])), library)
         self.detectors: Detectors | None = self._detectors
         self._learner = Learner(
             lambda rows: self._views(self._examples[rows]),

@@ -10,7 +10,7 @@ import types
 import pytest
 
 from desktop_cbir import cli
-from tests import judge, pictures
+from tests import clips, judge, pictures
 from tests.systems import WINDOWS, any_bytes_in_names
 
 
@@ -29,6 +29,19 @@ def run(library, folder, capsys, monkeypatch):
 def objects(outcome):
     assert outcome[0] == 0, outcome
     return [json.loads(line) for line in outcome[1].splitlines()]
+
+
+def test_a_search_by_facts_says_how_many_of_its_results_fail_them(run, library):
+    library.set_ratings({"red/0.jpg": 5})
+    status, printed, noted = run("search photos --text rating:5 --top 3")
+    assert (status, printed.split()[0]) == (0, "red/0.jpg") and "2 of these do not match" in noted
+    assert "do not match" not in run("search photos --text rating:5 --top 1")[2]
+
+
+def test_asking_for_a_video_includes_videos_or_says_how_to(run, folder):
+    clips.save(folder / "clip.mp4", [(pictures.picture(), 1)])
+    assert "--videos" in run("tag photos --add Clip clip.mp4")[2]
+    assert run("list photos --kind video")[1].split() == ["clip.mp4", "128x96"]
 
 
 def test_the_main_job(run, folder):

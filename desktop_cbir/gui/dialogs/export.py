@@ -27,7 +27,7 @@ _FORMATS = {
     "share": (
         "Pictures to share",
         "For other people: numbered JPEGs with no position, date, names or keywords. Videos and\n"
-        "second copies of a picture are left out.",
+        "identical copies of a picture are left out.",
     ),
     "csv": ("A table (CSV)", "For spreadsheets. It can be imported back."),
     "json": ("JSON", "For scripts."),
@@ -132,8 +132,9 @@ class ExportDialog(Dialog):
         self.suggestions.setVisible(is_table)
         self.dry_run.setVisible(not (is_table or self._only))
         tags = self._session.browser.how.where.tags
-        name = _file_name(leaf(tags[0])) if len(tags) == 1 and not is_table else ""
-        unused = _unused_name(name or "photos", f".{self._format}" if is_table else "")
+        name = _file_name(leaf(tags[0])) if len(tags) == 1 else ""
+        name = "photos" if is_table else name or "Exported photos"
+        unused = _unused_name(name, f".{self._format}" if is_table else "")
         self.destination.setText(self._last.get(f"{self._format} to") or str(unused))
 
     def _offer_all_tagged(self, offered: bool) -> None:
@@ -207,6 +208,7 @@ def _summary(how: Export, report: ExportReport) -> str:
     kind = {
         "xmp": "Sidecars for",
         "embed": "Keywords in",
+        "share": "Pictures of",
     }.get(how.format, "Copies of")
     return f"{kind} {counted(report.covered, 'file')}{place}: {parts or 'nothing to do'}."
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent, QPen, QResi
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from desktop_cbir.base.arrays import NO_ROWS, Bools, Ints
+from desktop_cbir.base.text import counted
 from desktop_cbir.gui.drawing.cell import Look, paint_cell, toggle_area
 from desktop_cbir.gui.drawing.layout import GAP, GridLayout
 from desktop_cbir.gui.state.pictures import Aspect, Pictures, Size, Tile
@@ -208,7 +209,9 @@ class Canvas(QAbstractScrollArea):
                 band.setLeft(band.left() + painter.fontMetrics().horizontalAdvance(month.name) + 10)
                 painter.setFont(plain)
                 painter.setPen(QColor(colours().quiet))
-                painter.drawText(band, Qt.AlignmentFlag.AlignVCenter, f"{month.photos:,}")
+                painter.drawText(
+                    band, Qt.AlignmentFlag.AlignVCenter, counted(month.photos, "photo")
+                )
 
     def _paint_line(self, painter: QPainter) -> None:
         band, accent = self.on_screen(self.cells.line()), QColor(colours().accent)
