@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -22,11 +23,14 @@ MOST_EXAMPLES = 24
 _MOST_COMPARED, _LIBRARY_SAMPLE = 12, 256
 # With only a few boxes to go by, a part must stand out this far for even odds.
 _FEW_BOXES, _EVEN_ODDS, _SLOPE = 4, 3, 2
-_BOXES_AT_ONCE, _ROWS_AT_ONCE = 512, 16
+_BOXES_AT_ONCE, _ROWS_AT_ONCE, _FEW_DIRECTIONS = 512, 16, 6
 
 
 def best_fits(parts: Channel, rows: Ints, directions: Floats) -> Floats:
     """Return the product of each row's best raw part with each of (k, d) rotated directions."""
+    if 0 < len(directions) <= _FEW_DIRECTIONS:  # Unpacking the parts pays only for more.
+        each = (parts.best(rows, partial(parts.raw_products, one))[1] for one in directions)
+        return np.column_stack(list(each))
 
     def of(some: Ints) -> Floats:
         products, sizes = parts.raw(parts.members(some)) @ directions.T, parts.sizes[some]

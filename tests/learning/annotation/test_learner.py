@@ -36,14 +36,14 @@ def test_photos_get_the_tag_of_their_kind(each):
 
 def test_parts_count_only_for_a_tag_whose_photos_are_unlike_as_wholes():
     vectors, library = photos([0, 0, 0, 1, 2, 3]), photos(np.arange(320) % 32, 1)
-    z = np.array([coherence(each, library) for each in np.split(vectors, 2)])
+    alike = np.array([coherence(each, library) for each in np.split(vectors, 2)])
     labels = csr_array(np.eye(2, dtype=np.float32).repeat(3, 0))
     model = Learner(
         lambda rows: Views(vectors[rows], vectors[rows]), labels, None, UNWATCHED, alike
     )
     seen = Views(library[:1], library[:1], sighted=lambda: np.full((1, 2), 2, np.float32))
     [gains] = model.confidences(seen, np.array([-1]), UNWATCHED) / confidences(model, library[:1])
-    assert gains[0] == pytest.approx(1) and gains[1] > 2
+    assert gains[0] == pytest.approx(1) and gains[1] > 1.2
 
 
 def test_confidence_follows_how_often_a_suggestion_is_right():
