@@ -86,13 +86,22 @@ class People:
         named = ((covers[p], names) for p, names in self.names().items() if p in covers)
         return Counter(name for _, name in {(p, name) for p, names in named for name in names})
 
-    def photos_by_tag(self) -> defaultdict[str, list[int]]:
+    def photos_of(self, tag: str) -> list[int]:
+        """Return the photos of one person, without reading everybody's."""
+        lists = self._db.rows("SELECT DISTINCT people FROM facts WHERE people NOT NULL")
+        tag_for = cache(self.tag_for)
+        own = [names for (names,) in lists if tag in map(tag_for, names.split("\n"))]
+        sql = f"""SELECT photo FROM tags WHERE tag = ?
+                  UNION SELECT photo FROM facts WHERE people NOT NULL AND people {AMONG}"""
+        return self.photos_by_tag([p for (p,) in self._db.rows(sql, tag, listed(own))])[tag]
+
+    def photos_by_tag(self, photos: Photos = None) -> defaultdict[str, list[int]]:
         """Return the photos of each person, by their tag."""
-        found, tag_for = defaultdict(list), cache(self.tag_for)
-        sql, tagged = f"SELECT photo, tag FROM tags WHERE tag {AMONG}", {}
-        for photo, tag in self._db.stream(sql, listed(self._known()[0])):
+        found, tag_for, (only, ids) = defaultdict(list), cache(self.tag_for), _only(photos)
+        sql, tagged = f"SELECT photo, tag FROM tags WHERE tag {AMONG} {only}", {}
+        for photo, tag in self._db.stream(sql, listed(self._known()[0]), *ids):
             tagged[photo, leaf(tag)] = tag  # Two people may have one name.
-        for photo, names in self.names().items():
+        for photo, names in self.names(photos).items():
             for name in names:
                 found[tagged.get((photo, name)) or tag_for(name)].append(photo)
         return found

@@ -160,7 +160,7 @@ class Editor:
         old, new, people = checked_tag(old), checked_tag(new), self._people
         # A name that only the files' regions hold becomes a tag, so that it too can be changed.
         is_renamed = people.is_person(old) and people.is_person(new) and leaf(old) != leaf(new)
-        adopted = people.photos_by_tag()[old] if is_renamed else []
+        adopted = people.photos_of(old) if is_renamed else []
         if old == new or not adopted:
             old = self.existing(old)
         places, faces = self._catalogue.sightings.by_tag(), defaultdict[str, dict[int, Place]](dict)

@@ -218,10 +218,8 @@ class Searching:
         return has_words or bool(query.tag and not self._is_used(query.tag))
 
     def _is_used(self, tag: str) -> bool:
-        people = self._catalogue.people
-        return self._catalogue.labels.has(tag) or (
-            people.is_person(tag) and tag in people.photos_by_tag()
-        )
+        labels, people = self._catalogue.labels, self._catalogue.people
+        return labels.has(tag) or bool(people.is_person(tag) and people.photos_of(tag))
 
     def parser(self) -> Parser:
         """Return the parser for the library as it is now."""

@@ -68,9 +68,8 @@ class Facts:
         catalogue = self._catalogue
         labels = [row for tag in tags for row in catalogue.labels.branch(tag)]
         having = [photo for photo, _, state in labels if is_tag(state)]
-        if people := list(filter(catalogue.people.is_person, tags)):
-            named_in = catalogue.people.photos_by_tag()
-            having += [photo for tag in people for photo in named_in[tag]]
+        people = list(filter(catalogue.people.is_person, tags))
+        having += [photo for tag in people for photo in catalogue.people.photos_of(tag)]
         denied = [photo for photo, name, state in labels if name in tags and state in DENIED]
         denied += [photo for tag in people for photo in self._refused(tag).tolist()]
         yes, no = (self.stacks.covers(np.array(photos, np.int64)) for photos in (having, denied))
