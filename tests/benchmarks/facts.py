@@ -125,7 +125,7 @@ def speed():
 
     def read_all():
         for path in paths:
-            job = reading.Job(str(path), 1, None, None, (), (), 1, 1, cache, [], [])
+            job = reading.Job(str(path), 1, None, None, (), (), 1, cache, [], [])
             reading.FACTS.run(reading.Source(job), reading.Reading())
 
     yield Figure("Seconds to read the facts of 10,000 photos", seconds(read_all, 3))

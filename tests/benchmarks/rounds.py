@@ -153,22 +153,29 @@ def without_copies():
     yield Figure("Exact top 200 kept on Corel-10k itself", np.mean(kept), detail=detail)
 
 
-def large(count, size, at_least):
+def against_svc(took, vectors):
+    baseline = svc_seconds(np.tile(vectors, (10, 1)))
+    return ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=25)
+
+
+def against_a_pass(took, vectors):
+    matrix = np.tile(vectors, (100, 1))
+    one_pass = seconds(lambda: matrix @ vectors[0], 9)
+    return ratio("A round at a million / one float32 pass", took, one_pass, at_most=1.2)
+
+
+def large(count, size, compare):
+    """The baseline is timed straight after the rounds, since a computer's pace drifts."""
     with perturbed(count) as library:
         searches = starts(library)
-        took = round_seconds(library, searches)
-        yield from losses(library, searches, size, at_least)
+        vectors = library.snapshots.current().channels[0].vectors.raw(np.arange(10_000))
+        yield compare(round_seconds(library, searches), vectors)
+        yield from losses(library, searches, size, 0.95)
         yield from in_another_order(library, searches, size)
-        return took, library.snapshots.current().channels[0].vectors.raw(np.arange(10_000))
 
 
 def run():
     yield from at_ten_thousand()
     yield from without_copies()
-    took, vectors = yield from large(100_000, "100,000", 0.95)
-    baseline = svc_seconds(np.tile(vectors, (10, 1)))
-    yield ratio("SVC on 100,000 / a round at 100,000", baseline, took, at_least=25)
-    took, vectors = yield from large(1_000_000, "a million", 0.95)
-    matrix = np.tile(vectors, (100, 1))
-    one_pass = seconds(lambda: matrix @ vectors[0], 9)
-    yield ratio("A round at a million / one float32 pass", took, one_pass, at_most=1.2)
+    yield from large(100_000, "100,000", against_svc)
+    yield from large(1_000_000, "a million", against_a_pass)

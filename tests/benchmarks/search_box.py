@@ -51,7 +51,8 @@ def run():
 
             def answer(text=text):
                 [term] = library.searching.parser().parse(text).terms
-                assert len(library.searching.facts.certain(term))
+                facts = library.searching.facts
+                assert len(facts.certain(term)) + len(facts.tagged(term.tags)[0])
 
             yield ratio(
                 f"The chip “{text}” and its photos / a round", seconds(answer, 5), round_, at_most=1
