@@ -13,6 +13,7 @@ from desktop_cbir.learning.annotation import neighbourhoods
 from desktop_cbir.learning.annotation.calibration import Calibration
 from desktop_cbir.learning.annotation.ridge import Ridge, kernel
 from desktop_cbir.learning.annotation.words import Words, blended, text_logits, trust
+from desktop_cbir.learning.feedback.weights import held_out_z_scores
 
 _NOISE = 0.2
 _TEXT_PRIOR, _LEAST_SHARE = 0.4, 0.02
@@ -57,10 +58,7 @@ class _Expert:
 
 def coherence(examples: Floats, library: Floats) -> float:
     """Return how well unit vectors find each other: their mean z-score by the others' sum."""
-    others = examples.sum(0) - examples
-    usual = library @ others.T
-    own = np.einsum("ij,ij->i", others, examples)
-    return float(np.mean((own - usual.mean(0)) / usual.std(0).clip(1e-6)))
+    return float(held_out_z_scores(examples, np.ones(len(examples), np.float32), library).mean())
 
 
 def votes(likeness: Floats, labels: sparse.csr_array) -> Floats:

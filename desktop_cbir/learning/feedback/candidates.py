@@ -72,12 +72,10 @@ class Candidates:
             rows = rows[places]
         else:
             scores = self._estimate(direction, None)
-            rows = best_where(scores + words, self.unmarked, tuning.REFINE_FACTOR * count)
+            rows = best_where(self._with_words(scores), self.unmarked, tuning.REFINE_FACTOR * count)
             # An undo may clear the marks, so their rows are kept too.
-            last.estimates, last.shortlist = (
-                scores.copy(),
-                np.r_[np.flatnonzero(~self.unmarked), rows],
-            )
+            last.shortlist = np.r_[np.flatnonzero(~self.unmarked), rows]
+            last.estimates = scores.copy()
         rows = np.sort(rows[:count])
         scores[rows] = self.features.products(direction, rows)
         return scores

@@ -51,7 +51,8 @@ def weigh(
         return Weights(softmax(prior).tolist())
     weights = rocchio_weights(relevant)
     gain = tuning.EVIDENCE_GAIN * liked / (liked + tuning.FEW_MARKS)
-    margins = np.array([weights @ _saturated(_held_out(*each, weights)) for each in chosen])
+    z_scores = (held_out_z_scores(marked, weights, each.sample[1]) for each, marked in chosen)
+    margins = np.array([weights @ _saturated(each) for each in z_scores])
     shares = softmax(prior + gain * margins)
     words_lead = 0 if by_words is None else weights @ _saturated(by_words) - shares @ margins
     return Weights(shares.tolist(), float(np.exp(gain * min(words_lead, 0))))
@@ -63,9 +64,9 @@ def _saturated(z_scores: Floats) -> Floats:
     return np.asarray(highest * np.tanh(z_scores / highest))
 
 
-def _held_out(witnesses: Witnesses, marked: Floats, weights: Floats) -> Floats:
-    """Return each mark's z-score among random photos, by Rocchio's method on the other marks."""
+def held_out_z_scores(marked: Floats, weights: Floats, library: Floats) -> Floats:
+    """Return each mark's z-score among a library's photos, by the weighted sum of the others."""
     others = weights @ marked - weights[:, None] * marked
-    usual = witnesses.sample[1] @ others.T
+    usual = library @ others.T
     own = np.einsum("ij,ij->i", others, marked)
     return np.asarray((own - usual.mean(0)) / usual.std(0).clip(1e-6))
